@@ -1,0 +1,1 @@
+"""Fit a calibration and say how well it predicts."""
