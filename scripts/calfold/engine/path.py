@@ -1,0 +1,23 @@
+"""What a fit returns."""
+
+from dataclasses import dataclass
+
+from calfold.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Path:
+    """One linear model for each of S settings: component counts 1 to S, or penalties."""
+
+    centre: Floats  # (p,)
+    scale: Floats  # (p,); ones without autoscaling, and for a constant column
+    y_mean: float
+    coefficients: Floats  # (S, p), in the units of the raw X
+    rotations: Floats | None = None  # (p, S); the scores are ((X − centre) / scale) @ rotations
+    loadings: Floats | None = None  # (p, S)
+    weights: Floats | None = None  # (p, S), orthonormal; PLS only
+    degrees_of_freedom: Floats | None = None  # (S,), without the intercept; ridge only
+
+    def predict(self, X: Floats) -> Floats:
+        """Predictions (n, S) for the rows of X (n, p)."""
+        return self.y_mean + (X - self.centre) @ self.coefficients.T
