@@ -1,0 +1,76 @@
+"""The `data` section: which files to read, and what their columns are."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from calfold.config.section import Section
+from calfold.config.source import Source, StudyPath
+from calfold.read.names import name_key
+
+__all__ = ["Data", "Response", "StudyPath", "WavelengthRange"]
+
+
+class Response(Section):
+    """A property to predict."""
+
+    unit: str = ""
+    """The unit of its reference values, for tables and figures."""
+    reference_error: float | None = Field(default=None, gt=0)
+    """The standard error of the reference method. It is shown beside RMSEP and never subtracted."""
+
+
+class WavelengthRange(Section):
+    """The wavelengths between two bounds, both included."""
+
+    start: float = Field(alias="from")
+    """One end of the range."""
+    to: float
+    """The other end."""
+
+
+def _unit_alone(value: object) -> object:
+    return value if isinstance(value, dict | Response) else {"unit": "" if value is None else value}
+
+
+def _one_or_many(value: object) -> object:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+_Names = Annotated[
+    tuple[str, ...], BeforeValidator(_one_or_many, json_schema_input_type=str | list[str | float])
+]
+_Response = Annotated[Response, BeforeValidator(_unit_alone, json_schema_input_type=Response | str | None)]
+
+
+class Data(Source):
+    """The predictors and reference values."""
+
+    responses: dict[str, _Response] = Field(min_length=1)
+    """Each column to predict, with its unit: `{fat: "%"}`. Each gets its own models."""
+    predictors: _Names | WavelengthRange | None = None
+    """Column names, or `{from: 900, to: 1700}`. By default, the columns headed by a wavelength."""
+    categorical: _Names = ()
+    """Those named predictors that hold levels, such as a catalyst. Text in any other is an error."""
+    group: str | None = None
+    """A column whose equal values mark rows that stay on one side of every split and fold."""
+    duplicates: Literal["together", "independent"] = "together"
+    """Whether rows with the same ID or an identical spectrum stay on one side too."""
+    references: Source | None = None
+    """A second file or sheet with the reference values, joined by ID."""
+    exclude: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
+    """Samples to leave out, each with its reason: `{M044: vial cracked}`."""
+    missing: _Names = ()
+    """Further marks for a missing reference, such as `["<0.05", n.d., -999]`."""
+
+    @model_validator(mode="after")
+    def _roles_agree(self) -> Self:
+        named = self.predictors if isinstance(self.predictors, tuple) else ()
+        if self.predictors == ():
+            raise ValueError("predictors is empty. List the columns, or remove the key to use the spectra.")
+        if any(not name.strip() for name in (*self.responses, *named)):
+            raise ValueError("A response or predictor has an empty name. Write its column's header.")
+        for name in self.categorical:
+            if name_key(name) not in map(name_key, named):
+                raise ValueError(f'"{name}" is under categorical, so list it under predictors too.')
+        return self

@@ -1,0 +1,58 @@
+"""From a study file to a checked `Study`."""
+
+import copy
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from calfold import limits
+from calfold.config.messages import describe_errors, locate
+from calfold.config.strict_yaml import Document, parse_yaml
+from calfold.config.study import Study
+from calfold.errors import InputError
+
+
+def load_study(path: Path) -> Study:
+    try:
+        with path.open("rb") as file:
+            content = file.read(limits.MAX_CONFIG_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Name the study's YAML file.") from None
+    if len(content) > limits.MAX_CONFIG_BYTES:
+        raise InputError(
+            f"{path.name} passes the limit of {limits.MAX_CONFIG_BYTES:,} bytes for a study file. "
+            "Name the YAML file here, and the data under data.path inside it."
+        )
+    return _validate(parse_yaml(content, path.name), path.absolute().parent)
+
+
+def study_from_mapping(mapping: Mapping[str, Any], folder: Path) -> Study:
+    return _validate(Document("config", copy.deepcopy(dict(mapping))), folder.absolute())
+
+
+def _validate(document: Document, folder: Path) -> Study:
+    if not isinstance(document.content, dict):
+        raise InputError(
+            f"{document.name} is not a study file: it should hold keys such as name, data and models. "
+            "`calfold init DATA --response NAME` prints one."
+        )
+    while True:
+        try:
+            return Study.model_validate(document.content, context={"folder": folder})
+        except ValidationError as failure:
+            if not _restore_text(document, failure):
+                raise InputError(describe_errors(document, failure, Study)) from None
+
+
+def _restore_text(document: Document, failure: ValidationError) -> bool:
+    """Where a name was wanted and YAML saw a number, as in the ID 1E5, take it as it was typed."""
+    changed = False
+    for error in failure.errors():
+        place, value = locate(document.content, error["loc"])
+        if error["type"] in ("string_type", "path_type") and isinstance(value, int | float):
+            parent = locate(document.content, place[:-1])[1]
+            parent[place[-1]] = document.spellings.get(place, str(value))
+            changed = True
+    return changed

@@ -1,0 +1,51 @@
+"""Match a name that the user typed to the names in a file."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from calfold.errors import InputError
+
+
+def name_key(name: str) -> str:
+    """The name without its case, padding or way of storing accents."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def shorten(text: str, width: int = 60) -> str:
+    """The text on one short line, fit for a message."""
+    line = "".join(character if character.isprintable() else " " for character in text[:width])
+    return line + "…" * (len(text) > width)
+
+
+def list_names(names: Sequence[str], most: int = 8) -> str:
+    shown = ", ".join(shorten(name) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def suggest_name(name: str, names: Iterable[str]) -> str:
+    """A sentence that offers the nearest name, or else lists them."""
+    by_key = {name_key(other): other for other in names if other}
+    key = name_key(name)
+    nearest = difflib.get_close_matches(key, by_key, n=1) or [k for k in by_key if key and k.startswith(key)]
+    if nearest:
+        return f'Did you mean "{shorten(by_key[nearest[0]])}"?'
+    return f"Choose from: {list_names(list(by_key.values()), 14)}." if by_key else "There is none to choose."
+
+
+def matching_names(name: str, names: Sequence[str]) -> list[int]:
+    """Where the name stands. An exact spelling wins, so that CO and Co can both be named."""
+    key = name_key(name)
+    matches = [index for index, other in enumerate(names) if name_key(other) == key]
+    return [index for index in matches if names[index].strip() == name.strip()] or matches
+
+
+def find_name(name: str, names: Iterable[str], what: str) -> str:
+    """The file's spelling of a name. `what` opens the message, as in "data.group"."""
+    names = list(names)
+    matches = matching_names(name, names)
+    if not matches:
+        raise InputError(f'{what}: "{shorten(name)}" was not found. {suggest_name(name, names)}')
+    if len(matches) > 1:
+        raise InputError(f'{what}: "{shorten(name)}" stands {len(matches)} times. Rename all but one.')
+    return names[matches[0]]
