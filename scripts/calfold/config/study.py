@@ -1,0 +1,117 @@
+"""The whole study file."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StrictBool, StrictInt, field_validator, model_validator
+
+from calfold import limits
+from calfold.config.data import Data
+from calfold.config.models import ModelConfig
+from calfold.config.section import Section
+from calfold.config.split import FileSplit, FoldsConfig, ResponseSplit, SplitConfig
+from calfold.read.names import find_name
+
+Rule = Literal["minimum", "one-sigma", "f-test", "randomization", "aic", "bic"]
+LEAST_SQUARES = ("ols", "surface")
+CRITERIA = ("aic", "bic")
+WHOLE_PROCEDURE = "winner"  # the `model` of the rows that double-cross-validate the choice among models
+
+
+class Selection(Section):
+    """How each model's setting is chosen."""
+
+    rule: Rule = "one-sigma"
+    """The selection rule. `aic` and `bic` are for `ols` and `surface`, and choose the winner too."""
+    alpha: float | None = Field(default=None, gt=0, lt=0.5)
+    """The level of the rule's test. By default, 0.25 for `f-test` and 0.01 for `randomization`."""
+
+
+class Checks(Section):
+    """How far the numbers can be trusted. Where a check cannot run, `auto` skips it; a value is an error."""
+
+    double_cv: StrictBool | Literal["auto"] = "auto"
+    """Repeat the whole choice inside each fold. `auto` is true."""
+    permutations: Annotated[StrictInt, Field(ge=0, le=99_999)] | Literal["auto"] = "auto"
+    """Shuffles for the permutation test; 0 for none. `auto` is 199, and none for scikit-learn models."""
+
+    @field_validator("permutations", mode="before")
+    @classmethod
+    def _false_is_none(cls, value: object) -> object:
+        return 0 if value is False else value
+
+
+class Conventions(Section):
+    """Where the field has two habits."""
+
+    error_sign: Literal["reference-minus-prediction", "prediction-minus-reference"] = (
+        "reference-minus-prediction"
+    )
+    """The sign of every error, bias and residual."""
+    sep_denominator: Literal["n", "n-1"] = "n"
+    """The denominator of SEPc. With `n`, RMSE² = bias² + SEPc²."""
+
+
+class Study(Section):
+    """One study. Paths are relative to its file."""
+
+    name: str = Field(min_length=1, max_length=200)
+    """Results go to `results/<name>/`."""
+    data: Data
+    """What to read."""
+    split: SplitConfig
+    """How the prediction block is set aside."""
+    folds: FoldsConfig
+    """How the calibration block is cross-validated."""
+    models: dict[Annotated[str, Field(min_length=1)], ModelConfig] = Field(min_length=1)
+    """The models to compare, under names of your choice."""
+    selection: Selection = Selection()
+    """How each model's setting is chosen."""
+    checks: Checks = Checks()
+    """Double cross-validation and the permutation test."""
+    conventions: Conventions = Conventions()
+    """The sign of errors and the denominator of SEPc."""
+    seed: StrictInt = Field(default=0, ge=0, lt=2**32)
+    """The source of all randomness."""
+
+    @field_validator("models")
+    @classmethod
+    def _models_are_usable(cls, models: dict[str, ModelConfig]) -> dict[str, ModelConfig]:
+        for name, model in models.items():
+            if name == WHOLE_PROCEDURE:
+                raise ValueError(f'The results use "{name}" for the choice among models. Rename this model.')
+            if (count := model.count_candidates()) > limits.MAX_CANDIDATES:
+                raise ValueError(
+                    f"{name} has {count:,} candidates, and the limit is {limits.MAX_CANDIDATES:,}. "
+                    "Shorten its lists of settings or chains."
+                )
+        return models
+
+    @model_validator(mode="after")
+    def _split_and_folds_have_what_they_need(self) -> Self:
+        if self.folds.method == "group" and self.data.group is None:
+            raise ValueError("folds.method is group. Name the column under data.group, or use loo.")
+        if self.split.method == "none" and self.split.sealed:
+            raise ValueError("split.method is none, so there is no prediction block to seal. Remove sealed.")
+        if isinstance(self.split, FileSplit) and self.split.path is None and self.split.sheet is None:
+            raise ValueError("split.method is file. Give the prediction block's path, its sheet, or both.")
+        if isinstance(self.split, ResponseSplit) and self.split.response is not None:
+            find_name(self.split.response, self.data.responses, "split.response")
+        return self
+
+    @model_validator(mode="after")
+    def _rule_suits_the_models(self) -> Self:
+        rule = self.selection.rule
+        if self.selection.alpha is not None and rule not in ("f-test", "randomization"):
+            raise ValueError(f"selection.rule is {rule}, which makes no test. Remove alpha.")
+        if rule in CRITERIA:
+            if others := [name for name, model in self.models.items() if model.method not in LEAST_SQUARES]:
+                raise ValueError(
+                    f"selection.rule {rule} compares ols and surface models, and {others[0]} is neither. "
+                    "Use one-sigma, or remove that model."
+                )
+            if len({model.transform for model in self.models.values()}) > 1:
+                raise ValueError(
+                    f"selection.rule {rule} cannot compare models of differently transformed responses. "
+                    "Use minimum, or give them the same transform."
+                )
+        return self

@@ -1,0 +1,10 @@
+"""What a stage has to say about its result."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Note:
+    topic: str
+    text: str
+    warning: bool = False  # warnings reach the report's first screen

@@ -1,0 +1,1 @@
+"""Steps that change spectra before a model sees them."""

@@ -1,0 +1,26 @@
+"""Refuse a spectrum that a step cannot process. The caller knows which sample it is."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from calfold.arrays import Bools
+from calfold.errors import InputError
+
+
+class RowError(InputError):
+    def __init__(self, row: int, fault: str) -> None:
+        super().__init__(fault)
+        self.row = row
+
+
+def refuse_rows(faulty: Bools, fault: str) -> None:
+    if faulty.any():
+        raise RowError(int(faulty.argmax()), fault)
+
+
+@contextmanager
+def naming_rows(place: Callable[[int], str]) -> Iterator[None]:
+    try:
+        yield
+    except RowError as error:
+        raise InputError(f"{place(error.row)}: {error}. Correct the sample, or leave it out.") from None

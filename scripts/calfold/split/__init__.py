@@ -1,0 +1,1 @@
+"""Samples into blocks, and the calibration block into folds."""

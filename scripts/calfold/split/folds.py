@@ -1,0 +1,84 @@
+"""Assign whole units to folds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from calfold.arrays import Ints
+from calfold.config.split import ColumnFolds, FoldsConfig, KFolds, RandomFolds
+from calfold.errors import InputError
+from calfold.notes import Note
+from calfold.randomness import generator
+from calfold.split.block import Block
+from calfold.split.links import label_key
+from calfold.split.units import number_by_first_row
+
+MAX_OUTER_FOLDS = 100
+
+# The fold of each of u units.
+_K_FOLDS: dict[str, Callable[[int, int, np.random.Generator], Ints]] = {
+    "contiguous": lambda u, k, rng: np.sort(np.arange(u) % k),
+    "venetian": lambda u, k, rng: np.arange(u) % k,
+    "random": lambda u, k, rng: rng.permutation(np.arange(u) % k),
+}
+
+
+@dataclass(frozen=True)
+class FoldScheme:
+    """The declared scheme for one response's calibration rows. It can be applied afresh to any subset."""
+
+    config: FoldsConfig
+    units: Ints
+    seed: int
+    given: Ints | None = None  # each row's fold, from a column
+    names: tuple[str, ...] = ()  # of those folds
+    notes: tuple[Note, ...] = ()
+
+    def assign(self, rows: Ints | None = None) -> Ints:
+        """Fold numbers (repeats, len(rows)), from 0."""
+        labels = self.units if self.given is None else self.given
+        units = labels if rows is None else number_by_first_row(labels[rows].tolist())
+        count = int(units.max()) + 1
+        if not isinstance(self.config, KFolds | RandomFolds):
+            if count < 2:
+                raise InputError("folds: all calibration rows fall in one fold. At least two are needed.")
+            return units[None, :]
+        if self.config.k > count:
+            raise InputError(
+                f"folds.k is {self.config.k}, but there are only {count} units to calibrate on. "
+                "Lower it, or use method: loo."
+            )
+        deal, repeats = _K_FOLDS[self.config.method], getattr(self.config, "repeats", 1)
+        streams = (generator(self.seed, "folds", repeat) for repeat in range(repeats))
+        return np.array([deal(count, self.config.k, stream)[units] for stream in streams])
+
+    def for_refitting(self) -> "FoldScheme":
+        """The scheme for checks that redo their work in each fold: this one, unless it has too many folds."""
+        if self.assign().max() < MAX_OUTER_FOLDS:
+            return self
+        text = (
+            f"With over {MAX_OUTER_FOLDS} folds, double cross-validation uses 10 venetian folds at both levels."
+        )
+        units = self.units if self.given is None else self.given
+        return FoldScheme(KFolds(method="venetian", k=10), units, self.seed, notes=(Note("double-cv", text),))
+
+
+def fold_scheme(block: Block, config: FoldsConfig, seed: int) -> FoldScheme:
+    if not isinstance(config, ColumnFolds):
+        return FoldScheme(config, block.units, seed)
+    cells = block.column(config.column, "folds.column")
+    if "" in cells:
+        raise InputError(f"{block.place(cells.index(''))}, column {config.column}: the fold is empty. Fill it in.")
+    declared = number_by_first_row(map(label_key, cells))
+    leaders = np.unique(block.units, return_index=True)[1][block.units]
+    given = number_by_first_row(declared[leaders].tolist())
+    names = tuple(cells[leaders[row]] for row in np.unique(given, return_index=True)[1])
+    notes: tuple[Note, ...] = ()
+    if len(moved := np.flatnonzero(declared != declared[leaders])):
+        text = (
+            f"Column {config.column} puts rows of one group, ID or spectrum in different folds. Each was moved "
+            f"to the fold of its unit's first row: {len(moved)} in all, starting with {block.place(moved[0])}."
+        )
+        notes = (Note("folds", text, warning=True),)
+    return FoldScheme(config, block.units, seed, given, names, notes)
