@@ -11,6 +11,8 @@ MAX_LINE_CHARACTERS = 10_000_000
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 200_000
 MAX_CELLS = 200_000_000  # 1.6 GB as a matrix
+MAX_TEXT_CELLS = 20_000_000  # in the columns that are not predictors
 
 MAX_WORKBOOK_BYTES = 1_000_000_000  # unpacked
 MAX_SHEET_CELLS = 20_000_000
+MAX_SPECTRUM_BYTES = 200_000_000  # one instrument file

@@ -23,10 +23,12 @@ class Response(Section):
 class WavelengthRange(Section):
     """The wavelengths between two bounds, both included."""
 
-    start: float = Field(alias="from")
-    """One end of the range."""
-    to: float
-    """The other end."""
+    start: float | None = Field(default=None, alias="from")
+    """One end of the range. By default, the lowest wavelength."""
+    to: float | None = None
+    """The other end. By default, the highest."""
+    prefix: str | None = None
+    """The text before the number, such as `NIR`, where a row holds more than one spectrum."""
 
 
 def _unit_alone(value: object) -> object:

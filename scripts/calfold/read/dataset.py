@@ -15,6 +15,7 @@ class Predictors:
     axis: tuple[float, ...] | None = None  # wavelengths; 1, 2, … when headerless; None when named
     unit: str = ""  # of the axis, where the headers give one
     levels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # categorical: X holds the level's index
+    width: int = 0  # when headerless: the file's count of value columns, of which a range may be used
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,36 @@
 """Read a study's files into one dataset."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
+from calfold.arrays import Floats
 from calfold.config.data import Data
+from calfold.errors import InputError
 from calfold.read.dataset import Dataset, Predictors
-from calfold.read.names import find_name
+from calfold.read.ids import find_id, suggest_layout
+from calfold.read.keys import DATA, PREDICTION_FILE
+from calfold.read.names import find_name, name_key
+from calfold.read.numbers import is_missing
+from calfold.read.predictors import Choice, choose_predictors, match_predictors
+from calfold.read.references import REMEDY, join_references, open_references
+from calfold.read.rows import Rows, read_rows
+from calfold.read.table import Table, open_table
+
+_EXCLUDE = "Correct it, or list the sample under data.exclude."
+
+
+@dataclass(frozen=True)
+class _Part:
+    """The data file, or the prediction file."""
+
+    rows: Rows
+    choice: Choice
+    responses: dict[str, int]  # the column of each that this file holds
+    levels: dict[str, int]  # the column of each categorical predictor
+    metadata: dict[str, tuple[str, ...]]
 
 
 def read_dataset(
@@ -17,27 +39,203 @@ def read_dataset(
     prediction_sheet: str | None = None,
     reserved: Sequence[str] = (),
 ) -> Dataset:
-    paths = [data.path, *([prediction_path] if prediction_path else [])]
-    parts = [pd.read_csv(path, dtype=str, keep_default_na=False) for path in paths]
-    table = pd.concat(parts, ignore_index=True).fillna("")
-    what = data.path.name
-    responses = {name: find_name(name, table, what) for name in data.responses}
-    if isinstance(data.predictors, tuple):
-        predictors = Predictors(tuple(find_name(name, table, what) for name in data.predictors), "named")
-    else:
-        names = tuple(name for name in table.columns if name.replace(".", "", 1).isdigit())
-        predictors = Predictors(names, "wavelengths", tuple(map(float, names)))
-    samples = table[find_name(data.id, table, what)] if data.id else map(str, range(1, len(table) + 1))
-    used = {*predictors.names, *responses.values()}
+    """`reserved` names the split, fold and block columns: they land in `metadata` and never predict."""
+    named = data.predictors if isinstance(data.predictors, tuple) else ()
+    wanted = [*data.responses, *named, *filter(None, (data.id, data.group)), *reserved]
+    parts = [_read_part(open_table(data, wanted, DATA, spectra=not named), data, reserved, None)]
+    if prediction_path is not None:
+        source = data.model_copy(update={"path": prediction_path, "sheet": prediction_sheet})
+        parts.append(
+            _read_part(open_table(source, wanted, PREDICTION_FILE, not named), data, reserved, parts[0])
+        )
+        parts[1] = _as_prediction_file(parts[0], parts[1], data, prediction_path)
+
+    ids = [sample for part in parts for sample in part.rows.ids]
+    samples = _name_samples(parts)
+    excluded = _exclusions(data, parts, samples)
+    used = [row not in excluded for row in range(len(ids))]
+    if not any(used):
+        raise InputError(f"{data.path.name}: every sample is excluded. Shorten data.exclude.")
+    for part, rows in zip(parts, _per_part(parts, used), strict=True):
+        part.rows.check(rows, _EXCLUDE)
+
+    X, predictors = _assemble_predictors(parts, used)
+    references, metadata, notes = _gather_columns(data, parts, used)
+    for name, what in (
+        (data.group, "data.group"),
+        *((name, "split, fold or block column") for name in reserved),
+    ):
+        if name is not None:
+            find_name(name, metadata, f"{parts[0].rows.table.name}, {what}")
     return Dataset(
-        X=table[list(predictors.names)].to_numpy().astype(float),
+        X=X,
         predictors=predictors,
-        samples=tuple(samples),
-        has_id=np.full(len(table), data.id is not None),
-        references={
-            n: table[c].replace(["", "NA"], "nan").to_numpy().astype(float) for n, c in responses.items()
-        },
-        metadata={name: tuple(table[name]) for name in table.columns if name not in used},
-        excluded={},
-        n_from_prediction_file=len(table) - len(parts[0]),
+        samples=samples,
+        has_id=np.array([bool(sample) for sample in ids]),
+        references=references,
+        metadata=metadata,
+        excluded=excluded,
+        n_from_prediction_file=len(ids) - len(parts[0].rows),
+        notes=tuple(dict.fromkeys((*_notes(data, parts), *notes))),
     )
+
+
+def _read_part(table: Table, data: Data, reserved: Sequence[str], main: _Part | None) -> _Part:
+    responses = {name: table.find(name, "data.responses") for name in data.responses if table.has(name)}
+    absent = [name for name in data.responses if name not in responses]
+    if absent and data.references is None:
+        try:
+            table.find(absent[0], "data.responses")
+        except InputError as error:
+            elsewhere = " If it is in another file or sheet, name that under data.references."
+            raise InputError(f"{error}{elsewhere}{suggest_layout(table)}") from None
+    if len(set(responses.values())) < len(responses):
+        raise InputError(f"{table.name}: two names under data.responses mean one column. Remove one.")
+    named = data.predictors if isinstance(data.predictors, tuple) else ()
+    taken = {*responses.values(), *(table.find(name, "column") for name in reserved if table.has(name))}
+    group = {table.find(data.group, "data.group")} if data.group and table.has(data.group) else set()
+    factors = {table.find(name, "data.predictors") for name in named if table.has(name)}
+    stated = data.id if main is None or (data.id and table.has(data.id)) else None
+    id_column = find_id(table, stated, taken | factors)
+    if id_column in responses.values():
+        raise InputError(f'{table.name}: "{data.id}" is both the ID and a response. Correct data.id.')
+    taken |= (group - factors) | ({id_column} if id_column is not None else set())
+    if main is None:
+        choice = choose_predictors(table, data, taken)
+    else:
+        choice = match_predictors(table, main.choice.predictors, taken)
+    columns = dict(zip(choice.predictors.names, choice.columns, strict=True))
+    levels = {name: columns[name] for name in choice.predictors.levels}
+    not_metadata = {*choice.columns, *choice.spectral, *responses.values()} - group
+    others = [column for column in table.columns if column not in not_metadata]
+    numeric = [column for column in choice.columns if column not in levels.values()]
+    rows = read_rows(table, id_column, numeric, [*others, *responses.values(), *levels.values()])
+    metadata: dict[str, tuple[str, ...]] = {}
+    for column in others:
+        name = table.names[column]
+        metadata[f"{name} ({column + 1})" if name in metadata else name] = rows.text(column)
+    return _Part(rows, choice, responses, levels, metadata)
+
+
+def _as_prediction_file(main: _Part, part: _Part, data: Data, path: Path) -> _Part:
+    if path == data.path and part.rows.table.name == main.rows.table.name:
+        raise InputError(f"{main.rows.table.name} is both the data and the prediction block. Correct split.")
+    if (
+        main.rows.numbered and part.rows.numbered
+    ):  # each file counts its own rows, so equal numbers link nothing
+        return replace(part, rows=replace(part.rows, id_column=None, ids=("",) * len(part.rows)))
+    return part
+
+
+def _name_samples(parts: Sequence[_Part]) -> tuple[str, ...]:
+    samples: list[str] = []
+    for part in parts:
+        prefix = "prediction " if samples else "" if part.rows.id_column is None else "unnamed "
+        samples += [sample or f"{prefix}{position}" for position, sample in enumerate(part.rows.ids, start=1)]
+    return tuple(samples)
+
+
+def _per_part(parts: Sequence[_Part], used: Sequence[bool]) -> list[list[int]]:
+    """The rows in use, counted within each file."""
+    starts = (0, len(parts[0].rows))
+    return [[row for row in range(len(p.rows)) if used[s + row]] for p, s in zip(parts, starts, strict=False)]
+
+
+def _exclusions(data: Data, parts: Sequence[_Part], samples: Sequence[str]) -> dict[int, str]:
+    excluded: dict[int, str] = {}
+    for part, start in zip(parts, (0, len(parts[0].rows)), strict=False):
+        summaries = part.rows.summaries or _unlabelled_total(part)
+        excluded |= {start + row: reason for row, reason in summaries.items()}
+    known = dict.fromkeys(samples)
+    reasons = {
+        name if name in known else find_name(name, known, f"{data.path.name}, data.exclude"): reason
+        for name, reason in data.exclude.items()
+    }
+    excluded |= {row: reasons[sample] for row, sample in enumerate(samples) if sample in reasons}
+    return dict(sorted(excluded.items()))
+
+
+def _unlabelled_total(part: _Part) -> dict[int, str]:
+    X = part.rows.body.X[:, :50]
+    if len(X) < 5 or X.shape[1] < 3 or part.rows.ids[-1] or part.choice.predictors.kind == "named":
+        return {}
+    is_sum = X[-1].all() and np.allclose(X[:-1].sum(axis=0), X[-1], rtol=1e-4, atol=0)
+    return {len(X) - 1: "the sum of the rows above it, not a sample"} if is_sum else {}
+
+
+def _assemble_predictors(parts: Sequence[_Part], used: Sequence[bool]) -> tuple[Floats, Predictors]:
+    predictors = parts[0].choice.predictors
+    X = parts[0].rows.body.X if len(parts) == 1 else np.concatenate([part.rows.body.X for part in parts])
+    levels = {}
+    for position, name in enumerate(predictors.names):
+        if name not in predictors.levels:
+            continue
+        texts: list[str] = []
+        for part, rows in zip(parts, _per_part(parts, used), strict=True):
+            texts += (text := part.rows.text(part.levels[name]))
+            for row in rows:
+                if text[row] not in ("-", "--") and is_missing(text[row]):
+                    raise part.rows.error(row, part.levels[name], f"the level is missing. {_EXCLUDE}")
+        levels[name] = tuple(sorted({text for text, use in zip(texts, used, strict=True) if use}))
+        codes = {level: float(code) for code, level in enumerate(levels[name])}
+        X = np.insert(X, position, [codes.get(text, np.nan) for text in texts], axis=1)
+    return np.ascontiguousarray(X), replace(predictors, levels=levels)
+
+
+def _gather_columns(
+    data: Data, parts: Sequence[_Part], used: Sequence[bool]
+) -> tuple[dict[str, Floats], dict[str, tuple[str, ...]], tuple[str, ...]]:
+    """The references and the metadata, over every file, with notes."""
+    main = parts[0].rows
+    values: dict[str, Floats] = {}
+    metadata = _stack_metadata(parts)
+    notes: tuple[str, ...] = ()
+    if data.references:
+        id_name = None if main.id_column is None else main.table.headers[main.id_column]
+        table, columns = open_references(data, id_name, list(parts[0].responses))
+        joined = join_references(data, table, columns, [part.rows for part in parts], used)
+        values, notes = joined.values, joined.notes
+        present = set(map(name_key, metadata))
+        metadata |= {name: text for name, text in joined.metadata.items() if name_key(name) not in present}
+    references = {}
+    for name in data.responses:
+        y = values.get(name, np.full(len(used), np.nan))
+        for part, rows, start in zip(parts, _per_part(parts, used), (0, len(main)), strict=False):
+            own = slice(start, start + len(part.rows))
+            if name in part.responses and (name not in values or (start and np.isnan(y[own]).all())):
+                y[own] = part.rows.numbers(part.responses[name], rows, data.missing, REMEDY)
+            elif name in part.responses:
+                notes += (
+                    f"{name} was taken from the references, not from the column beside the predictors.",
+                )
+        if np.isnan(y[np.array(used)]).all():
+            where = (data.references or data).path.name
+            raise InputError(
+                f'{where}: no sample has a value for "{name}". Fill it in, or remove that response.'
+            )
+        references[name] = y
+    return references, metadata, notes
+
+
+def _stack_metadata(parts: Sequence[_Part]) -> dict[str, tuple[str, ...]]:
+    metadata = dict(parts[0].metadata)
+    for part in parts[1:]:
+        below = dict(part.metadata)
+        for name, above in metadata.items():
+            same = name if name in below else next((n for n in below if name_key(n) == name_key(name)), "")
+            metadata[name] = above + below.pop(same, ("",) * len(part.rows))
+        metadata |= {name: ("",) * len(parts[0].rows) + text for name, text in below.items()}
+    return metadata
+
+
+def _notes(data: Data, parts: Sequence[_Part]) -> list[str]:
+    notes = [note for part in parts for note in (*part.rows.table.notes, *part.choice.notes)]
+    main = parts[0].rows
+    if data.id is None and main.id_column is not None:
+        notes.append(f'The sample IDs are those under "{main.table.names[main.id_column]}".')
+    for part in parts[1:]:
+        if data.group and main.table.has(data.group) and not part.rows.table.has(data.group):
+            notes.append(
+                f'The prediction samples have no "{data.group}", so their groups could not be checked.'
+            )
+    return notes

@@ -1,0 +1,72 @@
+"""Rows of cells, whatever the format that they came from."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from calfold.errors import InputError
+
+Cell = str | float  # a float where the format stores numbers as numbers
+
+_HEAD_ROWS, _HEAD_CELLS, _FEWEST_HEAD_ROWS = 300, 20_000, 8
+
+
+class Row(NamedTuple):
+    number: int  # as an editor or spreadsheet shows it
+    cells: list[Cell]
+    packed: bool = False  # the columns of the `Run` asked for stand in one cell, unsplit
+
+
+class Run(NamedTuple):
+    """Adjacent columns that a text file need not split, in rows of `width` cells."""
+
+    start: int
+    stop: int
+    width: int
+
+
+@dataclass(frozen=True)
+class Grid:
+    name: str  # for messages: the file, and the sheet
+    rows: Callable[[Run | None], Iterator[Row]]  # from the top at each call, without empty rows
+    separator: str | None = None  # of a text file; " " stands for any run of blanks
+    large: bool = False  # enough text to repay importing pandas
+    header_row: int | Literal["none"] | None = None  # where the format leaves no doubt
+    first_column_is_id: bool = False
+    row_word: str = "row"
+    column_word: str = "column"
+    notes: tuple[str, ...] = ()
+
+
+def cell_text(cell: Cell) -> str:
+    """The cell as stripped text. A workbook's 12.0 is 12."""
+    if isinstance(cell, str):
+        return unicodedata.normalize("NFC", cell.strip().strip("\0\ufeff\u200b").strip())
+    return repr(cell).removesuffix(".0")
+
+
+def is_filled(cell: Cell) -> bool:
+    return not isinstance(cell, str) or bool(cell.strip())
+
+
+def take_head(rows: Iterable[Row]) -> list[Row]:
+    """Enough of the first rows to see how the table is laid out."""
+    head: list[Row] = []
+    cells = full_rows = widest = 0
+    for row in rows:
+        head.append(row)
+        filled = sum(map(is_filled, row.cells))
+        cells, widest = cells + filled, max(widest, filled)
+        full_rows = 1 if filled == widest and 2 * filled > cells else full_rows + 1
+        if len(head) >= _HEAD_ROWS or (cells > _HEAD_CELLS and full_rows >= _FEWEST_HEAD_ROWS):
+            break
+    return head
+
+
+def check_limit(name: str, found: int, limit: int, what: str) -> None:
+    if found > limit:
+        raise InputError(
+            f"{name} passes the limit of {limit:,} {what}. Save the samples and columns that you need "
+            "to a smaller file."
+        )

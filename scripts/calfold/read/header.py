@@ -1,0 +1,216 @@
+"""Find the row that names the columns, under any title rows."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from calfold.arrays import Floats
+from calfold.errors import InputError
+from calfold.read.grid import Grid, Row, cell_text, is_filled
+from calfold.read.keys import Keys
+from calfold.read.names import name_key
+from calfold.read.numbers import Decimal, is_missing, is_number, rough_number
+from calfold.read.wavelengths import find_bands, is_ordered
+
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[%°].*|\D*/\D*|\D*%|-|units?:?|a\.?u\.?|abs\w*|log.*|pp[mb]|[mµμnkc]?[gmlsn]|min|h|k|"
+    r"[mkh]?pa|m?bar|rpm|ph|mol|cm-1|counts|text|id",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Header:
+    names: tuple[str, ...] | None  # None where there is no header; "" for a column without a name
+    body: list[Row]  # the first rows of data
+    row_names: bool = False  # R's header, one cell short
+    notes: tuple[str, ...] = ()
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    return Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+
+
+def wide_rows(head: Sequence[Row]) -> list[Row]:
+    """The rows that fill over half of the table's width. Titles and export details do not."""
+    counts = [sum(map(is_filled, row.cells)) for row in head]
+    data = [count for row, count in zip(head, counts, strict=True) if any(map(is_number, row.cells))]
+    widest = max(data or counts)
+    return [row for row, count in zip(head, counts, strict=True) if 2 * count > widest]
+
+
+def find_header(
+    grid: Grid, head: list[Row], stated: int | Literal["none"] | None, wanted: Sequence[str], keys: Keys
+) -> Header:
+    if stated == "none":
+        return Header(None, head)
+    if stated is None:
+        wide = wide_rows(head)
+        row = _by_names(head, wide, wanted) or _by_shape(grid, wide, keys)
+        if row is None:
+            return _headerless(grid, head, wide[0], keys)
+    elif not (row := next((row for row in head if row.number == stated), None)):
+        raise InputError(f"{grid.name}: row {stated} is empty or past the end. Correct {keys.header_row}.")
+    at = head.index(row)
+    names, body, notes = list(map(cell_text, row.cells)), head[at + 1 :], []
+    if body and _holds_units(body[0], names):
+        notes.append(f"The {grid.row_word} under the header was taken as units.")
+        body = body[1:]
+    elif len(body) > 1 and _continues(body[0], body[1:], names):
+        below = [*map(cell_text, body[0].cells), *[""] * len(names)]
+        names, body = [lower or upper for upper, lower in zip(names, below, strict=False)], body[1:]
+    if not body:
+        raise InputError(f"{grid.name} has a header but no samples. Export it again.")
+    if grid.separator == " " and names[0] == "#" and len(names) == usual_width(body) + 1:
+        del names[0]  # NumPy's savetxt
+    if grid.separator:
+        names[0] = re.sub(r"^#\s+(?=\S)|^#(?=\d)", "", names[0]) if names[0] not in wanted else names[0]
+    row_names = _has_row_names(grid, names, body)
+    return Header(("", *names) if row_names else tuple(names), body, row_names, tuple(notes))
+
+
+def _headerless(grid: Grid, head: list[Row], first: Row, keys: Keys) -> Header:
+    start = head.index(first)
+    if start and all(map(is_number, filter(is_filled, head[start - 1].cells))):
+        raise InputError(
+            f"{grid.name}, {grid.row_word} {head[start - 1].number}: these numbers could be a title or "
+            f"a sample with gaps. Delete them, or complete the sample."
+        )
+    return Header(None, head[start:])
+
+
+def _by_names(head: Sequence[Row], wide: Sequence[Row], wanted: Sequence[str]) -> Row | None:
+    """The row that holds most of the names that the study asks for."""
+    keys = {name_key(name) for name in wanted if not is_number(name)}
+    if not keys:
+        return None
+    widths = {row.number for row in wide}
+    best, best_score = None, (0, 0)
+    for row, below in zip(head, [*head[1:], None], strict=True):
+        texts = {name_key(cell) for cell in row.cells if isinstance(cell, str) and not _is_digits(cell)}
+        if not (found := len(keys & texts)):
+            continue
+        names = list(map(cell_text, row.cells))
+        rest = head[head.index(row) + 2 :]
+        if row.number in widths or (below and rest and _continues(below, rest, names)):
+            score = found, len(set(names) - {""})
+            # "Property, fat" above the header ties with it in a narrow table; the data come after both.
+            title = best and not any(
+                any(map(is_number, r.cells)) for r in head[head.index(best) : head.index(row)]
+            )
+            if score > best_score or (score == best_score and title):
+                best, best_score = row, score
+    return best
+
+
+def _is_digits(cell: str) -> bool:
+    return cell.replace(".", "").isdigit()
+
+
+def _by_shape(grid: Grid, wide: Sequence[Row], keys: Keys) -> Row | None:
+    """The last row of names before the numbers start, or a first row of numbers that is an axis."""
+    start = next((i for i, row in enumerate(wide) if _is_data_like(row, wide[-1])), len(wide))
+    named = [row for row in wide[:start] if len(set(row.cells)) * 2 > sum(map(is_filled, row.cells))]
+    if len(named) > 1 and _holds_units(named[-1], list(map(cell_text, named[-2].cells))):
+        named.pop()
+    if start < len(wide):
+        first, rest = wide[start], wide[start + 1 :]
+        verdict = _is_axis(first, rest)
+        if verdict and named and _continues(first, rest, list(map(cell_text, named[-1].cells))):
+            return named[-1]
+        if verdict and not (named and _has_band(named[-1])):
+            return first
+        if verdict is None and not named:
+            raise InputError(
+                f"{grid.name}, {grid.row_word} {first.number} could be a header or the first sample. "
+                f"Set {keys.header_row} to {first.number} or to none."
+            )
+    elif named:
+        return named[0]
+    full = [row for row in named if len(row.cells) >= usual_width(wide[start:] or wide) - 1]
+    return next(reversed(full or named or wide[:start]), None)
+
+
+def _is_data_like(row: Row, last: Row) -> bool:
+    """A header with a numeric name or two, such as 2024, is not."""
+    count = sum(map(is_number, row.cells))
+    return count > 0 and 2 * count >= min(sum(map(is_number, last.cells)), sum(map(is_filled, row.cells)))
+
+
+def _has_band(row: Row) -> bool:
+    return any(not band.counted for band in find_bands(list(map(cell_text, row.cells)), (), Decimal()))
+
+
+def _numbers(row: Row, width: int) -> Floats:
+    """Aligned on the right, as R's short header is."""
+    cells = row.cells[-width:]
+    return np.array([np.nan] * (width - len(cells)) + [rough_number(cell) for cell in cells])
+
+
+def _is_axis(first: Row, rest: Sequence[Row]) -> bool | None:
+    """Whether a row with numbers is a header of wavelengths. None where nothing settles it."""
+    width = len(first.cells)
+    values = _numbers(first, width)
+    others = np.array([_numbers(row, width) for row in rest[:6]]).reshape(-1, width)
+    columns = np.flatnonzero(~np.isnan(values))
+    texts = [c for c, cell in enumerate(first.cells) if np.isnan(values[c]) and not is_missing(cell)]
+    text_over_numbers = len(rest) > 0 and bool((~np.isnan(others[:, texts])).all(axis=0).any())
+    if len(columns) < 3:
+        return text_over_numbers or (len(columns) == 2 and _far_apart(values[columns], others[:, columns]))
+    bands = find_bands(list(map(cell_text, first.cells)), (), Decimal())
+    if bands and not bands[0].prefix and len(bands[0].columns) >= len(columns) - 2:
+        columns, values[list(bands[0].columns)] = np.array(bands[0].columns), bands[0].axis
+    axis, others = values[columns], others[:, columns]
+    steps = np.diff(axis)
+    far = _far_apart(axis, others)
+    if not is_ordered(axis):
+        nearly = max((steps > 0).mean(), (steps < 0).mean()) >= 0.9  # detectors that overlap
+        if far and (nearly or text_over_numbers):
+            return True
+        return None if text_over_numbers or (far and len(axis) >= 10) else False
+    even = np.ptp(steps) <= 0.05 * np.abs(steps).mean()
+    others_ordered = [is_ordered(row) for row in others]
+    if far or text_over_numbers or (even and len(axis) >= 5 and not any(others_ordered)):
+        return True
+    if not len(others):
+        return None if even else False
+    return False if not even and (any(others_ordered) or len(axis) < 8) else None
+
+
+def _far_apart(axis: Floats, others: Floats) -> bool:
+    """The row differs from those below it by far more than they differ among themselves."""
+    others = others[:, ~np.isnan(others).any(axis=0)] if np.isnan(others).any() else others
+    if not others.size or np.median(axis) <= 0:
+        return False
+    low, high = np.quantile(others, [0.05, 0.95])
+    reach = 3 * max(high - low, abs(high))
+    return bool(np.median(axis) > high + reach or (np.min(axis) >= 100 and np.max(axis) < low / 2))
+
+
+def _holds_units(row: Row, names: Sequence[str]) -> bool:
+    filled = [cell_text(cell) for cell in row.cells if is_filled(cell)]
+    if all(map(is_missing, filled)) or any(map(is_number, filled)):
+        return False
+    return all(_UNIT.fullmatch(text) or text in names for text in set(filled))
+
+
+def _continues(row: Row, rest: Sequence[Row], names: Sequence[str]) -> bool:
+    """The second row of a header: wavelengths under a blank or repeated name such as Absorbance."""
+    bands = find_bands(list(map(cell_text, row.cells)), (), Decimal())
+    if not bands or len(names) != len(row.cells):
+        return False
+    above = {names[column] for column in bands[0].columns} - {""}
+    return len(above) <= 1 and (bool(bands[0].prefix or bands[0].unit) or bool(_is_axis(row, rest)))
+
+
+def _has_row_names(grid: Grid, names: Sequence[str], body: Sequence[Row]) -> bool:
+    rows = [row.cells for row in body if len(row.cells) == len(names) + 1]
+    if not grid.separator or 2 * len(rows) <= len(body) or not any(is_filled(cells[-1]) for cells in rows):
+        return False
+    points = any("." in str(cell) for cells in rows for cell in cells[1:])
+    split_decimals = grid.separator == "," and not points and len(names) < 10
+    return len({cells[0] for cells in rows}) == len(rows) and not split_decimals

@@ -1,0 +1,140 @@
+"""From a cell to a correctly rounded number, under either decimal mark."""
+
+import io
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from calfold.arrays import Floats
+from calfold.read.grid import Cell, cell_text
+from calfold.read.keys import Keys
+from calfold.read.names import name_key, shorten
+
+MISSING_MARKS = frozenset(
+    ["", "na", "n/a", "n.a.", "nan", "#n/a", "#nv", "<na>", "null", "missing", "-", "--", "–", "—", "?", "."]
+)
+
+_PLAIN = re.compile(r"[-+]?(?:\d+([.,])?\d*|([.,])\d+)(?:[eEdD][-+]?\d+)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d*)?")
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_TO_PYTHON = str.maketrans(",dD", ".ee")
+_LONGEST = 400
+
+
+@dataclass(frozen=True)
+class Decimal:
+    mark: str = "."
+    declared: bool = False  # by the user, so that the other mark can only group thousands
+
+
+def parse_number(cell: Cell, decimal: Decimal) -> float:
+    """The cell's value, or NaN where it is not one finite number beyond doubt."""
+    try:
+        if not isinstance(cell, str):
+            value = cell
+        elif "_" in cell or (decimal.mark == "," and "." in cell):
+            value = _parse_spelling(cell, decimal)
+        else:
+            value = float(cell.replace(decimal.mark, "."))
+    except ValueError:
+        value = _parse_spelling(str(cell), decimal)
+    return value if math.isfinite(value) else math.nan
+
+
+def _parse_spelling(cell: str, decimal: Decimal) -> float:
+    text = cell_text(cell)
+    if len(text) > _LONGEST:
+        return math.nan
+    if not text.isascii():
+        text = re.sub(r"[^\S ]", " ", text).replace("−", "-")
+        if not any(unicodedata.category(character) == "No" for character in text):  # 10² is not 102
+            text = unicodedata.normalize("NFKC", text)
+    if plain := _PLAIN.fullmatch(text):
+        if (plain[1] or plain[2]) in (None, decimal.mark) or not (
+            decimal.declared or _EITHER_WAY.fullmatch(text)
+        ):
+            return float(text.translate(_TO_PYTHON))
+        if not decimal.declared:
+            return math.nan
+    grouped = _GROUPED.fullmatch(text)
+    if grouped and not (decimal.declared and grouped[1] == decimal.mark):
+        return float(text.replace(grouped[1], "").translate(_TO_PYTHON))
+    return math.nan
+
+
+def rough_number(cell: Cell) -> float:
+    """A reading under whichever mark fits, good enough to tell numbers from text."""
+    return parse_number(cell, Decimal("," if isinstance(cell, str) and "," in cell else "."))
+
+
+def is_number(cell: Cell) -> bool:
+    return not math.isnan(rough_number(cell))
+
+
+def is_missing(cell: Cell) -> bool:
+    return isinstance(cell, str) and name_key(cell_text(cell)) in MISSING_MARKS
+
+
+def find_decimal(cells: Iterable[Cell], presumed: Decimal) -> Decimal:
+    """The mark that most cells prove. 1.234 and 1,234 prove nothing."""
+    if presumed.declared:
+        return presumed
+    votes: Counter[str] = Counter()
+    for cell in cells:
+        if (
+            isinstance(cell, str)
+            and len(text := cell.strip()) <= _LONGEST
+            and not _EITHER_WAY.fullmatch(text)
+        ):
+            if plain := _PLAIN.fullmatch(text):
+                votes[plain[1] or plain[2]] += 1
+            elif grouped := _GROUPED.fullmatch(text):
+                votes[grouped[2]] += 1
+    return presumed if votes["."] == votes[","] else Decimal(max(".,", key=votes.__getitem__))
+
+
+def why_not_a_number(cell: Cell, keys: Keys) -> str:
+    text = cell_text(cell)
+    if not text:
+        return "the cell is empty."
+    if _EITHER_WAY.fullmatch(text):
+        return f'"{text}" could hold decimals or thousands. Set {keys.decimal} to "." or ",".'
+    if is_number(cell):
+        return f'"{shorten(text)}" does not fit {keys.decimal}.'
+    return f'"{shorten(text)}" is not a number.'
+
+
+def parse_runs(runs: Sequence[str], separator: str, width: int, decimal: Decimal) -> Floats | None:
+    """Many rows of `width` separated numbers at once, or None if any cell needs a closer look.
+
+    pandas rounds correctly from 3.1 on. Given the cells as one long column, it builds no frame of
+    a thousand columns, and its result is already in row order.
+    """
+    import pandas as pd
+
+    if separator == decimal.mark or math.isnan(parse_number(runs[0].partition(separator)[0], decimal)):
+        return None  # pandas would cast a block of True and False
+    try:
+        values = pd.read_csv(
+            io.BytesIO(separator.join(runs).encode()),
+            header=None,
+            index_col=None,
+            sep="\x01",
+            lineterminator=separator,
+            decimal=decimal.mark,
+            dtype=np.float64,
+            quoting=3,  # none
+            na_filter=False,
+            skip_blank_lines=False,
+            low_memory=False,
+        ).to_numpy()
+    except ValueError:
+        return None
+    if values.shape != (len(runs) * width, 1) or not np.isfinite(values).all():
+        return None
+    return values.reshape(len(runs), width)

@@ -1,0 +1,36 @@
+"""How a table named on the command line is written."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from calfold.config.source import Source
+from calfold.errors import InputError
+from calfold.read.keys import OPTIONS
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The format keys of a study. Messages name each as an option: --sheet, --header-row and so on."""
+
+    sheet: str | None = None
+    id: str | None = None
+    layout: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    header_row: str | None = None
+    variable: str | None = None
+    axis_variable: str | None = None
+
+    def source(self, path: Path) -> Source:
+        try:
+            return Source.model_validate({"path": path, **self.given()}, context={"folder": Path.cwd()})
+        except ValidationError as failure:
+            error = failure.errors()[0]
+            key, problem = str(error["loc"][0]), error["msg"].removeprefix("Value error, ")
+            raise InputError(problem if key == "path" else f"{getattr(OPTIONS, key)}: {problem}") from None
+
+    def given(self) -> dict[str, str]:
+        return {key: value for key, value in asdict(self).items() if value is not None}

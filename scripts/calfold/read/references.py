@@ -1,0 +1,167 @@
+"""Join reference values from a second table to the samples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from calfold.arrays import Floats
+from calfold.config.data import Data
+from calfold.errors import InputError
+from calfold.read.ids import find_id, suggest_layout
+from calfold.read.keys import REFERENCES
+from calfold.read.names import list_names
+from calfold.read.rows import Rows, read_rows
+from calfold.read.table import open_table
+
+REMEDY = "Correct it, or list that text under data.missing."
+_MOST_LISTED = 100
+
+
+@dataclass(frozen=True)
+class Joined:
+    """The references table, in the order of the samples."""
+
+    values: dict[str, Floats]  # by response, for those that the table holds
+    metadata: dict[str, tuple[str, ...]]
+    notes: tuple[str, ...]
+
+
+def open_references(
+    data: Data, samples_id: str | None, elsewhere: Sequence[str]
+) -> tuple[Rows, dict[str, int]]:
+    """The table, and the column of each response. Those `elsewhere` need not be in it."""
+    source = data.references
+    assert source
+    wanted = [*data.responses, *filter(None, [source.id or samples_id])]
+    table = open_table(source, wanted, REFERENCES)
+    columns = {name: table.find(name, "data.responses") for name in data.responses if table.has(name)}
+    stated = source.id or (samples_id if samples_id and table.has(samples_id) else None)
+    id_column = find_id(table, stated, columns.values())
+    sought = [name for name in data.responses if name not in columns and name not in elsewhere]
+    if table.headerless and sought:
+        free = [column for column in table.columns if column != id_column and column not in columns.values()]
+        if len(free) != 1 or len(sought) != 1:
+            raise InputError(
+                f"{table.name} has no header, so it must hold one response in one column; it has {len(free)} "
+                f'for {list_names(sought)}. Add a header, or use names such as "column 2".'
+            )
+        columns[sought[0]] = free[0]
+    elif sought:
+        table.find(sought[0], "data.responses")
+    return read_rows(table, id_column, (), table.columns), columns
+
+
+def join_references(
+    data: Data, references: Rows, columns: dict[str, int], parts: Sequence[Rows], used: Sequence[bool]
+) -> Joined:
+    """`parts` are the data file and any prediction file; `used` marks their rows that are not excluded."""
+    main, listed = parts[0], [i for i in range(len(references)) if i not in references.summaries]
+    if _by_position(data, main, references):
+        matches = _match_positions(main, references, listed) + [[] for part in parts[1:] for _ in part.ids]
+        notes = ["References were matched to samples by position, as neither table has IDs."]
+    else:
+        matches, notes = _match_ids(references, listed, parts, used)
+    needed = sorted({row for rows, use in zip(matches, used, strict=True) if use for row in rows})
+    references.check(needed, "Correct the row.")
+    values = {}
+    for name, column in columns.items():
+        numbers = references.numbers(column, needed, data.missing, REMEDY)
+        values[name] = np.array(
+            [
+                _agreed(references, column, numbers, rows if use else rows[:1])
+                for rows, use in zip(matches, used, strict=True)
+            ]
+        )
+    metadata = {}
+    for column in references.table.columns:
+        if column not in columns.values():
+            text = references.text(column)
+            metadata[references.table.names[column]] = tuple(
+                text[rows[0]] if rows else "" for rows in matches
+            )
+    return Joined(values, metadata, (*references.table.notes, *notes))
+
+
+def _by_position(data: Data, main: Rows, references: Rows) -> bool:
+    """Row numbers serve as IDs where both tables count alike, and as none otherwise."""
+    assert data.references
+    sides = ((main, data.id), (references, data.references.id))
+    real = [
+        rows.id_column is not None and (stated is not None or not rows.numbered) for rows, stated in sides
+    ]
+    without = [rows for rows, _ in sides if rows.id_column is None]
+    if any(real) and without:
+        other = references if without[0] is main else main
+        raise InputError(
+            f"{other.table.name} has sample IDs, but none were found in {without[0].table.name}. "
+            f"Name that column under {without[0].table.keys.id}."
+            f"{suggest_layout(main.table)}"
+        )
+    return not any(real) and (bool(without) or main.ids[0] != references.ids[0])
+
+
+def _match_positions(main: Rows, references: Rows, listed: Sequence[int]) -> list[list[int]]:
+    count = len(main) - len(main.summaries)
+    if count != len(listed):
+        raise InputError(
+            f"{main.table.name} has {count} samples and {references.table.name} has {len(listed)}, with no "
+            "IDs to join them by. Name ID columns under data.id and data.references.id, or write NA for "
+            f"each missing reference.{suggest_layout(main.table)}"
+        )
+    for column in main.body.cells:
+        name = main.table.headers[column]
+        if name and references.table.has(name):
+            theirs = references.text(references.table.find(name, "column"))
+            if theirs[:count] != main.text(column)[:count]:
+                raise InputError(
+                    f'{main.table.name} and {references.table.name} both have a column "{name}", but its '
+                    "rows differ. If it holds the sample IDs, name it under data.id."
+                )
+    gaps = np.diff([references.body.numbers[row] for row in listed])
+    if len(references.table.columns) == 1 and len(set(gaps)) > 1:
+        raise references.error(
+            int(gaps.argmax()), None, "an empty row follows. Write NA there, or delete it."
+        )
+    return [[row] for row in listed] + [[] for _ in main.summaries]
+
+
+def _match_ids(
+    references: Rows, listed: Sequence[int], parts: Sequence[Rows], used: Sequence[bool]
+) -> tuple[list[list[int]], list[str]]:
+    by_id: dict[str, list[int]] = {}
+    for row in listed:
+        if references.ids[row]:
+            by_id.setdefault(references.ids[row], []).append(row)
+    ids = [sample for part in parts for sample in part.ids]
+    if by_id.keys().isdisjoint(parts[0].ids):
+        raise InputError(
+            f"No ID of {parts[0].table.name} ({list_names(parts[0].ids, 3)}) is in {references.table.name} "
+            f"({list_names(list(by_id), 3)}). Check data.id and data.references.id."
+            f"{suggest_layout(parts[0].table)}"
+        )
+    lacking = list(dict.fromkeys(s for s, use in zip(ids, used, strict=True) if use and s and s not in by_id))
+    spare = list(by_id.keys() - set(ids))
+    spare.sort(key=by_id.__getitem__)
+    notes = [
+        f"{what} ({len(unmatched)}): {list_names(unmatched, _MOST_LISTED)}."
+        for what, unmatched in (
+            ("Sample IDs that the references lack", lacking),
+            ("Reference IDs that match no sample", spare),
+        )
+        if unmatched
+    ]
+    return [by_id.get(sample, []) for sample in ids], notes
+
+
+def _agreed(references: Rows, column: int, numbers: Floats, rows: Sequence[int]) -> float:
+    given = [row for row in rows if not np.isnan(numbers[row])]
+    for row in given[1:]:
+        if numbers[row] != numbers[given[0]]:
+            raise references.error(
+                row,
+                column,
+                f"{numbers[row]:g} differs from {numbers[given[0]]:g}, given for the same ID in "
+                f"{references.table.grid.row_word} {references.body.numbers[given[0]]}. Keep one.",
+            )
+    return float(numbers[given[0]]) if given else np.nan

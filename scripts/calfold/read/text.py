@@ -1,0 +1,120 @@
+"""Rows of a CSV, TSV or space-aligned file, read as a stream."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import chardet
+
+from calfold import limits
+from calfold.config.source import Source
+from calfold.errors import InputError
+from calfold.read.grid import Cell, Grid, Row, Run, check_limit, is_filled
+from calfold.read.keys import Keys
+from calfold.read.separators import find_separator, may_be_one_column, split_line
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_ENCODING_BYTES = 16_000_000
+_LARGE_BYTES = 8_000_000
+_SEPARATORS = {"tab": "\t", "space": " "}
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
+
+
+def open_text(source: Source, wanted: Sequence[str], keys: Keys) -> Grid:
+    path = source.path
+    size = path.stat().st_size
+    check_limit(path.name, size, limits.MAX_TEXT_BYTES, "bytes")
+    with path.open("rb") as file:
+        start = file.read(_ENCODING_BYTES)
+    encoding = (
+        source.encoding
+        or chardet.detect(start, max_bytes=_ENCODING_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    )
+    if encoding is None:
+        raise InputError(f"{path.name} is not a text table, workbook or MATLAB file. Export it as CSV.")
+    lines = partial(_lines, path, encoding, keys)
+    head = _first_lines(lines())
+    if not head:
+        raise InputError(f"{path.name} is empty. Export it again.")
+    width = 0
+    if source.separator:
+        separator = _SEPARATORS.get(source.separator, source.separator)
+    elif hint := _EXCEL_HINT.fullmatch(head[0]):
+        separator = hint[1]
+    elif source.decimal and may_be_one_column(head):
+        separator = ";" if source.decimal == "," else ","
+    else:
+        separator, width = find_separator(head, wanted, path.name, keys)
+    return Grid(
+        path.name,
+        lambda run: _rows(lines(), separator, width, run, path.name),
+        separator,
+        size > _LARGE_BYTES,
+    )
+
+
+def _lines(path: Path, encoding: str, keys: Keys) -> Iterator[tuple[int, str]]:
+    try:
+        with path.open(encoding=encoding) as file:
+            lines = iter(partial(file.readline, limits.MAX_LINE_CHARACTERS + 1), "")
+            for number, line in enumerate(lines, start=1):
+                check_limit(path.name, len(line), limits.MAX_LINE_CHARACTERS, "characters in a line")
+                check_limit(path.name, number, 2 * limits.MAX_ROWS, "lines")
+                yield number, line.removeprefix("\ufeff")
+    except UnicodeError:
+        raise InputError(
+            f"{path.name} does not read as {encoding} text. Name its encoding under {keys.encoding}, "
+            "such as cp1252, or save it as UTF-8."
+        ) from None
+
+
+def _first_lines(lines: Iterator[tuple[int, str]]) -> list[str]:
+    head: list[str] = []
+    size = 0
+    for _, line in lines:
+        if line.strip():
+            head.append(line)
+            size += min(len(line), 10_000)
+        if len(head) >= 300 or size > 100_000:
+            break
+    return head
+
+
+def _rows(
+    lines: Iterator[tuple[int, str]], separator: str, width: int, run: Run | None, name: str
+) -> Iterator[Row]:
+    following = (line for _, line in lines)
+    for number, line in lines:
+        if number == 1 and _EXCEL_HINT.fullmatch(line):
+            continue
+        try:
+            if run and separator != " " and (packed := _pack(line, separator, run)):
+                yield Row(number, packed, packed=True)
+                continue
+            cells: list[Cell] = [*split_line(line, separator, following)]
+        except csv.Error:
+            raise InputError(f'{name}, row {number}: a quote (") is never closed. Remove it.') from None
+        check_limit(name, len(cells), limits.MAX_COLUMNS, "columns")
+        if separator == " " and len(cells) > width:
+            aligned = re.split(r"\s{2,}|\t", line.strip())  # single blanks may belong to a name
+            if len(aligned) in (width, width - 1) and '"' not in line:
+                cells = [*aligned]
+        if any(map(is_filled, cells)) and not line.startswith("```"):
+            yield Row(number, cells)
+
+
+def _pack(line: str, separator: str, run: Run) -> list[Cell] | None:
+    """Split off only the cells around the run, where that is sure to give what a full split would."""
+    before: list[str] = []
+    if (quote := line.rfind('"')) >= 0:
+        cut = line.find(separator, quote)
+        if cut < 0 or line.count('"', 0, cut) % 2:
+            return None
+        before, line = split_line(line[:cut], separator), line[cut + 1 :]
+    if len(before) > run.start or len(before) + line.count(separator) + 1 != run.width:
+        return None
+    *plain, rest = line.removesuffix("\n").split(separator, run.start - len(before))
+    cells = rest.rsplit(separator, run.width - run.stop)
+    return [*before, *plain, *cells] if cells[0].lstrip(separator + " ") else None

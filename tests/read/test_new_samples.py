@@ -1,0 +1,77 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from calfold.errors import InputError
+from calfold.read import batches
+from calfold.read.columns import read_columns
+from calfold.read.dataset import Predictors
+from calfold.read.new_samples import read_new_samples
+from calfold.read.options import ReadOptions
+
+SPECTRUM = Predictors(("900", "910", "920"), "wavelengths", (900, 910, 920), "nm")
+FACTORS = Predictors(("Catalyst", "Time"), "named", levels={"Catalyst": ("Ni", "Pt")})
+RANGE = Predictors(("column 2", "column 3"), "headerless", (2, 3), width=4)
+
+
+@pytest.mark.parametrize(
+    ("predictors", "table", "options", "sample", "x"),
+    [
+        (SPECTRUM, "id,920,930,910,900\n007,.3,n.d.,.2,.1\n", {}, "007", [0.1, 0.2, 0.3]),
+        (SPECTRUM, "900,910,920\n.1,.2,.3\n", {}, "1", [0.1, 0.2, 0.3]),
+        (SPECTRUM, "900,910,920\n30100,30200,30300\n", {}, "1", [30100, 30200, 30300]),
+        (SPECTRUM, "X900.001;X910;X920\n0,1;0,2;0,3\n", {}, "1", [0.1, 0.2, 0.3]),
+        (SPECTRUM, "nm,A\n900,.1\n910,.2\n920,.3\n", {"layout": "samples-in-columns"}, "A", [0.1, 0.2, 0.3]),
+        (SPECTRUM, "900,.1\n910,.2\n920,.3\n", {"layout": "samples-in-columns"}, "1", [0.1, 0.2, 0.3]),
+        (FACTORS, "time,catalyst\n80,Pt\n", {}, "1", [1, 80]),
+        (RANGE, "0.4 0.2 0.3 0.1\n", {}, "1", [0.2, 0.3]),
+    ],
+)
+def test_columns_are_matched(write, predictors, table, options, sample, x):
+    [batch] = read_new_samples(write(table), predictors, ReadOptions(**options))
+    assert batch.samples == (sample,)
+    assert_array_equal(batch.X, [x])
+
+
+@pytest.mark.parametrize(
+    ("predictors", "table", "options", "message"),
+    [
+        (SPECTRUM, "id,901,911,921\nA,1,2,3\n", {}, "It lacks 900, 910, 920"),
+        (SPECTRUM, "id,900cm-1,910cm-1,920cm-1\nA,1,2,3\n", {}, "same axis"),
+        (SPECTRUM, "0.1,0.3,0.2\n", {}, "no columns are headed by wavelengths"),
+        (SPECTRUM, "id,900,910,920\nA,1,,3\n", {}, r"row 2 \(sample A\), column 910: the cell is empty"),
+        (SPECTRUM, "id,900,910,920\nA,1,2,3\n", {"header_row": "7"}, "--header-row"),
+        (SPECTRUM, "id,900,910,920\nA,1,2,3\n", {"layout": "wide"}, "--layout"),
+        (FACTORS, "Time,Catalyst\n80,Pd\n", {}, 'no level "Pd"'),
+        (RANGE, "0.4 0.2 0.3\n", {}, "3 columns of values, but the calibration had 4"),
+    ],
+)
+def test_refusals(write, predictors, table, options, message):
+    with pytest.raises(InputError, match=message):
+        list(read_new_samples(write(table), predictors, ReadOptions(**options)))
+
+
+def test_memory_does_not_grow_with_the_file(write, monkeypatch):
+    monkeypatch.setattr(batches, "_BATCH_CELLS", 600)
+    peaks = []
+    for n in (2_000, 8_000):
+        stream = read_new_samples(write("900,910,920\n" + ".1,.3,.2\n" * n), SPECTRUM)
+        next(stream)
+        tracemalloc.start()
+        for batch in stream:
+            last = batch.samples[-1]
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert last == str(n)
+    assert peaks[1] < 1.5 * peaks[0]
+
+
+def test_named_columns(write):
+    path = write("Report\nsample;Lab;NIR;site\nA;1,5;1,4;x\nB;NA;2;y\nMean;1,5;1,7;\n")
+    columns = read_columns(path, ["lab", "NIR"], ["site"])
+    assert (columns.samples, columns.text) == (("A", "B"), {"site": ("x", "y")})
+    assert_array_equal(columns.numbers["lab"], [1.5, np.nan])
+    with pytest.raises(InputError, match=r'row 3 \(sample A\), column site: "x" is not a number'):
+        read_columns(path, ["site"])
