@@ -189,7 +189,9 @@ def check_selector_is_last(chain: tuple[StepConfig, ...]) -> tuple[StepConfig, .
 
 
 def count_chains(chains: Sequence[Sequence[StepConfig]]) -> int:
-    return sum(math.prod(len(values) for step in chain for values in step.grid().values()) for chain in chains)
+    return sum(
+        math.prod(len(values) for step in chain for values in step.grid().values()) for chain in chains
+    )
 
 
 def expand_chains(chains: Sequence[Sequence[StepConfig]]) -> tuple[Chain, ...]:
@@ -197,6 +199,8 @@ def expand_chains(chains: Sequence[Sequence[StepConfig]]) -> tuple[Chain, ...]:
 
     def variants(step: StepConfig) -> list[Step]:
         grid = step.grid()
-        return [Step(step.name, tuple(zip(grid, row, strict=True))) for row in itertools.product(*grid.values())]
+        return [
+            Step(step.name, tuple(zip(grid, row, strict=True))) for row in itertools.product(*grid.values())
+        ]
 
     return tuple(dict.fromkeys(each for chain in chains for each in itertools.product(*map(variants, chain))))

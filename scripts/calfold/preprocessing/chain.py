@@ -52,7 +52,9 @@ def fit_step(step: Step, X: Floats, axis: Axis) -> FittedStep:
         return FittedStep(step, reference=scatter.mean_spectrum(X))
     if step.name in ROW_WISE:
         return FittedStep(step)
-    return FittedStep(step, columns=ranges.columns_in(axis, dict(step.parameters)["ranges"], step.name == "keep"))
+    return FittedStep(
+        step, columns=ranges.columns_in(axis, dict(step.parameters)["ranges"], step.name == "keep")
+    )
 
 
 def select_variables(step: Step, X: Floats, Y: Floats, units: Ints, scale: bool) -> Bools:

@@ -28,10 +28,14 @@ def emsc(X: Floats, axis: Axis, reference: Floats, order: int = 0) -> Floats:
     basis = axis.polynomials(order)  # (p, order + 1)
     shared = reference @ basis
     distinct = reference - basis @ shared
-    if np.linalg.norm(distinct) <= 1e-12 * np.linalg.norm(X[0]):
-        raise InputError("preprocessing: the mean spectrum has no shape for msc or emsc to fit. Remove the step.")
+    if np.linalg.norm(distinct) <= 1e-12 * np.linalg.norm(reference):
+        raise InputError(
+            "preprocessing: the mean spectrum has no shape for msc or emsc to fit. Remove the step."
+        )
     b = X @ distinct / (distinct @ distinct)
-    refuse_rows(np.abs(b) < 1e-9, "the spectrum has nothing of the mean spectrum's shape, so msc cannot scale it")
+    refuse_rows(
+        np.abs(b) < 1e-9, "the spectrum has nothing of the mean spectrum's shape, so msc cannot scale it"
+    )
     corrected = (np.outer(b, shared) - X @ basis) @ basis.T
     corrected += X
     corrected /= b[:, None]

@@ -27,7 +27,9 @@ def vip(X: Floats, Y: Floats, units: Ints, scale: bool, threshold: float, compon
 def ipls(X: Floats, Y: Floats, units: Ints, scale: bool, intervals: int, keep: int, components: int) -> Bools:
     """Nørgaard et al. (2000): rank equal intervals by their own lowest RMSECV, in venetian folds."""
     if intervals > X.shape[1]:
-        raise InputError(f"preprocessing: ipls cannot cut {X.shape[1]} variables into {intervals} intervals. Use fewer.")
+        raise InputError(
+            f"preprocessing: ipls cannot cut {X.shape[1]} variables into {intervals} intervals. Use fewer."
+        )
     folds = rows_by_label(number_by_first_row(units.tolist()) % _INTERVAL_FOLDS)
     if len(folds) < 2:
         raise InputError("preprocessing: ipls needs at least two units in each training set. Use more folds.")

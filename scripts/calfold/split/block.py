@@ -55,8 +55,7 @@ class Roster:
 
     samples: tuple[str, ...]
     groups: tuple[str, ...]
-    blocks: tuple[str, ...]  # calibration, prediction or excluded
-    reasons: dict[int, str]  # by row index
+    reasons: dict[int, str]  # for each row that is in neither block, by its index
     notes: tuple[Note, ...]
 
 

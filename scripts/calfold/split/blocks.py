@@ -47,13 +47,11 @@ def split_dataset(
             "split: every row of the prediction block is excluded, or repeats a calibration row's ID or "
             "spectrum. If they are other samples under the same IDs, make the IDs differ."
         )
-    blocks = np.full(len(groups), "excluded", dtype=object)
-    blocks[calibration], blocks[prediction] = "calibration", "prediction"
     notes = _notes(dataset, split, len(kept), units.max() + 1, len(reasons) - len(dataset.excluded))
     return Split(
         _block(dataset, links, calibration),
         _block(dataset, links, prediction),
-        Roster(dataset.samples, groups, tuple(blocks), reasons, notes),
+        Roster(dataset.samples, groups, reasons, notes),
     )
 
 
@@ -61,7 +59,9 @@ def _rows_wanted(size: float, n: int) -> int:
     # Through its decimal spelling, since 0.07 · 100 is a little over 7 in binary.
     rows = int(size) if size >= 1 else math.ceil(Fraction(str(size)) * n)
     if rows >= n:
-        raise InputError(f"split.size asks for {rows} of the {n} rows, which leaves nothing to fit. Lower it.")
+        raise InputError(
+            f"split.size asks for {rows} of the {n} rows, which leaves nothing to fit. Lower it."
+        )
     return rows
 
 
@@ -89,7 +89,9 @@ def _guiding_response(dataset: Dataset, split: SplitConfig) -> str:
     return find_name(name, dataset.references, "split.response") if name else next(iter(dataset.references))
 
 
-def _designed(dataset: Dataset, split: SizedSplit | ResponseSplit, kept: Ints, units: Ints, seed: int) -> Bools:
+def _designed(
+    dataset: Dataset, split: SizedSplit | ResponseSplit, kept: Ints, units: Ints, seed: int
+) -> Bools:
     X = dataset.X if len(kept) == len(dataset.X) else dataset.X[kept]
     if units.max() + 1 < len(units):
         X = unit_means(X, units)

@@ -57,9 +57,7 @@ class FoldScheme:
         """The scheme for checks that redo their work in each fold: this one, unless it has too many folds."""
         if self.assign().max() < MAX_OUTER_FOLDS:
             return self
-        text = (
-            f"With over {MAX_OUTER_FOLDS} folds, double cross-validation uses 10 venetian folds at both levels."
-        )
+        text = f"With over {MAX_OUTER_FOLDS} folds, double cross-validation uses 10 venetian folds at both levels."
         units = self.units if self.given is None else self.given
         return FoldScheme(KFolds(method="venetian", k=10), units, self.seed, notes=(Note("double-cv", text),))
 
@@ -69,7 +67,9 @@ def fold_scheme(block: Block, config: FoldsConfig, seed: int) -> FoldScheme:
         return FoldScheme(config, block.units, seed)
     cells = block.column(config.column, "folds.column")
     if "" in cells:
-        raise InputError(f"{block.place(cells.index(''))}, column {config.column}: the fold is empty. Fill it in.")
+        raise InputError(
+            f"{block.place(cells.index(''))}, column {config.column}: the fold is empty. Fill it in."
+        )
     declared = number_by_first_row(map(label_key, cells))
     leaders = np.unique(block.units, return_index=True)[1][block.units]
     given = number_by_first_row(declared[leaders].tolist())

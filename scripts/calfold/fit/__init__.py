@@ -1,0 +1,1 @@
+"""Fit the chosen setting on the whole calibration block, and describe that fit."""

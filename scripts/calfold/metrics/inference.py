@@ -1,0 +1,88 @@
+"""95% intervals and tests for held-out predictions. They count units, since a unit's rows err together."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtri, stdtr, stdtrit
+
+from calfold.arrays import Floats, Ints
+from calfold.split.units import unit_means, unit_sums
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    lower: float = math.nan
+    upper: float = math.nan
+    method: str = ""
+    p_value: float = math.nan  # two-sided
+
+
+def t_quantile(df: float) -> float:
+    return float(stdtrit(df, 1 - ALPHA / 2))
+
+
+def t_estimate(value: float, error: float, df: float, method: str, null: float = 0) -> Estimate:
+    if not (df > 0 and math.isfinite(error)):
+        return Estimate(value)
+    t = abs(value - null) / error if error else (0 if value == null else math.inf)
+    reach = t_quantile(df) * error
+    return Estimate(value, value - reach, value + reach, method, float(2 * stdtr(df, -t)))
+
+
+def mean_estimate(values: Floats, units: Ints) -> Estimate:
+    """The mean over rows, with a standard error clustered by unit: the usual t interval for single rows."""
+    mean = float(values.mean())
+    sums = unit_sums(values - mean, units)
+    if (count := len(sums)) < 2:
+        return Estimate(mean)
+    error = math.sqrt(count / (count - 1) * sums @ sums) / len(values)
+    return t_estimate(mean, error, count - 1, "t, over units")
+
+
+def rmse_estimate(e: Floats, units: Ints) -> Estimate:
+    """χ², with Satterthwaite's degrees of freedom: the units when their rows err alike, the rows when not."""
+    n, mse, sizes = len(e), float(np.square(e).mean()), np.bincount(units)
+    pairs = float(sizes @ (sizes - 1))
+    sums = unit_sums(e, units)
+    correlation = min(abs(sums @ sums - e @ e) / (pairs * mse), 1) if pairs and mse else 1
+    df = n**2 / (n + correlation**2 * pairs)
+    lower, upper = np.sqrt(df * mse / chdtri(df, [ALPHA / 2, 1 - ALPHA / 2]))
+    return Estimate(math.sqrt(mse), lower, upper, "χ², over units")
+
+
+def r2_interval(y: Floats, e: Floats, units: Ints) -> Estimate:
+    """A jackknife over units of ln(RSS/TSS), whose distribution is nearly symmetric."""
+    y = y - y.mean()
+    rss, tss, count = e @ e, y @ y, units.max() + 1
+    if not np.ptp(y):
+        return Estimate(math.nan)
+    if count < 4:
+        return Estimate(1 - rss / tss)
+    rss_without = rss - unit_sums(e**2, units)
+    tss_without = tss - unit_sums(y**2, units) - unit_sums(y, units) ** 2 / (len(y) - np.bincount(units))
+    if rss_without.min() <= 0 or tss_without.min() <= 1e-12 * tss:
+        return Estimate(1 - rss / tss)
+    logs = np.log(rss_without / tss_without)
+    reach = math.exp(t_quantile(count - 1) * math.sqrt((count - 1) * logs.var()))
+    method = "jackknife of ln(1 − R²), over units"
+    return Estimate(1 - rss / tss, 1 - rss / tss * reach, 1 - rss / tss / reach, method)
+
+
+def line_estimates(y: Floats, y_hat: Floats, units: Ints) -> tuple[Estimate, Estimate]:
+    """The slope (tested against 1) and intercept of reference on prediction, through the units' means."""
+    y, x = unit_means(y, units), unit_means(y_hat, units)
+    if not np.ptp(x):
+        return Estimate(math.nan), Estimate(math.nan)
+    dx, df = x - x.mean(), len(x) - 2
+    slope = float(dx @ y / (dx @ dx))
+    intercept = float(y.mean() - slope * x.mean())
+    variance = np.square(y - intercept - slope * x).sum() / df if df else math.nan
+    method = "t, reference regressed on prediction, over units"
+    return (
+        t_estimate(slope, math.sqrt(variance / (dx @ dx)), df, method, null=1),
+        t_estimate(intercept, math.sqrt(variance * (1 / len(x) + x.mean() ** 2 / (dx @ dx))), df, method),
+    )

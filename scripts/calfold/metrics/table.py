@@ -1,0 +1,119 @@
+"""From a prediction table to rows of metrics.csv."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from calfold.arrays import Floats, Ints
+from calfold.config.study import Conventions
+from calfold.metrics import definitions
+from calfold.metrics.inference import Estimate, line_estimates, mean_estimate, r2_interval, rmse_estimate
+
+RMSE_NAMES = {"calibration": "RMSEC", "cv": "RMSECV", "double-cv": "RMSECV", "prediction": "RMSEP"}
+# The power of the response's unit; any other metric has none.
+_POWERS = dict.fromkeys([*RMSE_NAMES.values(), "MAE", "bias", "SEPc", "RSA", "intercept"], 1)
+_POWERS |= dict.fromkeys(["RMSECV_sd", "RMSECV_min", "RMSECV_max"], 1)
+_POWERS |= dict.fromkeys(["MSE", "RSS", "TSS", "PRESS"], 2)
+
+
+def error_sign(conventions: Conventions) -> int:
+    return 1 if conventions.error_sign == "reference-minus-prediction" else -1
+
+
+def describe_conventions(conventions: Conventions) -> str:
+    return f"error: {conventions.error_sign}; SEPc denominator: {conventions.sep_denominator}"
+
+
+def unit_of(metric: str, unit: str) -> str:
+    if _POWERS.get(metric) == 2 and unit:
+        return f"{unit}²" if unit.isalpha() or len(unit) == 1 else f"({unit})²"
+    return unit if metric in _POWERS else "1"
+
+
+def units_of(predictions: pd.DataFrame) -> Ints:
+    return pd.factorize(predictions["sample_unit"])[0]
+
+
+def metric_rows(
+    predictions: pd.DataFrame,
+    unit: str,
+    conventions: Conventions,
+    further: Mapping[str, float] | None = None,
+    transform: str = "none",
+) -> list[dict[str, Any]]:
+    """`predictions` holds the rows of one response, model and source. `further` are on the fitted scale."""
+    y, y_hat = predictions["reference"].to_numpy(float), predictions["prediction"].to_numpy(float)
+    source, units = predictions["source"].iloc[0], units_of(predictions)
+    repeats = max(predictions["repeat"].nunique(), 1)
+    defined = np.isfinite(y_hat).all()
+    estimates = _estimates(y, y_hat if defined else y, units, source, repeats, conventions)
+    if not defined:
+        estimates = {name: Estimate(math.nan) for name in estimates} | {"TSS": estimates["TSS"]}
+    if predictions["lower"].notna().all():
+        covered = predictions["reference"].between(predictions["lower"], predictions["upper"])
+        estimates["coverage"] = Estimate(float(covered.mean()))
+    on_fitted_scale = {name: Estimate(value) for name, value in (further or {}).items()}
+    shared = predictions.iloc[0][["response", "model", "source"]].to_dict()
+    convention = describe_conventions(conventions)
+    fitted_scale = "" if transform == "none" else f"; on the {transform} scale"
+    return [
+        shared
+        | {
+            "metric": name,
+            "value": estimate.value,
+            "unit": unit_of(name, unit),
+            "n": len(y) // repeats,
+            "convention": convention + fitted_scale * (name in on_fitted_scale),
+            "n_units": units.max() + 1,
+            "lower": estimate.lower,
+            "upper": estimate.upper,
+            "interval": estimate.method,
+            "p_value": estimate.p_value,
+        }
+        for name, estimate in (estimates | on_fitted_scale).items()
+    ]
+
+
+def _estimates(
+    y: Floats, y_hat: Floats, units: Ints, source: str, repeats: int, conventions: Conventions
+) -> dict[str, Estimate]:
+    """Repeats are pooled, so a mean is their average, and a sum is divided by their number."""
+    n, e = len(y) // repeats, error_sign(conventions) * definitions.errors(y, y_hat)
+    rmse, mse, mae = definitions.rmse(y, y_hat), definitions.mse(y, y_hat), definitions.mae(y, y_hat)
+    denominator = n if conventions.sep_denominator == "n" else n - 1
+    values = {
+        RMSE_NAMES[source]: rmse,
+        "MSE": mse,
+        "MAE": mae,
+        "bias": error_sign(conventions) * definitions.bias(y, y_hat),
+        "SEPc": definitions.sep_c(y, y_hat) * math.sqrt(n / denominator) if denominator else math.nan,
+        "R2": definitions.r2(y, y_hat),
+        "RSA": n * mae,
+        "RSS": n * mse,
+        "TSS": n * float(y.var()),
+    }
+    if source == "cv":
+        values["PRESS"] = n * mse
+    if repeats > 1:
+        each = np.sqrt(np.square(e).reshape(repeats, n).mean(axis=1))
+        values |= {"RMSECV_sd": each.std(ddof=1), "RMSECV_min": each.min(), "RMSECV_max": each.max()}
+    if source == "calibration":
+        return {name: Estimate(value) for name, value in values.items()}
+    varied = np.ptp(y) > 0 and np.ptp(y_hat) > 0
+    first, third = np.quantile(y[:n], [0.25, 0.75])
+    values |= {
+        "squared_correlation": np.corrcoef(y, y_hat)[0, 1] ** 2 if varied else math.nan,
+        "RPD": y[:n].std(ddof=1) / rmse if rmse and n > 1 else math.nan,
+        "RPIQ": (third - first) / rmse if rmse and n > 1 else math.nan,
+    }
+    slope, intercept = line_estimates(y, y_hat, units)
+    return {name: Estimate(value) for name, value in values.items()} | {
+        RMSE_NAMES[source]: rmse_estimate(e, units),
+        "bias": mean_estimate(e, units),
+        "R2": r2_interval(y, e, units),
+        "slope": slope,
+        "intercept": intercept,
+    }

@@ -1,0 +1,130 @@
+"""A calibration as plain JSON. Loading one builds dataclasses from numbers and names, and runs no code."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from calfold.arrays import Floats
+from calfold.errors import InputError
+from calfold.predict.calibration import Calibration, Interval
+from calfold.predict.design import Design, Factor
+from calfold.predict.domain import Domain, Projection
+from calfold.predict.estimator import Estimator
+from calfold.predict.regression import Linear
+from calfold.predict.transforms import TRANSFORMS
+from calfold.preprocessing.chain import FittedStep
+from calfold.preprocessing.faults import naming_rows
+from calfold.preprocessing.step import Step
+from calfold.read.dataset import Predictors
+from calfold.versions.format import FORMAT_VERSION, check_format
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    about: dict[str, Any]  # response, unit, model, method, preprocessing, setting
+    calibration: Calibration
+
+    def predict(self, frame: "pd.DataFrame") -> "pd.DataFrame":
+        """A row for each of the frame's, under its index. Columns are matched by wavelength or name."""
+        from calfold.read.new_samples import samples_in_frame
+
+        batch = samples_in_frame(frame, self.calibration.predictors)
+        return self.predict_rows(batch.samples, batch.X).set_axis(frame.index)
+
+    def predict_rows(self, samples: tuple[str, ...], X: Floats) -> "pd.DataFrame":
+        import pandas as pd
+
+        with naming_rows(lambda row: f"sample {samples[row]}"):
+            found = self.calibration.assess(X)
+        columns = {"prediction": found.prediction, "lower": found.lower, "upper": found.upper}
+        return pd.DataFrame(
+            {"sample": samples, **columns, "T2": found.t2, "Q": found.q, "outside": found.outside}
+        )
+
+
+def dump_model(model: StoredModel) -> str:
+    document = {"format_version": FORMAT_VERSION} | model.about | _plain(model.calibration)
+    lines = (f"{json.dumps(key)}: {json.dumps(value, default=_plain)}" for key, value in document.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, FittedStep):
+        learnt = {"reference": value.reference, "columns": value.columns}
+        return {"name": value.step.name, "parameters": dict(value.step.parameters)} | learnt
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    return value.tolist()
+
+
+def load_model(path: str | Path) -> StoredModel:
+    """Open a file from a version's `models/` folder."""
+    path = Path(path)
+    try:
+        document = json.loads(path.read_bytes())
+        check_format(document["format_version"], path)
+        parts = {field.name: document.pop(field.name) for field in fields(Calibration)}
+        calibration = _calibration(**parts)
+        _check_parts(calibration)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Name a file in a version's models folder.") from None
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise InputError(
+            f"{path} is no calfold model, or is damaged. Name a file in a version's models folder."
+        ) from None
+    del document["format_version"]
+    return StoredModel(document, calibration)
+
+
+def _check_parts(calibration: Calibration) -> None:
+    """Parts that do not fit together fail here, and not in the middle of a user's predictions."""
+    Z = calibration.preprocess(np.empty((0, len(calibration.predictors.names))))
+    calibration.domain.projection.distances(Z)
+    TRANSFORMS[calibration.transform].inverse(Z)
+    if isinstance(calibration.regression, Linear):
+        calibration.regression.predict(Z)
+
+
+def _arrays(part: Mapping[str, Any], *names: str, dtype: type = float) -> dict[str, Any]:
+    return {**part, **{name: np.array(part[name], dtype=dtype) for name in names if part[name] is not None}}
+
+
+def _tuples(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _tuples(item) for key, item in value.items()}
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+
+
+def _calibration(
+    predictors: Any, design: Any, steps: Any, regression: Any, transform: str, domain: Any, interval: Any
+) -> Calibration:
+    steps = [_arrays(_arrays(step, "reference"), "columns", dtype=np.intp) for step in steps]
+    projection = Projection(**_arrays(domain.pop("projection"), "centre", "scale", "rotations", "loadings"))
+    return Calibration(
+        Predictors(**_tuples(predictors)),
+        design
+        and Design(tuple(Factor(**each) for each in _tuples(design["factors"])), _tuples(design["terms"])),
+        tuple(
+            FittedStep(
+                Step(step["name"], tuple(_tuples(step["parameters"]).items())),
+                step["reference"],
+                step["columns"],
+            )
+            for step in steps
+        ),
+        Estimator(**_arrays(regression, "X", "y"))
+        if "estimator" in regression
+        else Linear(**_arrays(regression, "centre", "coefficients")),
+        transform,
+        Domain(projection, **_tuples(domain)),
+        Interval(**interval),
+    )

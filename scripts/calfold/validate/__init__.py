@@ -1,0 +1,1 @@
+"""Cross-validate the candidates, select one, and check the selection."""

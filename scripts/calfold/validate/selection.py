@@ -1,0 +1,85 @@
+"""The selection rules. Cross-validation, double cross-validation and permutations all choose through here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from calfold.arrays import Bools, Floats, Ints
+from calfold.config.study import Selection
+from calfold.randomness import generator
+from calfold.split.units import number_by_first_row, unit_sums
+from calfold.validate.search import Search, first_lowest
+
+_SIGN_FLIPS = 999
+
+
+@dataclass(frozen=True)
+class Choice:
+    chain: int
+    setting: int
+    rmsecv: float  # NaN if no candidate could be cross-validated
+    score: float  # what models are compared by: RMSECV, or the rule's criterion
+
+
+@dataclass(frozen=True)
+class _Curve:
+    """One chain's settings, from the simplest to the one with the lowest RMSECV, which is last."""
+
+    errors: Floats  # (repeats, n, settings)
+    rmsecv: Floats
+    units: Ints
+    alpha: float | None
+    seed: int
+
+
+def _one_sigma(curve: _Curve) -> Bools:
+    """As in R pls: within one standard error of the lowest RMSECV."""
+    deviations = np.sqrt(curve.errors.var(axis=1, ddof=1).mean(axis=0))
+    return curve.rmsecv - deviations / np.sqrt(curve.units.max() + 1) < curve.rmsecv[-1]
+
+
+def _f_test(curve: _Curve) -> Bools:
+    """Haaland and Thomas (1988): PRESS / lowest PRESS is below the 1 − α quantile of F(n, n)."""
+    from scipy.special import fdtri
+
+    n = curve.units.max() + 1
+    return curve.rmsecv**2 < fdtri(n, n, 1 - (curve.alpha or 0.25)) * curve.rmsecv[-1] ** 2
+
+
+def _randomization(curve: _Curve) -> Bools:
+    """van der Voet (1994): a one-sided sign-flip test of each unit's extra squared error."""
+    squares = unit_sums(np.square(curve.errors).sum(axis=0), curve.units)
+    extra = squares - squares[:, -1:]
+    # Flipping some signs gives a sum at least as large just when the flipped terms add up to at most zero.
+    as_large = (_flips(len(extra), curve.seed) @ extra <= 0).sum(axis=0)
+    return (as_large + 1) / (_SIGN_FLIPS + 1) > (curve.alpha or 0.01)
+
+
+@lru_cache(maxsize=1)
+def _flips(units: int, seed: int) -> Floats:
+    return generator(seed, "randomization").integers(2, size=(_SIGN_FLIPS, units), dtype=np.int8) * 1.0
+
+
+# Which settings a rule allows; the simplest of them is chosen.
+PARSIMONY: dict[str, Callable[[_Curve], Bools]] = {
+    "one-sigma": _one_sigma,
+    "f-test": _f_test,
+    "randomization": _randomization,
+}
+
+
+def select(search: Search, selection: Selection, ordered: bool, seed: int) -> Choice:
+    rmsecv = search.rmsecv[search.chain]
+    if np.isinf(search.score):
+        return Choice(search.chain, 0, float(rmsecv[0]), np.nan)
+    setting = first_lowest(rmsecv)
+    if ordered and setting > 0 and selection.rule in PARSIMONY:
+        errors = search.y[:, None] - search.predictions[:, :, : setting + 1]
+        units = number_by_first_row(search.units.tolist())
+        curve = _Curve(errors, rmsecv[: setting + 1], units, selection.alpha, seed)
+        allowed = PARSIMONY[selection.rule](curve) & np.isfinite(curve.rmsecv)
+        setting = int(allowed.argmax()) if allowed.any() else setting
+    score = search.score if selection.rule in ("aic", "bic") else rmsecv[setting]
+    return Choice(search.chain, setting, float(rmsecv[setting]), float(score))
