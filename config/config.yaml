@@ -1,0 +1,17 @@
+# Fat in chopped meat from near-infrared spectra, recorded on a Tecator Infratec (see tecator-permission.txt).
+name: meat-fat
+data:
+  path: tecator.csv
+  id: sample
+  responses: {fat: "%"}
+split: {method: tail, size: 43}
+folds: {method: venetian, k: 10}
+models:
+  pls:
+    method: pls
+    max_components: 20
+    preprocessing:
+      - []
+      - [snv]
+      - [msc, {savgol: {window: 11, order: 2, derivative: 1}}]
+  baseline: {method: ols, scale: true}

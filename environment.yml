@@ -1,0 +1,22 @@
+name: calfold
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python >=3.11
+  - filelock >=3.16
+  - jinja2 >=3.1
+  - matplotlib-base >=3.10
+  - numpy >=2.0
+  - pandas >=2.2
+  - pydantic >=2.11
+  - python-calamine >=0.4
+  - pyyaml >=6.0
+  - scikit-learn >=1.6
+  - scipy >=1.14
+  - threadpoolctl >=3.5
+  - typer >=0.16
+  - xlsxwriter >=3.2
+  - pip
+  - pip:
+      - snakemake >=9.27,<10

@@ -1,0 +1,3 @@
+from calfold.commands.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `calfold` command: a file for each subcommand."""

@@ -1,0 +1,28 @@
+"""The command line."""
+
+import importlib
+import sys
+
+import typer
+
+from calfold.errors import InputError
+
+COMMANDS = ("init", "check", "run", "predict", "score", "verify", "diff")
+
+
+def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback(help="Fit a calibration and say how well it predicts.")(lambda: None)
+    for name in names:
+        app.command(name)(getattr(importlib.import_module(f"calfold.commands.{name}"), name))
+    return app
+
+
+def main() -> None:
+    called = tuple(name for name in COMMANDS if sys.argv[1:2] == [name])  # the others need not be imported
+    try:
+        build_app(called or COMMANDS)(prog_name="calfold")
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")

@@ -1,0 +1,46 @@
+"""One job: a stage, the files that it takes and makes, and the settings that it is given."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+SPLIT_FILES = ("calibration", "prediction", "roster")
+FOLDER_STAGES = ("snapshot", "tables", "figures", "report")
+
+
+@dataclass(frozen=True)
+class Job:
+    stage: str
+    key: str
+    inputs: dict[str, Any]  # by the stage's argument: a path, or lists and dictionaries of paths
+    settings: dict[str, Any]  # likewise
+    work: Path
+    code: str  # its digest when the run began
+    subject: str  # opens its error messages
+    label: str
+    seconds: float  # a rough guess, for a cluster's time limit
+
+    def output(self, part: str = "") -> Path:
+        if self.stage == "publish":
+            return self.work / "published" / self.key
+        suffix = "" if self.stage in FOLDER_STAGES else f".{part}.pickle" if part else ".pickle"
+        return self.work / self.stage / f"{self.key}{suffix}"
+
+    @property
+    def log(self) -> Path:
+        return self.work / "logs" / f"{self.key}.log"
+
+
+def leaves(tree: Any) -> Iterator[Path]:
+    if isinstance(tree, Path):
+        yield tree
+    else:
+        for branch in tree.values() if isinstance(tree, dict) else tree:
+            yield from leaves(branch)
+
+
+def map_leaves(tree: Any, change: Callable[[Path], Any]) -> Any:
+    if isinstance(tree, dict):
+        return {key: map_leaves(branch, change) for key, branch in tree.items()}
+    return change(tree) if isinstance(tree, Path) else [map_leaves(branch, change) for branch in tree]

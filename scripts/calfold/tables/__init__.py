@@ -1,0 +1,1 @@
+"""Gather what the stages found into the result tables."""

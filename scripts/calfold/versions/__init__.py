@@ -1,0 +1,1 @@
+"""Finished versions: how they are written, listed, verified and compared."""

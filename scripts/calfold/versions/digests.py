@@ -1,0 +1,58 @@
+"""Digests of data, settings and code. They, and never file times, decide what is run again."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+PACKAGE = Path(__file__).resolve().parents[1]
+# The wheel carries the workflow inside the package; a clone has it at the top.
+WORKFLOW_ROOT = PACKAGE / "bundle" if (PACKAGE / "bundle" / "Snakefile").exists() else PACKAGE.parents[1]
+
+_PRESENTATION = {"commands", "figures", "report", "tables"}
+NUMERICAL_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "python-calamine")
+_DRAWING_LIBRARIES = ("matplotlib", "jinja2", "xlsxwriter")
+
+
+def digest(value: Any) -> str:
+    """Of anything that JSON can hold, config sections included. The order of keys counts."""
+    text = json.dumps(value, default=lambda section: section.model_dump(mode="json"))
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def visible_files(folder: Path) -> list[Path]:
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return sorted(
+        path for path in files if not any(part[0] == "." for part in path.relative_to(folder).parts)
+    )
+
+
+def tree_digests(folder: Path, files: Iterable[Path] | None = None) -> dict[str, str]:
+    files = visible_files(folder) if files is None else sorted(files)
+    return {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
+
+
+def input_digest(path: Path) -> str:
+    """A file's content, or a folder's names and contents."""
+    return digest(tree_digests(path)) if path.is_dir() else file_digest(path)
+
+
+def code_digests() -> dict[str, str]:
+    """`numerical` covers all that comes before the tables; `all` adds presentation and the workflow."""
+    sources = [*PACKAGE.glob("*.py"), *PACKAGE.glob("*/*.py"), *PACKAGE.glob("report/templates/*")]
+    package = tree_digests(PACKAGE, (path for path in sources if path.name[0] != "."))
+    rules = [*WORKFLOW_ROOT.glob("Snakefile"), *WORKFLOW_ROOT.glob("workflow/rules/*.smk")]
+    numerical = {name: value for name, value in package.items() if name.split("/")[0] not in _PRESENTATION}
+    return {"numerical": digest(numerical), "all": digest([package, tree_digests(WORKFLOW_ROOT, rules)])}
+
+
+def library_versions() -> dict[str, str]:
+    from importlib.metadata import version
+
+    return {name: version(name) for name in (*NUMERICAL_LIBRARIES, *_DRAWING_LIBRARIES)}

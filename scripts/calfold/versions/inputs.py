@@ -1,0 +1,52 @@
+"""The study's data files: their digests, and the copy that a run reads and a version keeps."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from calfold.config.study import Study
+from calfold.errors import InputError
+from calfold.versions.digests import input_digest, visible_files
+
+_PLACES = {"data": ("data",), "references": ("data", "references"), "prediction": ("split",)}
+
+
+def input_paths(study: Study) -> dict[str, Path]:
+    paths = {
+        "data": study.data.path,
+        "references": study.data.references and study.data.references.path,
+        "prediction": getattr(study.split, "path", None),
+    }
+    return {role: path for role, path in paths.items() if isinstance(path, Path)}
+
+
+def with_paths(study: Study, paths: Mapping[str, Any]) -> dict[str, Any]:
+    """The resolved config, with something else in the place of each input's path."""
+    config = study.model_dump(mode="json", exclude_none=True)
+    for role, path in paths.items():
+        section = config
+        for key in _PLACES[role]:
+            section = section[key]
+        section["path"] = path
+    return config
+
+
+def take_snapshot(paths: Mapping[str, Path], digests: Mapping[str, str], folder: Path) -> None:
+    """Copy each input to <digest>/<its name>, so that no edit from now on can reach the run."""
+    for role, path in paths.items():
+        copy = folder / digests[role][:8] / path.name
+        if copy.parent.exists():
+            continue
+        for file in visible_files(path) if path.is_dir() else [path]:
+            target = copy / file.relative_to(path)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, target)
+        if not copy.exists():
+            raise InputError(f"{path.name} is an empty folder. Name the data under data.path.")
+        if input_digest(copy) != digests[role]:
+            raise InputError(f"{path.name} changed while the run was starting. Run the same command again.")
+
+
+def snapshot_paths(folder: Path, digests: Mapping[str, str]) -> dict[str, Path]:
+    return {role: next((folder / value[:8]).iterdir()) for role, value in digests.items()}

@@ -1,0 +1,126 @@
+"""Assemble a version beside its place, rename it there, and point `latest` at it."""
+
+import csv
+import io
+import json
+import os
+import platform
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock
+
+import calfold
+from calfold.config.study import Study
+from calfold.errors import InputError
+from calfold.versions.atomic import PARTIAL, appearing, remove, write_file
+from calfold.versions.digests import tree_digests, visible_files
+from calfold.versions.format import FORMAT_VERSION, slugs
+from calfold.versions.inputs import input_paths, snapshot_paths, with_paths
+from calfold.versions.scorings import read_scorings
+
+
+def publish(
+    study: Study,
+    provenance: Mapping[str, Any],
+    folders: Sequence[Path],
+    snapshot: Path,
+    home: Path,
+    work: Path,
+) -> None:
+    """`home` is results/<name>. Each step can be repeated, so a run that dies here is finished by the next."""
+    version = home / provenance["version"]
+    with FileLock(work / "publish.lock"):
+        for leftover in home.glob(f"{PARTIAL}*"):
+            remove(leftover)
+        if not version.exists():
+            with appearing(version) as partial:
+                _assemble(partial, study, provenance, folders, snapshot)
+        if not (version / "manifest.json").exists():
+            raise InputError(f"{version} has lost its manifest.json. Move that folder away, and run again.")
+        _record_scorings(home, version)
+        _write_index(home)
+        for receipt in (work / "published").glob("*"):
+            receipt.unlink()
+        latest = home / "latest"
+        if latest.exists() and not latest.is_symlink():
+            raise InputError(f"{latest} should be a link, but is a copy. Move it away, and run again.")
+        with appearing(latest) as partial:
+            partial.symlink_to(version.name, target_is_directory=True)
+
+
+def _assemble(
+    version: Path, study: Study, provenance: Mapping[str, Any], folders: Sequence[Path], snapshot: Path
+) -> None:
+    sources = [(folder, version) for folder in folders]
+    paths = input_paths(study)  # a sealed version must not hold the prediction block's references
+    if not study.split.sealed:
+        sources.append((snapshot, version / "data"))
+        copies = snapshot_paths(snapshot, provenance["digests"]["inputs"])
+        paths = {role: "data" / path.relative_to(snapshot) for role, path in copies.items()}
+    for source, target in sources:
+        for file in visible_files(source):
+            (copy := target / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+    config = with_paths(study, {role: path.as_posix() for role, path in paths.items()})
+    text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    (version / "config.yaml").write_text(text, encoding="utf-8")
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "name": study.name,
+        "created": datetime.now(UTC).isoformat(timespec="milliseconds"),
+        "calfold": calfold.__version__,
+        "python": platform.python_version(),
+        "platform": f"{platform.system()} {platform.machine()}",
+        "seed": study.seed,
+        "sealed": study.split.sealed,
+        **provenance,
+        "slugs": {
+            "name": slugs([study.name]),
+            "responses": slugs(study.data.responses),
+            "models": slugs(study.models),
+        },
+        "files": tree_digests(version),
+    }
+    (version / "manifest.json").write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+    for file in visible_files(version):  # on the disk before the rename is, should the power fail
+        with file.open("rb") as opened:
+            os.fsync(opened.fileno())
+
+
+def _record_scorings(home: Path, version: Path) -> None:
+    history = read_scorings(home / "scorings.csv")
+    if all(row.get("version") != version.name for row in history):
+        created = json.loads((version / "manifest.json").read_bytes())["created"]
+        if added := [{"created": created} | row for row in read_scorings(version / "scorings.csv")]:
+            _write_rows(home / "scorings.csv", list(added[0]), history + added)
+
+
+def _write_index(home: Path) -> None:
+    """From the manifests, so that it is true again after a crash or a deleted version."""
+    rows = []
+    for path in home.glob("*/manifest.json"):
+        if not path.parent.is_symlink() and not path.parent.name.startswith(PARTIAL):
+            try:
+                manifest = json.loads(path.read_bytes())
+                row = {key: manifest[key] for key in ("created", "calfold", "sealed")}
+                digests = manifest["digests"]
+                row |= {"data": digests["inputs"]["data"][:12], "config": digests["config"][:12]}
+                row |= {"code": digests["code"]["all"][:12]}
+            except (ValueError, KeyError):
+                row = {"created": "damaged"}
+            rows.append({"version": path.parent.name} | row)
+    columns = ["version", "created", "calfold", "sealed", "data", "config", "code"]
+    _write_rows(home / "index.csv", columns, sorted(rows, key=lambda row: row["created"]))
+
+
+def _write_rows(path: Path, columns: list[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    write_file(path, text.getvalue().encode())
