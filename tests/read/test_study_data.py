@@ -20,6 +20,7 @@ BARE = "0.1 0.3 0.2\n0.4 0.6 0.5\n0.7 0.9 0.8\n"
         "Instrument,NIR 5\nProperty,fat\nScans,32\n\n" + TABLE,
         "".join(f"key {i},{i}\n" for i in range(120)) + TABLE,
         "Info,Lab,Spectrum,Spectrum,Spectrum\n" + TABLE,
+        HEADER + ",-,-,-,-\n" + BODY,
         HEADER + ",%,AU,AU,AU\n" + BODY,
         "sample,fat,Absorbance,,\n,,900,910,920\n" + BODY,
         "# " + TABLE + "# end of export\n",
@@ -142,13 +143,14 @@ def test_missing_and_excluded(read):
     )
     dataset = read(table, missing=["N.D.", "-999"], exclude={"d": "vial cracked"})
     assert_array_equal(dataset.references["fat"][:5], [np.nan] * 4 + [4])
-    assert list(dataset.excluded) == [3, 5, 6]
-    assert dataset.excluded[3] == "vial cracked"
+    assert dataset.excluded == {3: "vial cracked"}
+    assert dataset.samples[-1] == "E"
+    assert dataset.notes[0].endswith("Mean, SD.")
 
 
-def test_a_total_without_a_label_is_excluded(read):
-    table = HEADER + BODY + "D,1,1,1,1\n,8.5,2.2,2.8,2.5\n"
-    assert list(read(table).excluded) == [4]
+def test_a_total_without_a_label_is_left_out(read):
+    table = "fat,900,910,920,930,940\n" + "1,.1,.2,.3,.4,.5\n" * 4 + "4,.4,.8,1.2,1.6,2\n"
+    assert len(read(table).X) == 4
 
 
 def test_named_and_categorical_predictors(read):
@@ -167,6 +169,7 @@ def test_named_and_categorical_predictors(read):
         (SPECTRA, "Sample;fat\nC;3,5\nZ;bad\nA;1,5\nA;1,5\n", [1.5, np.nan, 3.5]),
         (SPECTRA, "Results\nProperty,fat\nLab no,fat\nC,3.5\nB,2.5\nA,1.5\n", [1.5, 2.5, 3.5]),
         (SPECTRA, "C 3.5\nB 2.5\nA 1.5\n", [1.5, 2.5, 3.5]),
+        (SPECTRA, "fat\nC,3.5\nB,2.5\nA,1.5\n", [1.5, 2.5, 3.5]),
         (BARE, "1.5\nNA\n3.5\n", [1.5, np.nan, 3.5]),
         (BARE, "NA\n2.5\n3.5\n", [np.nan, 2.5, 3.5]),
         (BARE, "fat\n1,5\n2\n3,5\n", [1.5, 2, 3.5]),

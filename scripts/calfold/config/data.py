@@ -8,7 +8,7 @@ from calfold.config.section import Section
 from calfold.config.source import Source, StudyPath
 from calfold.read.names import name_key
 
-__all__ = ["Data", "Response", "StudyPath", "WavelengthRange"]
+__all__ = ["Data", "Response", "StudyPath", "WavelengthChoice", "WavelengthRange"]
 
 
 class Response(Section):
@@ -22,6 +22,15 @@ class Response(Section):
 
 class WavelengthRange(Section):
     """The wavelengths between two bounds, both included."""
+
+    start: float = Field(alias="from")
+    """One end of the range."""
+    to: float
+    """The other end."""
+
+
+class WavelengthChoice(Section):
+    """Which of the columns headed by a wavelength to use. Both bounds are included."""
 
     start: float | None = Field(default=None, alias="from")
     """One end of the range. By default, the lowest wavelength."""
@@ -50,7 +59,7 @@ class Data(Source):
 
     responses: dict[str, _Response] = Field(min_length=1)
     """Each column to predict, with its unit: `{fat: "%"}`. Each gets its own models."""
-    predictors: _Names | WavelengthRange | None = None
+    predictors: _Names | WavelengthChoice | None = None
     """Column names, or `{from: 900, to: 1700}`. By default, the columns headed by a wavelength."""
     categorical: _Names = ()
     """Those named predictors that hold levels, such as a catalyst. Text in any other is an error."""

@@ -33,12 +33,11 @@ def read_columns(
     columns = {name: table.find(name, "column") for name in (*numeric, *text)}
     id_column = find_id(table, source.id, [columns[name] for name in numeric])
     rows = read_rows(table, id_column, (), list(columns.values()))
-    count = len(rows) - len(rows.summaries)
-    rows.check(range(count), "Correct the row.")
+    rows.check(range(len(rows)), "Correct the row.")
     remedy = "Correct it, or empty the cell."
     return Columns(
-        tuple(sample or str(position) for position, sample in enumerate(rows.ids[:count], start=1)),
-        {name: rows.numbers(columns[name], range(count), missing, remedy)[:count] for name in numeric},
-        {name: rows.text(columns[name])[:count] for name in text},
-        (*table.notes, *(f"Left out: {reason}." for reason in rows.summaries.values())),
+        tuple(sample or str(position) for position, sample in enumerate(rows.ids, start=1)),
+        {name: rows.numbers(columns[name], range(len(rows)), missing, remedy) for name in numeric},
+        {name: rows.text(columns[name]) for name in text},
+        rows.notes,
     )

@@ -37,10 +37,14 @@ def usual_width(rows: Sequence[Row]) -> int:
 
 def wide_rows(head: Sequence[Row]) -> list[Row]:
     """The rows that fill over half of the table's width. Titles and export details do not."""
-    counts = [sum(map(is_filled, row.cells)) for row in head]
+    counts = [sum(map(is_filled, row.cells)) + _lacks_only_its_corner(row) for row in head]
     data = [count for row, count in zip(head, counts, strict=True) if any(map(is_number, row.cells))]
     widest = max(data or counts)
     return [row for row, count in zip(head, counts, strict=True) if 2 * count > widest]
+
+
+def _lacks_only_its_corner(row: Row) -> bool:
+    return len(row.cells) == 2 and not is_filled(row.cells[0])
 
 
 def find_header(
@@ -96,7 +100,8 @@ def _by_names(head: Sequence[Row], wide: Sequence[Row], wanted: Sequence[str]) -
             continue
         names = list(map(cell_text, row.cells))
         rest = head[head.index(row) + 2 :]
-        if row.number in widths or (below and rest and _continues(below, rest, names)):
+        one_short = below and len(names) == 1 and len(below.cells) == 2
+        if row.number in widths or one_short or (below and rest and _continues(below, rest, names)):
             score = found, len(set(names) - {""})
             # "Property, fat" above the header ties with it in a narrow table; the data come after both.
             title = best and not any(
@@ -114,6 +119,8 @@ def _is_digits(cell: str) -> bool:
 def _by_shape(grid: Grid, wide: Sequence[Row], keys: Keys) -> Row | None:
     """The last row of names before the numbers start, or a first row of numbers that is an axis."""
     start = next((i for i, row in enumerate(wide) if _is_data_like(row, wide[-1])), len(wide))
+    while start and all(map(is_missing, wide[start - 1].cells)):
+        start -= 1
     named = [row for row in wide[:start] if len(set(row.cells)) * 2 > sum(map(is_filled, row.cells))]
     if len(named) > 1 and _holds_units(named[-1], list(map(cell_text, named[-2].cells))):
         named.pop()
@@ -193,7 +200,7 @@ def _far_apart(axis: Floats, others: Floats) -> bool:
 
 def _holds_units(row: Row, names: Sequence[str]) -> bool:
     filled = [cell_text(cell) for cell in row.cells if is_filled(cell)]
-    if all(map(is_missing, filled)) or any(map(is_number, filled)):
+    if (len(filled) < 3 and all(map(is_missing, filled))) or any(map(is_number, filled)):
         return False
     return all(_UNIT.fullmatch(text) or text in names for text in set(filled))
 

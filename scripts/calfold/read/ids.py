@@ -3,6 +3,9 @@
 import re
 from collections.abc import Collection, Sequence
 
+import numpy as np
+
+from calfold.arrays import Floats
 from calfold.read.grid import Cell, cell_text
 from calfold.read.names import name_key
 from calfold.read.numbers import is_missing, is_number, rough_number
@@ -57,14 +60,20 @@ def suggest_layout(table: Table) -> str:
     return ""
 
 
-def summary_rows(labels: Sequence[Cell]) -> dict[int, str]:
-    """Rows such as Total and Mean at the foot of a table, by index, with the reason to leave them out."""
+def summary_rows(labels: Sequence[Cell]) -> list[str]:
+    """The labels of rows such as Total and Mean at the foot of a table."""
     keys = [name_key(cell_text(label)) for label in labels[-10:]]
     start = len(keys)
     while start and (_SUMMARY.fullmatch(keys[start - 1]) or _SUMMARY_COMPANION.fullmatch(keys[start - 1])):
         start -= 1
-    foot = range(len(labels) - len(keys) + start, len(labels))
-    is_level = not set(labels[foot.start :]).isdisjoint(labels[: foot.start])  # such as the grade "average"
-    if is_level or not any(map(_SUMMARY.fullmatch, keys[start:])):
-        return {}
-    return {index: f'"{cell_text(labels[index])}" is a summary row, not a sample' for index in foot}
+    above = len(labels) - len(keys) + start
+    is_level = not set(labels[above:]).isdisjoint(labels[:above])  # such as the grade "average"
+    if is_level or not above or not any(map(_SUMMARY.fullmatch, keys[start:])):
+        return []
+    return list(map(cell_text, labels[above:]))
+
+
+def ends_in_a_sum(X: Floats) -> bool:
+    if len(X) < 5 or X.shape[1] < 5:
+        return False
+    return bool(X[-1, :50].all() and np.allclose(X[:-1, :50].sum(axis=0), X[-1, :50], rtol=1e-4, atol=0))

@@ -1,15 +1,16 @@
 """Which columns are the predictors: chosen for a study, or matched to those of a model."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from calfold.config.data import Data, WavelengthRange
+from calfold.config.data import Data, WavelengthChoice
 from calfold.errors import InputError
 from calfold.read.dataset import Predictors
 from calfold.read.ids import suggest_layout
 from calfold.read.names import list_names
-from calfold.read.numbers import is_number, rough_number
+from calfold.read.numbers import is_missing, rough_number
 from calfold.read.table import Table
 from calfold.read.wavelengths import Band, describe_axis, find_bands, match_axis, standard_prefix
 
@@ -29,7 +30,7 @@ def choose_predictors(table: Table, data: Data, taken: Collection[int]) -> Choic
     spectral = _spectral(bands)
     if isinstance(data.predictors, tuple):
         return _named(table, data, taken, bands)
-    limits = data.predictors or WavelengthRange()
+    limits = data.predictors or WavelengthChoice()
     if table.headerless:
         columns = tuple(column for column in table.columns if column not in taken)
         bands = [Band(columns, tuple(map(float, range(1, len(columns) + 1))), "", "")] if columns else []
@@ -54,7 +55,7 @@ def _spectral(bands: list[Band]) -> frozenset[int]:
     return frozenset(column for band in real for column in band.columns)
 
 
-def _within(table: Table, bands: list[Band], limits: WavelengthRange) -> Band:
+def _within(table: Table, bands: list[Band], limits: WavelengthChoice) -> Band:
     low = -float("inf") if limits.start is None else limits.start
     high = float("inf") if limits.to is None else limits.to
     low, high = sorted((low, high))
@@ -98,9 +99,14 @@ def _notes_on_neighbours(table: Table, band: Band, known: Collection[int]) -> tu
     odd = [
         table.names[column]
         for column in table.columns
-        if column not in known and (band.columns[0] < column < after or is_number(table.headers[column]))
+        if column not in known and (band.columns[0] < column < after or _is_damaged(table, column))
     ]
     return (f"Not taken as wavelengths: {list_names(odd)}.",) if odd else ()
+
+
+def _is_damaged(table: Table, column: int) -> bool:
+    header = table.headers[column]
+    return table.holds_numbers(column) and (is_missing(header) or bool(re.search(r"\d{3}|^#.", header)))
 
 
 def _named(table: Table, data: Data, taken: Collection[int], bands: list[Band]) -> Choice:

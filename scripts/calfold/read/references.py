@@ -56,12 +56,12 @@ def join_references(
     data: Data, references: Rows, columns: dict[str, int], parts: Sequence[Rows], used: Sequence[bool]
 ) -> Joined:
     """`parts` are the data file and any prediction file; `used` marks their rows that are not excluded."""
-    main, listed = parts[0], [i for i in range(len(references)) if i not in references.summaries]
+    main = parts[0]
     if _by_position(data, main, references):
-        matches = _match_positions(main, references, listed) + [[] for part in parts[1:] for _ in part.ids]
+        matches = _match_positions(main, references) + [[] for part in parts[1:] for _ in part.ids]
         notes = ["References were matched to samples by position, as neither table has IDs."]
     else:
-        matches, notes = _match_ids(references, listed, parts, used)
+        matches, notes = _match_ids(references, parts, used)
     needed = sorted({row for rows, use in zip(matches, used, strict=True) if use for row in rows})
     references.check(needed, "Correct the row.")
     values = {}
@@ -80,7 +80,7 @@ def join_references(
             metadata[references.table.names[column]] = tuple(
                 text[rows[0]] if rows else "" for rows in matches
             )
-    return Joined(values, metadata, (*references.table.notes, *notes))
+    return Joined(values, metadata, (*references.notes, *notes))
 
 
 def _by_position(data: Data, main: Rows, references: Rows) -> bool:
@@ -101,36 +101,35 @@ def _by_position(data: Data, main: Rows, references: Rows) -> bool:
     return not any(real) and (bool(without) or main.ids[0] != references.ids[0])
 
 
-def _match_positions(main: Rows, references: Rows, listed: Sequence[int]) -> list[list[int]]:
-    count = len(main) - len(main.summaries)
-    if count != len(listed):
+def _match_positions(main: Rows, references: Rows) -> list[list[int]]:
+    if len(main) != len(references):
         raise InputError(
-            f"{main.table.name} has {count} samples and {references.table.name} has {len(listed)}, with no "
-            "IDs to join them by. Name ID columns under data.id and data.references.id, or write NA for "
+            f"{main.table.name} has {len(main)} samples and {references.table.name} has {len(references)}. "
+            "There are no IDs. Name their columns under data.id and data.references.id, or write NA for "
             f"each missing reference.{suggest_layout(main.table)}"
         )
     for column in main.body.cells:
         name = main.table.headers[column]
         if name and references.table.has(name):
             theirs = references.text(references.table.find(name, "column"))
-            if theirs[:count] != main.text(column)[:count]:
+            if theirs != main.text(column):
                 raise InputError(
                     f'{main.table.name} and {references.table.name} both have a column "{name}", but its '
                     "rows differ. If it holds the sample IDs, name it under data.id."
                 )
-    gaps = np.diff([references.body.numbers[row] for row in listed])
+    gaps = np.diff(references.body.numbers)
     if len(references.table.columns) == 1 and len(set(gaps)) > 1:
         raise references.error(
             int(gaps.argmax()), None, "an empty row follows. Write NA there, or delete it."
         )
-    return [[row] for row in listed] + [[] for _ in main.summaries]
+    return [[row] for row in range(len(references))]
 
 
 def _match_ids(
-    references: Rows, listed: Sequence[int], parts: Sequence[Rows], used: Sequence[bool]
+    references: Rows, parts: Sequence[Rows], used: Sequence[bool]
 ) -> tuple[list[list[int]], list[str]]:
     by_id: dict[str, list[int]] = {}
-    for row in listed:
+    for row in range(len(references)):
         if references.ids[row]:
             by_id.setdefault(references.ids[row], []).append(row)
     ids = [sample for part in parts for sample in part.ids]

@@ -10,8 +10,8 @@ from calfold.arrays import Floats
 from calfold.errors import InputError
 from calfold.read.batches import Batch, read_whole
 from calfold.read.grid import cell_text
-from calfold.read.ids import is_counter, summary_rows
-from calfold.read.names import name_key
+from calfold.read.ids import ends_in_a_sum, is_counter, summary_rows
+from calfold.read.names import list_names, name_key
 from calfold.read.numbers import find_decimal, is_missing, parse_number, rough_number, why_not_a_number
 from calfold.read.table import Table
 
@@ -22,7 +22,7 @@ class Rows:
     body: Batch
     id_column: int | None
     ids: tuple[str, ...]  # "" where a row has none
-    summaries: dict[int, str]  # Total, Mean and the like
+    notes: tuple[str, ...]
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -30,7 +30,7 @@ class Rows:
     @property
     def numbered(self) -> bool:
         """The IDs are only row numbers."""
-        return is_counter(self.ids[: len(self) - len(self.summaries)] or ("",))
+        return is_counter(self.ids)
 
     def text(self, column: int) -> tuple[str, ...]:
         return tuple(map(cell_text, self.body.cells[column]))
@@ -66,6 +66,16 @@ def read_rows(table: Table, id_column: int | None, numeric: Sequence[int], other
     labels = [label] if label not in numeric or not table.grid.large else []
     kept = sorted({*other, *labels, *([] if id_column is None else [id_column])})
     body = read_whole(table, numeric, kept)
+    if not body.numbers:
+        raise InputError(f"{table.name} has no samples. Export it again.")
     ids = ("",) * len(body.numbers) if id_column is None else tuple(map(cell_text, body.cells[id_column]))
     summaries = summary_rows(ids) or summary_rows(body.cells.get(label, ()))
-    return Rows(table, body, id_column, ids, summaries)
+    if not summaries and not ids[-1] and ends_in_a_sum(body.X):
+        summaries = ["a row of sums"]
+    if not summaries:
+        return Rows(table, body, id_column, ids, table.notes)
+    n = len(ids) - len(summaries)
+    cells = {column: values[:n] for column, values in body.cells.items()}
+    note = f"Left out as summaries at the foot of the table: {list_names(summaries)}."
+    body = Batch(body.numbers[:n], body.X[:n], cells, body.faults)
+    return Rows(table, body, id_column, ids[:n], (*table.notes, note))

@@ -52,7 +52,7 @@ def read_dataset(
 
     ids = [sample for part in parts for sample in part.rows.ids]
     samples = _name_samples(parts)
-    excluded = _exclusions(data, parts, samples)
+    excluded = _exclusions(data, samples)
     used = [row not in excluded for row in range(len(ids))]
     if not any(used):
         raise InputError(f"{data.path.name}: every sample is excluded. Shorten data.exclude.")
@@ -141,26 +141,13 @@ def _per_part(parts: Sequence[_Part], used: Sequence[bool]) -> list[list[int]]:
     return [[row for row in range(len(p.rows)) if used[s + row]] for p, s in zip(parts, starts, strict=False)]
 
 
-def _exclusions(data: Data, parts: Sequence[_Part], samples: Sequence[str]) -> dict[int, str]:
-    excluded: dict[int, str] = {}
-    for part, start in zip(parts, (0, len(parts[0].rows)), strict=False):
-        summaries = part.rows.summaries or _unlabelled_total(part)
-        excluded |= {start + row: reason for row, reason in summaries.items()}
+def _exclusions(data: Data, samples: Sequence[str]) -> dict[int, str]:
     known = dict.fromkeys(samples)
     reasons = {
         name if name in known else find_name(name, known, f"{data.path.name}, data.exclude"): reason
         for name, reason in data.exclude.items()
     }
-    excluded |= {row: reasons[sample] for row, sample in enumerate(samples) if sample in reasons}
-    return dict(sorted(excluded.items()))
-
-
-def _unlabelled_total(part: _Part) -> dict[int, str]:
-    X = part.rows.body.X[:, :50]
-    if len(X) < 5 or X.shape[1] < 3 or part.rows.ids[-1] or part.choice.predictors.kind == "named":
-        return {}
-    is_sum = X[-1].all() and np.allclose(X[:-1].sum(axis=0), X[-1], rtol=1e-4, atol=0)
-    return {len(X) - 1: "the sum of the rows above it, not a sample"} if is_sum else {}
+    return {row: reasons[sample] for row, sample in enumerate(samples) if sample in reasons}
 
 
 def _assemble_predictors(parts: Sequence[_Part], used: Sequence[bool]) -> tuple[Floats, Predictors]:
@@ -229,7 +216,7 @@ def _stack_metadata(parts: Sequence[_Part]) -> dict[str, tuple[str, ...]]:
 
 
 def _notes(data: Data, parts: Sequence[_Part]) -> list[str]:
-    notes = [note for part in parts for note in (*part.rows.table.notes, *part.choice.notes)]
+    notes = [note for part in parts for note in (*part.rows.notes, *part.choice.notes)]
     main = parts[0].rows
     if data.id is None and main.id_column is not None:
         notes.append(f'The sample IDs are those under "{main.table.names[main.id_column]}".')

@@ -42,11 +42,15 @@ def open_sheets(path: Path, sheet: str | None) -> Iterator[tuple[str, Grid]]:
         else:
             names = [find_name(sheet, (about.name for about in sheets), f"{path.name}, sheet")]
         for name in names:
-            cells = workbook.get_sheet_by_name(name, load_merged_cells=True)
+            try:
+                cells = workbook.get_sheet_by_name(name, load_merged_cells=True)
+                merged = {top: end[0] for top, end in cells.merged_cell_ranges if top[1] == end[1]}
+            except MergedCellsNotSupported:  # OpenDocument
+                cells, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), {}
             title = f"{path.name}, sheet {name}"
             if cells.end:
                 check_limit(title, (cells.end[0] + 1) * (cells.end[1] + 1), limits.MAX_SHEET_CELLS, _SPAN)
-                yield name, Grid(title, partial(_rows, cells))
+                yield name, Grid(title, partial(_rows, cells, merged))
     except PasswordError:
         raise InputError(f"{path.name} has a password. Save a copy without one.") from None
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
@@ -84,12 +88,8 @@ def _span(cells: list[tuple[bytes, bytes]]) -> int:
     return max(columns) * max(int(row) for _, row in cells)
 
 
-def _rows(sheet: CalamineSheet, run: Run | None) -> Iterator[Row]:
+def _rows(sheet: CalamineSheet, merged: dict[tuple[int, int], int], run: Run | None) -> Iterator[Row]:
     """A cell merged down a column, such as a batch name, counts for each of its rows."""
-    try:
-        merged = {top: end[0] for top, end in sheet.merged_cell_ranges if top[1] == end[1]}
-    except MergedCellsNotSupported:
-        merged = {}
     rows = cast(Iterator[list[object]], sheet.iter_rows(preserve_errors=True))
     margin: list[Cell] = [""] * (sheet.start or (0, 0))[1]
     merging: dict[int, tuple[int, Cell]] = {}
