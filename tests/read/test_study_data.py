@@ -166,7 +166,7 @@ def test_named_and_categorical_predictors(read):
 @pytest.mark.parametrize(
     ("spectra", "references", "expected"),
     [
-        (SPECTRA, "Sample;fat\nC;3,5\nZ;bad\nA;1,5\nA;1,5\n", [1.5, np.nan, 3.5]),
+        (SPECTRA, "Sample;fat\nc;3,5\nZ;bad\nA;1,5\nA;1,5\n", [1.5, np.nan, 3.5]),
         (SPECTRA, "Results\nProperty,fat\nLab no,fat\nC,3.5\nB,2.5\nA,1.5\n", [1.5, 2.5, 3.5]),
         (SPECTRA, "C 3.5\nB 2.5\nA 1.5\n", [1.5, 2.5, 3.5]),
         (SPECTRA, "fat\nC,3.5\nB,2.5\nA,1.5\n", [1.5, 2.5, 3.5]),

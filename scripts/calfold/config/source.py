@@ -34,7 +34,7 @@ Separator = Literal[",", ";", "tab", "|", "space"]
 
 
 class Source(Section):
-    """A table."""
+    """Where a table is, and how it is written."""
 
     path: StudyPath
     """A text table, workbook, MATLAB file or folder of spectra, relative to the study file."""

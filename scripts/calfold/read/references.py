@@ -1,6 +1,6 @@
 """Join reference values from a second table to the samples."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from calfold.config.data import Data
 from calfold.errors import InputError
 from calfold.read.ids import find_id, suggest_layout
 from calfold.read.keys import REFERENCES
-from calfold.read.names import list_names
+from calfold.read.names import list_names, name_key
 from calfold.read.rows import Rows, read_rows
 from calfold.read.table import open_table
 
@@ -132,8 +132,8 @@ def _match_ids(
     for row in range(len(references)):
         if references.ids[row]:
             by_id.setdefault(references.ids[row], []).append(row)
-    ids = [sample for part in parts for sample in part.ids]
-    if by_id.keys().isdisjoint(parts[0].ids):
+    ids = _respell([sample for part in parts for sample in part.ids], by_id)
+    if by_id.keys().isdisjoint(ids[: len(parts[0])]):
         raise InputError(
             f"No ID of {parts[0].table.name} ({list_names(parts[0].ids, 3)}) is in {references.table.name} "
             f"({list_names(list(by_id), 3)}). Check data.id and data.references.id."
@@ -151,6 +151,13 @@ def _match_ids(
         if unmatched
     ]
     return [by_id.get(sample, []) for sample in ids], notes
+
+
+def _respell(ids: Sequence[str], listed: Collection[str]) -> list[str]:
+    """m001 finds M001, unless another sample has that very spelling."""
+    present = set(ids)
+    free = {name_key(name): name for name in listed if name not in present}
+    return [sample if sample in listed else free.get(name_key(sample), sample) for sample in ids]
 
 
 def _agreed(references: Rows, column: int, numbers: Floats, rows: Sequence[int]) -> float:

@@ -220,9 +220,4 @@ def _notes(data: Data, parts: Sequence[_Part]) -> list[str]:
     main = parts[0].rows
     if data.id is None and main.id_column is not None:
         notes.append(f'The sample IDs are those under "{main.table.names[main.id_column]}".')
-    for part in parts[1:]:
-        if data.group and main.table.has(data.group) and not part.rows.table.has(data.group):
-            notes.append(
-                f'The prediction samples have no "{data.group}", so their groups could not be checked.'
-            )
     return notes
