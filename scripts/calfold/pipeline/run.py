@@ -2,6 +2,7 @@
 
 import pickle
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -25,32 +26,33 @@ def store(value: Any, path: Path) -> None:
         pickle.dump(value, file, protocol=5)
 
 
-def run_job(job: Job) -> None:
+def run_job(job: Job, before_storing: Callable[[Job], None] = lambda job: None) -> None:
     stage, arguments = getattr(stages, job.stage), map_leaves(job.inputs, load) | job.settings
     try:
         if job.stage in FOLDER_STAGES:
             with appearing(job.output()) as folder:
                 folder.mkdir()
                 stage(**arguments, folder=folder)
-                _check_code(job)
+                before_storing(job)
             return
         result = stage(**arguments)
     except InputError as error:
         named_already = job.stage in ("snapshot", "read", "publish")
         raise error if named_already else InputError(f"{job.subject}: {error}") from None
-    _check_code(job)
+    before_storing(job)
     for part in SPLIT_FILES if job.stage == "split" else [""]:
         store(getattr(result, part) if part else result, job.output(part))
 
 
 def _check_code(job: Job) -> None:
+    """Or else the output of new code would be stored under the old code's key."""
     if code_digests()["all"] != job.code:
         raise InputError("calfold's code changed during the run. Run the same command again.")
 
 
 def main(job_file: str) -> None:
     try:
-        run_job(load(Path(job_file)))
+        run_job(load(Path(job_file)), _check_code)
     except InputError as error:
         sys.exit(f"error: {error}")
     except OSError as error:
