@@ -1,0 +1,1 @@
+"""What a person reads: the report, the summaries, the methods text and the workbook."""
