@@ -1,6 +1,7 @@
 """The engine's public face: checks what a user hands in."""
 
 from collections.abc import Hashable, Iterable
+from itertools import pairwise
 from numbers import Integral
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import ArrayLike
 from calfold.arrays import Floats, Ints
 from calfold.engine import pls
 from calfold.errors import InputError
+
+LARGEST = 1e100  # leaves room for sums of squares
 
 
 def cross_validate_pls(
@@ -51,23 +54,27 @@ def _numbers(name: str, values: ArrayLike) -> Floats:
         array = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be a rectangular table of real numbers: {error}") from None
-    if not np.isfinite(array).all():
-        place = np.argwhere(~np.isfinite(array))[0].tolist()
+    flat = array.ravel(order="K")
+    if not np.vdot(flat, flat) < LARGEST**2:  # one fast pass finds NaN, infinity and overflow alike
+        place = [int(i) for i in np.unravel_index(np.abs(array).argmax(), array.shape)]
         raise InputError(f"{name}{place} is {array[tuple(place)]}. Correct the value, or drop its row.")
     return array
 
 
 def _held_out_rows(labels: Iterable[Hashable], n: int) -> list[Ints]:
-    rows: dict[Hashable, list[int]] = {}
+    codes: dict[Hashable, int] = {}
     try:
-        for row, label in enumerate(labels.tolist() if isinstance(labels, np.ndarray) else labels):
+        labels = labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
+        for label in dict.fromkeys(labels):
             if label is None or label != label:
-                raise InputError(f"folds[{row}] is {label}. Give every row a fold label.")
-            rows.setdefault(label, []).append(row)
+                raise InputError(f"folds holds the label {label}. Give every row a fold.")
+            codes[label] = len(codes)
     except TypeError:
         raise InputError("folds must hold one label, such as a number or a name, for every row.") from None
-    if (found := sum(map(len, rows.values()))) != n:
-        raise InputError(f"folds has {found} labels, but X has {n} rows. Give one fold label per row.")
-    if len(rows) < 2:
+    fold = np.fromiter(map(codes.__getitem__, labels), dtype=np.intp)
+    if len(fold) != n:
+        raise InputError(f"folds has {len(fold)} labels, but X has {n} rows. Give one fold label per row.")
+    if len(codes) < 2:
         raise InputError("folds holds a single label, which leaves no rows to train on. Use two or more.")
-    return [np.array(held, dtype=np.intp) for held in rows.values()]
+    rows, bounds = fold.argsort(kind="stable"), [0, *np.bincount(fold).cumsum().tolist()]
+    return [rows[start:stop] for start, stop in pairwise(bounds)]

@@ -1,57 +1,76 @@
-"""Ordinary least squares with an intercept."""
+"""Ordinary least squares with an intercept. Columns are always scaled first, so their units do not matter."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from calfold.arrays import Floats, Ints
+from calfold.engine.axes import singular_triplets
+from calfold.engine.gram import triangular_factor
+from calfold.engine.hat import predict_by_hat
+from calfold.engine.layout import other_rows
 from calfold.engine.path import Path
-from calfold.engine.standardise import singular_triplets, standardise
+from calfold.engine.standardise import Centred, standardise
 from calfold.errors import InputError
 
 
 def cross_validate(X: Floats, Y: Floats, folds: Sequence[Ints]) -> Floats:
-    """Out-of-fold predictions (n, m, 1); NaN where the training rows lack full rank."""
+    """Out-of-fold predictions (n, m, 1); NaN where the training rows lack full rank, or no fold holds."""
     n, p = X.shape
     predictions = np.full((*Y.shape, 1), np.nan)
-    U, s, _ = singular_triplets(standardise(X, True))
-    if len(s) < p:
-        return predictions
-    Q = np.column_stack([np.full(n, n**-0.5), U])
-    residuals = Y - Q @ (Q.T @ Y)
-    for held in folds:
-        V, h, _ = np.linalg.svd(Q[held], full_matrices=False)
-        if 1 - h[0] ** 2 > 1e-11:
-            e = residuals[held]
-            predictions[held, :, 0] = Y[held] - e - (V * (h**2 / (1 - h**2))) @ (V.T @ e)
+    folds = [held for held in folds if n - len(held) > p]
+    if len(folds) > 1:
+        x = standardise(X, scale=True)
+        U, s, _ = singular_triplets(x.Z * x.weights, x.noise)
+        if len(s) < p:
+            return predictions
+        folds = predict_by_hat(U, np.zeros((1, p)), Y, folds, predictions)
+    for held in folds:  # only a refit tells an extreme row from a lost dimension
+        train = other_rows(held, n)
+        x, y = standardise(X, True, train), standardise(Y, rows=train)
+        if (B := _solve(x, y.Z)) is not None:
+            predictions[held, :, 0] = y.centre + x.apply(X[held]) @ B
     return predictions
 
 
 def fit(X: Floats, y: Floats) -> Path:
-    data = standardise(X, True)
-    U, s, Vt = singular_triplets(data)
-    if len(s) < X.shape[1]:
+    x, response = standardise(X, scale=True), standardise(y[:, None])
+    if (B := _solve(x, response.Z)) is None:
         raise InputError(
-            f"Least squares needs {X.shape[1]} independent predictors, but only {len(s)} are. "
-            "Remove the aliased predictors, or use pls."
+            f"Least squares needs independent predictors, but these {X.shape[1]} are linearly dependent "
+            f"over the {len(X)} rows. Remove the aliased predictors, or use pls."
         )
-    b = ((y - y.mean()) @ U / s) @ Vt / data.scale
-    return Path(data.centre, np.ones_like(b), float(y.mean()), b[None])
+    return Path(x.centre, np.ones(len(B)), float(response.centre[0]), B.T * x.weights)
 
 
 def aliased_columns(X: Floats) -> list[int]:
-    """The columns that depend on the intercept and the columns before them."""
-    data = standardise(X, True)
-    n, p = X.shape
-    Q = np.empty((min(n, p), n))
-    kept: list[int] = []
-    for j, z in enumerate(data.Z.T):
-        if len(kept) == n - 1:
+    """The columns that depend on the intercept and the columns before them. Empty just when `fit` works."""
+    x, (n, p) = standardise(X, scale=True), X.shape
+    Z = x.Z * x.weights
+    if n > p:
+        if len(singular_triplets(Z, x.noise)[1]) == p:
+            return []
+        Z = triangular_factor(Z)
+    # Gram–Schmidt. Row i of `mix` gives row i of Q in terms of the columns that are kept.
+    most = min(n - 1, p)
+    Q, mix = np.empty((most, len(Z))), np.zeros((most, most))
+    margins: dict[int, float] = {}
+    for j, z in enumerate(Z.T):
+        if (k := len(margins)) == most:
             break
-        basis = Q[: len(kept)]
-        for _ in range(2):
-            z = z - (basis @ z) @ basis
-        if (length := np.linalg.norm(z)) > data.noise:
-            Q[len(kept)] = z / length
-            kept.append(j)
-    return sorted(set(range(p)) - set(kept))
+        overlap = Q[:k] @ z
+        z = z - overlap @ Q[:k]
+        z -= Q[:k] @ z @ Q[:k]
+        combination, length = np.append(-overlap @ mix[:k, :k], 1), np.linalg.norm(z)
+        if (margin := length / np.linalg.norm(combination)) > x.noise:
+            Q[k], mix[k, : k + 1] = z / length, combination / length
+            margins[j] = float(margin)
+    return [j for j in range(p) if j not in margins] or [min(margins, key=margins.__getitem__)]
+
+
+def _solve(x: Centred, Y: Floats) -> Floats | None:
+    """Coefficients (p, m) of the scaled columns, or None without full rank."""
+    if len(x.Z) <= x.Z.shape[1]:
+        return None
+    U, s, Vt = singular_triplets(x.Z * x.weights, x.noise)
+    return Vt.T / s @ (U.T @ Y) if len(s) == x.Z.shape[1] else None

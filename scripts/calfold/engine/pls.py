@@ -1,37 +1,49 @@
-"""Partial least squares for one response at a time."""
+"""Partial least squares, each response fitted separately."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from calfold.arrays import Floats, Ints
+from calfold.engine import strategy
+from calfold.engine.joint_folds import predict_folds
 from calfold.engine.path import Path
-from calfold.engine.refit import refit
-from calfold.engine.standardise import singular_triplets, standardise
+from calfold.engine.single_fold import fit_components, predict_fold
+from calfold.engine.standardise import standardise
 
 
 def cross_validate(X: Floats, Y: Floats, folds: Sequence[Ints], max_components: int, scale: bool) -> Floats:
-    """Out-of-fold predictions (n, m, A); NaN past a fold's rank and in rows that no fold holds."""
-    return refit(X, Y, folds, max_components, lambda X, y: fit(X, y, max_components, scale))
+    """Out-of-fold predictions (n, m, A); NaN past a fold's rank and in rows that no fold holds.
+
+    The folds first share the cheapest operator for these shapes, and each one's result is checked against
+    that operator's rounding error. Folds in doubt are redone from an exact decomposition of all the rows,
+    and those still in doubt from their own training rows.
+    """
+    (n, p), m = X.shape, Y.shape[1]
+    predictions = np.full((n, m, max_components), np.nan)
+    folds = [held for held in folds if 0 < len(held) < n - 1]
+    if not folds:
+        return predictions
+    count = min(max_components, p, n - 1 - min(map(len, folds)))
+    out = predictions[..., :count]
+    plan = strategy.for_all_folds(n, p, m, count, len(folds), sum(map(len, folds)), scale)
+    if plan.kind != "refit":
+        folds = predict_folds(X, Y, folds, scale, plan, out)
+        if len(folds) > 4:  # fewer are quicker to refit than the decomposition is to compute
+            folds = predict_folds(X, Y, folds, scale, None, out)
+    for held in folds:
+        predict_fold(X, Y, held, scale, out)
+    return predictions
 
 
 def fit(X: Floats, y: Floats, max_components: int, scale: bool) -> Path:
     """Models of 1 to `max_components` components, or as many as the rank of X allows."""
-    data = standardise(X, scale)
-    E, f = data.Z.copy(), standardise(y[:, None], False).Z[:, 0]
-    A = min(max_components, len(singular_triplets(data)[1]))
-    W, P, R = np.zeros((3, A, X.shape[1]))
-    q = np.zeros(A)
-    floor = data.noise * np.linalg.norm(f) / 16
-    for a in range(A):
-        w = f @ E
-        if np.linalg.norm(w) <= floor:
-            break
-        W[a] = w / np.linalg.norm(w)
-        t = E @ W[a]
-        R[a] = W[a] - (P[:a] @ W[a]) @ R[:a]
-        P[a], q[a] = t @ E / (t @ t), t @ f / (t @ t)
-        E -= np.outer(t, P[a])
-        f = f - q[a] * t
-    B = np.cumsum(q[:, None] * R, axis=0) / data.scale
-    return Path(data.centre, data.scale, float(y.mean()), B, R.T, P.T, W.T)
+    x, response = standardise(X, scale), standardise(y[:, None])
+    Z = x.Z * x.weights
+    g, d, steps, count = fit_components(Z, x, response, max_components)
+    W, R, P, B = np.zeros((4, count, Z.shape[1]))
+    live, lengths = slice(len(g)), np.linalg.norm(g, axis=1, keepdims=True)
+    W[live], R[live], B[live] = g / lengths, d / lengths, steps[:, None] * d
+    T = R[live] @ Z.T
+    P[live] = T @ Z / np.vecdot(T, T)[:, None]
+    return Path(x.centre, x.scale, float(response.centre[0]), B.cumsum(axis=0) * x.weights, R.T, P.T, W.T)

@@ -1,0 +1,76 @@
+"""Rows reordered fold by fold, so that a batch of folds is a view and never a copy."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from calfold.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Run:
+    """Neighbouring folds of one size."""
+
+    folds: slice  # within their batch
+    rows: slice
+    size: int
+
+    def held(self, Z: Floats) -> Floats:
+        """The held-out rows of the reordered Z (n, p), as (folds, size, p)."""
+        return Z[self.rows].reshape(-1, self.size, Z.shape[1])
+
+
+@dataclass(frozen=True)
+class Batch:
+    folds: slice
+    runs: list[Run]
+
+    def sums(self, Z: Floats) -> Floats:
+        """Each fold's column sums over its held-out rows, (F, 1, p)."""
+        held = [run.held(Z) for run in self.runs]
+        return np.concatenate([z if z.shape[1] == 1 else np.ones((1, z.shape[1])) @ z for z in held])
+
+    def squares(self, Z: Floats) -> Floats:
+        """Each fold's column sums of squares over its held-out rows, (F, 1, p)."""
+        held = [run.held(Z) for run in self.runs]
+        return np.concatenate([np.einsum("fhp,fhp->fp", z, z) for z in held])[:, None]
+
+
+@dataclass(frozen=True)
+class Layout:
+    order: Ints  # (n,): the rows of each fold, smallest fold first, then the rows that no fold holds
+    bounds: Ints  # (F + 1,): fold f holds order[bounds[f] : bounds[f + 1]]
+    sizes: Ints  # (F,)
+
+    def batches(self, width: int) -> Iterator[Batch]:
+        for folds in even_slices(len(self.sizes), width):
+            runs, fold, row = [], 0, int(self.bounds[folds.start])
+            for size, equal in groupby(self.sizes[folds].tolist()):
+                count = len(list(equal))
+                runs.append(Run(slice(fold, fold + count), slice(row, row + count * size), size))
+                fold, row = fold + count, row + count * size
+            yield Batch(folds, runs)
+
+    def held(self, fold: int) -> Ints:
+        return self.order[self.bounds[fold] : self.bounds[fold + 1]]
+
+
+def lay_out(folds: Sequence[Ints], n: int) -> Layout:
+    folds = sorted((held for held in folds if len(held)), key=len)
+    sizes = np.array([0, *map(len, folds)])
+    held = np.concatenate([np.empty(0, np.intp), *folds])
+    return Layout(np.concatenate([held, other_rows(held, n)]), sizes.cumsum(), sizes[1:])
+
+
+def other_rows(held: Ints, n: int) -> Ints:
+    kept = np.ones(n, dtype=bool)
+    kept[held] = False
+    return kept.nonzero()[0]
+
+
+def even_slices(length: int, limit: int) -> list[slice]:
+    """Cut range(length) into the fewest slices of at most `limit`, all of about the same length."""
+    count = -(-length // max(limit, 1))
+    return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]

@@ -1,0 +1,36 @@
+"""Cheap proof that a fold's training rows have enough dimensions. All results are lower bounds."""
+
+import numpy as np
+
+from calfold.arrays import Floats, Ints
+from calfold.engine.axes import singular_triplets
+from calfold.engine.layout import Layout
+from calfold.engine.standardise import Centred
+
+
+def training_ranks(U: Floats, rows: Ints, layout: Layout) -> Ints:
+    """For each fold, from the left singular vectors U of some `rows` (in layout order), centred.
+
+    Each dimension that a fold takes away adds one to the sum of its rows' leverages.
+    """
+    leverages = np.zeros(len(layout.order) + 1)
+    leverages[rows + 1] = np.vecdot(U, U) + 1 / len(U)
+    lost = np.diff(leverages.cumsum()[layout.bounds])
+    return U.shape[1] - (lost + 1e-4).astype(np.intp)
+
+
+def sampled_ranks(x: Centred, layout: Layout, count: int) -> Ints:
+    """For each fold, from a submatrix large enough to show `count` dimensions."""
+    rows, columns = _sample(x.Z.shape, 3 * count + 8)
+    part = x.Z[np.ix_(rows, columns)] * x.weights[columns]
+    return training_ranks(singular_triplets(part - part.mean(axis=0), x.noise)[0], rows, layout)
+
+
+def has_rank(Z: Floats, noise: float, count: int) -> bool:
+    """Whether a submatrix of the centred Z shows `count` dimensions."""
+    part = Z[np.ix_(*_sample(Z.shape, 2 * count + 8))]
+    return bool(np.count_nonzero(np.linalg.svd(part, compute_uv=False) > noise) >= count)
+
+
+def _sample(shape: tuple[int, ...], size: int) -> list[Ints]:
+    return [np.arange(min(size, length)) * length // min(size, length) for length in shape]

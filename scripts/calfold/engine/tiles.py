@@ -1,0 +1,21 @@
+"""Products of a large matrix with a few vectors, a cache-sized tile of rows at a time."""
+
+import numpy as np
+
+from calfold.arrays import Floats
+from calfold.engine.layout import even_slices
+
+
+def tiles(rows: int, columns: int, vectors: int) -> list[slice]:
+    # Up to 10⁶ multiplications, OpenBLAS skips the repacking that takes half of a thin product's time.
+    height = 10**6 // (columns * max(vectors, 10))
+    return even_slices(rows, height if height >= 16 and vectors <= 40 else max(2**21 // columns, 256))
+
+
+def thin_product(Z: Floats, V: Floats) -> Floats:
+    """Z (..., n, p) @ V (..., p, k)."""
+    parts = tiles(Z.shape[-2], Z.shape[-1], V.shape[-1])
+    if len(parts) == 1:
+        return Z @ V
+    V = np.ascontiguousarray(V)
+    return np.concatenate([Z[..., rows, :] @ V for rows in parts], axis=-2)

@@ -1,0 +1,53 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from calfold.engine import least_squares
+from calfold.errors import InputError
+from engine.oracles import loop, penalised, read, spectra, uneven, venetian
+
+
+@pytest.mark.parametrize("folds", [venetian(60, 60), venetian(60, 4), uneven(60), [np.arange(9)]])
+def test_matches_refits_whatever_the_units(folds):
+    X, Y = spectra(60, 6, m=2)
+    found = least_squares.cross_validate(X * np.logspace(-9, 9, 6), Y, folds)
+    assert_allclose(found, loop(penalised, X, Y, folds, [0], True), rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize("k", [3, 10, 30])
+def test_only_a_fold_that_loses_rank_is_nan(k):
+    X, Y = spectra(30, 4)
+    X[:, 2] = np.arange(30) == 0
+    X[1, 0] = 1e6  # a leverage within rounding of 1, though no rank is lost
+    folds = venetian(30, k)
+    assert_allclose(least_squares.cross_validate(X, Y, folds), loop(penalised, X, Y, folds[1:], [0], True))
+
+
+def test_rank_deficiency_is_named_and_refused():
+    X, Y = spectra(30, 7)
+    assert least_squares.aliased_columns(X) == []
+    X[:, 1], X[:, 4] = 0.1, 1e3 * (X[:, 0] - X[:, 3]) + 5
+    assert least_squares.aliased_columns(X) == [1, 4]
+    assert np.isnan(least_squares.cross_validate(X, Y, venetian(30, 5))).all()
+    with pytest.raises(InputError, match="linearly dependent"):
+        least_squares.fit(X, Y[:, 0])
+
+
+def test_wide_data_are_aliased_past_the_number_of_rows():
+    assert least_squares.aliased_columns(spectra(10, 40)[0]) == list(range(9, 40))
+
+
+@pytest.mark.parametrize("name", ["longley", "filip", "tecator"])
+def test_reference_values(shared, name):
+    table, path = pd.read_csv(shared / "reference" / "least-squares.csv"), shared / "data" / f"{name}.csv"
+    known = table[table["data"].str.startswith(name)].iloc[0]
+    if name == "tecator":
+        X, Y = read(path, "fat", 172)
+    else:
+        Y, X = np.hsplit(pd.read_csv(path).to_numpy(), [1])
+    if name == "filip":
+        X = ((2 * X - X.max() - X.min()) / np.ptp(X)) ** np.arange(1, 11)
+    residuals = Y - least_squares.fit(X, Y[:, 0]).predict(X)
+    errors = Y - least_squares.cross_validate(X, Y, venetian(len(X), len(X)))[..., 0]
+    assert_allclose([np.sum(residuals**2), np.sum(errors**2)], [known["RSS"], known["PRESS"]], rtol=1e-7)

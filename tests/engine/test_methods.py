@@ -1,0 +1,138 @@
+"""What PLS, PCR and ridge have in common, and their agreement with R."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from calfold.engine import pcr, pls, ridge
+from engine.oracles import (
+    loop,
+    nipals,
+    penalised,
+    principal,
+    read,
+    shortest_solution,
+    spectra,
+    uneven,
+    venetian,
+)
+
+METHODS = pytest.mark.parametrize(
+    ("method", "oracle", "setting"),
+    [(pls, nipals, 6), (pcr, principal, 6), (ridge, penalised, [1e-6, 1e-2, 10])],
+    ids=["pls", "pcr", "ridge"],
+)
+SCALE = pytest.mark.parametrize("scale", [False, True])
+FOLDS = {
+    "five": lambda n: venetian(n, 5),
+    "single": lambda n: venetian(n, 5)[:1],
+    "one-out": lambda n: venetian(n, n)[:12],
+    "uneven": uneven,
+}
+
+
+@METHODS
+@SCALE
+@pytest.mark.parametrize("shape", [(40, 8), (150, 90), (60, 280)])
+@pytest.mark.parametrize("scheme", FOLDS)
+def test_cross_validation_matches_a_plain_loop(method, oracle, setting, scale, shape, scheme):
+    X, Y = spectra(*shape, m=2 if shape[1] < 10 else 1)
+    X[:, :2] = 0.3
+    X[1, 1] = 0.4
+    X = np.asfortranarray(X + 1e3)
+    X.flags.writeable = Y.flags.writeable = False
+    folds = FOLDS[scheme](len(X))
+    found = method.cross_validate(X, Y, folds, setting, scale)
+    assert_allclose(found, loop(oracle, X, Y, folds, setting, scale), rtol=0, atol=1e-7)
+
+
+@METHODS
+@SCALE
+def test_an_outlier_does_not_spoil_its_own_fold(method, oracle, setting, scale):
+    X, Y = spectra(40, 8)
+    X[2] *= 1e7
+    folds = venetian(40, 40)
+    found = method.cross_validate(X, Y, folds, setting, scale)
+    assert_allclose(found[2], loop(oracle, X, Y, folds[2:3], setting, scale)[2], rtol=1e-7)
+
+
+@METHODS
+@SCALE
+def test_fit_matches_a_plain_fit(method, oracle, setting, scale):
+    X, Y = spectra(40, 60)
+    X[:, 0] = 0.3
+    found = method.fit(X[5:], Y[5:, 0], setting, scale).predict(X[:5])
+    assert_allclose(found, loop(oracle, X, Y, [np.arange(5)], setting, scale)[:5, 0], rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize("method", [pls, pcr])
+@SCALE
+@pytest.mark.parametrize("rank", [0, 1, 3])
+def test_components_stop_at_the_rank(method, scale, rank):
+    rng = np.random.default_rng(rank)
+    X, y = 1e6 + rng.standard_normal((20, rank)) @ rng.standard_normal((rank, 9)), rng.standard_normal(20)
+    path = method.fit(X, y, 5, scale)
+    assert path.coefficients.shape == path.rotations.T.shape == (rank, 9)
+    assert (np.abs(path.coefficients) < 10).all()
+    found = method.cross_validate(X, y[:, None], venetian(20, 20), 5, scale)
+    assert np.isfinite(found[..., :rank]).all()
+    assert np.isnan(found[..., rank:]).all()
+
+
+def test_pcr_with_tied_eigenvalues_still_ends_at_least_squares():
+    X = np.array([[a, b] for a in (-1.0, 0, 1) for b in (-1, 0, 1)])
+    Y, folds = np.random.default_rng(0).standard_normal((9, 1)), venetian(9, 9)
+    found = pcr.cross_validate(X, Y, folds, 2, False)
+    assert_allclose(found[..., 1:], loop(penalised, X, Y, folds, [0], False), atol=1e-12)
+
+
+def test_pcr_leave_one_out_needs_one_decomposition(monkeypatch):
+    monkeypatch.setattr("calfold.engine.fold_axes.quick_axes", None)
+    X, Y = spectra(30, 50)
+    found = pcr.cross_validate(X, Y, venetian(30, 30), 28, False)
+    assert_allclose(found, loop(principal, X, Y, venetian(30, 30), 28, False), atol=1e-8)
+
+
+@pytest.mark.parametrize("repeats", [0, 2])
+def test_ridge_on_wide_data_with_a_vanishing_penalty(repeats):
+    X, Y = spectra(20, 50)
+    X[:repeats] = X[5]
+    found = ridge.cross_validate(X, Y, venetian(20, 20), [1e-13], False)
+    assert_allclose(found, loop(shortest_solution, X, Y, venetian(20, 20), None, False), atol=1e-7)
+
+
+@pytest.mark.parametrize("shape", [(300, 80), (80, 300)])
+def test_ridge_on_large_data_of_low_rank(shape):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((shape[0], 3)) @ rng.standard_normal((3, shape[1]))
+    Y, folds = rng.standard_normal((shape[0], 1)), venetian(shape[0], 3)
+    found = ridge.cross_validate(X, Y, folds, [1e-3], True)
+    assert_allclose(found, loop(penalised, X, Y, folds, [1e-3], True), atol=1e-7)
+
+
+def test_ridge_degrees_of_freedom_are_the_trace_of_the_hat_matrix():
+    X, Y = spectra(30, 10)
+    Z = X - X.mean(axis=0)
+    trace = np.trace(Z @ np.linalg.solve(Z.T @ Z + 0.5 * np.eye(10), Z.T))
+    assert_allclose(ridge.fit(X, Y[:, 0], [0.5], False).degrees_of_freedom, [trace])
+
+
+@pytest.mark.parametrize(("name", "rows"), [("gasoline", 50), ("tecator", 172), ("soil", None)])
+def test_reference_values_from_r(shared, name, rows):
+    table = pd.read_csv(shared / "reference" / "latent.csv").query(
+        "data == @name and preprocessing == 'none'"
+    )
+    X, Y = read(shared / "data" / f"{name}.csv", table["response"].iloc[0], rows)
+    n = len(X)
+    schemes = {
+        "loo": venetian(n, n),
+        "venetian-10": venetian(n, 10),
+        "contiguous-10": np.array_split(range(n), 10),
+    }
+    for (label, scale, scheme), known in table.groupby(["method", "scale", "folds"]):
+        method, count = {"pls": pls, "pcr": pcr}[label], len(known)
+        errors = Y - method.cross_validate(X, Y, schemes[scheme], count, scale)[:, 0]
+        residuals = Y - method.fit(X, Y[:, 0], count, scale).predict(X)
+        assert_allclose(np.sqrt(np.mean(errors**2, axis=0)), known["RMSECV"], rtol=1e-7)
+        assert_allclose(np.sqrt(np.mean(residuals**2, axis=0)), known["RMSEC"], rtol=1e-7)

@@ -1,0 +1,188 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.cross_decomposition import PLSRegression
+
+from calfold.engine import joint_folds, pls, strategy
+from calfold.engine.strategy import Strategy
+from engine.oracles import loop, nipals, read, shortest_solution, spectra, uneven, venetian
+
+PLAIN = [(kind, compress) for kind in ("rows", "gram", "diagonal") for compress in (False, True)]
+# Every strategy that the cost model can choose: (shared between folds, kind, compress, scale)
+ROUTES = [
+    *[(True, kind, compress, False) for kind, compress in [*PLAIN, ("blocks", False)]],
+    *[(True, kind, False, True) for kind in ("rows", "gram", "blocks")],
+    *[(False, kind, compress, scale) for kind, compress in PLAIN for scale in (False, True)],
+]
+
+
+@pytest.fixture(params=ROUTES, ids=lambda route: "-".join(map(str, route)))
+def scale(request, monkeypatch):
+    """Forces one strategy, and gives the scaling to use with it."""
+    shared, kind, compress, scale = request.param
+
+    def plan(n, p, *_):
+        return Strategy(kind, compress and p > n, 0)
+
+    monkeypatch.setattr(strategy, "for_all_folds", plan if shared else lambda *_: Strategy("refit", False, 0))
+    if not shared:
+        monkeypatch.setattr(strategy, "for_one_fold", plan)
+    return scale
+
+
+@pytest.fixture(scope="module")
+def expected():
+    known = {}
+
+    def predictions(X, Y, folds, count, scale):
+        key = (X.tobytes(), Y.tobytes(), len(folds), count, scale)
+        if key not in known:
+            known[key] = loop(nipals, X, Y, folds, count, scale)
+        return known[key]
+
+    return predictions
+
+
+@pytest.mark.parametrize("shape", [(50, 7), (400, 60), (64, 300), (110, 120)])
+def test_every_strategy_matches_nipals_without_falling_back(scale, expected, shape, monkeypatch):
+    monkeypatch.setattr(joint_folds, "_exact_operator", None)
+    monkeypatch.setattr("calfold.engine.single_fold.exact_axes", None)
+    if strategy.for_all_folds(*shape).kind != "refit":
+        monkeypatch.setattr(pls, "predict_fold", None)
+    X, Y = spectra(*shape, m=2, noise=1e-4)
+    X.flags.writeable = Y.flags.writeable = False
+    folds, count = uneven(len(X)), min(12, shape[1])
+    found = pls.cross_validate(X, Y, folds, count, scale)
+    assert_allclose(found, expected(X, Y, folds, count, scale), rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize(("name", "response"), [("tecator", "fat"), ("gasoline", "octane"), ("soil", "Ciso")])
+def test_accuracy_on_real_spectra(scale, expected, shared, name, response):
+    X, Y = read(shared / "data" / f"{name}.csv", response)
+    folds = [np.arange(0, len(X), 10), np.array([1])]
+    errors = np.abs(pls.cross_validate(X, Y, folds, 40, scale) - expected(X, Y, folds, 40, scale)) / Y.std()
+    errors = errors[np.concatenate(folds)]
+    assert errors[..., :20].max() < 1e-7
+    assert errors.max() < 1e-6
+
+
+def offset(X, Y):
+    return X + 1e6, Y + 1e6
+
+
+def outlying_spectrum(X, Y):
+    X[3] *= 1e5
+    return X, Y
+
+
+def outlying_response(X, Y):
+    Y[3] = 1e7
+    return X, Y
+
+
+def constant_columns(X, Y):
+    X[:, [0, 5]] = 0.1
+    X[3, 5] = 7  # constant in the training rows of one fold
+    return X, Y
+
+
+def mixed_units(X, Y):
+    return X * np.logspace(-3, 3, X.shape[1]), Y
+
+
+def tiny_units(X, Y):
+    return X * 1e-40, Y
+
+
+def almost_noiseless(X, Y):
+    U, _, Vt = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
+    return U * 0.18 ** np.minimum(np.arange(len(Vt)), 9) @ Vt, Y
+
+
+@pytest.mark.parametrize("shape", [(60, 20), (30, 50)])
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        offset,
+        outlying_spectrum,
+        outlying_response,
+        constant_columns,
+        mixed_units,
+        tiny_units,
+        almost_noiseless,
+    ],
+)
+def test_awkward_data(scale, expected, shape, spoil):
+    X, Y = spoil(*spectra(*shape))
+    folds = venetian(len(X), 6)
+    assert_allclose(
+        pls.cross_validate(X, Y, folds, 10, scale) - Y.min(),
+        expected(X, Y, folds, 10, scale) - Y.min(),
+        rtol=1e-6,
+        atol=1e-6,
+    )
+
+
+@pytest.mark.parametrize("shape", [(300, 70), (60, 400)])
+def test_counts_past_the_rank_are_nan(scale, expected, shape):
+    rng = np.random.default_rng(0)
+    X = 1e3 + rng.standard_normal((shape[0], 4)) @ rng.standard_normal((4, shape[1]))
+    X[0] += rng.standard_normal(shape[1])  # a fifth dimension, which the first fold takes away
+    Y, folds = rng.standard_normal((shape[0], 1)), venetian(shape[0], 6)
+    found = pls.cross_validate(X, Y, folds, 8, scale)
+    assert_allclose(found[..., :4], expected(X, Y, folds, 4, scale), atol=1e-8)
+    assert np.flatnonzero(np.isnan(found[:, 0, 4])).tolist() == folds[0].tolist()
+    assert np.isnan(found[..., 5:]).all()
+
+
+def test_a_constant_response_is_predicted_at_every_count(scale):
+    X, _ = spectra(30, 40)
+    Y = np.full((30, 2), 0.1)
+    Y[0, 1] = 5
+    found = pls.cross_validate(X, Y, venetian(30, 6), 5, scale)
+    assert_allclose(found[:, 0], 0.1, rtol=1e-14)
+    assert_allclose(found[::6, 1], 0.1, rtol=1e-14)
+
+
+@pytest.mark.parametrize("shape", [(400, 30), (45, 900)])
+def test_white_noise_converges_to_least_squares_and_stays_there(scale, shape):
+    rng = np.random.default_rng(0)
+    X, Y, folds = rng.standard_normal(shape), rng.standard_normal((shape[0], 1)), venetian(shape[0], 5)
+    found = pls.cross_validate(X, Y, folds, 30, scale)
+    assert_allclose(found[..., -1:], loop(shortest_solution, X, Y, folds, None, scale), atol=1e-9)
+
+
+def test_small_batches_give_the_same_numbers(scale, expected, monkeypatch):
+    X, Y = spectra(40, 12, m=3)
+    for width in (2, 7):
+        monkeypatch.setattr(strategy, "batch_width", lambda *_, width=width: width)
+        found = pls.cross_validate(X, Y, uneven(40), 5, scale)
+        assert_allclose(found, expected(X, Y, uneven(40), 5, scale), atol=1e-9)
+
+
+def test_condition_number_of_a_billion():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((80, 12)) * np.logspace(0, -9, 12)
+    Y, folds = X @ np.logspace(0, 9, 12)[:, None] + rng.standard_normal((80, 1)), venetian(80, 8)
+    assert_allclose(
+        pls.cross_validate(X, Y, folds, 12, False), loop(nipals, X, Y, folds, 12, False), atol=1e-5
+    )
+
+
+def test_fit_matches_scikit_learn():
+    X, Y = spectra(50, 30)
+    path, peer = pls.fit(X, Y[:, 0], 6, True), PLSRegression(6, scale=True).fit(X, Y[:, 0])
+    signs = np.sign(np.vecdot(path.weights.T, peer.x_weights_.T))
+    assert_allclose(path.coefficients[-1], peer.coef_[0], atol=1e-9)
+    assert_allclose(path.weights * signs, peer.x_weights_, atol=1e-9)
+    assert_allclose(path.loadings * signs, peer.x_loadings_, atol=1e-9)
+    assert_allclose((X - path.centre) / path.scale @ path.rotations * signs, peer.x_scores_, atol=1e-9)
+
+
+def test_an_orthogonal_design_needs_one_component():
+    X = np.array([[a, b, c] for a in (-1.0, 1) for b in (-1, 1) for c in (-1, 1)])
+    path = pls.fit(X, X @ [1, 2, 3] + X[:, 0] * X[:, 1], 3, False)
+    assert_allclose(path.coefficients, [[1, 2, 3]] * 3)
+    for matrix in (path.weights, path.rotations, path.loadings):
+        assert matrix[:, 0].all()
+        assert not matrix[:, 1:].any()
