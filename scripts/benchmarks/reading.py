@@ -14,7 +14,7 @@ import pandas as pd
 from calfold.config.data import Data
 from calfold.read.study_data import read_dataset
 
-ROWS, COLUMNS, TRIALS = 20_000, 1_000, 3
+ROWS, COLUMNS, TRIALS = 20_000, 1_000, 5
 DIALECTS = {  # number format, separator, decimal mark, ID format
     "6 decimals": ("%.6f", ",", ".", "S{}"),
     "17 digits": ("%.17g", ",", ".", "S{}"),
@@ -32,20 +32,22 @@ def _write(path: Path, number: str, separator: str, mark: str, sample: str) -> N
             print(sample.format(row), lines[row % len(lines)], sep=separator, file=file)
 
 
-def _trial(reader: str, path: Path, separator: str, mark: str) -> tuple[float, float]:
-    """Processor seconds, and the whole process's peak memory over the size of the matrix."""
-    start = time.process_time()
+def _trial(reader: str, path: Path, separator: str, mark: str) -> tuple[float, float, float]:
+    """Elapsed and processor seconds, and the whole process's peak memory over the size of the matrix."""
+    data = Data.model_validate({"path": path, "responses": {"fat": "%"}})
+    start = time.perf_counter(), time.process_time()
     if reader == "pandas":
         pd.read_csv(path, sep=separator, decimal=mark)
     else:
-        read_dataset(Data.model_validate({"path": path, "responses": {"fat": "%"}}))
-    seconds = time.process_time() - start
+        read_dataset(data)
+    seconds = time.perf_counter() - start[0], time.process_time() - start[1]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return seconds, peak / (8 * ROWS * COLUMNS)
+    return *seconds, peak / (8 * ROWS * COLUMNS)
 
 
 def main() -> None:
-    print("| file | calfold | pandas.read_csv | ratio | peak memory / matrix |\n|---|---|---|---|---|")
+    print("| file | calfold | pandas.read_csv | ratio | ratio of processor time | peak memory / matrix |")
+    print("|---|---|---|---|---|---|")
     fresh = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1)
     with tempfile.TemporaryDirectory() as folder, fresh:
         path = Path(folder) / "spectra.csv"
@@ -53,8 +55,10 @@ def main() -> None:
             _write(path, *dialect)
             readers = ["calfold", "pandas"] * TRIALS
             trials = [fresh.submit(_trial, reader, path, *dialect[1:3]).result() for reader in readers]
-            (ours, memory), (theirs, _) = min(trials[::2]), min(trials[1::2])
-            print(f"| {name} | {ours:.2f} s | {theirs:.2f} s | {ours / theirs:.2f} | {memory:.1f} |")
+            ours, theirs = np.min(trials[::2], axis=0), np.min(trials[1::2], axis=0)
+            elapsed, processor, _ = ours / theirs
+            seconds = f"{ours[0]:.2f} s | {theirs[0]:.2f} s"
+            print(f"| {name} | {seconds} | {elapsed:.2f} | {processor:.2f} | {ours[2]:.1f} |")
 
 
 if __name__ == "__main__":

@@ -71,7 +71,7 @@ def test_a_dump_loads_back(load, tmp_path):
             r'^study.yaml, line 4, data.respones: unknown key. Did you mean "responses"\?$',
         ),
         ("window", "windw", r'line 14, models.pls.preprocessing\[1\]\[2\].savgol.windw: .*"window"'),
-        ("[snv,", "[svn,", 'line 14.*unknown key. Did you mean "snv"'),
+        ("[snv,", "[svn,", 'line 14.*"svn" is unknown. Did you mean "snv"'),
         ("venetian", "venitian", 'line 8, folds: "venitian" is not a method. Did you mean "venetian"'),
         ("method: venetian, ", "", "line 8, folds: add the key method.*loo"),
         ("venetian", "loo", "folds.k: unknown key. It goes with method contiguous or venetian or random"),

@@ -9,7 +9,7 @@ from calfold.config.reference import generated_files, study_schema
 DOCS = Path(__file__).parents[2] / "docs"
 STUDY = """
 name: meat
-data: {path: meat.csv, responses: {fat: "%", water: {unit: "%"}}, predictors: {from: 900}, missing: [-999, n.d.]}
+data: {path: meat.csv, responses: {fat: "%", water: {unit: "%"}}, missing: [-999, n.d.]}
 split: {method: column, column: set, prediction: test}
 folds: {method: loo}
 models:
@@ -17,7 +17,8 @@ models:
     method: pls
     preprocessing:
       - []
-      - [snv, {savgol: {window: [7, 11], order: 2}}, {keep: [900, 1000]}, {drop: [[910, 920], {from: 1, to: 2}]}]
+      - [snv, {savgol: {window: [7, 11], order: 2}}, {keep: [900, 1000]}]
+      - [{drop: [[910, 920], {from: 1, to: 2}]}]
   svr: {method: sklearn, estimator: SVR, grid: {C: [1, 10], kernel: rbf}}
 """
 

@@ -2,6 +2,7 @@ import pytest
 import xlsxwriter
 
 from calfold.config.data import Data
+from calfold.read import grid
 from calfold.read.study_data import read_dataset
 
 
@@ -31,3 +32,8 @@ def read(write):
         return read_dataset(data, prediction, prediction_sheet, reserved)
 
     return read
+
+
+@pytest.fixture(params=[False, True], ids=["small", "large"])
+def _either_parser(request, monkeypatch):
+    monkeypatch.setattr(grid, "_LARGE_BYTES", 0 if request.param else 10**9)

@@ -7,15 +7,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from calfold.read import text
-
 IDS = ["001", "NA", "1E5", "Probe ä", "a,b", "x;y", 'say "hi"', "1.10", "Lot 3 rep 2", "#7", "TRUE", "-5"]
 HEADERS = ["{}", "X{}", "{}nm", "NIR.{} nm", "{} cm-1", "nm_{}"]
-
-
-@pytest.fixture(params=[False, True], ids=["small", "large"])
-def _either_parser(request, monkeypatch):
-    monkeypatch.setattr(text, "_LARGE_BYTES", 0 if request.param else 10**9)
 
 
 def render(rng, rows, separator):
@@ -113,3 +106,10 @@ def test_numbers_are_correctly_rounded(read):
 def test_both_parsers_refuse_the_same_cells(read, cell, row):
     with pytest.raises(ValueError, match=r"row 3 \(sample B\), column 9\d0"):
         read(f"id,fat,900,910,920\nA,1,.1,.2,.3\nB,2,{row.format(cell)}\n")
+
+
+@pytest.mark.usefixtures("_either_parser")
+def test_a_short_row_and_a_long_one_do_not_cancel(read):
+    rows = ["A,.1,.2,.3,1", "B,.1,.2,2", "C,.1,.2,.3,.4,3", "D,.1,.2,.3,4", "E,.1,.2,.3,5"]
+    with pytest.raises(ValueError, match=r"row 3 \(sample B\): the table has 5 columns"):
+        read("\n".join(["id,900,910,920,fat", *rows]))

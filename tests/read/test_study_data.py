@@ -23,6 +23,8 @@ BARE = "0.1 0.3 0.2\n0.4 0.6 0.5\n0.7 0.9 0.8\n"
         HEADER + ",-,-,-,-\n" + BODY,
         HEADER + ",%,AU,AU,AU\n" + BODY,
         "sample,fat,Absorbance,,\n,,900,910,920\n" + BODY,
+        ",,900,910,920\nsample,fat,,,\n" + BODY,
+        TABLE + "\nExported by bench 2\nOperator: Kim\n\x1a",
         "# " + TABLE + "# end of export\n",
         "# " + TABLE.replace(",", " "),
         "```csv\n" + TABLE + "```\n",
@@ -43,6 +45,7 @@ BARE = "0.1 0.3 0.2\n0.4 0.6 0.5\n0.7 0.9 0.8\n"
         TABLE.replace("0.1", "０．１"),
     ],
 )
+@pytest.mark.usefixtures("_either_parser")
 def test_layouts_that_mean_the_same(read, table):
     dataset = read(table)
     assert dataset.samples == ("A", "B", "C")
@@ -66,9 +69,9 @@ def test_layouts_that_mean_the_same(read, table):
             r'row 3 \(sample B\), column 910: "n.d." is not a number.*data.exclude',
         ),
         (TABLE.replace("2.5", "<0.05"), {}, r'row 3 \(sample B\), column fat: "<0.05".*data.missing'),
-        (TABLE.replace("0.4,", ""), {}, "row 3.*4 cells, but the table has 5"),
-        (TABLE.replace("2.5", "2,5"), {}, "row 3.*6 cells, but the table has 5"),
-        ("x,fat\n1,2,5\n2,3,5\n3,4,5\n", {"predictors": ["x"]}, "3 cells, but the table has 2"),
+        (TABLE.replace("0.4,", ""), {}, "row 3.*5 columns, but this row has 4"),
+        (TABLE.replace("2.5", "2,5"), {}, "row 3.*5 columns, but this row has 6"),
+        ("x,fat\n1,2,5\n2,3,5\n3,4,5\n", {"predictors": ["x"]}, "2 columns, but this row has 3"),
         (TABLE.replace("B,", '"B,'), {}, "row 3: a quote"),
         (TABLE.replace("910", "900"), {}, "900 heads 2 columns"),
         (TABLE.replace("sample", "fat"), {}, "stands 2 times"),
@@ -77,6 +80,7 @@ def test_layouts_that_mean_the_same(read, table):
         ("fat;900;910\n1;1.234;987\n2;1.300;990\n", {}, "decimals or thousands.*data.decimal"),
         ("fat,x1,x2,x3\n1,2,3,4\n", {}, "data.predictors; the columns are x1, x2, x3"),
         ("nm,A,B\n" + "".join(f"{900 + i},1,2\n" for i in range(9)), {}, "data.layout to samples-in-columns"),
+        ("nm,A,B,C\nfat,1,2,3\n" + "".join(f"{900 + i},1,2,3\n" for i in range(9)), {}, "like wavelengths"),
         (TABLE, {"exclude": {"D": "lost"}}, 'data.exclude: "D" was not found'),
         (TABLE, {"predictors": ["fat", "900"]}, "also a response"),
         (TABLE, {"predictors": {"from": 1, "to": 2}}, "selects no column.*900 to 920"),
@@ -92,6 +96,7 @@ def test_layouts_that_mean_the_same(read, table):
         ),
     ],
 )
+@pytest.mark.usefixtures("_either_parser")
 def test_refusals(read, table, keys, message):
     with pytest.raises(InputError, match=message):
         read(table, **keys)
@@ -112,6 +117,21 @@ def test_refusals(read, table, keys, message):
 )
 def test_wavelength_headers(read, headers, axis):
     assert read(f"fat;{headers}\n1;0.1;0.2;0.3\n").predictors.axis == axis
+
+
+@pytest.mark.parametrize(
+    "above",
+    ["0,{axis}", "NaN,{axis}", "id,{counted}\n,{axis}", "{axis}", None],
+    ids=["zero corner", "NaN corner", "numbered header", "one cell short", "headerless"],
+)
+def test_neither_numeric_ids_nor_the_axis_become_data(read, write, above):
+    X = np.random.default_rng(0).random((6, 25))
+    axis, counted = ",".join(map(str, range(900, 925))), ",".join(f"V{i + 1}" for i in range(25))
+    lines = [above.format(axis=axis, counted=counted)] if above else []
+    lines += [f"{50 + 7 * i}," + ",".join(map(str, row)) for i, row in enumerate(X)]
+    dataset = read("\n".join(lines), references={"path": write("id,fat\n57,1\n50,2\n", "lab.csv")})
+    assert_array_equal(dataset.X, X)
+    assert_array_equal(dataset.references["fat"][:2], [2, 1])
 
 
 def test_metadata_never_predicts(read):
@@ -247,6 +267,7 @@ def test_limits(read, monkeypatch, limit, value):
         read(TABLE)
 
 
+@pytest.mark.usefixtures("_either_parser")
 def test_damage_never_crashes(read):
     rng = np.random.default_rng(0)
     outcomes = set()

@@ -58,11 +58,15 @@ def describe_errors(document: Document, failure: ValidationError, model: type[Ba
 def _explain(errors: list[ErrorDetails], place: Place, document: Document, model: type[BaseModel]) -> str:
     error = min(errors, key=lambda error: _is_wrong_type(error) + (error["type"] != "value_error"))
     kind, context = error["type"], error.get("ctx", {})
-    found = _show(locate(document.content, place)[1])
+    value = locate(document.content, place)[1]
+    found = _show(value)
     if kind in ("value_error", "assertion_error"):
         return str(context["error"])
     if kind == "extra_forbidden":
-        return f"unknown key. {_suggest_key(place, document, model)}"
+        if not isinstance(value, str) or place[-1] == error["loc"][-1]:
+            return f"unknown key. {_suggest_key(place, document, model)}"
+        names = [name for section in _sections_at(place, model) for name in _fields(section)]
+        return f"{found} is unknown. {suggest_name(value, names)}"  # a key written alone, such as snv
     if kind == "missing":
         keys = dict.fromkeys(str(error["loc"][-1]) for error in errors if error["type"] == "missing")
         return f"add the missing key{'s' * (len(keys) > 1)} {', '.join(keys)}."

@@ -123,8 +123,8 @@ def _takes(node: Schema, definitions: Schema) -> str:
         return "section" if _resolved(node, definitions).get("properties") else "no parameters"
     if values := _values(node):
         return ", ".join(values)
-    if options := _options(node):
-        return " or ".join(dict.fromkeys(_takes(o, definitions) for o in options if o.get("type") != "null"))
+    if takes := [_takes(option, definitions) for option in _options(node) if option.get("type") != "null"]:
+        return " or ".join(dict.fromkeys(" or ".join(takes).split(" or ")))
     if node.get("type") == "array":
         return "list"
     if isinstance(node.get("additionalProperties"), dict):

@@ -1,7 +1,13 @@
 """Stream a table's body as numbers and text, a few megabytes at a time."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from typing import cast
 
 import numpy as np
 
@@ -12,7 +18,8 @@ from calfold.read.header import usual_width
 from calfold.read.numbers import parse_number, parse_runs, why_not_a_number
 from calfold.read.table import Table
 
-_BATCH_CELLS = 200_000  # keeps the parser's buffers in the processor's cache
+_BATCH_CELLS = 100_000  # keeps the parser's buffers in the processor's cache
+_MOST_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -35,98 +42,131 @@ def read_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> 
     order = None if ascending == list(numeric) else np.searchsorted(ascending, numeric)
     run = _find_run(table, ascending, other)
     size = max(1, _BATCH_CELLS // len(table.names))
-    rows: list[Row] = []
-    for row in _body(table, run):
-        rows.append(row)
-        if len(rows) == size:
-            yield _convert(table, rows, ascending, other, run, order)
-            rows = []
-    if rows:
-        yield _convert(table, rows, ascending, other, run, order)
+    body = _body(table, run)
+    pieces = iter(lambda: list(islice(body, size)), [])
+    convert = partial(_convert, table, numeric=ascending, other=other, run=run)
+    for batch in _map_in_threads(convert, pieces) if table.grid.large else map(convert, pieces):
+        batch.X = batch.X if order is None else batch.X[:, order]
+        yield batch
+
+
+def _map_in_threads(convert: Callable[[list[Row]], Batch], pieces: Iterator[list[Row]]) -> Iterator[Batch]:
+    """pandas parses without the GIL. Unlike Executor.map, this reads only a few pieces ahead."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    threads = min(cores, _MOST_THREADS)
+    pending: deque[Future[Batch]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for rows in pieces:
+            pending.append(pool.submit(convert, rows))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def read_whole(table: Table, numeric: Sequence[int], other: Sequence[int]) -> Batch:
     whole = Batch(cells={column: [] for column in other})
-    blocks = [np.empty((0, len(numeric)))]
+    X = np.empty((_expected_rows(table), len(numeric)))  # pages that stay untouched cost nothing
     for batch in read_batches(table, numeric, other):
         whole.faults |= {len(whole.numbers) + index: fault for index, fault in batch.faults.items()}
         whole.numbers += batch.numbers
         for column, cells in batch.cells.items():
             whole.cells[column] += cells
-        blocks.append(batch.X)
         check_limit(table.name, len(whole.numbers), limits.MAX_ROWS, "samples")
         check_limit(table.name, len(whole.numbers) * len(table.names), limits.MAX_CELLS, "cells")
         check_limit(table.name, len(whole.numbers) * len(other), limits.MAX_TEXT_CELLS, "cells beside X")
-    whole.X = np.concatenate(blocks)
+        start, stop = len(whole.numbers) - len(batch.X), len(whole.numbers)
+        if stop > len(X):
+            X, filled = np.empty((2 * stop, len(numeric))), X[:start]
+            X[:start] = filled
+        X[start:stop] = batch.X
+    whole.X = X[: len(whole.numbers)]
     return whole
+
+
+def _expected_rows(table: Table) -> int:
+    characters = sum(len(str(cell)) + 1 for cell in table.head[-1].cells)
+    return min(int(1.2 * table.grid.size / characters), limits.MAX_CELLS // len(table.names))
 
 
 def _find_run(table: Table, ascending: Sequence[int], other: Sequence[int]) -> Run | None:
     if not (table.grid.large and ascending) or ascending[-1] - ascending[0] + 1 != len(ascending):
         return None
-    run = Run(ascending[0], ascending[-1] + 1, usual_width(table.head))
-    fits = run.width == len(table.names) or not any(map(is_filled, table.head[0].cells[len(table.names) :]))
-    return run if fits and run.width >= len(table.names) and not set(other) & set(ascending) else None
+    fits = usual_width(table.head) == len(table.names) and not set(other) & set(ascending)
+    return Run(ascending[0], ascending[-1] + 1, len(table.names)) if fits else None
 
 
 def _body(table: Table, run: Run | None) -> Iterator[Row]:
-    """The rows of samples, without comment lines and repeats of the header."""
-    first = table.columns[0]
+    """The rows of samples, without remarks and repeats of the header."""
+    first, previous = table.columns[0], 0
     for row in table.grid.rows(run):
         if row.number < table.head[0].number:
             continue
         opening = cell_text(row.cells[first]) if first < len(row.cells) else ""
-        if opening.startswith("# ") and len(row.cells) < len(table.names) and not row.packed:
-            continue
-        if row.packed and run and (opening == table.headers[first] or run.width > len(table.names)):
+        set_apart = 0 < previous < row.number - 1
+        if opening == table.headers[first] or opening[:1] == "#" or set_apart:
             row = _unpack(row, run, table)
-        if opening == table.headers[first] and tuple(map(cell_text, row.cells)) == table.headers:
-            continue
+            if tuple(map(cell_text, row.cells)) == table.headers or _is_remark(
+                table, row, opening, set_apart
+            ):
+                continue
+        previous = row.number
         yield row
 
 
-def _unpack(row: Row, run: Run, table: Table) -> Row:
+def _is_remark(table: Table, row: Row, opening: str, set_apart: bool) -> bool:
+    """A comment line, or a sentence that stands alone after an empty row."""
+    if opening.startswith("# ") or (opening == "#" and table.grid.separator == " "):
+        return len(row.cells) < len(table.names)
+    is_sentence = len(opening.split()) >= 3 or ": " in opening
+    return set_apart and is_sentence and len(table.columns) > 2 and sum(map(is_filled, row.cells)) == 1
+
+
+def _unpack(row: Row, run: Run | None, table: Table) -> Row:
+    if not (row.packed and run):
+        return row
     inner = str(row.cells[run.start]).split(table.grid.separator)
     return Row(row.number, [*row.cells[: run.start], *inner, *row.cells[run.start + 1 :]])
 
 
 def _convert(
-    table: Table,
-    rows: list[Row],
-    numeric: Sequence[int],
-    other: Sequence[int],
-    run: Run | None,
-    order: Sequence[int] | np.ndarray | None,
+    table: Table, rows: list[Row], numeric: list[int], other: Sequence[int], run: Run | None
 ) -> Batch:
     batch = Batch([row.number for row in rows])
+    rows = _square(table, rows, batch.faults)
+    X = _parse_at_once(table, rows, numeric) if table.grid.large and numeric else None
+    if X is None:
+        rows = _square(table, [_unpack(row, run, table) for row in rows], batch.faults)
+        X = np.array([[parse_number(row.cells[column], table.decimal) for column in numeric] for row in rows])
+        for bad in np.flatnonzero(np.isnan(X).any(axis=1)).tolist():
+            column = numeric[int(np.isnan(X[bad]).argmax())]
+            batch.faults.setdefault(bad, Fault(column, why_not_a_number(rows[bad].cells[column], table.keys)))
+    for column in other:
+        packed_column = column - (len(numeric) - 1) * (run is not None and column >= run.stop)
+        batch.cells[column] = [row.cells[packed_column if row.packed else column] for row in rows]
+    batch.X = X
+    return batch
+
+
+def _square(table: Table, rows: list[Row], faults: dict[int, Fault]) -> list[Row]:
+    """Give each split row the table's width, and record those that should have had it."""
     width = len(table.names)
     for index, row in enumerate(rows):
         if not row.packed and len(row.cells) != width:
             if problem := _why_ragged(table, row.cells):
-                batch.faults[index] = Fault(None, problem)
-            rows[index] = Row(row.number, [*row.cells, *[""] * (width - len(row.cells))])
-    for column in other:
-        packed_column = column - (len(numeric) - 1) * (run is not None and column >= run.stop)
-        batch.cells[column] = [row.cells[packed_column if row.packed else column] for row in rows]
-    X = None
-    if table.grid.large and numeric:
-        separator = (table.grid.separator or "").strip(" ") or "\n"
-        runs = [
-            str(row.cells[numeric[0]]) if row.packed else separator.join([row.cells[c] for c in numeric])  # type: ignore[misc]
-            for row in rows
-        ]
-        X = parse_runs(runs, separator, len(numeric), table.decimal)
-    if X is None:
-        X = np.empty((len(rows), len(numeric)))
-        for index, row in enumerate(rows):
-            cells = _unpack(row, run, table).cells if row.packed and run else row.cells
-            X[index] = [parse_number(cells[column], table.decimal) for column in numeric]
-            rows[index] = Row(row.number, cells)
-        for bad in np.flatnonzero(np.isnan(X).any(axis=1)).tolist():
-            column = numeric[int(np.isnan(X[bad]).argmax())]
-            batch.faults.setdefault(bad, Fault(column, why_not_a_number(rows[bad].cells[column], table.keys)))
-    batch.X = X if order is None else X[:, order]
-    return batch
+                faults[index] = Fault(None, problem)
+            rows[index] = Row(row.number, [*row.cells, *[""] * width][:width])
+    return rows
+
+
+def _parse_at_once(table: Table, rows: list[Row], numeric: list[int]) -> Floats | None:
+    separator = (table.grid.separator or "").strip(" ") or "\n"
+    texts = ((cast(list[str], row.cells), row.packed) for row in rows)
+    runs = [
+        cells[numeric[0]] if packed else separator.join([cells[c] for c in numeric])
+        for cells, packed in texts
+    ]
+    return parse_runs(runs, separator, len(numeric), table.decimal)
 
 
 def _why_ragged(table: Table, cells: Sequence[Cell]) -> str:
@@ -142,4 +182,4 @@ def _why_ragged(table: Table, cells: Sequence[Cell]) -> str:
     cause = (
         "Write NA for a gap, and quote text with blanks" if aligned else "Look for a lost or stray separator"
     )
-    return f"there are {len(cells)} cells, but the table has {width} columns. {cause}."
+    return f"the table has {width} columns, but this {table.grid.row_word} has {len(cells)}. {cause}."

@@ -9,7 +9,8 @@ from calfold.errors import InputError
 
 Cell = str | float  # a float where the format stores numbers as numbers
 
-_HEAD_ROWS, _HEAD_CELLS, _FEWEST_HEAD_ROWS = 300, 20_000, 8
+_HEAD_ROWS, _HEAD_CELLS, _FEWEST_HEAD_ROWS = 300, 6_000, 8
+_LARGE_BYTES = 8_000_000
 
 
 class Row(NamedTuple):
@@ -19,7 +20,7 @@ class Row(NamedTuple):
 
 
 class Run(NamedTuple):
-    """Adjacent columns that a text file need not split, in rows of `width` cells."""
+    """Adjacent columns that a text file need not split, in rows that should have `width` cells."""
 
     start: int
     stop: int
@@ -31,12 +32,17 @@ class Grid:
     name: str  # for messages: the file, and the sheet
     rows: Callable[[Run | None], Iterator[Row]]  # from the top at each call, without empty rows
     separator: str | None = None  # of a text file; " " stands for any run of blanks
-    large: bool = False  # enough text to repay importing pandas
+    size: int = 0  # of a text file, in bytes
     header_row: int | Literal["none"] | None = None  # where the format leaves no doubt
     first_column_is_id: bool = False
     row_word: str = "row"
     column_word: str = "column"
     notes: tuple[str, ...] = ()
+
+    @property
+    def large(self) -> bool:
+        """Enough text to repay importing pandas."""
+        return self.size > _LARGE_BYTES
 
 
 def cell_text(cell: Cell) -> str:

@@ -12,7 +12,7 @@ from calfold.arrays import Floats
 from calfold.errors import InputError
 from calfold.read.grid import Grid, Row, cell_text, is_filled
 from calfold.read.keys import Keys
-from calfold.read.names import name_key
+from calfold.read.names import is_id_name, name_key
 from calfold.read.numbers import Decimal, is_missing, is_number, rough_number
 from calfold.read.wavelengths import find_bands, is_ordered
 
@@ -61,6 +61,8 @@ def find_header(
         raise InputError(f"{grid.name}: row {stated} is empty or past the end. Correct {keys.header_row}.")
     at = head.index(row)
     names, body, notes = list(map(cell_text, row.cells)), head[at + 1 :], []
+    if at and not _has_band(row) and _continues(head[at - 1], body, names):
+        names = [own or above for own, above in zip(names, map(cell_text, head[at - 1].cells), strict=True)]
     if body and _holds_units(body[0], names):
         notes.append(f"The {grid.row_word} under the header was taken as units.")
         body = body[1:]
@@ -99,9 +101,16 @@ def _by_names(head: Sequence[Row], wide: Sequence[Row], wanted: Sequence[str]) -
         if not (found := len(keys & texts)):
             continue
         names = list(map(cell_text, row.cells))
-        rest = head[head.index(row) + 2 :]
+        at = head.index(row)
+        under_axis = at and _continues(head[at - 1], head[at + 1 :], names)
+        rest = head[at + 2 :]
         one_short = below and len(names) == 1 and len(below.cells) == 2
-        if row.number in widths or one_short or (below and rest and _continues(below, rest, names)):
+        if (
+            row.number in widths
+            or one_short
+            or under_axis
+            or (below and rest and _continues(below, rest, names))
+        ):
             score = found, len(set(names) - {""})
             # "Property, fat" above the header ties with it in a narrow table; the data come after both.
             title = best and not any(
@@ -174,6 +183,11 @@ def _is_axis(first: Row, rest: Sequence[Row]) -> bool | None:
     axis, others = values[columns], others[:, columns]
     steps = np.diff(axis)
     far = _far_apart(axis, others)
+    whole = [bool((row == row.round()).all()) for row in (axis, *others)]
+    if whole[0] and len(others) > 1 and not any(whole[1:]) and axis.min() >= 100:
+        return True
+    if any(is_id_name(str(first.cells[column])) for column in texts):
+        return True
     if not is_ordered(axis):
         nearly = max((steps > 0).mean(), (steps < 0).mean()) >= 0.9  # detectors that overlap
         if far and (nearly or text_over_numbers):
@@ -185,7 +199,7 @@ def _is_axis(first: Row, rest: Sequence[Row]) -> bool | None:
         return True
     if not len(others):
         return None if even else False
-    return False if not even and (any(others_ordered) or len(axis) < 8) else None
+    return False if not even and (any(others_ordered) or len(axis) < 6) else None
 
 
 def _far_apart(axis: Floats, others: Floats) -> bool:
@@ -200,18 +214,37 @@ def _far_apart(axis: Floats, others: Floats) -> bool:
 
 def _holds_units(row: Row, names: Sequence[str]) -> bool:
     filled = [cell_text(cell) for cell in row.cells if is_filled(cell)]
+    if not any(map(is_filled, row.cells[1:])):
+        return False
     if (len(filled) < 3 and all(map(is_missing, filled))) or any(map(is_number, filled)):
         return False
     return all(_UNIT.fullmatch(text) or text in names for text in set(filled))
 
 
 def _continues(row: Row, rest: Sequence[Row], names: Sequence[str]) -> bool:
-    """The second row of a header: wavelengths under a blank or repeated name such as Absorbance."""
-    bands = find_bands(list(map(cell_text, row.cells)), (), Decimal())
-    if not bands or len(names) != len(row.cells):
+    """The other row of a header: wavelengths for blanks, V1, V2, … or a name such as Absorbance."""
+    if len(names) != len(row.cells) or not (
+        bands := find_bands(list(map(cell_text, row.cells)), (), Decimal())
+    ):
         return False
     above = {names[column] for column in bands[0].columns} - {""}
-    return len(above) <= 1 and (bool(bands[0].prefix or bands[0].unit) or bool(_is_axis(row, rest)))
+    numbered = [band.axis[:2] in ((0, 1), (1, 2)) for band in find_bands(names, (), Decimal())] == [True]
+    if numbered and not (bands[0].prefix or bands[0].unit):
+        return (
+            len(rest) > 1
+            and min(bands[0].axis) >= 100
+            and is_ordered(bands[0].axis)
+            and _stands_out(row, rest)
+        )
+    return (len(above) <= 1 or numbered) and (
+        bool(bands[0].prefix or bands[0].unit) or bool(_is_axis(row, rest))
+    )
+
+
+def _stands_out(row: Row, rest: Sequence[Row]) -> bool:
+    values = np.array([_numbers(other, len(row.cells)) for other in (row, *rest[:6])])
+    columns = ~np.isnan(values[0])
+    return _far_apart(values[0, columns], values[1:, columns])
 
 
 def _has_row_names(grid: Grid, names: Sequence[str], body: Sequence[Row]) -> bool:

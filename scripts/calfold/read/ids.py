@@ -7,16 +7,12 @@ import numpy as np
 
 from calfold.arrays import Floats
 from calfold.read.grid import Cell, cell_text
-from calfold.read.names import name_key
+from calfold.read.names import ID_NAMES, name_key
 from calfold.read.numbers import is_missing, is_number, rough_number
 from calfold.read.table import Table
 from calfold.read.wavelengths import is_ordered
 
-_ID_NAMES = (
-    re.compile(r"(sample|specimen|spectrum|scan)[ ._-]?(id|name|code|no\.?|nr\.?|number|#)"),
-    re.compile(r"samples?|specimen|id"),
-)
-_UNNAMED = re.compile(r"|unnamed: 0|\.\.\.1|row\.?names")
+_UNNAMED = re.compile(r"|0|nan|unnamed: 0|\.\.\.1|row\.?names")
 _SUMMARY = re.compile(
     r"((grand )?totals?|sum|mean|average|avg|median|st(an)?d(ard)?\.? ?dev\w*\.?|"
     r"summe|gesamt|mittelwert|moyenne):?"
@@ -31,7 +27,7 @@ def find_id(table: Table, stated: str | None, taken: Collection[int]) -> int | N
     first = table.columns[0]
     if table.grid.first_column_is_id and first not in taken:
         return first
-    for pattern in _ID_NAMES:
+    for pattern in ID_NAMES:
         for column in table.columns:
             if column not in taken and pattern.fullmatch(name_key(table.headers[column])):
                 return column
@@ -40,10 +36,23 @@ def find_id(table: Table, stated: str | None, taken: Collection[int]) -> int | N
     cells = [cell for cell in table.first_cells(first) if not is_missing(cell)]
     is_text = bool(cells) and 2 * sum(map(is_number, cells)) < len(cells)
     if table.headerless:
-        return first if is_text or (len(cells) >= 4 and is_counter(cells)) else None
-    if _UNNAMED.fullmatch(name_key(table.headers[first])):
+        return (
+            first
+            if is_text or (len(cells) >= 4 and (is_counter(cells) or _are_codes(table, cells)))
+            else None
+        )
+    starts_an_axis = table.headers[first] == "0" and abs(rough_number(table.headers[table.columns[1]])) < 100
+    if _UNNAMED.fullmatch(name_key(table.headers[first])) and not starts_an_axis:
         return first
     return first if is_text and len(set(cells)) == len(cells) else None
+
+
+def _are_codes(table: Table, cells: Sequence[Cell]) -> bool:
+    """Distinct whole numbers in front of a spectrum of fractions."""
+    others = [cell for column in table.columns[1:4] for cell in table.first_cells(column)]
+    fractions = sum(not rough_number(cell).is_integer() for cell in others)
+    whole = all(rough_number(cell).is_integer() for cell in cells) and len(set(cells)) == len(cells)
+    return whole and len(table.columns) > 20 and fractions > 0.8 * len(others)
 
 
 def is_counter(cells: Sequence[Cell]) -> bool:

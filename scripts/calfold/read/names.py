@@ -1,15 +1,25 @@
 """Match a name that the user typed to the names in a file."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 from calfold.errors import InputError
 
+ID_NAMES = (  # the surest first
+    re.compile(r"(sample|specimen|spectrum|scan)[ ._-]?(id|name|code|no\.?|nr\.?|number|#)"),
+    re.compile(r"samples?|specimen|id"),
+)
+
 
 def name_key(name: str) -> str:
     """The name without its case, padding or way of storing accents."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def is_id_name(name: str) -> bool:
+    return any(pattern.fullmatch(name_key(name)) for pattern in ID_NAMES)
 
 
 def shorten(text: str, width: int = 60) -> str:

@@ -24,6 +24,7 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)([
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _TO_PYTHON = str.maketrans(",dD", ".ee")
 _LONGEST = 400
+_ROW_END = "7357e300"  # finding it in place shows that each row has the right length
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ def parse_runs(runs: Sequence[str], separator: str, width: int, decimal: Decimal
         return None  # pandas would cast a block of True and False
     try:
         values = pd.read_csv(
-            io.BytesIO(separator.join(runs).encode()),
+            io.BytesIO(f"{separator}{_ROW_END}{separator}".join([*runs, "0"]).encode()),
             header=None,
             index_col=None,
             sep="\x01",
@@ -135,6 +136,7 @@ def parse_runs(runs: Sequence[str], separator: str, width: int, decimal: Decimal
         ).to_numpy()
     except ValueError:
         return None
-    if values.shape != (len(runs) * width, 1) or not np.isfinite(values).all():
+    if values.shape != (len(runs) * (width + 1) + 1, 1) or not np.isfinite(values).all():
         return None
-    return values.reshape(len(runs), width)
+    rows = values[:-1].reshape(len(runs), width + 1)
+    return rows[:, :-1] if (rows[:, -1] == float(_ROW_END)).all() else None

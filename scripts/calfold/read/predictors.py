@@ -8,11 +8,21 @@ from dataclasses import dataclass
 from calfold.config.data import Data, WavelengthChoice
 from calfold.errors import InputError
 from calfold.read.dataset import Predictors
+from calfold.read.grid import take_head
+from calfold.read.header import wide_rows
 from calfold.read.ids import suggest_layout
-from calfold.read.names import list_names
+from calfold.read.names import list_names, name_key
 from calfold.read.numbers import is_missing, rough_number
 from calfold.read.table import Table
-from calfold.read.wavelengths import Band, describe_axis, find_bands, match_axis, standard_prefix
+from calfold.read.wavelengths import (
+    Band,
+    describe_axis,
+    find_bands,
+    is_ordered,
+    match_axis,
+    standard_prefix,
+    standard_unit,
+)
 
 _MANY = 10
 
@@ -42,6 +52,7 @@ def choose_predictors(table: Table, data: Data, taken: Collection[int]) -> Choic
             f"the columns are {list_names(others, 12) or 'all in use'}.{suggest_layout(table)}"
         )
     band = _within(table, bands, limits)
+    _refuse_turned(table, data, band)
     _refuse_repeats(table, band)
     names = tuple(table.names[column] for column in band.columns)
     if table.headerless:
@@ -76,6 +87,21 @@ def _within(table: Table, bands: list[Band], limits: WavelengthChoice) -> Band:
             "Choose one under data.predictors, with prefix or with from and to."
         )
     return first
+
+
+def _refuse_turned(table: Table, data: Data, band: Band) -> None:
+    """With samples in columns, the row "fat, 22.5, 40.1, …" passes for a header of wavelengths."""
+    if data.header_row is not None or table.headerless or not (remedy := suggest_layout(table)):
+        return
+    above = [row for row in wide_rows(take_head(table.grid.rows(None))) if row.number < table.head[0].number]
+    first = table.names[table.columns[0]]
+    is_response = name_key(first) in map(name_key, data.responses)
+    names_an_axis = not is_response and (standard_unit(first) or name_key(first).startswith("wave"))
+    if names_an_axis or (is_response and (len(above) > 1 or not is_ordered(band.axis))):
+        raise InputError(
+            f'{table.name}: the values under "{first}" look like wavelengths.{remedy} '
+            f"If not, set {table.keys.header_row} to {above[-1].number if above else 1}."
+        )
 
 
 def _refuse_repeats(table: Table, band: Band) -> None:

@@ -47,7 +47,7 @@ class Rows:
     def numbers(self, column: int, used: Sequence[int], missing: Sequence[str], remedy: str) -> Floats:
         """A column's values, with NaN for a missing one. Text is refused only in the `used` rows."""
         cells = self.body.cells[column]
-        decimal = find_decimal(cells, self.table.decimal)
+        decimal = find_decimal(cells[:2000], self.table.decimal)
         marks, codes = set(map(name_key, missing)), set(map(rough_number, missing))
         values = [parse_number(cell, decimal) for cell in cells]
         for index in used:

@@ -17,7 +17,6 @@ from calfold.read.separators import find_separator, may_be_one_column, split_lin
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _ENCODING_BYTES = 16_000_000
-_LARGE_BYTES = 8_000_000
 _SEPARATORS = {"tab": "\t", "space": " "}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
 
@@ -51,21 +50,22 @@ def open_text(source: Source, wanted: Sequence[str], keys: Keys) -> Grid:
         path.name,
         lambda run: _rows(lines(), separator, width, run, path.name),
         separator,
-        size > _LARGE_BYTES,
+        size,
     )
 
 
 def _lines(path: Path, encoding: str, keys: Keys) -> Iterator[tuple[int, str]]:
+    name = path.name
     try:
-        with path.open(encoding=encoding) as file:
+        with path.open(encoding=encoding, buffering=1 << 18) as file:
             lines = iter(partial(file.readline, limits.MAX_LINE_CHARACTERS + 1), "")
             for number, line in enumerate(lines, start=1):
-                check_limit(path.name, len(line), limits.MAX_LINE_CHARACTERS, "characters in a line")
-                check_limit(path.name, number, 2 * limits.MAX_ROWS, "lines")
-                yield number, line.removeprefix("\ufeff")
+                check_limit(name, len(line), limits.MAX_LINE_CHARACTERS, "characters in a line")
+                check_limit(name, number, 2 * limits.MAX_ROWS, "lines")
+                yield number, line.lstrip("\ufeff\x1a")
     except UnicodeError:
         raise InputError(
-            f"{path.name} does not read as {encoding} text. Name its encoding under {keys.encoding}, "
+            f"{name} does not read as {encoding} text. Name its encoding under {keys.encoding}, "
             "such as cp1252, or save it as UTF-8."
         ) from None
 
@@ -112,9 +112,12 @@ def _pack(line: str, separator: str, run: Run) -> list[Cell] | None:
         cut = line.find(separator, quote)
         if cut < 0 or line.count('"', 0, cut) % 2:
             return None
-        before, line = split_line(line[:cut], separator), line[cut + 1 :]
-    if len(before) > run.start or len(before) + line.count(separator) + 1 != run.width:
+        one_cell = line[0] == '"' and line.find('"', 1) == cut - 1
+        before = [line[1 : cut - 1]] if one_cell else split_line(line[:cut], separator)
+        line = line[cut + 1 :]
+    if len(before) > run.start:
         return None
     *plain, rest = line.removesuffix("\n").split(separator, run.start - len(before))
     cells = rest.rsplit(separator, run.width - run.stop)
-    return [*before, *plain, *cells] if cells[0].lstrip(separator + " ") else None
+    complete = len(before) + len(plain) == run.start and len(cells) == run.width - run.stop + 1
+    return [*before, *plain, *cells] if complete and cells[0].lstrip(separator + " ") else None

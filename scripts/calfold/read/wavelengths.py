@@ -94,7 +94,7 @@ def _is_spectrum(prefix: str, unit: str, axis: Sequence[float]) -> bool:
     if unit or not prefix:
         return True
     if min(axis) >= 100:
-        return len(prefix) <= 3 or len(axis) >= _MANY
+        return len(prefix) <= 3 or prefix.startswith(("wave", "abs")) or len(axis) >= _MANY
     return len(axis) >= _MANY and (min(axis) <= 1 or prefix == "x")
 
 
