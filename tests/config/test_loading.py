@@ -46,6 +46,10 @@ def test_values_mean_what_a_chemist_means(load, tmp_path, encoding):
     assert (study.models["pcr"].method, study.models["pcr"].max_components) == ("pcr", 3)
 
 
+def test_quoted_numbers(load):
+    assert load(STUDY.replace("k: 5", 'k: "5"').replace("0.25", '"0.25"')) == load(STUDY)
+
+
 def test_a_dump_loads_back(load, tmp_path):
     study = load(STUDY)
     dump = study.model_dump(mode="json")

@@ -51,19 +51,25 @@ def test_a_far_cell_is_refused_but_far_formatting_is_not(read, tmp_path):
         read(tmp_path / "stray.xlsx")
 
 
-def test_opendocument(read, tmp_path):
+@pytest.mark.parametrize("repeats", [1, 10**7])
+def test_opendocument(read, tmp_path, repeats):
     def cell(value):
         if isinstance(value, str):
             return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
         return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
 
     rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in ROWS)
+    rows = rows.replace("<table:table-row>", f'<table:table-row table:number-rows-repeated="{repeats}">', 1)
     with zipfile.ZipFile(tmp_path / "book.ods", "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
         table = f'<table:table table:name="Data">{rows}</table:table>'
         archive.writestr("content.xml", f"<office:spreadsheet>{table}</office:spreadsheet>")
-    assert_array_equal(read(tmp_path / "book.ods").X, [[0.1, 0.2], [0.3, 0.4]])
+    if repeats == 1:
+        assert_array_equal(read(tmp_path / "book.ods").X, [[0.1, 0.2], [0.3, 0.4]])
+    else:
+        with pytest.raises(InputError, match="limit of 20,000,000 cells"):
+            read(tmp_path / "book.ods")
 
 
 def test_matlab(read, tmp_path):

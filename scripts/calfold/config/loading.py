@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from calfold import limits
 from calfold.config.messages import describe_errors, locate
-from calfold.config.strict_yaml import Document, parse_yaml
+from calfold.config.strict_yaml import Document, Place, parse_yaml, plain_value
 from calfold.config.study import Study
 from calfold.errors import InputError
 
@@ -38,21 +38,27 @@ def _validate(document: Document, folder: Path) -> Study:
             f"{document.name} is not a study file: it should hold keys such as name, data and models. "
             "`calfold init DATA --response NAME` prints one."
         )
+    retyped: set[Place] = set()
     while True:
         try:
             return Study.model_validate(document.content, context={"folder": folder})
         except ValidationError as failure:
-            if not _restore_text(document, failure):
+            if not _retype(document, failure, retyped):
                 raise InputError(describe_errors(document, failure, Study)) from None
 
 
-def _restore_text(document: Document, failure: ValidationError) -> bool:
-    """Where a name was wanted and YAML saw a number, as in the ID 1E5, take it as it was typed."""
-    changed = False
+def _retype(document: Document, failure: ValidationError, retyped: set[Place]) -> bool:
+    """The key settles a value's type: the ID 1E5 is text, and the count "10" is a number."""
+    before = len(retyped)
     for error in failure.errors():
         place, value = locate(document.content, error["loc"])
         if error["type"] in ("string_type", "path_type") and isinstance(value, int | float):
-            parent = locate(document.content, place[:-1])[1]
-            parent[place[-1]] = document.spellings.get(place, str(value))
-            changed = True
-    return changed
+            meant: object = document.spellings.get(place, str(value))
+        elif error["type"] in ("int_type", "float_type") and isinstance(value, str):
+            meant = plain_value(value)
+        else:
+            continue
+        if place not in retyped and meant != value and meant is not None:
+            locate(document.content, place[:-1])[1][place[-1]] = meant
+            retyped.add(place)
+    return len(retyped) > before

@@ -17,10 +17,11 @@ _FLOAT = re.compile(r"[-+]?(\.[0-9]+|(0|[1-9][0-9]*)(\.[0-9]*)?)([eE][-+]?[0-9]+
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _HINTS = {
     "'\\t'": "Indent with spaces, not tabs.",
+    "'`'": "Remove the ``` lines.",
     "cannot start any token": 'Put the value in quotes, as in "%".',
     "unknown escape": "Write paths with /, or in single quotes.",
     "hexadecimal": "Write paths with /, or in single quotes.",
-    "mapping values": "Check the indentation, and quote any value that holds a colon.",
+    "mapping values": "Check the indentation, retype any no-break space, and quote a value with a colon.",
 }
 
 
@@ -72,7 +73,7 @@ def _check_size(name: str, count: int, depth: int) -> None:
         )
 
 
-def _plain_value(text: str) -> object:
+def plain_value(text: str) -> object:
     if _INTEGER.fullmatch(text):
         return int(text)
     return float(text) if _FLOAT.fullmatch(text) else _WORDS.get(text.lower(), text)
@@ -89,7 +90,7 @@ class _Builder:
         self.document.lines.setdefault(place, node.start_mark.line + 1)
         if isinstance(node, yaml.ScalarNode):
             self.document.spellings[place] = node.value
-            return node.value if node.style else _plain_value(node.value)
+            return node.value if node.style else plain_value(node.value)
         if isinstance(node, yaml.SequenceNode):
             return [self.build(item, (*place, index), depth + 1) for index, item in enumerate(node.value)]
         mapping = {}

@@ -18,7 +18,7 @@ from calfold.read.header import usual_width
 from calfold.read.numbers import parse_number, parse_runs, why_not_a_number
 from calfold.read.table import Table
 
-_BATCH_CELLS = 100_000  # keeps the parser's buffers in the processor's cache
+_BATCH_CELLS = 300_000
 _MOST_THREADS = 4
 
 
