@@ -4,13 +4,14 @@ channels:
   - nodefaults
 dependencies:
   - python >=3.11
+  - chardet >=7.8
   - filelock >=3.16
   - jinja2 >=3.1
   - matplotlib-base >=3.10
   - numpy >=2.0
-  - pandas >=2.2
+  - pandas >=3.1
   - pydantic >=2.11
-  - python-calamine >=0.4
+  - python-calamine >=0.12
   - pyyaml >=6.0
   - scikit-learn >=1.6
   - scipy >=1.14

@@ -43,6 +43,10 @@ def run(
 def _show(line: str) -> str:
     if line.startswith("waiting: "):
         print(line, end="", file=sys.stderr, flush=True)
+    elif line.startswith("up to date: "):
+        report = Path(line.removeprefix("up to date: ").rstrip("\n"))
+        print(report.with_name("summary.txt").read_text(encoding="utf-8"))
+        print(f"Nothing to do. Report: {report}", flush=True)
     elif step := re.match(r"(\d+) of (\d+) steps", line):
         done, total = map(int, step.groups())
         if sys.stderr.isatty():

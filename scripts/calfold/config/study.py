@@ -73,6 +73,10 @@ class Study(Section):
     seed: StrictInt = Field(default=0, ge=0, lt=2**32)
     """The source of all randomness."""
 
+    def label_columns(self) -> list[str]:
+        """The columns that mark blocks or folds, and so can never be predictors."""
+        return [section.column for section in (self.split, self.folds) if hasattr(section, "column")]
+
     @field_validator("models")
     @classmethod
     def _models_are_usable(cls, models: dict[str, ModelConfig]) -> dict[str, ModelConfig]:

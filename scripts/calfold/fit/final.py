@@ -70,7 +70,7 @@ def fit_model(model: Model, choice: Choice, double: DoubleCV | None) -> Fit:
         if row["term"] == "lack of fit":
             statistics |= {"lack_of_fit_F": row["F"], "lack_of_fit_p": row["p_value"]}
             if row["p_value"] < 0.05:
-                text = f"The lack of fit is significant (p = {row['p_value']:.2g}): the model misses some structure."
+                text = f"The lack of fit is significant (p = {row['p_value']:.2g}): terms are missing."
                 notes.append(Note("lack of fit", text, warning=True))
     return Fit(
         Calibration(

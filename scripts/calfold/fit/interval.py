@@ -14,7 +14,7 @@ from calfold.validate.double import DoubleCV
 
 
 def conformal_half_width(errors: Floats, units: Ints) -> float | None:
-    """The ⌈0.95 (u + 1)⌉-th smallest |e| of u units, whose rows share their unit's weight (Lee et al. 2023)."""
+    """The ⌈0.95 (u + 1)⌉-th smallest |e| of u units. Rows share their unit's weight (Lee et al. 2023)."""
     sizes, order = np.bincount(units), np.argsort(np.abs(errors))
     rank = np.searchsorted(np.cumsum(1 / sizes[units[order]]), (1 - ALPHA) * (len(sizes) + 1) - 1e-7)
     return float(abs(errors[order[rank]])) if rank < len(order) else None

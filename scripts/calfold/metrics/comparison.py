@@ -16,7 +16,7 @@ THE_MEAN = "predicting the mean"
 
 def comparison_rows(predictions: pd.DataFrame, winner: str | None, unit: str) -> Iterator[dict[str, Any]]:
     """Each model of one response against the winner, and against the training rows' mean."""
-    tables = {key: table for key, table in predictions.groupby(["source", "model"], sort=False)}
+    tables = dict(iter(predictions.groupby(["source", "model"], sort=False)))
     y_calibration = next(table for (source, _), table in tables.items() if source == "calibration")[
         "reference"
     ]

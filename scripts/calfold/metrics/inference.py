@@ -48,7 +48,7 @@ def rmse_estimate(e: Floats, units: Ints) -> Estimate:
     n, mse, sizes = len(e), float(np.square(e).mean()), np.bincount(units)
     pairs = float(sizes @ (sizes - 1))
     sums = unit_sums(e, units)
-    correlation = min(abs(sums @ sums - e @ e) / (pairs * mse), 1) if pairs and mse else 1
+    correlation = min(abs(float(sums @ sums - e @ e)) / (pairs * mse), 1) if pairs and mse else 1
     df = n**2 / (n + correlation**2 * pairs)
     lower, upper = np.sqrt(df * mse / chdtri(df, [ALPHA / 2, 1 - ALPHA / 2]))
     return Estimate(math.sqrt(mse), lower, upper, "χ², over units")

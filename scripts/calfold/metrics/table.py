@@ -56,7 +56,7 @@ def metric_rows(
         covered = predictions["reference"].between(predictions["lower"], predictions["upper"])
         estimates["coverage"] = Estimate(float(covered.mean()))
     on_fitted_scale = {name: Estimate(value) for name, value in (further or {}).items()}
-    shared = predictions.iloc[0][["response", "model", "source"]].to_dict()
+    shared = {key: predictions[key].iloc[0] for key in ("response", "model", "source")}
     convention = describe_conventions(conventions)
     fitted_scale = "" if transform == "none" else f"; on the {transform} scale"
     return [

@@ -90,9 +90,10 @@ def bind_model(
         chains = expand_chains(config.preprocessing)
         _refuse_unsuited_predictors(predictors, chains)
     if isinstance(config, LatentModel) and config.counts()[-1] > (most := min(smallest - 1, X.shape[1])):
+        key = "components" if config.components else "max_components"
         raise InputError(
-            f"{config.counts()[-1]} components need more than {X.shape[1]} predictors and {smallest} training "
-            f"rows in a fold. Lower {'components' if config.components else 'max_components'} to {most} or fewer."
+            f"{key} is {config.counts()[-1]}, but there are {X.shape[1]} predictors and only {smallest} "
+            f"training rows in a fold. Lower {key} to {most} or fewer."
         )
     regressor = METHODS[config.method](config, seed)
     return Model(config, regressor, chains, transform, design, predictors, block, inputs, X, axis, y, scheme)

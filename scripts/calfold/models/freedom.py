@@ -19,7 +19,7 @@ def pls_degrees_of_freedom(X: Floats, y: Floats, path: Path, used: Bools) -> flo
     Z = (X - path.centre) / path.scale
     # y rides along as a last column, so a tall matrix shrinks to a triangle with the same geometry.
     both = np.column_stack([Z, y - path.y_mean])
-    both = np.linalg.qr(both, mode="r") if len(Z) > 2 * Z.shape[1] else both
+    both = np.asarray(np.linalg.qr(both, mode="r")) if len(Z) > 2 * Z.shape[1] else both
     Z, y = both[:, :-1], both[:, -1]
     U, s, _ = np.linalg.svd(Z, full_matrices=False)
     T, ritz, _ = np.linalg.svd(Z @ path.weights[:, used], full_matrices=False)

@@ -57,7 +57,7 @@ class Latent(_PathRegressor):
         if (count := len(path.coefficients)) < self.counts[setting]:
             text = f"The variables selected on all calibration rows allow only {count} components."
             self.notes = (Note("selection", text, warning=True),)
-        used = path.rotations.any(axis=0)  # none is left once y is fitted exactly
+        used = np.abs(path.rotations).sum(axis=0) > 0  # none is left once y is fitted exactly
         scores = ((X - path.centre) / path.scale) @ path.rotations[:, used]
         rotations = path.rotations[:, used] / scores.std(axis=0, ddof=1)
         loadings = path.loadings[:, used] * scores.std(axis=0, ddof=1)

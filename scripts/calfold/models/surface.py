@@ -27,7 +27,7 @@ def declare_design(config: SurfaceModel, predictors: Predictors, X: Floats) -> D
         low, high = float(values.min()), float(values.max())
         if low == high:
             raise InputError(
-                f"{name} has one value in all calibration rows, so it is aliased with the intercept. Remove it."
+                f"{name} never varies in calibration, so it is aliased with the intercept. Remove it."
             )
         if name in predictors.levels:
             factors.append(Factor(name, 0, 1, low, high, predictors.levels[name], block=name not in names))

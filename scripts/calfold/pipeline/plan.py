@@ -9,12 +9,12 @@ from calfold.config.models import SklearnModel
 from calfold.config.study import Study
 from calfold.errors import InputError
 from calfold.pipeline import effort
-from calfold.pipeline.job import Job, leaves, map_leaves
+from calfold.pipeline.job import SPLIT_FILES, Job, leaves, map_leaves
 from calfold.versions import digests
 from calfold.versions.digests import digest
 from calfold.versions.format import slugs
 from calfold.versions.inputs import input_paths, with_paths
-from calfold.versions.scorings import read_scorings
+from calfold.versions.scorings import Scoring, read_scorings
 
 FIGURE_PARTS = 2
 
@@ -80,24 +80,26 @@ class Planner:
         job = Job(stage, key, inputs, settings, self.work, self.code["all"], subject, label, seconds)
         return self.jobs.setdefault(key, job)
 
-    def models(self, calibration: Path, prediction: Path) -> dict[str, Any]:
-        """The jobs from the split to each model's predictions, as the metrics stage takes their outputs."""
-        found = {}
-        for response in self.study.data.responses:
-            models = {
-                name: self._model(calibration, prediction, response, name) for name in self.study.models
-            }
+    def from_split(
+        self, blocks: dict[str, Path], version: str, configuration: str, history: list[Scoring]
+    ) -> Job:
+        """Add the jobs that lead from the split's files to the result tables, and give the last."""
+        study, responses = self.study, {}
+        for response in study.data.responses:
+            models = {name: self._model(blocks, response, name) for name in study.models}
             choices = {
-                name: {part: files[part] for part in ("chosen", "double")} for name, files in models.items()
+                name: {key: made[key] for key in ("chosen", "double")} for name, made in models.items()
             }
             winner = self.add("winner", {"models": choices}, {}, of=(response, ""))
-            found[response] = {"winner": winner.output(), "models": models}
-        return found
+            responses[response] = {"winner": winner.output(), "models": models}
+        settings = {"study": study, "version": version, "configuration": configuration}
+        settings |= {"libraries": self.libraries, "history": history}
+        return self.add("metrics", blocks | {"responses": responses}, settings, keyed_by=[version, history])
 
-    def _model(self, calibration: Path, prediction: Path, response: str, name: str) -> dict[str, Any]:
+    def _model(self, blocks: dict[str, Path], response: str, name: str) -> dict[str, Any]:
         study, config, of = self.study, self.study.models[name], (response, name)
         model = {"declared": [response, config, study.folds, study.seed]}
-        block, choosing = {"calibration": calibration}, {"selection": study.selection}
+        block, choosing = {"calibration": blocks["calibration"]}, {"selection": study.selection}
         seconds = effort.cross_validation_seconds(config, study.folds, self.megabytes)
 
         def in_parts(stage: str, settings: dict[str, Any], seconds: float, most: int) -> list[Path]:
@@ -126,7 +128,7 @@ class Planner:
         ).output()
         predicted = []
         if study.split.method != "none" and not study.split.sealed:
-            inputs = {"fit": fit, "prediction": prediction}
+            inputs = {"fit": fit, "prediction": blocks["prediction"]}
             predicted = [self.add("predict", inputs, {"response": response}, of=of).output()]
         return {"chosen": chosen, "double": double, "permuted": permuted, "fit": fit, "predicted": predicted}
 
@@ -153,23 +155,24 @@ def plan_study(study: Study, source: str, work: Path, results: Path = Path("resu
 
     copying = {"paths": paths, "digests": inputs}
     snapshot = planner.add("snapshot", {}, copying, key=digest(content)[:20]).output()
-    reserved = [section.column for section in (study.split, study.folds) if hasattr(section, "column")]
+    reserved = study.label_columns()
     sheet = getattr(study.split, "sheet", None)
     reading = config["data"] | {"responses": list(study.data.responses)}  # units are only labels
     settings = {"data": study.data, "digests": inputs, "sheet": sheet, "reserved": reserved}
     read = planner.add("read", {"snapshot": snapshot}, settings, keyed_by=[reading, sheet, reserved])
     splitting = {key: value for key, value in config["split"].items() if key != "sealed"}
-    linking = {"group": study.data.group, "duplicates": study.data.duplicates, "seed": study.seed}
+    linking: dict[str, Any] = {
+        "group": study.data.group,
+        "duplicates": study.data.duplicates,
+        "seed": study.seed,
+    }
     settings = {"split": study.split} | linking
     split = planner.add("split", {"dataset": read.output()}, settings, keyed_by=[splitting, linking])
-    blocks = {part: split.output(part) for part in ("calibration", "prediction", "roster")}
-    responses = planner.models(blocks["calibration"], blocks["prediction"])
+    blocks = {part: split.output(part) for part in SPLIT_FILES}
 
     history = list(takewhile(lambda row: row.get("version") != version, read_scorings(home / "scorings.csv")))
     configuration = digest([reading, splitting, study.folds, study.models, study.selection, study.seed])[:12]
-    settings = {"study": study, "version": version, "configuration": configuration}
-    settings |= {"libraries": planner.libraries, "history": history}
-    metrics = planner.add("metrics", blocks | {"responses": responses}, settings, keyed_by=[version, history])
+    metrics = planner.from_split(blocks, version, configuration, history)
     shown = {"results": metrics.output()}
     tables = planner.add("tables", shown | blocks, {}).output()
     figures = [
@@ -186,7 +189,8 @@ def plan_study(study: Study, source: str, work: Path, results: Path = Path("resu
         },
     }
     settings = {"study": study, "provenance": provenance, "home": home, "work": work}
-    planner.add(
-        "publish", {"folders": [tables, *figures, report], "snapshot": snapshot}, settings, key=version
-    )
+    made = {"folders": [tables, *figures, report], "snapshot": snapshot}
+    if (home / version / "manifest.json").exists() and not all(path.exists() for path in leaves(made)):
+        made = {"folders": [], "snapshot": []}  # the work files were deleted, but the version needs none
+    planner.add("publish", made, settings, key=version)
     return Plan(planner.jobs, home, work, version, megabytes)

@@ -20,7 +20,7 @@ _locks: dict[Path, FileLock] = {}  # held until the process ends, however it end
 
 
 def open_plan(workflow: Any, config: Mapping[str, Any]) -> Plan:
-    """A cluster job parses the Snakefile again, when the data may have changed, so it takes its parent's plan."""
+    """A cluster job parses the Snakefile again, after the data may have changed, so it is given the plan."""
     imported = not workflow.modifier.is_main_snakefile()
     variable = "CALFOLD_PLAN_" + digest(str(config.get("study", config.get("name"))) if imported else "")[:8]
     if not workflow.is_main_process:
@@ -35,6 +35,8 @@ def open_plan(workflow: Any, config: Mapping[str, Any]) -> Plan:
     except OSError as error:
         sys.exit(f"error: {error.filename or Path.cwd()}: {error.strerror}. Put that right, and run again.")
     workflow.register_envvars(variable)
+    if plan.receipt.exists() and not imported:  # with nothing to do, Snakemake calls no `onsuccess`
+        print(f"up to date: {plan.home / plan.version / 'report.html'}", file=sys.stderr, flush=True)
     return plan
 
 

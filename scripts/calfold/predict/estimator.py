@@ -93,7 +93,9 @@ class Estimator:
         if "random_state" in known and parameters.get("random_state") is None:
             parameters["random_state"] = self.seed
         if kind.__name__ == "GaussianProcessRegressor" and isinstance(parameters.get("kernel"), str):
-            parameters = {"normalize_y": True} | parameters | {"kernel": _kernel(parameters["kernel"], Z)}
+            parameters = (
+                {"normalize_y": True} | parameters | {"kernel": _kernel(self.parameters["kernel"], Z)}
+            )
         return regressor.set_params(**parameters)
 
 

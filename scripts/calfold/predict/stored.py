@@ -33,20 +33,19 @@ class StoredModel:
 
     def predict(self, frame: "pd.DataFrame") -> "pd.DataFrame":
         """A row for each of the frame's, under its index. Columns are matched by wavelength or name."""
-        from calfold.read.new_samples import samples_in_frame
-
-        batch = samples_in_frame(frame, self.calibration.predictors)
-        return self.predict_rows(batch.samples, batch.X).set_axis(frame.index)
-
-    def predict_rows(self, samples: tuple[str, ...], X: Floats) -> "pd.DataFrame":
         import pandas as pd
 
+        from calfold.read.new_samples import samples_in_frame
+
+        batches = samples_in_frame(frame, self.calibration.predictors)
+        tables = [pd.DataFrame(self.predict_columns(batch.samples, batch.X)) for batch in batches]
+        return pd.concat(tables).set_axis(frame.index)
+
+    def predict_columns(self, samples: tuple[str, ...], X: Floats) -> dict[str, Any]:
         with naming_rows(lambda row: f"sample {samples[row]}"):
             found = self.calibration.assess(X)
         columns = {"prediction": found.prediction, "lower": found.lower, "upper": found.upper}
-        return pd.DataFrame(
-            {"sample": samples, **columns, "T2": found.t2, "Q": found.q, "outside": found.outside}
-        )
+        return {"sample": samples, **columns, "T2": found.t2, "Q": found.q, "outside": found.outside}
 
 
 def dump_model(model: StoredModel) -> str:

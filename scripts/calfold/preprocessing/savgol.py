@@ -19,8 +19,8 @@ def savgol(X: Floats, axis: Axis, window: int, order: int, derivative: int) -> F
         positions = axis.positions[stretch]
         if len(positions) < window:
             raise InputError(
-                f"preprocessing: the savgol window of {window} is wider than the {len(positions)} points from "
-                f"{positions[0]:g} to {positions[-1]:g}. Use a smaller window, or drop that range first."
+                f"preprocessing: the savgol window of {window} is wider than the {len(positions)} points "
+                f"from {positions[0]:g} to {positions[-1]:g}. Use a smaller window, or drop that range first."
             )
         source, target = X[:, stretch], filtered[:, stretch]
         for reads, writes, weights in _bands(positions.tobytes(), window, order, derivative):

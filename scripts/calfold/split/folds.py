@@ -57,7 +57,7 @@ class FoldScheme:
         """The scheme for checks that redo their work in each fold: this one, unless it has too many folds."""
         if self.assign().max() < MAX_OUTER_FOLDS:
             return self
-        text = f"With over {MAX_OUTER_FOLDS} folds, double cross-validation uses 10 venetian folds at both levels."
+        text = f"With over {MAX_OUTER_FOLDS} folds, both levels of double CV use 10 venetian folds."
         units = self.units if self.given is None else self.given
         return FoldScheme(KFolds(method="venetian", k=10), units, self.seed, notes=(Note("double-cv", text),))
 
@@ -77,8 +77,9 @@ def fold_scheme(block: Block, config: FoldsConfig, seed: int) -> FoldScheme:
     notes: tuple[Note, ...] = ()
     if len(moved := np.flatnonzero(declared != declared[leaders])):
         text = (
-            f"Column {config.column} puts rows of one group, ID or spectrum in different folds. Each was moved "
-            f"to the fold of its unit's first row: {len(moved)} in all, starting with {block.place(moved[0])}."
+            f"Column {config.column} puts rows of one group, ID or spectrum in different folds. "
+            f"Each was moved to the fold of its unit's first row: {len(moved)} in all, "
+            f"starting with {block.place(moved[0])}."
         )
         notes = (Note("folds", text, warning=True),)
     return FoldScheme(config, block.units, seed, given, names, notes)

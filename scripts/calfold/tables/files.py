@@ -1,32 +1,26 @@
 """Write the result tables and the stored models."""
 
-import re
 from pathlib import Path
 from typing import IO
 
 import pandas as pd
 
 from calfold.predict.stored import dump_model
+from calfold.tables.cells import as_text
 from calfold.tables.results import Results
 from calfold.versions.format import slugs
 
-# A spreadsheet would run these as formulas; a plain signed number is safe.
-_FORMULA = re.compile(r"(?![+-]\d+([.,]\d*)?$)(\s*[=+\-@]|[\t\r])")
 _ALWAYS = ("summary", "metrics", "predictions", "candidates", "samples", "notes")
 
 
-def as_text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
-
-
-def write_csv(table: pd.DataFrame, target: Path | IO[str], header: bool = True) -> None:
+def write_csv(table: pd.DataFrame, target: Path | IO[str]) -> None:
     """At full precision, with an apostrophe before any text that could become a formula."""
     table = table.rename(columns=as_text)
     for name in table.select_dtypes(exclude=["number", "bool"]):
         risky = {cell: as_text(cell) for cell in table[name].unique() if as_text(cell) is not cell}
         if risky:
             table[name] = table[name].map(lambda cell, risky=risky: risky.get(cell, cell))
-    table.to_csv(target, index=False, header=header, lineterminator="\n")
+    table.to_csv(target, index=False, lineterminator="\n")
 
 
 def write_tables(results: Results, folder: Path) -> None:

@@ -89,9 +89,10 @@ def _rmsec(model: Model, chains: range) -> Floats:
         if isinstance(model.regressor, LeastSquares) and (aliased := aliased_columns(X)):
             names = model.design.column_names() if model.design else model.predictors.names
             columns = apply_chain(steps, model.X[:1], model.axis)[1].columns
+            terms = list_names([names[columns[j]] for j in aliased])
             raise InputError(
-                f"least squares needs full rank on the {len(X)} calibration rows, but these terms are aliased "
-                f"with the intercept and the terms before them: {list_names([names[columns[j]] for j in aliased])}. "
+                f"least squares needs full rank on the {len(X)} calibration rows, but these terms are "
+                f"aliased with the intercept and the terms before them: {terms}. "
                 + ("Remove them, or add runs." if model.design else "Remove them, or use pls.")
             )
         fitted = model.transform.inverse(model.regressor.fitted_values(X, z))
@@ -106,8 +107,8 @@ def _refuse_exhausted_rank(model: Model, regressor: Latent, chains: range, rmsec
         if lost.all() if chain and chain[-1].name in SELECTING else lost.any():
             count = regressor.counts[lost.argmax()]
             raise InputError(
-                f"with preprocessing {describe_chain(chain)}, a fold's training rows have too few independent "
-                f"dimensions for {count} components. Ask for at most {count - 1}."
+                f"with preprocessing {describe_chain(chain)}, a fold's training rows have too few "
+                f"independent dimensions for {count} components. Ask for at most {count - 1}."
             )
 
 
@@ -159,10 +160,10 @@ def _notes(
 ) -> list[Note]:
     regressor, notes = model.regressor, []
     if np.isnan(choice.score):
-        lost = np.flatnonzero(np.isnan(predictions).any(axis=0))
+        lost = list(map(model.block.place, np.flatnonzero(np.isnan(predictions).any(axis=0)).tolist()))
         text = (
-            "PRESS and the other cross-validated metrics are undefined, and this model cannot win: the training "
-            f"rows lose rank (leverage 1) without the fold of {list_names([model.block.place(i) for i in lost], 3)}."
+            "PRESS and the other cross-validated metrics are undefined, and this model cannot win: "
+            f"the training rows lose rank (leverage 1) without the fold of {list_names(lost, 3)}."
         )
         return [Note("cv", text, warning=True)]
     if lost_count := np.isnan(rmsecv).sum():

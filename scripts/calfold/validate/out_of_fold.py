@@ -73,7 +73,7 @@ def _selecting_in_folds(regressor: Regressor, step: Step, X: Floats, trial: Tria
     for held in trial.folds:
         train = np.delete(np.arange(len(X)), held)
         masks = select_variables(step, X[train], trial.Y[train], trial.units[train], regressor.scale)
-        for alike in rows_by_label(identical_rows(masks * 1.0)):
+        for alike in rows_by_label(identical_rows(masks.astype(float))):
             selected = X.compress(masks[alike[0]], axis=1)
             predictions[np.ix_(held, alike)] = regressor.cross_validate(selected, trial.Y[:, alike], [held])[
                 held

@@ -59,7 +59,8 @@ def _randomization(curve: _Curve) -> Bools:
 
 @lru_cache(maxsize=1)
 def _flips(units: int, seed: int) -> Floats:
-    return generator(seed, "randomization").integers(2, size=(_SIGN_FLIPS, units), dtype=np.int8) * 1.0
+    flips = generator(seed, "randomization").integers(2, size=(_SIGN_FLIPS, units), dtype=np.int8)
+    return flips.astype(float)
 
 
 # Which settings a rule allows; the simplest of them is chosen.

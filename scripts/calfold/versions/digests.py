@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from calfold import __version__
+
 PACKAGE = Path(__file__).resolve().parents[1]
 # The wheel carries the workflow inside the package; a clone has it at the top.
 WORKFLOW_ROOT = PACKAGE / "bundle" if (PACKAGE / "bundle" / "Snakefile").exists() else PACKAGE.parents[1]
@@ -56,3 +58,11 @@ def library_versions() -> dict[str, str]:
     from importlib.metadata import version
 
     return {name: version(name) for name in (*NUMERICAL_LIBRARIES, *_DRAWING_LIBRARIES)}
+
+
+def environment() -> dict[str, str]:
+    """What a manifest records beside the digests, though no version depends on it."""
+    import platform
+
+    system = f"{platform.system()} {platform.machine()}"
+    return {"calfold": __version__, "python": platform.python_version(), "platform": system}

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import os
-import platform
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -14,11 +13,10 @@ from typing import Any
 import yaml
 from filelock import FileLock
 
-import calfold
 from calfold.config.study import Study
 from calfold.errors import InputError
 from calfold.versions.atomic import PARTIAL, appearing, remove, write_file
-from calfold.versions.digests import tree_digests, visible_files
+from calfold.versions.digests import environment, tree_digests, visible_files
 from calfold.versions.format import FORMAT_VERSION, slugs
 from calfold.versions.inputs import input_paths, snapshot_paths, with_paths
 from calfold.versions.scorings import read_scorings
@@ -32,7 +30,7 @@ def publish(
     home: Path,
     work: Path,
 ) -> None:
-    """`home` is results/<name>. Each step can be repeated, so a run that dies here is finished by the next."""
+    """`home` is results/<name>. Each step can be repeated, so the next run finishes one that died."""
     version = home / provenance["version"]
     with FileLock(work / "publish.lock"):
         for leftover in home.glob(f"{PARTIAL}*"):
@@ -73,9 +71,7 @@ def _assemble(
         "format_version": FORMAT_VERSION,
         "name": study.name,
         "created": datetime.now(UTC).isoformat(timespec="milliseconds"),
-        "calfold": calfold.__version__,
-        "python": platform.python_version(),
-        "platform": f"{platform.system()} {platform.machine()}",
+        **environment(),
         "seed": study.seed,
         "sealed": study.split.sealed,
         **provenance,

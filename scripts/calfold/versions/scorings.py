@@ -11,7 +11,7 @@ _KEPT = 32
 
 
 def fingerprint(samples: Sequence[str], references: Sequence[float]) -> str:
-    """The smallest hashes of the (ID, reference) pairs. Dropping a few samples leaves most of them as they were."""
+    """The smallest hashes of the (ID, reference) pairs. Dropping a few samples changes few of them."""
     pairs = zip(samples, references, strict=True)
     return " ".join(sorted({hashlib.sha256(repr(pair).encode()).hexdigest()[:8] for pair in pairs})[:_KEPT])
 

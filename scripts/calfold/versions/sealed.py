@@ -1,4 +1,4 @@
-"""What a sealed version keeps in place of its data: the split, with only a digest of the held-out references."""
+"""What a sealed version keeps in place of its data: the split, without the held-out references."""
 
 import json
 from dataclasses import asdict

@@ -1,0 +1,28 @@
+"""`calfold diff`: what changed between two versions, and what that did."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def diff(
+    a: Annotated[Path, typer.Argument(help="A version folder.")],
+    b: Annotated[Path, typer.Argument(help="Another, usually the later.")],
+) -> None:
+    """Show the changes in data, config and software, and in the choices and metrics."""
+    from calfold.versions import compare
+    from calfold.versions.stored import open_version
+
+    old, new = open_version(a), open_version(b)
+    print(f"{old.manifest['version']} → {new.manifest['version']}")
+    sections = {
+        "Data": compare.data_changes(old, new),
+        "Config": compare.config_changes(old, new),
+        "Software": compare.changes(old.software(), new.software()),
+        "Choices": compare.choice_changes(old, new),
+        "Metrics": compare.metric_changes(old, new),
+    }
+    for title, found in sections.items():
+        lines = ["".join(filter(str.isprintable, line)) for line in found]
+        print("\n  ".join([f"{title}:", *lines]) if lines else f"{title}: the same")

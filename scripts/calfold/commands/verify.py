@@ -1,0 +1,34 @@
+"""`calfold verify`: is a stored version intact, and does it come out the same today?"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from calfold.errors import InputError
+
+
+def verify(version_dir: Annotated[Path, typer.Argument(help="Such as results/NAME/latest.")]) -> None:
+    """Check a version's files against its manifest, then compute it again and compare."""
+    from calfold.versions.compare import changes
+    from calfold.versions.digests import code_digests, environment, library_versions
+    from calfold.versions.recompute import TOLERANCE, largest_difference, recompute
+    from calfold.versions.stored import describe_software, open_version
+
+    version = open_version(version_dir)
+    print(f"Files: all {len(version.manifest['files'])} match their digests.")
+    now = environment() | {"libraries": library_versions(), "digests": {"code": code_digests()}}
+    changed = list(changes(version.software(), describe_software(now)))
+    print(
+        "\n  ".join(["Environment: changed.", *changed]) if changed else "Environment: the same.", flush=True
+    )
+    difference = largest_difference(version, recompute(version))
+    start = "from the split onward, as it is sealed" if version.manifest["sealed"] else "from its data"
+    place = f", in {difference.place}" if difference.size else ""
+    print(f"Recomputed {start}. Largest difference: {difference.size:.2g} of sd(y){place}.")
+    if difference.size > TOLERANCE:
+        raise InputError(
+            f"The version does not come out the same, to {TOLERANCE:g} of sd(y). "
+            "Install the software that its manifest.json lists, and try again."
+        )
+    print("Verified.")

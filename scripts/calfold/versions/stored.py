@@ -1,0 +1,79 @@
+"""Open a finished version."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+import yaml
+
+from calfold.config.study import Study
+from calfold.errors import InputError
+from calfold.pipeline import stages
+from calfold.split.block import Split
+from calfold.versions.digests import tree_digests
+from calfold.versions.format import check_format
+from calfold.versions.sealed import read_sealed_split
+
+
+def read_table(source: Path | IO[str]) -> pd.DataFrame:
+    """As text, so that an ID such as 001 or NA survives."""
+    return pd.read_csv(source, dtype=str, keep_default_na=False)
+
+
+@dataclass(frozen=True)
+class Version:
+    folder: Path
+    manifest: dict[str, Any]
+
+    def damage(self) -> list[str]:
+        found = tree_digests(self.folder)
+        return [
+            f"{name} {'was changed' if name in found else 'is missing'}"
+            for name, digest in self.manifest["files"].items()
+            if found.get(name) != digest
+        ]
+
+    def config(self) -> dict[str, Any]:
+        return yaml.safe_load((self.folder / "config.yaml").read_bytes())
+
+    def study(self) -> Study:
+        return Study.model_validate(self.config())
+
+    def table(self, name: str) -> pd.DataFrame:
+        return read_table(self.folder / f"{name}.csv")
+
+    def split(self) -> Split:
+        """Read and split again from the version's own copy of the data, unless it is sealed."""
+        if self.manifest["sealed"]:
+            return read_sealed_split(self.folder)
+        study, inputs = self.study(), self.manifest["digests"]["inputs"]
+        sheet = getattr(study.split, "sheet", None)
+        dataset = stages.read(self.folder / "data", study.data, inputs, sheet, study.label_columns())
+        return stages.split(dataset, study.split, study.data.group, study.data.duplicates, study.seed)
+
+    def software(self) -> dict[str, str]:
+        return describe_software(self.manifest)
+
+
+def describe_software(manifest: dict[str, Any]) -> dict[str, str]:
+    code = {"calfold's code": manifest["digests"]["code"]["all"][:12]}
+    return {key: manifest[key] for key in ("calfold", "python", "platform")} | code | manifest["libraries"]
+
+
+def open_version(folder: Path) -> Version:
+    """Refuses a version whose files are not those that its manifest lists."""
+    try:
+        version = Version(folder, json.loads((folder / "manifest.json").read_bytes()))
+        check_format(version.manifest["format_version"], folder)
+        damage = version.damage()
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError):
+        raise InputError(
+            f"{folder} has no readable manifest.json. Name a version folder, such as results/NAME/latest."
+        ) from None
+    if damage:
+        raise InputError(f"{folder} is damaged: {'; '.join(damage)}. Restore it from a copy.")
+    return version

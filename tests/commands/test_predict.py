@@ -1,0 +1,116 @@
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import calfold
+from calfold.errors import InputError
+from calfold.predict.stored import dump_model
+from methods import MODELS
+from simulated import config, matrix, rows, spectra
+
+TABLE = spectra(n=70, p=24)
+NEW = TABLE[50:].drop(columns="y")
+
+
+@pytest.fixture(scope="module")
+def stored(run_study, tmp_path_factory):
+    study = config(MODELS, split={"method": "tail", "size": 20}, checks={"permutations": 0})
+    results, folder = run_study(study, {"data.csv": TABLE}), tmp_path_factory.mktemp("models")
+    for (_, name), model in results.models.items():
+        (folder / f"{name}.json").write_text(dump_model(model))
+    return results, folder
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_stored_model_reproduces_its_predictions_and_marks_noise(stored, name):
+    results, folder = stored
+    model = calfold.load_model(folder / f"{name}.json")
+    found = model.predict(NEW.sample(frac=1, axis=1, random_state=0))
+    expected, columns = (
+        rows(results, "predictions", model=name, source="prediction"),
+        ["prediction", "lower", "upper"],
+    )
+    np.testing.assert_allclose(found[columns], expected[columns], rtol=0, atol=1e-10, equal_nan=False)
+    assert found["sample"].tolist() == NEW["sample"].tolist() and found.index.equals(NEW.index)
+    noise = np.random.default_rng(0).uniform(0.1, 9, matrix(NEW).shape)
+    assert model.predict(pd.DataFrame(noise, columns=NEW.columns[1:].astype(int)))["outside"].all()
+    assert found["outside"].mean() < 0.5
+
+
+def test_the_command_reads_a_respelled_file(stored, command, tmp_path):
+    results, folder = stored
+    NEW.assign(sample=["=1+1", *NEW["sample"][1:]]).iloc[:, ::-1].to_csv(
+        tmp_path / "new.csv", sep=";", decimal=",", index=False
+    )
+    done = command(
+        "calfold", "predict", folder / "msc.json", "new.csv", "--output", "out.csv", folder=tmp_path
+    )
+    assert done.returncode == 0, done.stderr
+    found = pd.read_csv(tmp_path / "out.csv")
+    assert list(found) == ["sample", "prediction", "lower", "upper", "T2", "Q", "outside"]
+    assert found["sample"][0] == "'=1+1"
+    np.testing.assert_allclose(
+        found["prediction"], rows(results, "predictions", model="msc", source="prediction")["prediction"]
+    )
+
+
+@pytest.mark.parametrize(("output", "message"), [("out.csv", "lacks 904"), ("new.csv", "would overwrite")])
+def test_a_refusal_loses_nothing(stored, command, tmp_path, output, message):
+    NEW.rename(columns={"904": "905"}).to_csv(tmp_path / "new.csv", index=False)
+    (tmp_path / "out.csv").write_text("earlier predictions")
+    before = {path: path.read_text() for path in tmp_path.iterdir()}
+    done = command(
+        "calfold", "predict", stored[1] / "pls.json", "new.csv", "--output", output, folder=tmp_path
+    )
+    assert done.returncode == 1 and message in done.stderr and "Traceback" not in done.stderr
+    assert {path: path.read_text() for path in tmp_path.iterdir()} == before
+
+
+def test_a_surface_takes_its_block_and_knows_its_range(run_study, tmp_path):
+    table = pd.read_csv(io.StringIO("day,x,y\na,0,1\na,1,3\na,2,5.1\nb,0,2\nb,1,4.1\nb,2,6\n"))
+    model = {"method": "surface", "degree": 1, "block": "day"}
+    study = config({"m": model}, {"id": None, "predictors": ["x"]}, folds={"method": "loo"})
+    (tmp_path / "m.json").write_text(dump_model(run_study(study, {"data.csv": table}).models["y", "m"]))
+    found = calfold.load_model(tmp_path / "m.json").predict(
+        pd.DataFrame({"X": [1, 1, 2.2], "day": ["a", "b", "a"]})
+    )
+    assert found["prediction"][:2].tolist() == pytest.approx([9.1 / 3, 12.1 / 3])
+    assert found["outside"].tolist() == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("pls", {"format_version": 99}, "Upgrade calfold"),
+        ("pls", {"transform": "eval"}, "damaged"),
+        ("pls", {"regression": {"centre": [1], "coefficients": [1], "y_mean": 0}}, "damaged"),
+        (
+            "pls",
+            {"steps": [{"name": "exec", "parameters": {}, "reference": None, "columns": None}]},
+            "damaged",
+        ),
+        (
+            "sklearn",
+            {
+                "regression": {
+                    "estimator": "subprocess.Popen",
+                    "parameters": {},
+                    "scale": False,
+                    "seed": 0,
+                    "X": [[1]],
+                    "y": [1],
+                }
+            },
+            "no scikit-learn regressor",
+        ),
+    ],
+)
+def test_a_changed_model_file_is_refused(stored, tmp_path, name, change, message):
+    (tmp_path / "m.json").write_text(
+        json.dumps(json.loads((stored[1] / f"{name}.json").read_text()) | change)
+    )
+    with pytest.raises(InputError, match=message):
+        calfold.load_model(tmp_path / "m.json").predict(NEW)

@@ -1,0 +1,65 @@
+"""Nothing that is held out reaches what is learnt."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from calfold.predict.stored import dump_model
+from methods import MODELS
+from simulated import config, matrix, metric, predicted, rows, spectra
+
+TABLE = spectra(n=50, p=24)
+WAVELENGTHS = TABLE.columns[2:]
+
+
+@pytest.fixture(scope="module")
+def runs(run_study):
+    other_reference, other_spectrum = TABLE.copy(), TABLE.copy()
+    other_reference.loc[7, "y"] = 60.0
+    other_spectrum.loc[7, WAVELENGTHS] = 3 * matrix(TABLE)[7, ::-1]
+    return [
+        run_study(config(MODELS), {"data.csv": table}) for table in (TABLE, other_reference, other_spectrum)
+    ]
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_held_out_row_changes_nothing_in_its_fold(runs, model):
+    plain, other_reference, other_spectrum = (predicted(run, "cv", model=model) for run in runs)
+    fold = np.arange(50) % 5 == 7 % 5
+    np.testing.assert_allclose(other_reference[fold], plain[fold], rtol=1e-8)
+    assert not np.allclose(other_reference[~fold], plain[~fold], rtol=1e-8)
+    assert other_spectrum[7] != plain[7]
+    fold[7] = False
+    np.testing.assert_allclose(other_spectrum[fold], plain[fold], rtol=1e-8)
+
+
+def test_the_prediction_block_changes_no_bit_of_any_choice(run_study):
+    noisy = TABLE.copy()
+    noisy.iloc[-10:, 1:] = np.random.default_rng(1).uniform(1, 9, (10, 25))
+    models = {
+        "pls": {"method": "pls", "max_components": 6, "scale": True, "preprocessing": [[], ["msc"], ["vip"]]},
+        "ridge": {"method": "ridge"},
+        "ols": {"method": "ols"},
+    }
+    study = config(models, split={"method": "tail", "size": 10}, checks={"permutations": 9})
+    clean, changed = (run_study(study, {"data.csv": table}) for table in (TABLE, noisy))
+    for name in ("candidates", "rules", "stability", "permutations", "coefficients"):
+        pd.testing.assert_frame_equal(clean.tables[name], changed.tables[name], check_exact=True)
+    for source in ("calibration", "cv", "double-cv"):
+        assert np.array_equal(predicted(clean, source), predicted(changed, source))
+    assert list(map(dump_model, clean.models.values())) == list(map(dump_model, changed.models.values()))
+    assert rows(clean, "summary")["winner"].tolist() == rows(changed, "summary")["winner"].tolist()
+    assert metric(changed, "prediction", "RMSEP", model="pls") > 5 * metric(
+        clean, "prediction", "RMSEP", model="pls"
+    )
+
+
+@pytest.mark.parametrize("selector", [{"vip": {"threshold": 1.5}}, {"ipls": {"intervals": 10}}])
+def test_variable_selection_finds_nothing_in_noise(run_study, selector):
+    r2 = []
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        table = pd.DataFrame(rng.normal(size=(60, 2001)), columns=["y", *map(str, range(400, 2400))]).round(3)
+        model = {"method": "pls", "max_components": 3, "preprocessing": [[selector]]}
+        r2.append(metric(run_study(config({"m": model}, {"id": None}), {"data.csv": table}), "cv", "R2"))
+    assert np.mean(r2) <= 0

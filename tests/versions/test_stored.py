@@ -1,0 +1,117 @@
+"""Sealing, the record of scorings, `verify` and `diff`."""
+
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import calfold
+from calfold.commands.diff import diff
+from calfold.commands.verify import verify
+from calfold.errors import InputError
+from calfold.versions.digests import file_digest, visible_files
+from calfold.versions.format import slugs
+from simulated import config, spectra
+
+TAIL = {"method": "tail", "size": 10}
+TABLE = spectra()
+
+
+@pytest.fixture(scope="module")
+def versions(run_study, tmp_path_factory):
+    """Sealed; unsealed; then with a sample dropped, a reference corrected and other models."""
+    folder = tmp_path_factory.mktemp("versions")
+    edited = TABLE.copy()
+    edited.loc[2, "y"] += 1
+    studies = [
+        (config(split=TAIL | {"sealed": True}, checks={"permutations": 9}), TABLE),
+        (config(split=TAIL, checks={"permutations": 9}), TABLE),
+        (
+            config({"pls": {"method": "pls", "components": 2}}, {"exclude": {"S035": "odd"}}, split=TAIL),
+            edited,
+        ),
+    ]
+    return [run_study(study, {"data.csv": table}, "publish", folder) for study, table in studies]
+
+
+def test_a_sealed_version_holds_no_held_out_reference(versions):
+    sealed, unsealed = (b"".join(map(Path.read_bytes, visible_files(version))) for version in versions[:2])
+    for value in TABLE["y"][30:]:
+        assert repr(value)[:10].encode() in unsealed
+        assert repr(value)[:10].encode() not in sealed and np.float64(value).tobytes() not in sealed
+    assert "prediction" not in set(pd.read_csv(versions[0] / "metrics.csv")["source"])
+    assert (versions[0] / "candidates.csv").read_text() == (versions[1] / "candidates.csv").read_text()
+
+
+def test_scorings_are_counted_though_a_sample_was_dropped(versions):
+    scorings = pd.read_csv(versions[0].parent / "scorings.csv", dtype={"version": str})
+    assert scorings["version"].tolist() == [version.name for version in versions[1:]]
+    assert scorings["configurations_scored"].tolist() == [1, 2]
+    assert "2 configurations" in (versions[2] / "notes.csv").read_text()
+
+
+@pytest.mark.parametrize("index", [0, 1])
+def test_a_copied_version_verifies(versions, tmp_path, capsys, index):
+    verify(shutil.copytree(versions[index], tmp_path / "copy"))
+    assert "Verified" in capsys.readouterr().out
+
+
+def test_verify_finds_an_edit_even_under_a_forged_digest(versions, tmp_path, capsys):
+    copy = shutil.copytree(versions[1], tmp_path / "copy")
+    table = pd.read_csv(copy / "predictions.csv", dtype=str)
+    table.loc[3, "prediction"] = str(float(table.loc[3, "prediction"]) + 1e-4)
+    table.to_csv(copy / "predictions.csv", index=False)
+    with pytest.raises(InputError, match=r"predictions\.csv was changed"):
+        verify(copy)
+    manifest = json.loads((copy / "manifest.json").read_text())
+    manifest["files"]["predictions.csv"] = file_digest(copy / "predictions.csv")
+    manifest["libraries"]["numpy"] = "1.0"
+    (copy / "manifest.json").write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match="does not come out the same"):
+        verify(copy)
+    printed = capsys.readouterr().out
+    assert "numpy: 1.0 →" in printed and "source calibration, row 4" in printed
+
+
+def test_diff_names_what_changed(versions, capsys):
+    diff(versions[1], versions[2])
+    printed = capsys.readouterr().out
+    for line in (
+        "samples with a change of y (1): S002",
+        "samples with a change of block (1): S035",
+        "models.pls.components: absent → 2",
+        "Software: the same",
+        "y, pls, prediction, RMSEP [%]: ",
+    ):
+        assert line in printed
+    diff(versions[1], versions[1])
+    assert capsys.readouterr().out.count("the same") == 5
+
+
+def test_unsafe_names_get_distinct_slugs():
+    found = slugs(["fat", "a/b", "a_b", "..", "CO", "Co", "NUL", "µ", "x" * 300, "a\n"])
+    assert (found["fat"], found["a_b"]) == ("fat", "a_b")
+    assert len({slug.lower() for slug in found.values()}) == len(found)
+    assert all(len(slug) < 60 and slug.replace("-", "").replace("_", "").isalnum() for slug in found.values())
+
+
+@pytest.mark.parametrize(
+    "archive", sorted(Path(__file__).parent.glob("format-*.zip")), ids=lambda path: path.stem
+)
+def test_a_version_of_every_format_still_opens(archive, versions, tmp_path, capsys):
+    zipfile.ZipFile(archive).extractall(tmp_path)
+    verify(tmp_path)
+    diff(tmp_path, versions[1])
+    assert "Verified" in capsys.readouterr().out
+    data = pd.read_csv(next(tmp_path.glob("data/*/*.csv")), float_precision="round_trip")
+    expected = pd.read_csv(tmp_path / "predictions.csv").query("source == 'prediction'")
+    assert expected["model"].nunique() == 3
+    for name, table in expected.groupby("model"):
+        found = calfold.load_model(tmp_path / "models/y" / f"{name}.json").predict(
+            data.iloc[table["row"] - 1]
+        )
+        np.testing.assert_allclose(found[["prediction", "upper"]], table[["prediction", "upper"]], rtol=1e-7)

@@ -1,0 +1,158 @@
+"""Versions, reuse and reruns, through Snakemake itself."""
+
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from calfold.config.loading import load_study
+from calfold.pipeline.plan import plan_study
+from calfold.versions.digests import WORKFLOW_ROOT, tree_digests
+from simulated import config, spectra
+
+TAIL = {"method": "tail", "size": 10}
+FITTING = {"cross_validate", "select", "double_cv", "permute", "winner", "fit"}
+
+
+def jobs_run(done):
+    assert done.returncode == 0, done.stderr
+    return re.findall(r"^Job \d+: (.*)$", done.stderr, re.MULTILINE)
+
+
+@pytest.fixture
+def clone(tmp_path):
+    root = tmp_path / "a clone"
+    for name in ("scripts", "workflow", "profiles", "config"):
+        shutil.copytree(WORKFLOW_ROOT / name, root / name)
+    for name in ("Snakefile", "environment.yml"):
+        shutil.copy(WORKFLOW_ROOT / name, root)
+    return root
+
+
+def test_the_example_runs_and_repeats_at_any_core_count(command, clone, tmp_path):
+    done = command("snakemake", "--cores", "4", folder=clone, root=clone)
+    assert jobs_run(done) and "report.html" in done.stdout
+    latest = clone / "results/meat-fat/latest"
+    files = json.loads((latest / "manifest.json").read_text())["files"]
+    assert {"report.html", "config.yaml", "models/fat/pls.json", "samples.csv", "candidates.csv"} <= set(
+        files
+    )
+    assert "Nothing to be done" in command("snakemake", folder=clone, root=clone).stderr
+
+    # The version's own config, elsewhere, through the other interface.
+    again = command("calfold", "run", latest / "config.yaml", "--cores", "1", folder=tmp_path, root=clone)
+    assert again.returncode == 0, again.stderr
+    other = tmp_path / "results/meat-fat/latest"
+    assert other.resolve().name == latest.resolve().name
+    for name in ("candidates.csv", "predictions.csv", "permutations.csv"):
+        pd.testing.assert_frame_equal(pd.read_csv(other / name), pd.read_csv(latest / name), rtol=1e-9)
+
+    assert command("snakemake", "--report", "page.html", folder=clone, root=clone).returncode == 0
+    assert "summary.csv" in (clone / "page.html").read_text()
+
+
+def test_each_change_makes_a_new_version_and_redoes_only_what_it_touches(
+    command, write_study, clone, tmp_path
+):
+    study, table, home = config(split=TAIL), spectra(), tmp_path / "results/study"
+    path = write_study(study, {"data.csv": table}, tmp_path)
+    kept = {}
+
+    def run(*options):
+        jobs = jobs_run(command("snakemake", *options, "--configfile", path, folder=tmp_path, root=clone))
+        kept.setdefault((home / "latest").resolve(), tree_digests(home / "latest"))
+        assert all(tree_digests(version) == digests for version, digests in kept.items())
+        assert pd.read_csv(home / "index.csv", dtype=str)["version"].tolist() == [
+            version.name for version in kept
+        ]
+        return jobs
+
+    run()
+    assert pd.read_csv(home / "latest/summary.csv")[["response", "model"]].to_numpy().tolist() == [
+        ["y", "pls"]
+    ]
+
+    write_study(study | {"models": study["models"] | {"ridge": {"method": "ridge"}}}, folder=tmp_path)
+    jobs = run()
+    assert len(kept) == 2 and "fit, y, ridge" in jobs
+    assert not [job for job in jobs if job.endswith("pls") or job in ("read", "split")]
+
+    write_study(study, folder=tmp_path)
+    assert run() == ["publish"] and (home / "latest").resolve() == next(iter(kept))
+
+    with (clone / "scripts/calfold/figures/draw.py").open("a") as file:
+        file.write("# edited\n")
+    assert not FITTING & {job.split(",")[0].replace(" ", "_") for job in run()} and len(kept) == 3
+
+    with (clone / "scripts/calfold/engine/pls.py").open("a") as file:
+        file.write("# edited\n")
+    assert "fit, y, pls" in run() and len(kept) == 4
+
+    table.loc[3, "y"] += 1
+    table.to_csv(tmp_path / "data.csv", index=False)
+    os.utime(tmp_path / "data.csv", (0, 0))
+    assert "fit, y, pls" in run() and len(kept) == 5
+
+    assert "fit, y, pls" in run("--forceall") and len(kept) == 5
+    shutil.rmtree(tmp_path / ".calfold")
+    (home / "latest").unlink()
+    assert run() == ["publish"] and len(kept) == 5
+
+
+def test_no_fitting_job_has_the_prediction_file_upstream(tmp_path):
+    plan = plan_study(load_study(WORKFLOW_ROOT / "config/config.yaml"), "config.yaml", tmp_path, tmp_path)
+    reached = {job.output("prediction"): "split" for job in plan.jobs.values() if job.stage == "split"}
+    for job in plan.jobs.values():
+        if reached.keys() & set(map(Path, plan.inputs(job))):
+            reached[job.output()] = job.stage
+    assert {job.stage for job in plan.jobs.values()} >= FITTING
+    assert set(reached.values()) == {"split", "predict", "metrics", "tables", "figures", "report", "publish"}
+
+
+@pytest.mark.parametrize("program", ["snakemake", "calfold"])
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"sed": 1}, r'study.yaml, line \d+.*"seed"'),
+        ({"data": {"path": "absent.csv", "responses": {"y": ""}}}, "absent.csv does not exist"),
+        ({"data": {"path": "text.csv", "responses": {"y": ""}}}, r'text.csv, row 5 .*column 908: "n.d."'),
+        ({"folds": {"method": "venetian", "k": 99}}, "study.yaml.*folds.k is 99"),
+    ],
+)
+def test_bad_input_gets_one_message(command, write_study, tmp_path, program, change, message):
+    text = spectra().astype({"908": object})
+    text.loc[3, "908"] = "n.d."
+    path = write_study(config(checks={}) | change, {"data.csv": spectra(), "text.csv": text}, tmp_path)
+    done = command(program, "run" if program == "calfold" else "--configfile", path, folder=tmp_path)
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert len(re.findall(f"^error: .*{message}", done.stderr, re.MULTILINE)) == 1, done.stderr
+    assert not (tmp_path / "results").exists()
+
+
+def test_calfold_run_lets_no_config_run_code(command, tmp_path):
+    (tmp_path / "study.yaml").write_text("__use_yte__: true\nname: ?open('ran', 'w').name\n")
+    done = command("calfold", "run", "study.yaml", folder=tmp_path)
+    assert done.returncode == 1 and "__use_yte__" in done.stderr and not (tmp_path / "ran").exists()
+
+
+def test_another_snakefile_uses_it_as_a_module(command, write_study, tmp_path):
+    write_study(config() | {"name": "../a {b} $(c)"}, {"data.csv": spectra()}, tmp_path)
+    (tmp_path / "Snakefile").write_text(
+        f"module calfold:\n    snakefile: {str(WORKFLOW_ROOT / 'Snakefile')!r}\n"
+        "    config: {'study': 'study.yaml'}\n"
+        "use rule * from calfold as calfold_*\n"
+        "rule mine:\n    default_target: True\n"
+        "    input: rules.calfold_all.input\n    output: touch('done')\n"
+    )
+    assert jobs_run(command("snakemake", folder=tmp_path, root=tmp_path)) and (tmp_path / "done").exists()
+    (manifest,) = tmp_path.glob("results/*/latest/manifest.json")
+    assert json.loads(manifest.read_text())["slugs"]["name"] == {"../a {b} $(c)": manifest.parents[1].name}
+
+
+def test_lint_is_clean(command, tmp_path):
+    done = command("snakemake", "--lint", folder=tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
