@@ -1,19 +1,138 @@
-"""Draw one job's share of the figures."""
+"""Which figures a study gets, and one job's share of drawing them."""
 
+import itertools
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
-from matplotlib.figure import Figure
-
+from calfold.config.study import WHOLE_PROCEDURE
+from calfold.figures import blocks, coefficients, comparison, diagnostics, selection, spectra, surface
+from calfold.figures import predictions as errors
+from calfold.figures.export import export
+from calfold.figures.plot import Plot
+from calfold.report.findings import Findings, all_findings
+from calfold.report.gallery import Exhibit, store_exhibits
+from calfold.report.wording import SOURCES
 from calfold.tables.results import Results
 from calfold.versions.format import slugs
 
+Drawings = Iterator[tuple[str, Callable[[], Plot]]]  # each under its file name
+
+_MOST_CONTOURS = 10  # every pair of five factors
+
 
 def draw_figures(results: Results, folder: Path, part: int, parts: int) -> None:
-    predictions = results.tables["predictions"]
-    for response, slug in list(slugs(results.study.data.responses).items())[part::parts]:
-        rows = predictions[(predictions["response"] == response) & (predictions["source"] == "cv")]
-        figure = Figure(figsize=(3.5, 3.5))
-        axes = figure.add_axes((0.18, 0.15, 0.78, 0.78), xlabel="Reference", ylabel="Predicted")
-        axes.plot(rows["reference"], rows["prediction"], ".")
-        (folder / "figures" / slug).mkdir(parents=True)
-        figure.savefig(folder / "figures" / slug / "predicted-cv.png")
+    folders, exhibits = slugs(results.study.data.responses), []
+    for order, (response, section, name, draw) in list(enumerate(catalogue(results)))[part::parts]:
+        place = f"figures/{folders[response]}"
+        plot, pointers = export(draw, folder / place, name)
+        exhibits.append(
+            Exhibit(order, response, section, f"{place}/{name}", plot.title, plot.caption, pointers)
+        )
+    store_exhibits(exhibits, folder)
+
+
+def catalogue(results: Results) -> Iterator[tuple[str, str, str, Callable[[], Plot]]]:
+    for findings in all_findings(results):
+        for section, drawings in SECTIONS.items():
+            for name, draw in drawings(findings):
+                yield findings.response, section, name, draw
+
+
+def _surface(findings: Findings) -> Drawings:
+    if (design := findings.calibration.design) is None:
+        return
+    factors = surface.numeric_factors(design)
+    if len(factors) == 1:
+        yield "curve", partial(surface.curve, findings, design, factors[0])
+    for first, second in itertools.islice(itertools.combinations(factors, 2), _MOST_CONTOURS):
+        yield f"contours-{first + 1}-{second + 1}", partial(surface.contours, findings, design, first, second)
+    yield "effects", partial(coefficients.coefficients, findings)
+
+
+def _data(findings: Findings) -> Drawings:
+    calibration, scores = findings.calibration, findings.results.tables["scores"]
+    if calibration.design is None and len(calibration.predictors.axis or ()) > 1:
+        yield "spectra-raw", partial(spectra.spectra, findings, preprocessed=False)
+        if calibration.steps:
+            yield "spectra-preprocessed", partial(spectra.spectra, findings, preprocessed=True)
+    if calibration.design is None or findings.results.study.split.method != "none":
+        yield "blocks-references", partial(blocks.reference_spread, findings)
+        if scores["PC2"].notna().any():
+            yield "blocks-scores", partial(blocks.block_scores, findings)
+
+
+def _selection(findings: Findings) -> Drawings:
+    for model, slug in slugs(findings.summary).items():
+        if not findings.rmse(model, "cv"):
+            continue
+        candidates = findings.rows("candidates", model=model)
+        if candidates["setting"].nunique() > 1:
+            ordered = findings.summary[model]["method"] != "sklearn"
+            draw = selection.selection_curve if ordered else selection.grid_settings
+            yield f"selection-{slug}", partial(draw, findings, model)
+        if candidates["preprocessing"].nunique() > 1:
+            yield f"chains-{slug}", partial(selection.chains_compared, findings, model)
+    if findings.winner and len(findings.summary) > 1:
+        yield "models", partial(comparison.models_compared, findings)
+    if findings.winner and getattr(findings.results.study.folds, "repeats", 1) > 1:
+        yield "repeats", partial(comparison.repeat_spread, findings)
+    if findings.winner and findings.summary[findings.winner]["permutations"]:
+        yield "permutations", partial(comparison.permutation_test, findings)
+
+
+def _performance(findings: Findings) -> Drawings:
+    def draw(source: str) -> Plot:
+        return errors.predicted_against_reference(_predicted(findings, source))
+
+    for source in findings.sources(findings.model)[::-1]:
+        yield f"predicted-{source}", partial(draw, source)
+
+
+def _diagnostics(findings: Findings) -> Drawings:
+    # A design is judged by its residuals, and a calibration by the errors that were best held out.
+    sources = findings.sources(findings.model)
+    inner = [source for source in sources if source != "prediction"]
+    shown = [inner[0 if findings.calibration.design else -1], *sources[len(inner) :]]
+
+    def draw(plot: errors.ErrorPlot) -> Plot:
+        return plot([_predicted(findings, source) for source in shown], findings.results.study.conventions)
+
+    for name, plot in errors.ERROR_PLOTS.items():
+        yield name, partial(draw, plot)
+    if findings.calibration.domain.q[-1] > 0:
+        yield "distances", partial(diagnostics.distances, findings)
+    if findings.rows("diagnostics", model=findings.model)["studentized_residual"].notna().any():
+        yield "influence", partial(diagnostics.influence, findings)
+    if findings.calibration.design is None and len(terms := coefficients.terms(findings)):
+        yield "coefficients", partial(coefficients.coefficients, findings)
+        if terms["VIP"].notna().all() and len(terms) > 1:
+            yield "vip", partial(coefficients.importance, findings)
+
+
+def _predicted(findings: Findings, source: str) -> errors.Predicted:
+    model = findings.predictor(source)
+    rows = findings.rows("predictions", model=model, source=source)
+    remark = {
+        "calibration": "The model was fitted on these samples, so this shows fit, not future error.",
+        "cv": "Each sample is predicted with its fold left out.",
+        "double-cv": "The whole choice was made again without each sample's fold.",
+        "prediction": "These samples took no part in fitting or selection.",
+    }[source]
+    if rows["repeat"].nunique() > 1:
+        rows = rows[rows["repeat"] == rows["repeat"].iloc[0]]
+        remark += " The points are the first repeat, and the figures pool all repeats."
+    by = "each fold's winner" if model == WHOLE_PROCEDURE and not findings.always_wins else findings.model
+    metrics = findings.metrics[model, source]
+    return errors.Predicted(
+        findings.response, findings.unit, by, source, SOURCES[source], rows, metrics, remark
+    )
+
+
+SECTIONS: dict[str, Callable[[Findings], Drawings]] = {
+    "surface": _surface,
+    "data": _data,
+    "selection": _selection,
+    "performance": _performance,
+    "diagnostics": _diagnostics,
+}

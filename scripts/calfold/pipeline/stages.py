@@ -177,9 +177,11 @@ def metrics(
 
 
 def tables(results: Results, calibration: Block, prediction: Block, roster: Roster, folder: Path) -> None:
+    from calfold.report.workbook import write_workbook
     from calfold.tables.files import write_tables
 
     write_tables(results, folder)
+    write_workbook(results, folder / "tables.xlsx")
     if results.study.split.sealed:
         from calfold.split.block import Split
         from calfold.versions.sealed import write_sealed_split

@@ -1,12 +1,51 @@
 """Write the files that a person reads."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from calfold.report import formats, tables, verdict
+from calfold.report.findings import Findings, all_findings, study_notes
+from calfold.report.methods import describe_methods
+from calfold.report.page import render_page
 from calfold.tables.results import Results
 
 
 def write_report(results: Results, figures: list[Path], folder: Path) -> None:
-    summary = results.tables["summary"][["response", "model", "winner", "RMSEC", "RMSECV", "RMSEP", "unit"]]
-    page = f'<!doctype html><meta charset="utf-8">{summary.to_html(index=False)}'
-    (folder / "report.html").write_text(page, encoding="utf-8")
-    (folder / "summary.txt").write_text(summary.to_string(index=False) + "\n", encoding="utf-8")
+    responses = all_findings(results)
+    methods, summaries = describe_methods(responses), list(map(tables.summary, responses))
+    references = [f"- {formats.markdown_text(paper.reference())}" for paper in methods.papers]
+    prose = [
+        "# Methods",
+        *map(formats.markdown_text, methods.paragraphs),
+        "## References",
+        "\n".join(references),
+    ]
+    files = {
+        "report.html": render_page(responses, methods, figures),
+        "summary.md": "\n".join(map(formats.markdown, summaries)),
+        "summary.tex": "\n".join([r"% Needs \usepackage{booktabs}.", *map(formats.latex, summaries)]),
+        "summary.txt": "\n".join(_brief(results, responses, summaries)),
+        "methods.md": "\n\n".join(prose),
+        "references.bib": "\n".join(paper.bibtex() for paper in methods.papers),
+    }
+    for name, text in files.items():
+        (folder / name).write_text(text.rstrip() + "\n", encoding="utf-8")
+
+
+def _brief(
+    results: Results, responses: Sequence[Findings], summaries: Sequence[tables.Table]
+) -> Iterator[str]:
+    """What a run prints at its end."""
+    yield from formats.wrapped(f"{results.study.name}, version {results.version}")
+    for note in study_notes(results, worrying=True):
+        yield from formats.wrapped(note["text"], "  ! ")
+    for findings, summary in zip(responses, summaries, strict=True):
+        yield ""
+        yield from formats.wrapped(f"{findings.response}: {verdict.expected_error(findings)}")
+        yield from formats.wrapped(f"{verdict.choice(findings)} {verdict.stationary_point(findings)}", "  ")
+        yield ""
+        yield from (f"  {line}" for line in formats.aligned(summary))
+        worries = findings.notes(worrying=True)
+        yield from [""] * bool(worries)
+        for note in worries:
+            yield from formats.wrapped(note["text"], "  ! ")

@@ -1,0 +1,80 @@
+"""How each model's setting and preprocessing were chosen."""
+
+from typing import Any
+
+import pandas as pd
+
+from calfold.figures.plot import Plot, is_wide, new_axes
+from calfold.figures.style import BLUE, GREY, ORANGE, PALE
+from calfold.report.findings import Findings
+from calfold.report.wording import labelled
+
+_MOST_ROWS = 12
+_MOST_CURVES = 30
+_CHOSEN: dict[str, Any] = {"marker": "o", "ms": 8, "mfc": "none", "mec": ORANGE, "mew": 1.4, "ls": ""}
+
+
+def selection_curve(findings: Findings, model: str) -> Plot:
+    """For settings in an order: components, or a ridge penalty."""
+    rows, choice = findings.rows("candidates", model=model), findings.summary[model]
+    x = "penalty" if choice["method"] == "ridge" else "components"
+    rows = rows.astype({x: float}).sort_values(x, kind="stable")
+    axes = new_axes("Penalty λ" if x == "penalty" else "Components", labelled("RMSE", findings.unit))
+    own = rows[rows["preprocessing"] == choice["preprocessing"]]
+    rivals = rows.drop(own.index).groupby("preprocessing")
+    best = rivals["RMSECV"].min().nsmallest(_MOST_CURVES).index
+    axes.plot(own[x], own["RMSECV"], "o-", color=BLUE, ms=2.6 * (len(own) <= 40), label="RMSECV", zorder=3)
+    axes.plot(own[x], own["RMSEC"], "--", color=GREY, label="RMSEC")
+    chosen = own[own["chosen"]]
+    axes.plot(chosen[x], chosen["RMSECV"], label="chosen", zorder=4, clip_on=False, **_CHOSEN)
+    for index, chain in enumerate(best):
+        other, label = rivals.get_group(chain), "" if index else "other chains"
+        axes.plot(other[x], other["RMSECV"], color=PALE, lw=0.7, zorder=1, label=label)
+    if x == "penalty":
+        axes.set_xscale("log")
+    top = own[["RMSEC", "RMSECV"]].max().max()
+    if is_wide(own["RMSECV"].to_numpy(float)):
+        axes.set(yscale="log", ylim=(own["RMSECV"].min() / 3, top * 1.3))
+    else:
+        axes.set_ylim(0, 1.08 * top or 1)
+    caption = (
+        f"The {choice['rule']} rule chose {choice['setting']}, with preprocessing {choice['preprocessing']}."
+    )
+    if len(best):
+        caption += f" Pale lines are the RMSECV of the {'best ' * (len(best) < rivals.ngroups)}other chains."
+    heading = [findings.heading(model, "cv"), f"preprocessing: {choice['preprocessing']}"]
+    title = f"Choice of {x} for {model}"
+    return Plot(axes, title, heading, caption, rows, counted="x")
+
+
+def grid_settings(findings: Findings, model: str) -> Plot:
+    """For settings in no order."""
+    chain = findings.summary[model]["preprocessing"]
+    rows = findings.rows("candidates", model=model, preprocessing=chain)
+    caption = f"The RMSECV of each setting, with preprocessing {chain}."
+    return _ranking(findings, model, rows, "setting", f"Choice of setting for {model}", caption)
+
+
+def chains_compared(findings: Findings, model: str) -> Plot:
+    rows = findings.rows("candidates", model=model)
+    lowest = rows.sort_values("RMSECV", kind="stable").drop_duplicates("preprocessing")
+    lowest["chosen"] = lowest["preprocessing"] == findings.summary[model]["preprocessing"]
+    caption = "The lowest RMSECV that each chain reached, over all its settings."
+    return _ranking(findings, model, lowest, "preprocessing", f"Preprocessing chains for {model}", caption)
+
+
+def _ranking(findings: Findings, model: str, rows: pd.DataFrame, by: str, title: str, caption: str) -> Plot:
+    rows = rows.sort_values("RMSECV", kind="stable").reset_index(drop=True)
+    shown = rows[(rows.index < _MOST_ROWS) | rows["chosen"]].reset_index(drop=True)
+    axes = new_axes(labelled("RMSECV", findings.unit))
+    axes.grid(axis="y", color=PALE, linewidth=0.4)
+    axes.plot(shown["RMSECV"], shown.index, "o", color=BLUE, ms=4)
+    chosen = shown[shown["chosen"]]
+    axes.plot(chosen["RMSECV"], chosen.index, label="chosen", clip_on=False, **_CHOSEN)
+    if is_wide(shown["RMSECV"].to_numpy(float)):
+        axes.set_xscale("log")
+    else:
+        axes.set_xlim(0, 1.1 * shown["RMSECV"].max() or 1)
+    if len(shown) < len(rows):
+        caption += f" The best {len(shown)} of {len(rows):,} are shown."
+    return Plot(axes, title, [findings.heading(model, "cv")], caption, rows, rows=shown[by].tolist())

@@ -1,0 +1,74 @@
+"""A paper's methods text, from what was run."""
+
+import platform
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+
+import calfold
+from calfold.config.steps import expand_chains
+from calfold.report.findings import Findings
+from calfold.report.papers import Paper, load_papers
+from calfold.report.steps import describe_steps
+from calfold.report.templating import render
+from calfold.report.verdict import describe_model
+
+_MOST_CHAINS = 6  # that are spelt out one by one
+
+
+@dataclass(frozen=True)
+class Methods:
+    paragraphs: list[str]
+    papers: list[Paper]  # just those cited
+
+
+def describe_methods(responses: Sequence[Findings]) -> Methods:
+    results, papers, cited = responses[0].results, load_papers(), set()
+
+    def cite(key: str) -> str:
+        if key in cited:
+            return ""
+        cited.add(key)
+        return f" ({papers[key].citation()})"
+
+    def chains(model: str) -> list[str]:
+        declared = getattr(results.study.models[model], "preprocessing", ((),))
+        every, unit = expand_chains(declared), results.predictors.unit
+        if len(every) <= _MOST_CHAINS:
+            return [describe_steps(chain, unit, cite) or "no preprocessing" for chain in every]
+        described = []
+        for steps in declared:
+            lists = [
+                f"{step.name} {name} {', '.join(map(str, values))}"
+                for step in steps
+                for name, values in step.grid().items()
+                if len(values) > 1
+            ]
+            first = describe_steps(expand_chains([steps])[0], unit, cite) or "no preprocessing"
+            described.append(
+                first + (f" (and every other combination of {' and '.join(lists)})" if lists else "")
+            )
+        return described
+
+    text = render(
+        "methods.txt",
+        study=results.study,
+        results=results,
+        responses=responses,
+        summary=results.tables["summary"],
+        cite=cite,
+        chains=chains,
+        describe_model=describe_model,
+        software=software(results.libraries),
+    )
+    paragraphs = [" ".join(filter(None, part.replace("\n", " ").split(" "))) for part in text.split("\n\n")]
+    return Methods(list(filter(None, paragraphs)), [papers[key] for key in sorted(cited)])
+
+
+def software(libraries: dict[str, str]) -> dict[str, str]:
+    own = {
+        "calfold": calfold.__version__,
+        "Python": platform.python_version(),
+        "snakemake": version("snakemake"),
+    }
+    return own | libraries

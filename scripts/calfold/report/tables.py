@@ -1,0 +1,311 @@
+"""Result tables as a person reads them: rounded, and with a caption that gives n, source and unit."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from calfold.config.study import WHOLE_PROCEDURE, Conventions
+from calfold.metrics.table import RMSE_NAMES
+from calfold.report.findings import Findings, Row, records
+from calfold.report.rounding import (
+    UNDEFINED,
+    decimals_for,
+    estimate,
+    number,
+    p_value,
+    supported_decimals,
+    with_interval,
+)
+from calfold.report.verdict import ERRORS, RULES, describe_model
+from calfold.report.wording import SOURCES, capital, difference, fitted_scale, labelled
+
+_MOST_ROWS = 40
+_METRICS = {
+    "RMSE": "RMSE",
+    "bias": "Bias",
+    "SEPc": "SEPc",
+    "MAE": "MAE",
+    "R2": "R²",
+    "R2_adj": "Adjusted R²",
+    "R2_predicted": "Predicted R²",
+    "squared_correlation": "Squared correlation",
+    "slope": "Slope",
+    "intercept": "Intercept",
+    "RPD": "RPD",
+    "RPIQ": "RPIQ",
+    "PRESS": "PRESS",
+    "p": "Parameters",
+    "AIC": "AIC",
+    "BIC": "BIC",
+}
+_TESTS = {"bias": "p for bias = 0", "slope": "p for slope = 1"}
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    words: int = 1  # how many leading columns hold text; the rest hold numbers
+    notes: Sequence[str] = ()
+    best: int | None = None  # the row to stress
+
+
+def overview(responses: Sequence[Findings]) -> Table:
+    lines = []
+    for findings in responses:
+        row, worries = findings.headline, str(len(findings.notes(worrying=True)))
+        error = [ERRORS[row["source"]], with_interval(row), f"{row['n']:,}"] if row else [UNDEFINED] * 3
+        lines.append([labelled(findings.response, findings.unit), findings.winner or "none", *error, worries])
+    header = ["Response", "Winner", "Measure", "Expected error", "n", "Warnings"]
+    return Table("The error to expect, with its 95% interval", header, lines, 3)
+
+
+def summary(findings: Findings) -> Table:
+    models, metrics = list(findings.summary), findings.metrics
+    sources = [source for source in RMSE_NAMES if any((model, source) in metrics for model in models)]
+    last, names = sources[-1], RMSE_NAMES | {"double-cv": "Double CV"}
+
+    def cells(model: str) -> list[str]:
+        errors = [findings.rmse(model, source) for source in sources]
+        decimals = supported_decimals([row for row in errors if row][-1])
+        shown = [number(row["value"], decimals) if row else UNDEFINED for row in errors]
+        if errors[-1] is None:
+            return [*shown, UNDEFINED, UNDEFINED]
+        found = metrics[model, last]
+        return [
+            *shown[:-1],
+            with_interval(errors[-1]),
+            number(found["bias"]["value"], decimals),
+            estimate(found["R2"]),
+        ]
+
+    counts = findings.summary[findings.model]
+    n = f"{counts['n_calibration']:,} calibration" + f" and {counts['n_prediction']:,} prediction" * (
+        last == "prediction"
+    )
+    notes = [
+        f"{model}{' (winner)' * (model == findings.winner)}: {describe_model(findings, model)}."
+        for model in models
+    ]
+    if (whole := findings.rmse(WHOLE_PROCEDURE, "double-cv")) and not findings.always_wins:
+        notes.append(f"With the choice among models repeated too, double CV gives {with_interval(whole)}.")
+    if (stated := counts["reference_error"]) > 0:
+        notes.append(f"The stated error of the reference method is {stated:g}.")
+    notes.append(
+        "Double CV is the RMSECV of double cross-validation. " * ("double-cv" in sources)
+        + f"The 95% interval in brackets, the bias and R² are from {'the ' * (last == 'prediction')}{SOURCES[last]}. "
+        + f"Bias is the mean of {difference(findings.results.study.conventions)}."
+    )
+    return Table(
+        f"Errors for {labelled(findings.response, findings.unit)}, with {n} samples",
+        ["Model", *(names[source] for source in sources), "Bias", "R²"],
+        [[model, *cells(model)] for model in models],
+        notes=notes,
+        best=models.index(findings.winner) if findings.winner and len(models) > 1 else None,
+    )
+
+
+def metric_table(caption: str, columns: Mapping[str, Mapping[str, Row]], conventions: Conventions) -> Table:
+    """`columns` holds each source's rows of metrics.csv, by metric."""
+    sources = [{**rows, "RMSE": rows[RMSE_NAMES[rows["bias"]["source"]]]} for rows in columns.values()]
+    lines = [["Samples", *(f"{rows['bias']['n']:,}" for rows in sources)]]
+    if any(rows["bias"]["n_units"] < rows["bias"]["n"] for rows in sources):
+        lines.append(["Independent units", *(f"{rows['bias']['n_units']:,}" for rows in sources)])
+
+    def cell(rows: Mapping[str, Row], metric: str) -> str:
+        if metric not in rows:
+            return ""
+        if metric in ("bias", "SEPc", "MAE") and pd.isna(rows[metric]["lower"]):
+            return number(rows[metric]["value"], supported_decimals(rows["RMSE"]))
+        return (
+            number(rows[metric]["value"], 1) if metric in ("p", "AIC", "BIC") else with_interval(rows[metric])
+        )
+
+    for metric, name in _METRICS.items():
+        if first := next((rows[metric] for rows in sources if metric in rows), None):
+            name += ", fitted scale" * first["convention"].endswith(" scale")
+            lines.append(
+                [labelled(name, first["unit"] * (first["unit"] != "1")), *(cell(r, metric) for r in sources)]
+            )
+            tests = [rows[metric]["p_value"] if metric in rows else math.nan for rows in sources]
+            if metric in _TESTS:
+                lines.append([_TESTS[metric], *("" if math.isnan(p) else p_value(p) for p in tests)])
+    note = (
+        f"Brackets hold 95% intervals. An error is {difference(conventions)}. "
+        "Slope and intercept are those of the reference regressed on the prediction."
+    )
+    return Table(caption, ["Metric", *columns], lines, notes=[note])
+
+
+def metrics(findings: Findings, model: str) -> Table:
+    columns = {
+        capital(SOURCES[source]): rows for (name, source), rows in findings.metrics.items() if name == model
+    }
+    return metric_table(f"Metrics of {model}", columns, findings.results.study.conventions)
+
+
+def blocks(findings: Findings) -> Table:
+    rows, figures = records(findings.rows("blocks")), ["minimum", "median", "maximum", "mean", "sd"]
+    decimals = decimals_for(rows[0]["sd"], 3)
+    return Table(
+        f"Reference values of {labelled(findings.response, findings.unit)}",
+        ["Block", "Samples", "Units", "Minimum", "Median", "Maximum", "Mean", "SD"],
+        [
+            [
+                row["block"],
+                f"{row['n']:,}",
+                f"{row['n_units']:,}",
+                *(number(row[x], decimals) for x in figures),
+            ]
+            for row in rows
+        ],
+    )
+
+
+def excluded(findings: Findings) -> Table:
+    rows = findings.rows("samples", block="excluded")
+    lines = [[row["sample"], row["note"], str(row["row"])] for row in records(rows.head(_MOST_ROWS))]
+    return Table(
+        f"Rows left out: {len(rows):,}", ["Sample", "Reason", "Row"], lines, 2, _rest(rows, "samples")
+    )
+
+
+def flagged(findings: Findings) -> Table:
+    rows = findings.rows("diagnostics", model=findings.model)
+    rows = rows[rows["flag"] != ""]
+    names = {
+        "T2": "T²",
+        "Q": "Q",
+        "studentized_residual": "Studentized residual",
+        "cooks_distance": "Cook's distance",
+    }
+    names = {column: name for column, name in names.items() if rows[column].abs().max() > 0}
+    lines = [
+        [
+            row["sample"],
+            row["source"],
+            row["flag"].replace("T2", "T²"),
+            *(number(row[column]) for column in names),
+        ]
+        for row in records(rows.head(_MOST_ROWS))
+    ]
+    note = (
+        "T² and Q: beyond the 99% limit. Residual: studentized, beyond ±3. Influence: Cook's distance over 1. "
+        "Range: outside a factor's range. Flagged samples stay in every figure and metric."
+    )
+    header, notes = ["Sample", "Block", "Flag", *names.values()], [note, *_rest(rows, "diagnostics")]
+    return Table(f"Samples flagged by {findings.model}: {len(rows):,}", header, lines, 3, notes)
+
+
+def rules(findings: Findings) -> Table:
+    lines = [
+        [
+            model,
+            RULES[row["rule"]].removeprefix("the ") + " (used)" * row["used"],
+            _candidate(row),
+            number(row["RMSECV"]),
+        ]
+        for model in findings.summary
+        if len(findings.rows("candidates", model=model)) > 1
+        for row in records(findings.rows("rules", model=model))
+    ]
+    header = ["Model", "Rule", "Choice", labelled("RMSECV", findings.unit)]
+    return Table("What each rule would choose", header, lines, 3)
+
+
+def stability(findings: Findings) -> Table:
+    rows = findings.rows("stability", model=WHOLE_PROCEDURE)
+    picks = records(rows.head(_MOST_ROWS)) if len(rows) > 1 else []
+    return Table(
+        "What won in the outer folds of double cross-validation",
+        ["Model", "Choice", "Folds"],
+        [[row["picked"], _candidate(row) + " (final)" * row["chosen"], str(row["folds"])] for row in picks],
+        2,
+        _rest(rows, "stability"),
+    )
+
+
+def comparisons(findings: Findings) -> Table:
+    rows = [
+        row
+        for row in records(findings.rows("comparisons"))
+        if findings.winner in (row["model"], row["against"])
+    ]
+    return Table(
+        "Paired comparisons",
+        ["Model", "Against", "Source", labelled("Difference in MSE", rows[0]["unit"] if rows else ""), "p"],
+        [
+            [
+                r["model"],
+                r["against"],
+                SOURCES[r["source"]],
+                with_interval(r, "MSE_difference"),
+                p_value(r["p_value"]),
+            ]
+            for r in rows
+        ],
+        3,
+        ["A negative difference favours the model in the first column. Brackets hold 95% intervals."],
+    )
+
+
+def anova(findings: Findings, model: str) -> Table:
+    rows = records(findings.rows("anova", model=model))
+    errors = [row["MS"] for row in rows if pd.isna(row["F"]) and row["MS"] > 1e-12 * rows[-1]["SS"]]
+    decimals, lines = decimals_for(min(errors, default=1), 3), []
+    for row in rows:
+        test = [number(row["F"]), p_value(row["p_value"])] if pd.notna(row["F"]) else ["", ""]
+        lines.append(
+            [row["term"], str(row["df"]), number(row["SS"], decimals), number(row["MS"], decimals), *test]
+        )
+    return Table(
+        f"Analysis of variance of {_scale(findings, model)}: {model}",
+        ["Term", "df", "Sum of squares", "Mean square", "F", "p"],
+        lines,
+        notes=["Sums of squares are sequential: each term is adjusted for those above it."],
+    )
+
+
+def coefficients(findings: Findings, model: str, basis: str) -> Table:
+    rows = findings.rows("coefficients", model=model, basis=basis)
+    design = findings.results.models[findings.response, model].calibration.design
+    notes = ["Brackets hold 95% intervals.", *_rest(rows, "coefficients")]
+    if design and basis == "coded":
+        codes = [
+            f"({f.name} − {f.centre:g})/{f.step:g}".replace("− -", "+ ")
+            for f in design.factors
+            if not f.levels
+        ]
+        notes += [f"The coded factors are {', '.join(codes)}."] * bool(codes)
+    else:
+        notes.append("To compute predictions, take the unrounded values from coefficients.csv.")
+    return Table(
+        f"Coefficients for {_scale(findings, model)} in {basis} units: {model}",
+        ["Term", "Coefficient", "Standard error", "p"],
+        [
+            [
+                row["term"],
+                with_interval(row, "coefficient"),
+                number(error := row["standard_error"], decimals_for(error)),
+                p_value(row["p_value"]),
+            ]
+            for row in records(rows.head(_MOST_ROWS))
+        ],
+        notes=notes,
+    )
+
+
+def _scale(findings: Findings, model: str) -> str:
+    return fitted_scale(findings.response, findings.unit, findings.summary[model]["transform"])
+
+
+def _candidate(row: Row) -> str:
+    chain = row["preprocessing"] if row["preprocessing"] != "none" else ""
+    return "; ".join(filter(None, [row["setting"], chain])) or "as declared"
+
+
+def _rest(rows: pd.DataFrame, table: str) -> list[str]:
+    return [f"The first {_MOST_ROWS} are shown; {table}.csv has them all."] * (len(rows) > _MOST_ROWS)

@@ -1,0 +1,76 @@
+"""tables.xlsx: the result tables in one workbook, at full precision."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
+
+from calfold.tables.results import Results
+
+MOST_CELLS = 500_000  # in a sheet; also keeps it under Excel's 1,048,576 rows
+_CONTENTS = {
+    "summary": "Each model at its chosen setting",
+    "metrics": "Every metric, with its source, unit, n and 95% interval",
+    "predictions": "Every fitted value and prediction",
+    "candidates": "Every setting that was tried",
+    "samples": "The block and fold of each row, or why it was left out",
+    "notes": "Warnings and remarks",
+    "blocks": "The reference values of each block",
+    "scores": "Principal component scores of both blocks",
+    "rules": "What each selection rule would choose",
+    "stability": "The choices in the outer folds of double cross-validation",
+    "permutations": "The RMSECV of each shuffle",
+    "comparisons": "Paired comparisons with the winner and with the mean",
+    "diagnostics": "Leverage, T², Q and flags",
+    "limits": "The limits of T² and Q",
+    "coefficients": "Coefficients, their intervals, and VIP",
+    "anova": "Analysis of variance",
+    "optimum": "The stationary point",
+    "scorings": "How often the prediction block has been scored",
+}
+
+
+def write_workbook(results: Results, path: Path) -> None:
+    tables = {name: table for name, table in results.tables.items() if len(table)}
+    if "scorings" in tables:  # the samples' fingerprints mean nothing to a reader, and can outgrow a cell
+        tables["scorings"] = tables["scorings"].drop(columns="samples")
+    contents = pd.DataFrame(
+        {
+            "table": name,
+            "rows": len(table),
+            "holds": _CONTENTS.get(name, ""),
+            "note": f"Too large for a workbook: open {name}.csv" * (table.size > MOST_CELLS),
+        }
+        for name, table in tables.items()
+    )
+    try:
+        with xlsxwriter.Workbook(path, {"strings_to_formulas": False, "strings_to_urls": False}) as workbook:
+            bold = workbook.add_format({"bold": True, "bottom": 1})
+            for name, table in ({"contents": contents} | tables).items():
+                if table.size <= MOST_CELLS:
+                    _fill(workbook.add_worksheet(name), table, bold)
+    except FileCreateError as error:
+        raise error.args[0] from None  # the OSError, such as a full disk
+
+
+def _fill(sheet: Any, table: pd.DataFrame, bold: Any) -> None:
+    sheet.write_row(0, 0, table.columns, bold)
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
+    for column, (name, values) in enumerate(table.items()):
+        cells = values.tolist()
+        longest = max((len(cell) for cell in cells[:200] if isinstance(cell, str)), default=8)
+        sheet.set_column(column, column, min(max(longest, len(str(name)) + 2) + 2, 70))
+        for row, cell in enumerate(cells, start=1):
+            if isinstance(cell, str):
+                if cell.startswith("<r>"):  # XlsxWriter would take this for its own markup
+                    sheet.write_rich_string(row, column, "<", "r", cell[2:])
+                elif cell:
+                    sheet.write_string(row, column, cell)
+            elif isinstance(cell, bool):
+                sheet.write_boolean(row, column, cell)
+            elif cell is not None and cell is not pd.NA and math.isfinite(cell):
+                sheet.write_number(row, column, cell)
