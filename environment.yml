@@ -4,14 +4,11 @@ channels:
   - nodefaults
 dependencies:
   - python >=3.11
-  - chardet >=7.8
   - filelock >=3.16
   - jinja2 >=3.1
   - matplotlib-base >=3.10
   - numpy >=2.0
-  - pandas >=3.1
   - pydantic >=2.11
-  - python-calamine >=0.12
   - pyyaml >=6.0
   - scikit-learn >=1.6
   - scipy >=1.14
@@ -19,5 +16,8 @@ dependencies:
   - typer >=0.16
   - xlsxwriter >=3.2
   - pip
-  - pip:
+  - pip:  # absent from conda-forge, or too old in some of its mirrors
+      - chardet >=7.8
+      - pandas >=3.1
+      - python-calamine >=0.12
       - snakemake >=9.27,<10

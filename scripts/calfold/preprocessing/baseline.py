@@ -7,6 +7,7 @@ from calfold.errors import InputError
 from calfold.preprocessing.axis import Axis, even_out
 
 _ITERATIONS = 10
+_SPECTRA_AT_ONCE = 1024
 
 
 def detrend(X: Floats, axis: Axis, order: int) -> Floats:
@@ -21,24 +22,46 @@ def detrend(X: Floats, axis: Axis, order: int) -> Floats:
 
 def asymmetric_least_squares(X: Floats, axis: Axis, smoothness: float, asymmetry: float) -> Floats:
     """Eilers and Boelens (2005): z minimises Σ w (x − z)² + λ Σ (Δ²z)², with a small w where x > z."""
-    from scipy.linalg.lapack import dpbsv
-
     corrected = np.zeros_like(X)
     for stretch in axis.unbroken():
         if stretch.stop - stretch.start < 3:
             continue  # a line runs through these points
-        penalty = np.asfortranarray(smoothness * _roughness(even_out(axis.positions[stretch])))
-        for x, result in zip(X[:, stretch], corrected[:, stretch], strict=True):
-            weights = np.ones(len(x))
+        penalty = smoothness * _roughness(even_out(axis.positions[stretch]))
+        for start in range(0, len(X), _SPECTRA_AT_ONCE):
+            rows = slice(start, start + _SPECTRA_AT_ONCE)
+            x = np.ascontiguousarray(X[rows, stretch].T)
+            weights = np.ones_like(x)
             for _ in range(_ITERATIONS):
-                system = penalty.copy(order="F")
-                system[0] += weights
-                z = dpbsv(system, weights * x, lower=1, overwrite_ab=1, overwrite_b=1)[1]
-                previous, weights = weights, np.where(x > z, asymmetry, 1 - asymmetry)
-                if (weights == previous).all():
-                    break
-            result[:] = x - z
+                z = _smooth(x, weights, penalty)
+                weights = np.where(x > z, asymmetry, 1 - asymmetry)
+            corrected[rows, stretch] = (x - z).T
     return corrected
+
+
+def _smooth(x: Floats, weights: Floats, penalty: Floats) -> Floats:
+    """Solve (diag(w) + P) z = w x for each column of x (p, spectra), by elimination along P's five bands.
+
+    LAPACK would take one spectrum at a time, which is several times slower.
+    """
+    diagonal, z = weights + penalty[0, :, None], weights * x
+    near = np.repeat(penalty[1, :, None], x.shape[1], axis=1)
+    far, p = penalty[2], len(x)
+    for i in range(p - 1):
+        factor = near[i] / diagonal[i]
+        diagonal[i + 1] -= factor * near[i]
+        z[i + 1] -= factor * z[i]
+        if i + 2 < p:
+            factor = far[i] / diagonal[i]
+            near[i + 1] -= factor * near[i]
+            diagonal[i + 2] -= factor * far[i]
+            z[i + 2] -= factor * z[i]
+    for i in reversed(range(p)):
+        if i + 1 < p:
+            z[i] -= near[i] * z[i + 1]
+        if i + 2 < p:
+            z[i] -= far[i] * z[i + 2]
+        z[i] /= diagonal[i]
+    return z
 
 
 def _roughness(positions: Floats) -> Floats:

@@ -1,0 +1,12 @@
+"""`python -m benchmarks [NAME ...]`, from scripts/: print the tables that the manual shows."""
+
+import importlib
+import sys
+
+NAMES = ("engine", "runs", "methods", "reading", "simulations")
+
+if unknown := set(sys.argv[1:]) - set(NAMES):
+    sys.exit(f"error: there is no benchmark {min(unknown)}. Choose from: {', '.join(NAMES)}.")
+for name in sys.argv[1:] or NAMES:
+    print(f"\n## {name}\n", flush=True)
+    importlib.import_module(f"benchmarks.{name}").main()
