@@ -1,5 +1,7 @@
 """Whether the calibration and prediction blocks are alike."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +10,7 @@ from calfold.figures.style import BLUE, ORANGE
 from calfold.report.findings import Findings
 from calfold.report.wording import labelled
 
-_BARS = {
+_BARS: dict[str, dict[str, Any]] = {
     "calibration": {"fill": True, "color": BLUE, "alpha": 0.3, "linewidth": 0},
     "prediction": {"color": ORANGE, "linewidth": 1.3},
 }
@@ -40,7 +42,7 @@ def block_scores(findings: Findings) -> Plot:
         axes,
         "Principal component scores",
         [f"Principal components of the {inputs}"],
-        "The components come from the calibration block alone. A sample far from the rest is an extrapolation.",
+        "The components come from the calibration block alone. A sample far from it is an extrapolation.",
         scores,
         ("PC1", "PC2"),
     )

@@ -63,22 +63,23 @@ def _data(findings: Findings) -> Drawings:
 
 
 def _selection(findings: Findings) -> Drawings:
-    for model, slug in slugs(findings.summary).items():
-        if not findings.rmse(model, "cv"):
-            continue
-        candidates = findings.rows("candidates", model=model)
-        if candidates["setting"].nunique() > 1:
+    if findings.winner is None:
+        return
+    validated = {model: slug for model, slug in slugs(findings.summary).items() if findings.rmse(model, "cv")}
+    for model, slug in validated.items():
+        if findings.rows("candidates", model=model)["setting"].nunique() > 1:
             ordered = findings.summary[model]["method"] != "sklearn"
             draw = selection.selection_curve if ordered else selection.grid_settings
             yield f"selection-{slug}", partial(draw, findings, model)
-        if candidates["preprocessing"].nunique() > 1:
-            yield f"chains-{slug}", partial(selection.chains_compared, findings, model)
-    if findings.winner and len(findings.summary) > 1:
-        yield "models", partial(comparison.models_compared, findings)
-    if findings.winner and getattr(findings.results.study.folds, "repeats", 1) > 1:
-        yield "repeats", partial(comparison.repeat_spread, findings)
-    if findings.winner and findings.summary[findings.winner]["permutations"]:
+    if findings.summary[findings.winner]["permutations"]:
         yield "permutations", partial(comparison.permutation_test, findings)
+    for model, slug in validated.items():
+        if findings.rows("candidates", model=model)["preprocessing"].nunique() > 1:
+            yield f"chains-{slug}", partial(selection.chains_compared, findings, model)
+    if len(findings.summary) > 1:
+        yield "models", partial(comparison.models_compared, findings)
+    if getattr(findings.results.study.folds, "repeats", 1) > 1:
+        yield "repeats", partial(comparison.repeat_spread, findings)
 
 
 def _performance(findings: Findings) -> Drawings:

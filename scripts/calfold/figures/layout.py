@@ -11,11 +11,11 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
-from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator, NullLocator
 
 from calfold.figures.plot import Plot
 from calfold.figures.style import GREY, INK, SIZE, SMALL, WIDTH
-from calfold.report.rounding import decimals_for, number
+from calfold.report.rounding import decimals_for, number, scientific
 from calfold.report.wording import printable
 
 # Lengths are in points.
@@ -104,6 +104,8 @@ def _set_ticks(axis: Axis, most: int, whole: bool = False) -> list[str]:
         ticks = ticks[(low <= ticks) & (ticks <= high)]
         ticks = ticks[:: -(-len(ticks) // most)]
         labels = [number(tick, decimals_for(tick, 1)) for tick in ticks]
+        if any("e" in label for label in labels):
+            labels = [scientific(tick, 0) for tick in ticks]
     else:
         ticks = np.array(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high))
         step = ticks[1] - ticks[0]
@@ -111,7 +113,7 @@ def _set_ticks(axis: Axis, most: int, whole: bool = False) -> list[str]:
         labels = [number(tick, decimals_for(step, 1)) if abs(tick) > step / 2 else "0" for tick in ticks]
     axis.set_minor_locator(NullLocator())
     axis.set_major_locator(FixedLocator(ticks.tolist()))
-    axis.set_major_formatter(lambda _, index: labels[index] if index is not None else "")
+    axis.set_major_formatter(FixedFormatter(labels))
     return labels
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,9 @@ def new_axes(x: str, y: str = "") -> Axes:
 
 def mark_samples(axes: Axes, rows: pd.DataFrame, x: str, y: str, source: str, label: str, n: int) -> None:
     """`n` counts the samples of every series in the plot."""
-    style = MARKS[source] | {"markersize": float(np.interp(n, [30, 300, CROWDED], [4.4, 3.2, 2.2]))}
+    style: dict[str, Any] = MARKS[source] | {
+        "markersize": float(np.interp(n, [30, 300, CROWDED], [4.4, 3.2, 2.2]))
+    }
     if n > CROWDED:
         style |= {"markersize": 1.5, "markeredgewidth": 0, "markerfacecolor": style["color"], "alpha": 0.5}
     else:

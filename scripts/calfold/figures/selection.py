@@ -37,9 +37,7 @@ def selection_curve(findings: Findings, model: str) -> Plot:
         axes.set(yscale="log", ylim=(own["RMSECV"].min() / 3, top * 1.3))
     else:
         axes.set_ylim(0, 1.08 * top or 1)
-    caption = (
-        f"The {choice['rule']} rule chose {choice['setting']}, with preprocessing {choice['preprocessing']}."
-    )
+    caption = f"The {choice['rule']} rule chose {choice['setting']}, {_after(choice['preprocessing'])}."
     if len(best):
         caption += f" Pale lines are the RMSECV of the {'best ' * (len(best) < rivals.ngroups)}other chains."
     heading = [findings.heading(model, "cv"), f"preprocessing: {choice['preprocessing']}"]
@@ -51,7 +49,7 @@ def grid_settings(findings: Findings, model: str) -> Plot:
     """For settings in no order."""
     chain = findings.summary[model]["preprocessing"]
     rows = findings.rows("candidates", model=model, preprocessing=chain)
-    caption = f"The RMSECV of each setting, with preprocessing {chain}."
+    caption = f"The RMSECV of each setting, {_after(chain)}."
     return _ranking(findings, model, rows, "setting", f"Choice of setting for {model}", caption)
 
 
@@ -78,3 +76,7 @@ def _ranking(findings: Findings, model: str, rows: pd.DataFrame, by: str, title:
     if len(shown) < len(rows):
         caption += f" The best {len(shown)} of {len(rows):,} are shown."
     return Plot(axes, title, [findings.heading(model, "cv")], caption, rows, rows=shown[by].tolist())
+
+
+def _after(chain: str) -> str:
+    return "without preprocessing" if chain == "none" else f"after {chain}"

@@ -22,7 +22,7 @@ def spectral_axes(predictors: Predictors, y: str) -> Axes:
     falling = predictors.unit == "cm⁻¹"
     name = "Variable" if predictors.kind == "headerless" else "Wavenumber" if falling else "Wavelength"
     axes = new_axes(labelled(name, predictors.unit), y)
-    axes.set_xlim(sorted(padded(np.array(predictors.axis), 0.01), reverse=falling))
+    axes.set_xlim(*sorted(padded(np.array(predictors.axis), 0.01), reverse=falling))
     return axes
 
 

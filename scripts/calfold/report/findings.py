@@ -68,7 +68,7 @@ class Findings:
         return [source for source in RMSE_NAMES if self.rmse(model, source)]
 
     def predictor(self, source: str) -> str:
-        """Whose predictions stand for the winner. In double cross-validation, winning is put to the test too."""
+        """Whose predictions stand for the winner: double cross-validation puts winning to the test too."""
         return WHOLE_PROCEDURE if self.rmse(WHOLE_PROCEDURE, source) else self.model
 
     @cached_property

@@ -15,6 +15,11 @@ def decimals_for(size: float, digits: int = 2) -> int:
     return digits - 1 - int(f"{size:.{digits - 1}e}".partition("e")[2])
 
 
+def scientific(value: float, decimals: int) -> str:
+    mantissa, exponent = f"{value:.{decimals}e}".split("e")
+    return f"{mantissa}e{int(exponent)}".replace("-", "−")
+
+
 def number(value: float, decimals: int | None = None) -> str:
     """To so many decimals, or else to three significant digits."""
     if not math.isfinite(value):
@@ -22,8 +27,7 @@ def number(value: float, decimals: int | None = None) -> str:
     decimals = decimals_for(value, 3) if decimals is None else decimals
     value = round(float(value), decimals)
     if value and not 1e-4 <= abs(value) < 1e7:
-        mantissa, exponent = f"{value:.{min(decimals - decimals_for(value, 1), 9)}e}".split("e")
-        return f"{mantissa}e{int(exponent)}".replace("-", "−")
+        return scientific(value, min(decimals - decimals_for(value, 1), 9))
     return f"{value:z.{min(max(decimals, 0), 9 if value else 4)}f}".replace("-", "−")
 
 
@@ -40,20 +44,21 @@ def supported_decimals(row: Mapping[str, Any], column: str = "value") -> int:
     return min(decimals, plain) if is_share else decimals
 
 
-def estimate(row: Mapping[str, Any], column: str = "value") -> str:
-    return number(row[column], supported_decimals(row, column))
+def estimate(row: Mapping[str, Any]) -> str:
+    return number(row["value"], supported_decimals(row))
 
 
-def interval(row: Mapping[str, Any], column: str = "value") -> str:
+def interval(row: Mapping[str, Any], decimals: int | None = None) -> str:
     """Empty where there is none."""
     if not math.isfinite(row["upper"] - row["lower"]):
         return ""
-    decimals = supported_decimals(row, column)
+    decimals = supported_decimals(row) if decimals is None else decimals
     return f"{number(row['lower'], decimals)} to {number(row['upper'], decimals)}"
 
 
-def with_interval(row: Mapping[str, Any], column: str = "value") -> str:
-    return estimate(row, column) + (f" ({bounds})" if (bounds := interval(row, column)) else "")
+def with_interval(row: Mapping[str, Any], column: str = "value", decimals: int | None = None) -> str:
+    decimals = supported_decimals(row, column) if decimals is None else decimals
+    return number(row[column], decimals) + (f" ({bounds})" if (bounds := interval(row, decimals)) else "")
 
 
 def p_value(p: float) -> str:

@@ -44,6 +44,6 @@ def describe_steps(steps: Iterable[Step], unit: str, cite: Callable[[str], str] 
             values["spans"] = (
                 f"{series(f'{low:g}–{high:g}' for low, high in values['ranges'])} {unit}".rstrip()
             )
-        return words.format(**values) + (cite(paper) if paper else "")
+        return (words.format(**values) + (cite(paper) if paper else "")).replace(") (", "; ")
 
     return ", then ".join(map(describe, steps))

@@ -20,6 +20,7 @@ from calfold.report.rounding import (
 )
 from calfold.report.verdict import ERRORS, RULES, describe_model
 from calfold.report.wording import SOURCES, capital, difference, fitted_scale, labelled
+from calfold.tables import concerns
 
 _MOST_ROWS = 40
 _METRICS = {
@@ -71,13 +72,15 @@ def summary(findings: Findings) -> Table:
     def cells(model: str) -> list[str]:
         errors = [findings.rmse(model, source) for source in sources]
         decimals = supported_decimals([row for row in errors if row][-1])
+        if findings.headline and supported_decimals(findings.headline) == decimals + 1:
+            decimals += 1  # one more digit keeps the columns in line
         shown = [number(row["value"], decimals) if row else UNDEFINED for row in errors]
         if errors[-1] is None:
             return [*shown, UNDEFINED, UNDEFINED]
         found = metrics[model, last]
         return [
             *shown[:-1],
-            with_interval(errors[-1]),
+            with_interval(errors[-1], decimals=decimals),
             number(found["bias"]["value"], decimals),
             estimate(found["R2"]),
         ]
@@ -96,7 +99,7 @@ def summary(findings: Findings) -> Table:
         notes.append(f"The stated error of the reference method is {stated:g}.")
     notes.append(
         "Double CV is the RMSECV of double cross-validation. " * ("double-cv" in sources)
-        + f"The 95% interval in brackets, the bias and R² are from {'the ' * (last == 'prediction')}{SOURCES[last]}. "
+        + f"The 95% interval in brackets, the bias and R² are from {concerns.SOURCES[last]}. "
         + f"Bias is the mean of {difference(findings.results.study.conventions)}."
     )
     return Table(
@@ -111,6 +114,7 @@ def summary(findings: Findings) -> Table:
 def metric_table(caption: str, columns: Mapping[str, Mapping[str, Row]], conventions: Conventions) -> Table:
     """`columns` holds each source's rows of metrics.csv, by metric."""
     sources = [{**rows, "RMSE": rows[RMSE_NAMES[rows["bias"]["source"]]]} for rows in columns.values()]
+    names = _METRICS | ({"RMSE": sources[0]["RMSE"]["metric"]} if len(sources) == 1 else {})
     lines = [["Samples", *(f"{rows['bias']['n']:,}" for rows in sources)]]
     if any(rows["bias"]["n_units"] < rows["bias"]["n"] for rows in sources):
         lines.append(["Independent units", *(f"{rows['bias']['n_units']:,}" for rows in sources)])
@@ -124,7 +128,7 @@ def metric_table(caption: str, columns: Mapping[str, Mapping[str, Row]], convent
             number(rows[metric]["value"], 1) if metric in ("p", "AIC", "BIC") else with_interval(rows[metric])
         )
 
-    for metric, name in _METRICS.items():
+    for metric, name in names.items():
         if first := next((rows[metric] for rows in sources if metric in rows), None):
             name += ", fitted scale" * first["convention"].endswith(" scale")
             lines.append(
@@ -193,8 +197,8 @@ def flagged(findings: Findings) -> Table:
         for row in records(rows.head(_MOST_ROWS))
     ]
     note = (
-        "T² and Q: beyond the 99% limit. Residual: studentized, beyond ±3. Influence: Cook's distance over 1. "
-        "Range: outside a factor's range. Flagged samples stay in every figure and metric."
+        "T² and Q: beyond the 99% limit. Residual: studentized, beyond ±3. "
+        "Influence: Cook's distance over 1. Range: outside a factor's range. No flagged sample was removed."
     )
     header, notes = ["Sample", "Block", "Flag", *names.values()], [note, *_rest(rows, "diagnostics")]
     return Table(f"Samples flagged by {findings.model}: {len(rows):,}", header, lines, 3, notes)
@@ -257,7 +261,7 @@ def anova(findings: Findings, model: str) -> Table:
     errors = [row["MS"] for row in rows if pd.isna(row["F"]) and row["MS"] > 1e-12 * rows[-1]["SS"]]
     decimals, lines = decimals_for(min(errors, default=1), 3), []
     for row in rows:
-        test = [number(row["F"]), p_value(row["p_value"])] if pd.notna(row["F"]) else ["", ""]
+        test: list[str] = [number(row["F"]), p_value(row["p_value"])] if pd.notna(row["F"]) else ["", ""]
         lines.append(
             [row["term"], str(row["df"]), number(row["SS"], decimals), number(row["MS"], decimals), *test]
         )

@@ -73,7 +73,7 @@ def error_source(findings: Findings) -> str:
         text += (
             f"Each of the {samples} was predicted after the whole choice had been made again without it."
             if row["source"] == "double-cv"
-            else f"The same {samples} guided any choice of model, so new samples may well show a larger error."
+            else f"The same {samples} guided any choice of model, so new samples may show a larger error."
         )
     if (stated := study.data.responses[findings.response].reference_error) is not None:
         text += (
@@ -94,7 +94,7 @@ def evidence(findings: Findings) -> list[str]:
     if len(picks) and len(findings.rows("candidates")) > 1:
         same, folds = picks.loc[picks["chosen"].astype(bool), "folds"].sum(), picks["folds"].sum()
         found.append(
-            f"Double cross-validation made exactly this choice in {same} of its {folds} outer folds."
+            f"Double cross-validation agreed with the final choice in {same} of its {folds} outer folds."
         )
     return found
 
@@ -135,8 +135,9 @@ def stationary_point(findings: Findings) -> str:
     value = amount(number(rows[0]["prediction"], decimals), findings.unit) + (
         f" for {series(held)}" if held else ""
     )
+    point = "saddle point, which is no optimum," if nature == "saddle" else nature
     return (
-        f"The surface has a {'saddle point, which is no optimum,' if nature == 'saddle' else nature} at {place}, "
+        f"The surface has a {point} at {place}, "
         f"where the fitted {findings.response} is {value}. It lies "
         + ("inside the design." if rows[0]["inside"] else "outside the design, so it is an extrapolation.")
     )

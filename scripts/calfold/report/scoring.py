@@ -1,0 +1,88 @@
+"""Score predictions that were made elsewhere, as a prediction block would be scored."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from calfold.config.study import Conventions
+from calfold.errors import InputError
+from calfold.metrics.table import error_sign, metric_rows
+from calfold.read.columns import Columns
+from calfold.read.names import list_names, name_key
+from calfold.report import formats
+from calfold.report.findings import records
+from calfold.report.tables import metric_table
+from calfold.report.wording import count
+from calfold.split.links import label_key
+from calfold.split.units import link_units, number_by_first_row
+from calfold.tables import concerns
+from calfold.tables.columns import COLUMNS
+
+
+@dataclass(frozen=True)
+class Scored:
+    predictions: pd.DataFrame
+    metrics: pd.DataFrame
+    notes: list[str]
+
+
+def score_columns(
+    file: str,
+    columns: Columns,
+    reference: str,
+    prediction: str,
+    group: str | None,
+    unit: str,
+    conventions: Conventions,
+) -> Scored:
+    y, y_hat, samples = (
+        columns.numbers[reference],
+        columns.numbers[prediction],
+        np.array(columns.samples, object),
+    )
+    whole = np.isfinite(y) & np.isfinite(y_hat)
+    if not len(kept := np.flatnonzero(whole)):
+        raise InputError(f"{file}: no row has both {reference} and {prediction}. Check the two columns.")
+    links = [number_by_first_row(map(name_key, samples))]
+    if group is not None:
+        if blank := [samples[row] for row in kept if not columns.text[group][row]]:
+            raise InputError(
+                f"{file}, column {group}: the group is empty for {list_names(blank)}. Fill it in."
+            )
+        links.append(number_by_first_row(map(label_key, columns.text[group])))
+    units = link_units(links, kept)
+    values = {"row": kept + 1, "sample": samples[kept], "reference": y[kept], "prediction": y_hat[kept]}
+    predictions = pd.DataFrame(values).assign(
+        response=reference,
+        model=prediction,
+        source="prediction",
+        error=error_sign(conventions) * (y - y_hat)[kept],
+        kind="prediction error",
+        sample_unit=units,
+    )
+    predictions = predictions.reindex(columns=COLUMNS["predictions"])
+    notes = list(columns.notes)
+    if left := samples[~whole].tolist():
+        notes.append(f"{count(len(left), 'row')} left out for a missing value: {list_names(left, 20)}.")
+    if units.max() + 1 < len(kept):
+        notes.append(f"By ID or group, the {len(kept):,} rows form {count(units.max() + 1, 'unit')}.")
+    metrics = pd.DataFrame(metric_rows(predictions, unit, conventions), columns=COLUMNS["metrics"])
+    return Scored(predictions, metrics, notes)
+
+
+def describe_score(scored: Scored, conventions: Conventions) -> Iterator[str]:
+    rows = records(scored.metrics)
+    caption = f"{rows[0]['model']} scored against {rows[0]['response']}"
+    table = metric_table(caption, {"Value": {row["metric"]: row for row in rows}}, conventions)
+    yield from formats.wrapped(table.caption)
+    yield from ("", *formats.aligned(table), "")
+    for note in (*table.notes, *scored.notes):
+        yield from formats.wrapped(note)
+    no_diagnostics = pd.DataFrame(columns=COLUMNS["diagnostics"])
+    for concern in concerns.model_concerns(scored.metrics, no_diagnostics, math.nan, 0):
+        yield from formats.wrapped(
+            concern.text.replace(concerns.SOURCES["prediction"], "these predictions"), "! "
+        )

@@ -1,0 +1,83 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.metrics import r2_score, root_mean_squared_error
+
+from calfold.commands.score import score
+from calfold.errors import InputError
+
+
+@pytest.fixture
+def table():
+    rng = np.random.default_rng(0)
+    lab = rng.uniform(5, 20, 24)
+    names = ["=1+1", *(f"S{i}" for i in range(1, 24))]
+    return pd.DataFrame(
+        {"id": names, "lot": np.arange(24) // 3, "lab": lab, "nir": lab - rng.normal(1, 0.5, 24)}
+    )
+
+
+@pytest.fixture
+def run(tmp_path, capsys):
+    def run(table, prediction="nir", **options):
+        table.to_csv(tmp_path / "check.csv", index=False)
+        score(tmp_path / "check.csv", "lab", prediction, **options)
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_metrics_equal_scikit_learns_and_scipys(run, table, tmp_path):
+    printed = run(table, output=tmp_path / "out", unit="%")
+    metrics = pd.read_csv(tmp_path / "out/metrics.csv").set_index("metric")
+    assert metrics["value"]["RMSEP"] == pytest.approx(root_mean_squared_error(table["lab"], table["nir"]))
+    assert metrics["value"]["R2"] == pytest.approx(r2_score(table["lab"], table["nir"]))
+    test = stats.ttest_rel(table["lab"], table["nir"])
+    assert metrics.loc["bias", ["lower", "upper"]].tolist() == pytest.approx(test.confidence_interval())
+    assert "RMSEP (%)" in printed
+    assert "! The bias in these predictions, +" in printed
+    assert pd.read_csv(tmp_path / "out/predictions.csv")["sample"][0] == "'=1+1"
+    assert len(list(tmp_path.glob("out/figures/*.png"))) == 4
+
+
+def test_conventions_flip_the_bias(run, table):
+    assert "predictions, -" in run(table, error_sign="prediction-minus-reference", sep_denominator="n-1")
+
+
+def test_rows_with_a_missing_value_are_counted_and_named(run, table):
+    table = table.astype({"lab": object})
+    table.loc[3, "lab"], table.loc[9, "nir"] = "<LOQ", np.nan
+    assert "2 rows left out for a missing value: S3, S9." in run(table, missing=["<LOQ"])
+
+
+def test_repeated_ids_and_groups_form_units(run, table):
+    table.loc[3, "id"] = "s2"
+    assert "24 rows form 23 units" in run(table)
+    assert "24 rows form 7 units" in run(table, group="lot")
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_a_few_rows_can_be_scored(run, table, tmp_path, count):
+    assert "nan" not in run(table.head(count), output=tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        ({}, {"prediction": "nri"}, "nri.*not found"),
+        ({}, {"prediction": "LAB"}, "Name two columns"),
+        ({}, {"error_sign": "up"}, '--error-sign is "up". Choose .*reference-minus-prediction'),
+        ({"nir": np.nan}, {}, "no row has both"),
+        ({"lot": ["a"] * 23 + [""]}, {"group": "lot"}, "group is empty for S23"),
+    ],
+)
+def test_bad_input_is_refused(run, table, change, options, message):
+    with pytest.raises(InputError, match=message):
+        run(table.assign(**change), **options)
+
+
+def test_a_folder_in_use_is_left_alone(run, table, tmp_path):
+    with pytest.raises(InputError, match="Name a new folder"):
+        run(table, output=tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["check.csv"]

@@ -1,0 +1,127 @@
+import re
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+
+from calfold.config.steps import StepConfig
+from calfold.report.papers import load_papers
+from calfold.report.steps import STEPS
+
+
+def text(version, name):
+    return " ".join((version / name).read_text(encoding="utf-8").split())
+
+
+@pytest.mark.parametrize(
+    ("study", "words", "model", "source"),
+    [
+        ("usual", "RMSEP", None, "prediction"),
+        ("one_factor", "RMSECV in double cross-validation", "winner", "double-cv"),
+        ("sealed_noise", "RMSECV (optimistic)", None, "cv"),
+    ],
+)
+def test_headline_is_the_best_held_out_error(published, study, words, model, source):
+    version = published(study)
+    model = model or pd.read_csv(version / "summary.csv").query("winner")["model"].item()
+    rows = pd.read_csv(version / "metrics.csv").set_index(["model", "source", "metric"])
+    shown = re.search(rf"y: {re.escape(words)} = (\S+)", text(version, "summary.txt"))[1]
+    assert float(shown.replace("−", "-")) == pytest.approx(
+        rows["value"][model, source, words.split()[0]], 0.05
+    )
+
+
+def test_without_a_winner_no_error_is_quoted_and_the_reason_is_given(published):
+    brief = text(published("no_winner"), "summary.txt")
+    assert "No error can be quoted" in brief
+    assert "leverage 1" in brief
+
+
+def test_a_negative_r2_is_shown_and_warned_of(published):
+    version = published("sealed_noise")
+    assert "R² = −" in text(version, "figures/y/predicted-cv.svg")
+    assert "no better than the references' mean" in text(version, "summary.txt")
+
+
+def test_a_sealed_block_is_in_no_figure_of_references(published):
+    version = published("sealed_noise")
+    assert list(pd.read_csv(version / "figures/y/blocks-references.csv")) == ["from", "to", "n_calibration"]
+    assert "RMSEP" not in text(version, "summary.md")
+    assert "remained sealed" in text(version, "methods.md")
+
+
+def test_the_printed_summary_cannot_steer_a_terminal(published):
+    brief = (published("awkward_names") / "summary.txt").read_text(encoding="utf-8")
+    assert brief.startswith("</title>  oil")
+    assert not re.search(r"[\x00-\x09\x0b-\x1f]", brief)
+
+
+def test_markdown_gives_back_the_names(published, typed):
+    tokens = (
+        MarkdownIt().enable("table").parse((published("awkward_names") / "summary.md").read_text("utf-8"))
+    )
+    inline = [token.children for token in tokens if token.type == "inline"]
+    assert {child.type for children in inline for child in children} == {
+        "text",
+        "strong_open",
+        "strong_close",
+    }
+    texts = ["".join(child.content for child in children) for children in inline]
+    assert set(typed["models"]) <= set(texts)
+    assert f"{typed['response']} ({typed['unit']})" in texts[0]
+
+
+def test_methods_cite_just_the_papers_in_the_bibliography(version):
+    prose = text(version, "methods.md").partition("## References")[0]
+    cited = {key for key, paper in load_papers().items() if f"{paper.citation()})" in prose}
+    assert cited == set(re.findall(r"@\w+\{(\w+),", text(version, "references.bib"))) != set()
+    assert not re.search(r" [.,;]|\.\.(?!/)|\bNone\b|\bnan\b", prose.replace(" ../", ""))
+
+
+def test_methods_say_what_was_run(published):
+    usual, other = text(published("usual"), "methods.md"), text(published("awkward_names"), "methods.md")
+    for words in (
+        "38 calibration samples and 12 prediction",
+        "5 venetian-blind",
+        "19 shuffles",
+        "Savitzky",
+        "Hoerl",
+    ):
+        assert words in usual
+    for words in ("prediction − reference", "denominator n − 1", "1 row was left out"):
+        assert words in other
+    for words in ("shuffles", "double cross-validation", "Savitzky"):
+        assert words not in other
+
+
+def test_every_step_has_words_and_a_known_paper():
+    assert set(STEPS) == set(StepConfig.model_fields)
+    assert {paper for _, paper in STEPS.values()} - {""} <= set(load_papers())
+
+
+def test_latex_compiles_within_the_margins_and_gives_back_the_names(published, typed, tmp_path):
+    if not all(map(shutil.which, ("pdflatex", "bibtex", "pdftotext"))):
+        pytest.skip("pdflatex, bibtex and pdftotext are not on PATH")
+    tables = [
+        (published(name) / "summary.tex").read_text("utf-8")
+        for name in ("usual", "no_winner", "awkward_names")
+    ]
+    (tmp_path / "all.bib").write_text("".join(paper.bibtex() for paper in load_papers().values()), "utf-8")
+    body = "\\clearpage\n".join(tables) + r"\clearpage\nocite{*}\bibliographystyle{plain}\bibliography{all}"
+    document = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
+    (tmp_path / "paper.tex").write_text(document, "utf-8")
+
+    def run(*command):
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout.decode(
+            errors="replace"
+        )
+
+    latex = ("pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper")
+    assert not re.search(r"Overfull .* at lines \d\d?--", run(*latex).partition("[1")[0])
+    assert "Warning" not in run("bibtex", "paper")
+    run(*latex)
+    printed = run("pdftotext", "paper.pdf", "-")
+    for words in ("$x$ a/b <i>&", "g/L %", "p|s $1$", "\\input{x}", "[α]--*"):
+        assert words in printed
