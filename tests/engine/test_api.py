@@ -51,6 +51,7 @@ def test_a_single_predictor_gives_the_straight_line():
         ({"folds": [0] * 12}, "single label"),
         ({"folds": [0] * 11 + [1]}, "rank 0"),
         ({"folds": np.append(np.arange(11), np.nan)}, "label nan"),
+        ({"X": np.eye(12)[:, :5], "max_components": 6}, "Set max_components to at most 3"),
         ({"max_components": 0}, "at least 1"),
         ({"max_components": 2.5}, "whole number"),
         ({"max_components": 10**12}, "Set max_components to at most 5"),

@@ -111,6 +111,16 @@ def test_ridge_on_large_data_of_low_rank(shape):
     assert_allclose(found, loop(penalised, X, Y, folds, [1e-3], True), atol=1e-7)
 
 
+@pytest.mark.parametrize("shape", [(300, 80), (80, 300)])
+def test_pcr_on_singular_values_that_span_seven_decades(shape):
+    rng = np.random.default_rng(0)
+    U, _, Vt = np.linalg.svd(rng.standard_normal(shape), full_matrices=False)
+    X = U * 0.2 ** np.minimum(np.arange(80), 10) @ Vt
+    Y, folds = U[:, :10] @ rng.standard_normal((10, 1)), venetian(shape[0], 4)
+    found = pcr.cross_validate(X, Y, folds, 10, False)
+    assert_allclose(found, loop(principal, X, Y, folds, 10, False), rtol=0, atol=1e-7)
+
+
 def test_ridge_degrees_of_freedom_are_the_trace_of_the_hat_matrix():
     X, Y = spectra(30, 10)
     Z = X - X.mean(axis=0)

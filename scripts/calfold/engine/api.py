@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from calfold.arrays import Floats, Ints
 from calfold.engine import pls
+from calfold.engine.rank import least_rank
 from calfold.errors import InputError
 
 LARGEST = 1e100  # leaves room for sums of squares
@@ -34,17 +35,20 @@ def cross_validate_pls(
     if isinstance(max_components, bool) or not isinstance(max_components, Integral) or max_components < 1:
         raise InputError(f"max_components is {max_components!r}. Give a whole number of at least 1.")
     held_out = _held_out_rows(folds, len(X))
-    # The shape bounds the rank, so an absurd request costs no more than a feasible one.
-    count = min(int(max_components), X.shape[1], len(X) - max(map(len, held_out)))
-    predictions = pls.cross_validate(X, y.reshape(len(y), -1), held_out, count, bool(scale))
-    if count < max_components or np.isnan(predictions[..., -1]).any():
-        rank = np.count_nonzero(~np.isnan(predictions).any(axis=(0, 1)))
-        advice = f"Set max_components to at most {rank}." if rank else "X must vary within those rows."
-        raise InputError(
-            f"max_components is {max_components}, but the centred training rows of a fold have rank {rank}. "
-            + advice
-        )
+    count, scale = int(max_components), bool(scale)
+    if count > min(X.shape[1], len(X) - max(map(len, held_out)) - 1):  # refused before any fit
+        raise _too_many(count, least_rank(X, held_out, scale))
+    predictions = pls.cross_validate(X, y.reshape(len(y), -1), held_out, count, scale)
+    if np.isnan(predictions[:, 0, -1]).any():
+        raise _too_many(count, int(np.isfinite(predictions[:, 0]).all(axis=0).sum()))
     return predictions.reshape(*y.shape, count)
+
+
+def _too_many(count: int, rank: int) -> InputError:
+    advice = f"Set max_components to at most {rank}." if rank else "X must vary within those rows."
+    return InputError(
+        f"max_components is {count}, but a fold's centred training rows have rank {rank}. {advice}"
+    )
 
 
 def _numbers(name: str, values: ArrayLike) -> Floats:

@@ -9,6 +9,8 @@ from calfold.arrays import Floats
 from calfold.engine.gram import TOLERANCE, gram_root
 from calfold.engine.standardise import EPS
 
+SUBSPACE = 16
+
 
 @dataclass(frozen=True)
 class Axes:
@@ -40,6 +42,8 @@ def quick_axes(Z: Floats, noise: float) -> Axes:
     if len(M) > 3 * M.shape[1]:
         M, resolution = gram_root(M)
     V, eigenvalues, k, error = _eigenvectors(M)
+    if eigenvalues[SUBSPACE] < (10 * noise) ** 2:  # the subspace was partly rounding error
+        return exact_axes(Z, noise)
     resolution = max(resolution + error, noise**2)
     if n >= p:
         return Axes(Z @ V, eigenvalues, lambda rows: rows @ V, resolution)
@@ -47,9 +51,10 @@ def quick_axes(Z: Floats, noise: float) -> Axes:
 
     def project(rows: Floats) -> Floats:
         # The axes are ZᵀV / s, which magnifies rounding along the dominant ones: take those out first.
-        dominant = V[:, :k].T @ Z / s[:k, None]
-        first = rows @ dominant.T
-        rest = (rows - first @ dominant) @ (Z - V[:, :k] * s[:k] @ dominant).T @ V[:, k:] / s[k:]
+        Q, R = np.linalg.qr(Z.T @ V[:, :k])
+        Q *= np.sign(R.diagonal())
+        first = rows @ Q
+        rest = (rows - first @ Q.T) @ (Z - Z @ Q @ Q.T).T @ V[:, k:] / s[k:]
         return np.hstack([first, rest])
 
     return Axes(V * s, eigenvalues, project, resolution)
@@ -61,7 +66,7 @@ def _eigenvectors(M: Floats) -> tuple[Floats, Floats, int, float]:
     The dominant ones come from subspace iteration on M itself, so that only the rest passes through a
     Gram matrix. Each is ten times the subspace's last singular value, and gains two digits per iteration.
     """
-    V = M[:: len(M) // 16][:16].T
+    V = M[:: len(M) // SUBSPACE][:SUBSPACE].T
     for _ in range(7):
         V = np.linalg.qr(((M @ V).T @ M).T)[0]
     U, s, turn = np.linalg.svd(M @ V, full_matrices=False)

@@ -13,7 +13,7 @@ import numpy as np
 from calfold.arrays import Floats
 from calfold.engine.layout import even_slices
 from calfold.engine.standardise import EPS
-from calfold.engine.tiles import tiles
+from calfold.engine.tiles import tiles, unbuffered
 
 DOMINANT = 8
 TOLERANCE = 1e-8  # the largest relative error allowed in a component's sum of squares
@@ -31,7 +31,7 @@ def split_gram(Z: Floats, weights: Floats | None = None, bounds: Sequence[int] =
     """Of Z (n, p), with a block for each of Z[bounds[i] : bounds[i + 1]]. Sizes refer to Z · weights."""
     n, p = Z.shape
     weights = np.ones(p) if weights is None else weights
-    axes = _dominant_axes(Z[:: -(-n // 32)] * weights)
+    axes = _dominant_axes(Z[:: -(-n // 24)] * weights)
     k = axes.shape[1]
     to_scores, V = axes * weights[:, None], axes / np.where(weights > 0, weights, np.inf)[:, None]
     Vt = V.T.copy()
@@ -44,7 +44,7 @@ def split_gram(Z: Floats, weights: Floats | None = None, bounds: Sequence[int] =
             source = E = block[part]
             if k:
                 E = buffer[: len(source)]
-                for rows in tiles(len(E), p, 4 * k) if Z.flags.c_contiguous else [slice(None)]:
+                for rows in tiles(len(E), p, k):
                     T = source[rows] @ to_scores
                     e = np.subtract(source[rows], np.matmul(T, Vt, out=E[rows]), out=E[rows])
                     out[:k, :k] += T.T @ T
@@ -56,10 +56,11 @@ def split_gram(Z: Floats, weights: Floats | None = None, bounds: Sequence[int] =
         out[k:, :k] = out[:k, k:].T
 
     blocks, total = np.empty((len(bounds) - 1, k + p, k + p)), np.zeros((k + p, k + p))
-    accumulate(Z[bounds[-1] :], total)
-    for i, block in enumerate(blocks):
-        accumulate(Z[bounds[i] : bounds[i + 1]], block)
-        total += block
+    with unbuffered():
+        accumulate(Z[bounds[-1] :], total)
+        for i, block in enumerate(blocks):
+            accumulate(Z[bounds[i] : bounds[i + 1]], block)
+            total += block
 
     # Collinear columns of T mean that the sample missed a dominant direction, and cancel as ZᵀZ would.
     lengths = np.sqrt(total.diagonal()[:k])
@@ -74,7 +75,8 @@ def _dominant_axes(sample: Floats) -> Floats:
     # The second smallest, as centring may cost a dimension. Noise spreads over p axes, not just these.
     if len(values) > 1 and values[1] * len(values) / sample.shape[1] > 4 * EPS / TOLERANCE * values.sum():
         return np.empty((sample.shape[1], 0))
-    return np.linalg.qr(sample.T @ vectors[:, : -DOMINANT - 1 : -1])[0]
+    chosen = np.flatnonzero(values > 1e-12 * values[-1])[-DOMINANT:]
+    return sample.T @ (vectors[:, chosen] / np.sqrt(values[chosen]))
 
 
 def triangular_factor(Z: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """PLS for many folds at once, from one centred copy of the data."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,10 +9,10 @@ from calfold.arrays import Bools, Floats, Ints
 from calfold.engine import operators, strategy
 from calfold.engine.axes import singular_triplets
 from calfold.engine.gram import gram_root
-from calfold.engine.layout import Batch, Layout, even_slices, lay_out
+from calfold.engine.layout import Batch, Layout, Run, even_slices, lay_out
 from calfold.engine.operators import FoldOperator, Operator
 from calfold.engine.rank import sampled_ranks, training_ranks
-from calfold.engine.recurrence import extract, least_curvature, predictions
+from calfold.engine.recurrence import Components, extract, least_curvature, on_directions, predictions
 from calfold.engine.standardise import Centred, standardise
 from calfold.engine.strategy import Strategy
 from calfold.engine.tiles import thin_product
@@ -29,11 +30,18 @@ class Shared:
     y: Centred
     scale: bool
     Z: Floats  # (n, d): x.Z in the operator's coordinates
-    Zty: Floats  # (m, d)
     operator: FoldOperator
     least_curvature: float
     careful: bool
     width: int
+
+    @cached_property
+    def Zty(self) -> Floats:
+        return self.y.Z.T @ self.Z
+
+    @cached_property
+    def ones_and_y(self) -> Floats:
+        return np.hstack([np.ones((len(self.Z), 1)), self.y.Z])
 
 
 def predict_folds(
@@ -56,7 +64,7 @@ def predict_folds(
     if not 0 < count <= Z.shape[1]:
         return folds
     width = strategy.batch_width(Z.shape[1], count, plan.kind if plan else "gram")
-    shared = Shared(layout, x, y, scale, Z, y.Z.T @ Z, operator, least, plan is None, width)
+    shared = Shared(layout, x, y, scale, Z, operator, least, plan is None, width)
     sound, exhausted = np.empty((2, len(folds)), dtype=bool)
     for batch in layout.batches(width // Y.shape[1]):
         sound[batch.folds], exhausted[batch.folds] = _advance(shared, batch, out[..., :count])
@@ -96,31 +104,47 @@ def _exact_operator(x: Centred, layout: Layout, scale: bool) -> tuple[Floats, Fo
 def _advance(shared: Shared, batch: Batch, out: Floats) -> tuple[Bools, Bools]:
     """Predict one batch. For each fold: whether the result is sound, and whether a response ran out."""
     x, y, Z, layout = shared.x, shared.y, shared.Z, shared.layout
-    n, m = y.Z.shape
+    (n, m), count = y.Z.shape, out.shape[2]
     kept = (n - layout.sizes[batch.folds])[:, None, None]
     # The rows sum to zero, so a training mean is minus the held-out sum over the number kept.
-    means, y_means = -batch.sums(Z) / kept, -batch.sums(y.Z) / kept
+    moments = batch.products(shared.ones_and_y, Z)
+    held_Zty = moments[:, 1:]
+    means, y_means = moments[:, :1] / -kept, batch.products(shared.ones_and_y[:, :1], y.Z) / -kept
+    Zty = held_Zty.sum(axis=0) if layout.sizes[batch.folds].sum() == n else shared.Zty  # saves a pass
+    Xty = Zty - held_Zty - kept * y_means.mT * means
     y_squares = y.squares - batch.squares(y.Z) - kept * y_means**2
     sound, weights = (DOMINANCE * y_squares >= y.squares).all(axis=(1, 2)), None
     if shared.scale:
         squares = x.squares - batch.squares(Z) - kept * means**2
         sound &= (DOMINANCE * squares >= x.squares).all(axis=(1, 2))
         weights = np.sqrt((kept - 1) / np.where(squares > 0, squares, np.inf))
-    product, exhausted = shared.operator(batch, means), np.zeros_like(sound)
+    exhausted = np.zeros_like(sound)
     for responses in even_slices(m, shared.width):
-        Xty = shared.Zty[responses] - kept * y_means[..., responses].mT * means
-        for run in batch.runs:
-            Xty[run.folds] -= run.held(y.Z)[..., responses].mT @ run.held(Z)
-        bound = x.norm * np.sqrt(y.squares[responses])
-        found = extract(product, Xty, bound, out.shape[2], weights, shared.careful)
+        operator, bound = shared.operator(batch, means), x.norm * np.sqrt(y.squares[responses])
+        found = extract(operator.product, Xty[:, responses], bound, count, weights, shared.careful)
         sound &= found.curvature > shared.least_curvature
         exhausted |= ~found.live[..., -1].all(axis=1)
         levels = (y.centre + y_means[:, 0])[:, responses]
-        for run in batch.runs:
-            scores = thin_product(run.held(Z)[:, None], found.directions[run.folds].mT)
+        for i, run in enumerate(batch.runs):
+            if operator.scores:
+                scores = np.array(operator.scores[i]).transpose(1, 2, 3, 0)
+                np.copyto(scores, 0, where=np.isinf(found.squares[run.folds, :, None]))
+            else:
+                scores = _held_scores(Z, run, found, weights)
             outside = np.einsum("fmha,fmha->fma", scores, scores)
-            sound[run.folds] &= ~(outside > DOMINANCE * np.abs(found.squares[run.folds])).any(axis=(1, 2))
-            scores += np.full((1, run.size), 1 / (n - run.size)) @ scores
+            sound[run.folds] &= (outside <= DOMINANCE * np.abs(found.squares[run.folds])).all(axis=(1, 2))
             rows = layout.order[run.rows].reshape(-1, run.size)
             out[rows, responses] = predictions(scores, found.steps[run.folds], levels[run.folds])
     return sound, exhausted
+
+
+def _held_scores(Z: Floats, run: Run, found: Components, weights: Floats | None) -> Floats:
+    """(folds, m, size, A): the run's held-out rows, centred on their training means, times the directions."""
+    held, gradients = run.held(Z)[:, None], found.gradients[run.folds]
+    if weights is not None and held.size <= 2 * gradients.size:
+        held = held * weights[run.folds, None]
+    elif weights is not None:
+        gradients = gradients * weights[run.folds, None]
+    scores = thin_product(held, gradients.mT)
+    scores += np.full((1, run.size), 1 / (len(Z) - run.size)) @ scores
+    return on_directions(scores, found.lengths[run.folds])

@@ -27,10 +27,10 @@ class Batch:
     folds: slice
     runs: list[Run]
 
-    def sums(self, Z: Floats) -> Floats:
-        """Each fold's column sums over its held-out rows, (F, 1, p)."""
-        held = [run.held(Z) for run in self.runs]
-        return np.concatenate([z if z.shape[1] == 1 else np.ones((1, z.shape[1])) @ z for z in held])
+    def products(self, Y: Floats, Z: Floats) -> Floats:
+        """Each fold's YᵀZ over its held-out rows, (F, m, p)."""
+        held = [(run.held(Y).mT, run.held(Z)) for run in self.runs]
+        return np.concatenate([y * z if z.shape[1] == 1 else y @ z for y, z in held])
 
     def squares(self, Z: Floats) -> Floats:
         """Each fold's column sums of squares over its held-out rows, (F, 1, p)."""

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, reduce
-from operator import iadd
+from functools import cache
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.arrays import Floats
 from calfold.engine.axes import Axes, quick_axes
 from calfold.engine.gram import split_gram
 from calfold.engine.layout import Batch, Layout
@@ -26,27 +25,41 @@ class Operator:
     project: Callable[[Floats], Floats] = lambda rows: rows  # takes other rows into those coordinates
 
 
-# A batch and the means of its training rows (F, 1, p) -> the product for those folds
-FoldOperator = Callable[[Batch, Floats], Product]
+@dataclass(frozen=True)
+class FoldProduct:
+    product: Product
+    # Where the held-out scores are a by-product, every call adds them (folds, m, size) to each run's list.
+    scores: list[list[Floats]] | None = None
 
 
-def by_rows(Z: Floats, mask: Floats | None = None) -> Product:
-    """Zᵀ(Z d), over the rows that `mask` (n, F) keeps for each fold."""
+FoldOperator = Callable[[Batch, Floats], FoldProduct]  # from a batch and its training means (F, 1, p)
+
+
+def by_rows(Z: Floats, mask: Floats | None = None, extra: Floats | None = None) -> Product:
+    """Zᵀ(Z d), with the rows of Z and then those of `extra` weighted for each fold by `mask` (rows, F)."""
+
+    def block(rows: slice) -> Floats:
+        if extra is None or rows.stop <= len(Z):
+            return Z[rows]
+        return np.vstack([Z[rows], extra[max(rows.start - len(Z), 0) : rows.stop - len(Z)]])
 
     @cache
     def parts(vectors: int) -> list[tuple[Floats, Floats | None]]:
-        """Each tile is used twice while it is in cache."""
-        return [
-            (Z[rows], None if mask is None else mask[rows].repeat(vectors // mask.shape[1], axis=1))
-            for rows in tiles(len(Z), Z.shape[1], vectors)
-        ]
+        keep = None if mask is None else mask.repeat(vectors // mask.shape[1], axis=1)
+        cuts = tiles(len(Z if mask is None else mask), Z.shape[1], vectors)
+        return [(block(rows), None if keep is None else keep[rows]) for rows in cuts]
 
     def product(d: Floats) -> Floats:
-        columns = np.ascontiguousarray(d.reshape(-1, d.shape[-1]).T)
-        shares = (
-            (z @ columns if keep is None else z @ columns * keep).T @ z for z, keep in parts(columns.shape[1])
-        )
-        return reduce(iadd, shares).reshape(d.shape)
+        columns = d.reshape(-1, d.shape[-1]).T.copy()
+        for i, (z, keep) in enumerate(parts(columns.shape[1])):  # each tile is used twice while in cache
+            t = z @ columns
+            if keep is not None:
+                t *= keep
+            if i == 0:
+                u = t.T @ z
+            else:
+                u += t.T @ z
+        return u.reshape(d.shape)
 
     return product
 
@@ -92,22 +105,25 @@ def downdated(whole: Operator) -> FoldOperator:
     """Subtract the held-out rows' share: suits small folds, and many responses."""
     n = len(whole.Z)
 
-    def for_batch(batch: Batch, _: Floats) -> Product:
+    def for_batch(batch: Batch, _: Floats) -> FoldProduct:
         runs = [(run.folds, run.held(whole.Z), run.size) for run in batch.runs]
+        scores: list[list[Floats]] = [[] for _ in runs]
 
         def product(d: Floats) -> Floats:
             u = whole.product(d)
-            for folds, held, size in runs:
+            for (folds, held, size), found in zip(runs, scores, strict=True):
                 t = d[folds] @ held.mT
                 # The rows sum to zero, so the training mean is minus the held-out sum over n − size.
                 if size == 1:
-                    u[folds] -= t * (n / (n - 1)) * held
+                    t *= n / (n - 1)
+                    u[folds] -= t * held
                 else:
                     t += t.sum(axis=2, keepdims=True) / (n - size)
                     u[folds] -= t @ held
+                found.append(t)
             return u
 
-        return product
+        return FoldProduct(product, scores)
 
     return for_batch
 
@@ -115,10 +131,14 @@ def downdated(whole: Operator) -> FoldOperator:
 def masked(Z: Floats, layout: Layout) -> FoldOperator:
     """Two passes over Z serve a whole batch: needs no preparation, and suits wide data."""
 
-    def for_batch(batch: Batch, means: Floats) -> Product:
+    def for_batch(batch: Batch, means: Floats) -> FoldProduct:
         row, bounds = np.arange(len(Z))[:, None], layout.bounds[batch.folds.start : batch.folds.stop + 1]
         mask = (row < bounds[:-1]) | (row >= bounds[1:])
-        return _about(means, len(Z) - layout.sizes[batch.folds], by_rows(Z, mask.astype(np.float64)))
+        kept = len(Z) - layout.sizes[batch.folds]
+        # Centring takes off kept · mean meanᵀ: one more row, unless the mean is a multiple of the held row.
+        if batch.runs[-1].size == 1:
+            return FoldProduct(by_rows(Z, np.where(mask, 1, -1 / kept)))
+        return FoldProduct(by_rows(Z, np.vstack([mask, np.diag(-1.0 * kept)]), means[:, 0]))
 
     return for_batch
 
@@ -128,18 +148,9 @@ def blockwise(Z: Floats, weights: Floats | None, layout: Layout) -> tuple[FoldOp
     gram = split_gram(Z, weights, layout.bounds.tolist())
     training = np.subtract(gram.total, gram.blocks, out=gram.blocks)
 
-    def for_batch(batch: Batch, means: Floats) -> Product:
-        return _about(means, len(Z) - layout.sizes[batch.folds], by_gram(training[batch.folds], gram.V))
+    def for_batch(batch: Batch, means: Floats) -> FoldProduct:
+        uncentred = by_gram(training[batch.folds], gram.V)
+        sums = means * (len(Z) - layout.sizes[batch.folds, None, None])
+        return FoldProduct(lambda d: uncentred(d) - d @ means.mT * sums)
 
     return for_batch, gram.resolution
-
-
-def _about(means: Floats, counts: Ints, uncentred: Product) -> Product:
-    sums = means * counts[:, None, None]
-
-    def product(d: Floats) -> Floats:
-        u = uncentred(d)
-        u -= (d @ means.mT) * sums
-        return u
-
-    return product

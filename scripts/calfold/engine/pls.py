@@ -22,7 +22,7 @@ def cross_validate(X: Floats, Y: Floats, folds: Sequence[Ints], max_components: 
     (n, p), m = X.shape, Y.shape[1]
     predictions = np.full((n, m, max_components), np.nan)
     folds = [held for held in folds if 0 < len(held) < n - 1]
-    if not folds:
+    if not (folds and p):
         return predictions
     count = min(max_components, p, n - 1 - min(map(len, folds)))
     out = predictions[..., :count]

@@ -1,15 +1,31 @@
-"""Cheap proof that a fold's training rows have enough dimensions. All results are lower bounds."""
+"""How many dimensions a fold's training rows have, without decomposing every fold."""
 
 import numpy as np
 
 from calfold.arrays import Floats, Ints
 from calfold.engine.axes import singular_triplets
-from calfold.engine.layout import Layout
-from calfold.engine.standardise import Centred
+from calfold.engine.layout import Layout, lay_out, other_rows
+from calfold.engine.standardise import Centred, standardise
+
+
+def least_rank(X: Floats, folds: list[Ints], scale: bool) -> int:
+    """The lowest rank of any fold's centred training rows."""
+
+    def left_vectors(rows: Ints) -> Floats:
+        x = standardise(X, scale, rows)
+        return singular_triplets(x.Z * x.weights, x.noise)[0]
+
+    layout = lay_out(folds, len(X))
+    U = left_vectors(layout.order)
+    least, bounds = U.shape[1], training_ranks(U, np.arange(len(X)), layout)
+    for fold in bounds.argsort():
+        if bounds[fold] < least:
+            least = min(least, left_vectors(other_rows(layout.held(fold), len(X))).shape[1])
+    return least
 
 
 def training_ranks(U: Floats, rows: Ints, layout: Layout) -> Ints:
-    """For each fold, from the left singular vectors U of some `rows` (in layout order), centred.
+    """A lower bound for each fold, from the left singular vectors U of some centred `rows`.
 
     Each dimension that a fold takes away adds one to the sum of its rows' leverages.
     """
@@ -20,7 +36,7 @@ def training_ranks(U: Floats, rows: Ints, layout: Layout) -> Ints:
 
 
 def sampled_ranks(x: Centred, layout: Layout, count: int) -> Ints:
-    """For each fold, from a submatrix large enough to show `count` dimensions."""
+    """A lower bound for each fold, from a submatrix large enough to show `count` dimensions."""
     rows, columns = _sample(x.Z.shape, 3 * count + 8)
     part = x.Z[np.ix_(rows, columns)] * x.weights[columns]
     return training_ranks(singular_triplets(part - part.mean(axis=0), x.noise)[0], rows, layout)

@@ -11,6 +11,7 @@ import numpy as np
 
 from calfold.arrays import Bools, Floats
 from calfold.engine.standardise import EPS, Centred
+from calfold.engine.tiles import unbuffered
 
 Product = Callable[[Floats], Floats]  # d (F, m, p) -> a new array XᵀX d, with each fold's own centred X
 
@@ -20,9 +21,9 @@ class Components:
     """For F folds, m responses and A components. The coefficients are cumsum(steps · directions)."""
 
     gradients: Floats  # (F, m, A, p)
-    directions: Floats  # (F, m, A, p), for the unweighted X
+    lengths: Floats  # (F, m, A): ‖g‖², or 1 for a zero gradient
     steps: Floats  # (F, m, A)
-    squares: Floats  # (F, m, A): ‖X d‖²
+    squares: Floats  # (F, m, A): ‖X d‖²; infinite for the later components that are not live
     live: Bools  # (F, m, A): false once the response is exhausted; steps are zero from there on
     curvature: Floats  # (F,): the least ‖X d‖² / ‖d‖² of any live component
 
@@ -40,57 +41,58 @@ def extract(
     `bound` (m,) is ‖X‖‖y‖, which sets the rounding error of Xᵀy. Unless `careful`, the components hold
     only down to `least_curvature`.
     """
-    F, m, p = Xty.shape
-    # One buffer, so that a single product per problem can read v and G, and write to G and D.
-    store = np.empty((1 + 2 * count, F, m, p))
-    v, G, D = store[0], store[1 : count + 1], store[count + 1 :]
-    stack = store.transpose(1, 2, 0, 3)
-    gg, tt = np.empty((2, count, F, m))
-    inverse, mix = np.empty((F, m, count)), np.empty((F, m, 2, count))
-    mix[..., 0] = 1
+    shape, B, p = Xty.shape, Xty.shape[0] * Xty.shape[1], Xty.shape[2]
+    # v, the gradients and d share a buffer, so that one small product per problem makes both g and d.
+    store = np.empty((count + 2, B, p))
+    v, G, d, stack = store[0], store[1:-1], store[-1], store.swapaxes(0, 1)
+    gg, tt = np.empty((2, count, B))
+    overlap, inverse, for_g, for_d = small = np.zeros((4, B, count + 1))
+    mix, d_by_fold = small[2:].swapaxes(0, 1), d.reshape(shape)
     unit = np.where(bound > 0, bound, 1)[:, None]
-    D[0] = G[0] = (Xty if weights is None else Xty * weights) / unit
-    np.vecdot(G[0], G[0], out=gg[0])
+    np.divide(Xty if weights is None else Xty * weights, unit, out=d_by_fold)
+    G[0] = d
+    size = np.vecdot(d, d, out=gg[0])
     # Problems never mix, so an exhausted one may run on into NaN; it is cut off after the loop.
-    with np.errstate(all="ignore"):
-        np.setbufsize(256)  # broadcasting is faster unbuffered; leaving the block restores the setting
+    with np.errstate(all="ignore"), unbuffered():
         for a in range(count):
-            d, size = D[a], gg[a]
             if weights is not None:
-                d *= weights
-            u = product(d)
+                d_by_fold *= weights
+            u_by_fold = product(d_by_fold)
+            u = u_by_fold.reshape(B, p)
             step = size / np.vecdot(d, u, out=tt[a])
             if a + 1 == count:
                 break
             if weights is not None:
-                u *= weights
-            u *= step[..., None]
-            np.subtract(G[a], u, out=v)
+                u_by_fold *= weights
+            np.multiply(u, step[:, None], out=v)
+            np.subtract(G[a], v, out=v)
             # v is the next gradient but for rounding, which on spectra grows ruinous in a few steps. So
             #   g = v − Σ gᵢ (gᵢᵀv) / ‖gᵢ‖²,    d = g + ‖g‖² Σ gᵢ / ‖gᵢ‖².
-            np.divide(-1, size, out=inverse[..., a])
-            known, factors, terms = stack[:, :, : a + 2], inverse[..., : a + 1], mix[..., : a + 2]
-            overlap = (known @ v[..., None])[..., 0]
+            known = stack[:, : a + 2]
+            np.divide(-1, size, out=inverse[:, a + 1])
             if careful:
-                v += ((overlap[..., 1:] * factors)[:, :, None] @ known[:, :, 1:])[:, :, 0]
-                overlap = (known @ v[..., None])[..., 0]
-            earlier = overlap[..., 1:]
-            np.multiply(earlier, factors, out=terms[..., 0, 1:])
-            earlier -= np.vecdot(terms[..., 0, :], overlap, out=gg[a + 1])[..., None]
-            np.multiply(earlier, factors, out=terms[..., 1, 1:])
-            np.matmul(terms, known, out=stack[:, :, a + 2 :: count])
-        live = np.logical_and.accumulate(gg > (2 * EPS) ** 2, axis=0)
-        curvature = tt / (gg**2 * np.cumsum(1 / gg, axis=0))  # the divisor is ‖d‖²
-        steps = np.where(live & (tt > 0), gg / tt, 0).transpose(1, 2, 0) * unit
+                v += (((known @ v[..., None]).mT * inverse[:, None, : a + 2]) @ known)[:, 0]
+            np.matmul(known, v[..., None], out=overlap[:, : a + 2, None])
+            np.multiply(overlap, inverse, out=for_g)
+            for_g[:, 0] = 1
+            size = np.vecdot(for_g, overlap, out=gg[a + 1])
+            np.subtract(for_g, inverse * size[:, None], out=for_d)
+            np.matmul(mix[..., : a + 2], known, out=stack[:, a + 2 :: count - a - 1])
+        live = np.logical_and.accumulate(gg > (2 * EPS) ** 2)
+        curvature = np.where(live, tt / (gg**2 * np.cumsum(1 / gg, axis=0)), np.inf)  # the divisor is ‖d‖²
+        steps = np.where(live & (tt > 0), gg / tt, 0)
     if not live[-1].all():
-        D[1:][~live[1:]] = 0
+        G[1:][~live[1:]] = 0
+        gg[1:][~live[1:]] = 0
+        tt[1:][~live[1:]] = np.inf
+    by_problem = (*shape[:2], count)
     return Components(
-        gradients=stack[:, :, 1 : count + 1],
-        directions=stack[:, :, count + 1 :],
-        steps=steps,
-        squares=tt.transpose(1, 2, 0),
-        live=live.transpose(1, 2, 0),
-        curvature=curvature.min(axis=(0, 2), where=live, initial=np.inf),
+        gradients=stack[:, 1:-1].reshape(*by_problem, p),
+        lengths=np.where(gg > 0, gg, 1).T.reshape(by_problem),
+        steps=steps.T.reshape(by_problem) * unit,
+        squares=tt.T.reshape(by_problem),
+        live=live.T.reshape(by_problem),
+        curvature=curvature.T.reshape(shape[0], -1).min(axis=1),
     )
 
 
@@ -99,10 +101,16 @@ def least_curvature(x: Centred, resolution: float) -> float:
     return max(resolution, (4 * x.noise) ** 2, 50 * EPS * x.norm**2)
 
 
+def on_directions(on_gradients: Floats, lengths: Floats) -> Floats:
+    """Turn the products (F, m, h, A) of some rows with the gradients into those with the directions."""
+    return on_gradients @ np.triu(lengths[..., None, :] / lengths[..., None])
+
+
 def predictions(scores: Floats, steps: Floats, means: Floats) -> Floats:
     """(F, h, m, A), from the scores (F, m, h, A) of centred rows on the directions, and ȳ (F, m)."""
-    count = scores.shape[-1]
-    terms = scores * steps[:, :, None]
-    terms[..., 0] += means[..., None]
-    sums = terms.reshape(-1, count) @ np.tri(count).T  # several times as fast as cumsum
-    return sums.reshape(scores.shape).swapaxes(1, 2)
+    if scores.shape[2] < 4:
+        sums = np.cumsum(scores * steps[:, :, None], axis=3)
+    else:  # the same, several times as fast
+        sums = scores @ (steps[..., None] * np.tri(steps.shape[2]).T)
+    sums += means[..., None, None]
+    return sums.swapaxes(1, 2)

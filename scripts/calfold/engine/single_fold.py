@@ -11,7 +11,7 @@ from calfold.engine.gram import gram_root
 from calfold.engine.layout import even_slices, other_rows
 from calfold.engine.operators import Operator, axes_operator, diagonal_operator, whole_operator
 from calfold.engine.rank import has_rank
-from calfold.engine.recurrence import Components, extract, least_curvature, predictions
+from calfold.engine.recurrence import Components, extract, least_curvature, on_directions, predictions
 from calfold.engine.standardise import Centred, standardise
 from calfold.engine.tiles import thin_product
 
@@ -28,7 +28,7 @@ def fit_components(Z: Floats, x: Centred, y: Centred, count: int) -> tuple[Float
     if found is None:
         return Z[:0], Z[:0], np.empty(0), 0
     live = found.live[0, 0]
-    g, d = found.gradients[0, 0, live], found.directions[0, 0, live]
+    g, d = found.gradients[0, 0, live], on_directions(found.gradients.mT, found.lengths)[0, 0].T[live]
     return *((g, d) if Vt is None else (g @ Vt, d @ Vt)), found.steps[0, 0, live], count
 
 
@@ -49,7 +49,7 @@ def predict_fold(X: Floats, Y: Floats, held: Ints, scale: bool, out: Floats) -> 
             found = _train(operator, witness, x, y, responses, count if witness is not None else reach)
             if found is None:
                 return False
-            scores = thin_product(new, found.directions.mT)
+            scores = on_directions(thin_product(new, found.gradients.mT), found.lengths)
             out[held, responses, :reach] = predictions(scores, found.steps, y.centre[None, responses])[0]
         return True
 

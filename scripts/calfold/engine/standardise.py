@@ -41,7 +41,7 @@ def standardise(X: Floats, scale: bool = False, rows: Ints | None = None) -> Cen
     share = np.zeros(len(X))
     share[rows] = 1 / n
     mean, remainder, squares, Z = share @ X, np.zeros(p), np.zeros(p), np.empty((n, p))
-    for tile in even_slices(n, 2**15 // p):  # one trip through memory
+    for tile in even_slices(n, 2**15 // max(p, 1)):  # one trip through memory
         z = Z[tile]
         if X.flags.c_contiguous:
             X.take(rows[tile], axis=0, out=z, mode="wrap")  # the default mode works on a copy of `out`

@@ -1,5 +1,8 @@
 """Products of a large matrix with a few vectors, a cache-sized tile of rows at a time."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from calfold.arrays import Floats
@@ -15,7 +18,15 @@ def tiles(rows: int, columns: int, vectors: int) -> list[slice]:
 def thin_product(Z: Floats, V: Floats) -> Floats:
     """Z (..., n, p) @ V (..., p, k)."""
     parts = tiles(Z.shape[-2], Z.shape[-1], V.shape[-1])
-    if len(parts) == 1:
+    if len(parts) < 3:  # too few to repay the copy
         return Z @ V
     V = np.ascontiguousarray(V)
     return np.concatenate([Z[..., rows, :] @ V for rows in parts], axis=-2)
+
+
+@contextmanager
+def unbuffered() -> Iterator[None]:
+    """NumPy copies strided and broadcast rows shorter than its buffer, at twice the cost of using them."""
+    with np.errstate():  # restores the buffer size
+        np.setbufsize(256)
+        yield

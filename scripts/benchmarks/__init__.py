@@ -1,0 +1,1 @@
+"""Timings against other libraries, and of whole runs."""

@@ -1,0 +1,153 @@
+"""PLS cross-validation against ikpls and scikit-learn, all on one thread."""
+
+import contextlib
+import io
+import time
+import tracemalloc
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean
+
+import numpy as np
+import pandas as pd
+from ikpls.fast_cross_validation.numpy import PLS
+from sklearn.cross_decomposition import PLSRegression
+from threadpoolctl import threadpool_limits
+
+from calfold.arrays import Floats, Ints
+from calfold.engine.api import cross_validate_pls
+
+ROOT = Path(__file__).resolve().parents[2]
+COMPONENTS = 20
+ROUNDS = 5
+PEER_FOLDS = 30  # ikpls is stopped after this many folds, and its time extrapolated
+RESPONSES = 200
+MAIN_SHAPES = [(60, 401), (215, 100), (600, 700), (300, 3000), (3000, 500), (10_000, 300)]
+OTHER_SHAPES = [(120, 1000), (400, 200), (1500, 1000), (5000, 120)]
+REAL = {
+    ROOT / "config" / "tecator.csv": "fat",
+    ROOT.parent / "shared" / "data" / "gasoline.csv": "octane",
+    ROOT.parent / "shared" / "data" / "soil.csv": "Ciso",
+}
+FOLDS: dict[str, Callable[[int], Ints]] = {
+    "10": lambda n: np.arange(n) % 10,
+    "leave-one-out": np.arange,
+    "5": lambda n: np.arange(n) % 5,
+    "groups of 3": lambda n: np.arange(n) // 3,
+    "8 uneven": lambda n: np.sqrt(np.arange(n) * 64 / n).astype(np.intp),
+}
+
+Data = tuple[str, Floats, Floats]
+
+
+def main() -> None:
+    usual, other = list(FOLDS)[:2], list(FOLDS)[2:]
+    with threadpool_limits(1):
+        _table("Simulated spectra", (simulate(n, p) for n, p in MAIN_SHAPES), usual)
+        _table("Real spectra", real_spectra(), usual)
+        _table("Other shapes and folds", (simulate(n, p) for n, p in OTHER_SHAPES), other)
+        many = (simulate(n, p, RESPONSES) for n, p in [(60, 401), (215, 100), (600, 700), (3000, 500)])
+        _table(f"{RESPONSES} responses, the peers called for each", many, ["10"])
+        _table("Large data", iter([simulate(20_000, 1000)]), usual, rounds=1)
+
+
+def simulate(n: int, p: int, m: int = 1) -> Data:
+    """Thirty overlapping bands of falling strength, with noise of 1e-4 absorbance units."""
+    rng = np.random.default_rng(0)
+    centres, widths = rng.random((30, 1)), rng.uniform(0.02, 0.2, (30, 1))
+    bands = np.exp(-0.5 * ((np.linspace(0, 1, p) - centres) / widths) ** 2)
+    amounts = 0.1 * rng.standard_normal((n, 30)) * 0.8 ** np.arange(30)
+    X = 1 + amounts @ bands + 1e-4 * rng.standard_normal((n, p))
+    Y = amounts[:, :8] @ rng.standard_normal((8, m))
+    return f"{n} × {p}", X, Y + 0.05 * Y.std(axis=0) * rng.standard_normal((n, m))
+
+
+def real_spectra() -> Iterator[Data]:
+    for path, response in REAL.items():
+        if path.exists():
+            table = pd.read_csv(path).dropna(subset=response)
+            X = np.ascontiguousarray(table.filter(regex=r"^\d"))
+            yield f"{path.stem}, {len(X)} × {X.shape[1]}", X, table[[response]].to_numpy()
+
+
+def _table(title: str, data: Iterator[Data], schemes: list[str], rounds: int = ROUNDS) -> None:
+    print(f"\n**{title}**\n")
+    print("| data | folds | plain: {0} autoscaled: {0}".format("ms | × ikpls | × scikit-learn | peak MB |"))
+    print("|---|---|" + "--:|" * 8)
+    ratios = []
+    for name, X, Y in data:
+        for scheme in schemes:
+            cells = [name, scheme]
+            for scale in (False, True):
+                ours, ikpls, sklearn, peak = _measure(X, Y, FOLDS[scheme](len(X)), scale, rounds)
+                ratios.append(ikpls / ours)
+                cells += [
+                    f"{ours * 1e3:.1f}",
+                    f"{ikpls / ours:.1f}",
+                    f"{sklearn / ours:.0f}",
+                    f"{peak / 1e6:.1f}",
+                ]
+            print("| " + " | ".join(cells) + " |", flush=True)
+    print(f"\nAgainst ikpls: geometric mean {geometric_mean(ratios):.1f}, lowest {min(ratios):.1f}.")
+
+
+def _measure(X: Floats, Y: Floats, labels: Ints, scale: bool, rounds: int) -> tuple[float, float, float, int]:
+    """Best seconds of calfold, ikpls and scikit-learn, and calfold's peak bytes beyond its input."""
+    ours = partial(cross_validate_pls, X, Y, labels, COMPONENTS, scale)
+    tracemalloc.start()
+    predictions = ours()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    y, held, folds = Y[:, 0], labels == labels[0], len(set(labels))
+
+    def sklearn_fold() -> None:
+        found = PLSRegression(COMPONENTS, scale=scale).fit(X[~held], y[~held]).predict(X[held])
+        np.testing.assert_allclose(predictions[held, 0, -1], found, rtol=0, atol=1e-6 * y.std())
+
+    sklearn = min(_seconds(sklearn_fold) for _ in range(min(rounds, 2))) * folds
+    peers = [partial(_ikpls_seconds, X, y, labels, scale, algorithm) for algorithm in (1, 2)]
+    better = min(peers, key=lambda peer: min(peer(3), peer(3)))
+    # Taking turns exposes both to the same load.
+    times = np.array([(_seconds(ours), better(PEER_FOLDS)) for _ in range(rounds)]).min(axis=0)
+    return times[0], times[1] * Y.shape[1], sklearn * Y.shape[1], peak
+
+
+def _seconds(run: Callable[[], object]) -> float:
+    """The best of as many calls as fit in 30 ms, and at least one."""
+    times: list[float] = []
+    while sum(times) < 0.03:
+        start = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+class _Enough(Exception):
+    pass
+
+
+def _ikpls_seconds(X: Floats, y: Floats, labels: Ints, scale: bool, algorithm: int, most: int) -> float:
+    """Its time for all the folds, from running at most `most` of them."""
+    stamps: list[float] = []
+
+    def note(*_: Floats) -> None:
+        stamps.append(time.perf_counter())
+        if len(stamps) == most:
+            raise _Enough
+
+    model = PLS(algorithm=algorithm, scale_X=scale, scale_Y=False, ddof=1)
+    with (
+        contextlib.suppress(_Enough),
+        contextlib.redirect_stdout(io.StringIO()),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        start = time.perf_counter()
+        model.cross_validate(X, y, COMPONENTS, labels, note, n_jobs=1, verbose=0)
+    return stamps[-1] - start + float(np.median(np.diff(stamps))) * (len(set(labels)) - len(stamps))
+
+
+if __name__ == "__main__":
+    main()
