@@ -81,7 +81,8 @@ def test_tests_agree_with_scipy_and_statsmodels(results):
     )
     assert found.loc["squared_correlation", "value"] == pytest.approx(line.rsquared)
     rmsep = found.loc["RMSEP"]
-    assert rmsep["upper"] == pytest.approx(rmsep["value"] * np.sqrt(15 / stats.chi2.ppf(0.025, 15)))
+    df = min(15, 2 * (rmsep["value"] ** 2 / stats.sem(own["error"] ** 2)) ** 2)
+    assert rmsep["upper"] == pytest.approx(rmsep["value"] * np.sqrt(df / stats.chi2.ppf(0.025, df)))
     assert found.loc["RPIQ", "value"] == pytest.approx(stats.iqr(own["reference"]) / rmsep["value"])
     paired = rows(results, "comparisons", source="prediction", model="poor", against="pls")
     assert paired["p_value"].item() == pytest.approx(
@@ -108,3 +109,10 @@ def test_copies_within_a_unit_narrow_no_interval():
 def test_intervals_cover(units, rows_each):
     for name, share in interval_coverage(units, rows_each, draws=1500).items():
         assert 0.92 <= share <= 0.98, name
+
+
+def test_an_outlying_error_widens_the_rmsep_interval():
+    even, outlying = np.ones(40), np.append(np.full(39, 0.5), 5.5)  # both have an RMSE of 1
+    plain, wide = (rmse_estimate(e, np.arange(40)) for e in (even, outlying))
+    assert plain.upper == pytest.approx(np.sqrt(40 / stats.chi2.ppf(0.025, 40)))
+    assert wide.upper > 2 * plain.upper

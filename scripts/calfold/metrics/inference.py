@@ -50,8 +50,12 @@ def rmse_estimate(e: Floats, units: Ints) -> Estimate:
     sums = unit_sums(e, units)
     correlation = min(abs(float(sums @ sums - e @ e)) / (pairs * mse), 1) if pairs and mse else 1
     df = n**2 / (n + correlation**2 * pairs)
+    # Heavy tails make the MSE vary more than χ² says, so its observed variance may lower df, never raise it.
+    excess = unit_sums(np.square(e) - mse, units)
+    if len(sizes) > 1 and excess.any():
+        df = min(df, 2 * (n * mse) ** 2 * (1 - 1 / len(sizes)) / float(excess @ excess))
     lower, upper = np.sqrt(df * mse / chdtri(df, [ALPHA / 2, 1 - ALPHA / 2]))
-    return Estimate(math.sqrt(mse), lower, upper, "χ², over units")
+    return Estimate(math.sqrt(mse), lower, upper, "χ², over units, widened for heavy tails")
 
 
 def r2_interval(y: Floats, e: Floats, units: Ints) -> Estimate:

@@ -41,7 +41,7 @@ def asymmetric_least_squares(X: Floats, axis: Axis, smoothness: float, asymmetry
 def _smooth(x: Floats, weights: Floats, penalty: Floats) -> Floats:
     """Solve (diag(w) + P) z = w x for each column of x (p, spectra), by elimination along P's five bands.
 
-    LAPACK would take one spectrum at a time, which is several times slower.
+    LAPACK would take one spectrum at a time, which takes twice as long on a large table.
     """
     diagonal, z = weights + penalty[0, :, None], weights * x
     near = np.repeat(penalty[1, :, None], x.shape[1], axis=1)
