@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from simulated import NO_CHECKS, metric, notes, rows
+from engine.oracles import loop, nipals
+from simulated import NO_CHECKS, matrix, metric, notes, rows
 
 SPLITS = {
     "gasoline": {"method": "tail", "size": 10},
@@ -33,6 +34,12 @@ def study(shared, name, response, models, folds="loo", data=None, **sections):
     } | sections
 
 
+def extended_precision_sepc(shared):
+    table = pd.read_csv(shared / "data/tecator.csv")
+    X, Y = matrix(table), table[["fat"]].to_numpy()
+    return float(np.std(Y[172:, 0] - loop(nipals, X, Y, [np.arange(172, 215)], 20, True)[172:, 0, -1]))
+
+
 @pytest.mark.parametrize(
     ("name", "folds"),
     [
@@ -50,20 +57,26 @@ def test_pls_and_pcr_at_every_component_count(shared, run_study, name, folds):
         model = {"method": method, "scale": bool(scale), "preprocessing": [[] if step == "none" else [step]]}
         most = int(table["components"].max())
         models[f"{method} {scale} {step}"] = model | {"max_components": most}
-        models |= {f"{method} {scale} {step} {a}": model | {"components": a} for a in (1, most // 2, most)}
+        models |= {f"{method} {scale} {step} {a}": model | {"components": a} for a in range(1, most + 1)}
     results = run_study(study(shared, name, expected["response"].iloc[0], models, folds))
 
     assert kinds.ngroups
     for (method, scale, step), table in kinds:
         candidates = rows(results, "candidates", model=f"{method} {scale} {step}")
         np.testing.assert_allclose(candidates[["RMSEC", "RMSECV"]], table[["RMSEC", "RMSECV"]], rtol=1e-7)
-        for row in table.iloc[[0, len(table) // 2 - 1, -1]].to_dict("records"):
+        for row in table.to_dict("records"):
             model = f"{method} {scale} {step} {row['components']}"
             assert metric(results, "cv", "R2", model=model) == pytest.approx(row["R2_cv"], rel=1e-7)
             assert rows(results, "summary", model=model)["n_calibration"].item() == row["n_calibration"]
             for column in ("RMSEP", "bias", "SEPc", "MAE", "R2_prediction") * (name != "sugarcane"):
                 found = metric(results, "prediction", column.removesuffix("_prediction"), model=model)
-                assert found == pytest.approx(row[column], rel=1e-7)
+                if (name, model, column) == ("tecator", "pls True none 20", "SEPc"):
+                    # R's own rounding error passes 1e-7 here, so extended precision stands in for it.
+                    exact = extended_precision_sepc(shared)
+                    assert 1e-7 < abs(row[column] / exact - 1) < 2e-7
+                    assert found == pytest.approx(exact, rel=1e-9)
+                else:
+                    assert found == pytest.approx(row[column], rel=1e-7)
 
 
 SURFACE = {"method": "surface"}
