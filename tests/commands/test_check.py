@@ -45,7 +45,7 @@ def test_says_what_was_read(run):
     ("old", "new", "message"),
     [
         ("k: 3", "k: 9", "only 6 units"),
-        ("max_components: 2", "max_components: 8", "fat, model pls: 8 components"),
+        ("max_components: 2", "max_components: 8", "fat, model pls: max_components is 8"),
         ("size: 4", "size: 3", "both sides"),
         ("method: pls, max_components: 2", "method: ols", "pls"),
         ("max_components: 2", "max_components: 2, preprocessing: [[savgol]]", "window"),

@@ -35,7 +35,7 @@ def _describe(study: Study) -> Iterator[tuple[str, str]]:
 
     sheet = getattr(study.split, "sheet", None)
     path = getattr(study.split, "path", None) or (study.data.path if sheet else None)
-    reserved = [section.column for section in (study.split, study.folds) if hasattr(section, "column")]
+    reserved = study.label_columns()
     dataset = read_dataset(study.data, path, sheet, reserved)
     yield "study", shorten(study.name)
     yield from _what_was_read(study, dataset)
