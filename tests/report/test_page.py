@@ -13,8 +13,8 @@ for (const svg of document.querySelectorAll("svg")) {
   const frame = svg.getBoundingClientRect();
   const texts = [...svg.querySelectorAll("text")].map(t => [t.textContent, t.getBoundingClientRect()]);
   texts.forEach(([text, a], index) => {
-    const out = Math.max(frame.left - a.left, a.right - frame.right, frame.top - a.top, a.bottom - frame.bottom);
-    if (out > 0.5) faults.push(`cut off: ${text}`);
+    const sideways = Math.max(frame.left - a.left, a.right - frame.right);
+    if (Math.max(sideways, frame.top - a.top, a.bottom - frame.bottom) > 0.5) faults.push(`cut off: ${text}`);
     for (const [other, b] of texts.slice(0, index)) {
       const across = Math.min(a.right, b.right) - Math.max(a.left, b.left);
       const down = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top);
@@ -63,7 +63,7 @@ def test_page_loads_nothing_and_logs_nothing(browser, version):
 
 def test_every_figure_is_shown_with_its_text_whole_and_apart(browser, version):
     visit(browser, version)
-    assert len(select(browser, "figure svg")) == len(list(version.glob("figures/*/*.png"))) > 3
+    assert len(select(browser, "figure svg")) == len(list(version.glob("figures/*/*.png"))) > 2
     assert browser.execute_script(TEXT_FAULTS) == []
     assert not re.search(r"\b(nan|None|inf)\b(?! of)|<NA>", select(browser, "main")[0])
     ids = select(browser, "[id]", "each.id")

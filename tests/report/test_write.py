@@ -77,6 +77,7 @@ def test_methods_cite_just_the_papers_in_the_bibliography(version):
     prose = text(version, "methods.md").partition("## References")[0]
     cited = {key for key, paper in load_papers().items() if f"{paper.citation()})" in prose}
     assert cited == set(re.findall(r"@\w+\{(\w+),", text(version, "references.bib"))) != set()
+    assert (version / "methods.md").read_text("utf-8").partition("## References")[0].count("\n\n") == 5
     assert not re.search(r" [.,;]|\.\.(?!/)|\bNone\b|\bnan\b", prose.replace(" ../", ""))
 
 
@@ -119,7 +120,7 @@ def test_latex_compiles_within_the_margins_and_gives_back_the_names(published, t
         )
 
     latex = ("pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper")
-    assert not re.search(r"Overfull .* at lines \d\d?--", run(*latex).partition("[1")[0])
+    assert "Overfull" not in run(*latex).partition("[1")[0]  # the log of the first page
     assert "Warning" not in run("bibtex", "paper")
     run(*latex)
     printed = run("pdftotext", "paper.pdf", "-")

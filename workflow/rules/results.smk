@@ -11,7 +11,12 @@ use rule snapshot as tables with:
 
 use rule snapshot as figures with:
     output:
-        report(directory(plan.work / "figures/{key}"), patterns=["figures/{figure}.png"], category="Figures"),
+        report(
+            directory(plan.work / "figures/{key}"),
+            patterns=["figures/{response}/{figure}.png"],
+            category="Figures",
+            subcategory="{response}",
+        ),
 
 
 use rule snapshot as report with:

@@ -85,8 +85,8 @@ def _write(scored: Scored, unit: str, conventions: Conventions, folder: Path) ->
     write_csv(scored.metrics, folder / "metrics.csv")
     write_csv(scored.predictions, folder / "predictions.csv")
     metrics = {row["metric"]: row for row in records(scored.metrics)}
-    response, model = scored.predictions.iloc[0][["response", "model"]]
-    shown = Predicted(response, unit, model, "prediction", "as supplied", scored.predictions, metrics)
+    subject = "{model} against {response}".format_map(metrics["bias"])
+    shown = Predicted("value", unit, subject, "prediction", "as supplied", scored.predictions, metrics)
     export(partial(predicted_against_reference, shown), folder / "figures", "predicted")
     for name, plot in ERROR_PLOTS.items():
         export(partial(plot, [shown], conventions), folder / "figures", name)

@@ -30,6 +30,8 @@ def coefficients(findings: Findings) -> Plot:
         axes, axis = _along_spectrum(findings, rows, "coefficient", "Coefficient", 0)
         x, lower, upper = broken_at_gaps(rows[["wavelength", "lower", "upper"]].to_numpy(float).T, axis)
         axes.fill_between(x, lower, upper, color=BLUE, alpha=0.25, lw=0, rasterized=len(x) > _MOST_VERTICES)
+        alone = rows.iloc[lone_points(axis)]
+        axes.vlines(alone["wavelength"], alone["lower"], alone["upper"], color=BLUE, alpha=0.25)
         caption = f"The change in {scale} per unit of preprocessed signal, with pointwise {bounds}."
         return Plot(axes, "Regression coefficients", _heading(findings), caption, rows)
     coded = findings.calibration.design is not None

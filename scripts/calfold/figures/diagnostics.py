@@ -22,7 +22,7 @@ def distances(findings: Findings) -> Plot:
     axes.axvline(limits["T2_calibration"], ls="--", **GUIDE)
     axes.axhline(limits["Q"], ls="--", **GUIDE)
     for name, column, limit in (("x", "T2", limits["T2_calibration"]), ("y", "Q", limits["Q"])):
-        if rows[column].max() > 20 * limit and rows[column].min() > 0:
+        if rows[column].max() > 5 * limit and rows[column].min() > 0:
             axes.set(**{f"{name}scale": "log"})
         else:
             axes.set(**{f"{name}lim": np.array([-0.02, 1.08]) * (max(rows[column].max(), limit) or 1)})
@@ -64,19 +64,22 @@ def influence(findings: Findings) -> Plot:
 
 
 def _name_samples(axes: Axes, rows: pd.DataFrame, x: str, y: str) -> None:
-    """In the order given, leaving out a name that would run into an earlier one."""
+    """Beside its mark, where no mark, line or other name is in the way. In fractions of the axes."""
     axes.autoscale_view()
+    steps = np.linspace(0, 1, 60)[:, None]
+    taken = []
+    for line in axes.lines:
+        places = (line.get_transform() - axes.transAxes).transform(line.get_xydata())
+        taken.append(
+            places if line.get_linestyle() == "None" else places[0] + steps * (places[1] - places[0])
+        )
     places = (axes.transData - axes.transAxes).transform(rows[[x, y]].to_numpy(float))
-    taken: list[tuple[float, float, float]] = []
     for sample, (across, up) in zip(rows["sample"], places, strict=True):
         name = shorten(sample, 14)
-        length, leftward = 0.025 * len(name) + 0.02, across > 0.6
-        start = across - length * leftward
-        if all(
-            abs(up - height) > 0.06 or start > end or start + length < begin for begin, end, height in taken
-        ):
-            taken.append((start, start + length, up))
-            side, shift = ("right", -0.018) if leftward else ("left", 0.018)
-            axes.text(
-                across + shift, up, name, transform=axes.transAxes, size=SMALL - 1, ha=side, va="center"
-            )
+        for side, align in ((1, "left"), (-1, "right")):
+            start, reach = across + side * 0.018, side * 0.019 * len(name)
+            near = np.abs(np.vstack(taken) - (start + reach / 2, up)) < (abs(reach) / 2 + 0.008, 0.028)
+            if 0 < start + reach < 1 and not near.all(axis=1).any():
+                axes.text(start, up, name, transform=axes.transAxes, size=SMALL - 1, ha=align, va="center")
+                taken += [(start, up + edge) + steps * (reach, 0) for edge in (-0.02, 0.02)]
+                break

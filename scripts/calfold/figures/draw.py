@@ -84,7 +84,7 @@ def _selection(findings: Findings) -> Drawings:
 
 def _performance(findings: Findings) -> Drawings:
     def draw(source: str) -> Plot:
-        return errors.predicted_against_reference(_predicted(findings, source))
+        return errors.predicted_against_reference(_predicted(findings, findings.predictor(source), source))
 
     for source in findings.sources(findings.model)[::-1]:
         yield f"predicted-{source}", partial(draw, source)
@@ -97,10 +97,17 @@ def _diagnostics(findings: Findings) -> Drawings:
     shown = [inner[0 if findings.calibration.design else -1], *sources[len(inner) :]]
 
     def draw(plot: errors.ErrorPlot) -> Plot:
-        return plot([_predicted(findings, source) for source in shown], findings.results.study.conventions)
+        return plot(
+            [_predicted(findings, findings.model, source) for source in shown],
+            findings.results.study.conventions,
+        )
 
-    for name, plot in errors.ERROR_PLOTS.items():
-        yield name, partial(draw, plot)
+    fit = findings.metrics[findings.model, shown[-1]]
+    if (
+        fit["RSS"]["value"] > 1e-20 * fit["TSS"]["value"]
+    ):  # an exact fit leaves only rounding error to look at
+        for name, plot in errors.ERROR_PLOTS.items():
+            yield name, partial(draw, plot)
     if findings.calibration.domain.q[-1] > 0:
         yield "distances", partial(diagnostics.distances, findings)
     if findings.rows("diagnostics", model=findings.model)["studentized_residual"].notna().any():
@@ -111,8 +118,7 @@ def _diagnostics(findings: Findings) -> Drawings:
             yield "vip", partial(coefficients.importance, findings)
 
 
-def _predicted(findings: Findings, source: str) -> errors.Predicted:
-    model = findings.predictor(source)
+def _predicted(findings: Findings, model: str, source: str) -> errors.Predicted:
     rows = findings.rows("predictions", model=model, source=source)
     remark = {
         "calibration": "The model was fitted on these samples, so this shows fit, not future error.",
@@ -126,7 +132,14 @@ def _predicted(findings: Findings, source: str) -> errors.Predicted:
     by = "each fold's winner" if model == WHOLE_PROCEDURE and not findings.always_wins else findings.model
     metrics = findings.metrics[model, source]
     return errors.Predicted(
-        findings.response, findings.unit, by, source, SOURCES[source], rows, metrics, remark
+        findings.response,
+        findings.unit,
+        f"{findings.response}, {by}",
+        source,
+        SOURCES[source],
+        rows,
+        metrics,
+        remark,
     )
 
 

@@ -26,7 +26,7 @@ def lay_out(plot: Plot) -> Figure:
     axes, figure = plot.axes, plot.axes.figure
     assert isinstance(figure, Figure)
     if plot.rows:
-        names = [_wrap(name, 105, SMALL, most=4) for name in plot.rows]
+        names = [_wrap(name, 105 if len(name) < 60 else 140, SMALL, most=4) for name in plot.rows]
         axes.set_yticks(range(len(names)), ["\n".join(name) for name in names], linespacing=1.1)
         axes.set_ylim(len(names) - 0.4, -0.6)
         axes.tick_params(axis="y", length=0, pad=_TICK)
@@ -103,14 +103,16 @@ def _set_ticks(axis: Axis, most: int, whole: bool = False) -> list[str]:
         ticks = decades if high > 300 * low else np.outer(decades, [1, 3]).ravel()
         ticks = ticks[(low <= ticks) & (ticks <= high)]
         ticks = ticks[:: -(-len(ticks) // most)]
-        labels = [number(tick, decimals_for(tick, 1)) for tick in ticks]
-        if any("e" in label for label in labels):
-            labels = [scientific(tick, 0) for tick in ticks]
+        places = [decimals_for(tick, 1) for tick in ticks]
     else:
         ticks = np.array(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high))
         step = ticks[1] - ticks[0]
         ticks = ticks[(low - 1e-9 * step <= ticks) & (ticks <= high + 1e-9 * step)]
-        labels = [number(tick, decimals_for(step, 1)) if abs(tick) > step / 2 else "0" for tick in ticks]
+        ticks[np.abs(ticks) < step / 2] = 0
+        places = [decimals_for(step, 1)] * len(ticks)
+    labels = [number(tick, place) if tick else "0" for tick, place in zip(ticks, places, strict=True)]
+    if any("e" in label for label in labels):
+        labels = [scientific(tick, place) if tick else "0" for tick, place in zip(ticks, places, strict=True)]
     axis.set_minor_locator(NullLocator())
     axis.set_major_locator(FixedLocator(ticks.tolist()))
     axis.set_major_formatter(FixedFormatter(labels))

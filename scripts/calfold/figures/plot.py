@@ -46,7 +46,7 @@ def mark_samples(axes: Axes, rows: pd.DataFrame, x: str, y: str, source: str, la
     if n > CROWDED:
         style |= {"markersize": 1.5, "markeredgewidth": 0, "markerfacecolor": style["color"], "alpha": 0.5}
     else:
-        style["markeredgewidth"] = style["markersize"] / 5.5
+        style |= {"markeredgewidth": style["markersize"] / 5.5, "zorder": 3}
     axes.plot(
         rows[x].to_numpy(float), rows[y].to_numpy(float), ls="", label=label, rasterized=n > CROWDED, **style
     )
@@ -60,5 +60,5 @@ def is_wide(values: Floats, ratio: float = 30) -> bool:
 
 def padded(values: Floats, share: float = 0.05) -> tuple[float, float]:
     low, high = np.nanmin(values), np.nanmax(values)
-    margin = share * ((high - low) or abs(high) or 1)
+    margin = share * (high - low if high - low > 1e-9 * abs(high) else abs(high) or 1)
     return low - margin, high + margin

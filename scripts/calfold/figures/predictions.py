@@ -11,8 +11,7 @@ from matplotlib.axes import Axes
 from calfold.config.study import Conventions
 from calfold.figures.plot import Plot, mark_samples, new_axes, padded
 from calfold.figures.style import GUIDE, MARKS
-from calfold.metrics.table import RMSE_NAMES
-from calfold.report.findings import Row
+from calfold.report.findings import Row, rmse_row
 from calfold.report.rounding import estimate, interval, number, supported_decimals
 from calfold.report.wording import amount, capital, difference, labelled, series
 
@@ -25,7 +24,7 @@ class Predicted:
 
     response: str
     unit: str
-    by: str  # who predicted
+    subject: str  # opens the heading
     source: str
     label: str  # the source in words
     rows: pd.DataFrame
@@ -49,14 +48,14 @@ def predicted_against_reference(shown: Predicted) -> Plot:
     axes.plot(limits, limits, **GUIDE)
     mark_samples(axes, shown.rows, "reference", "prediction", shown.source, "", len(shown.rows))
     axes.set(xlim=limits, ylim=limits)
-    rmse, r2 = shown.metrics[RMSE_NAMES[shown.source]], shown.metrics["R2"]
+    rmse, r2 = rmse_row(shown.metrics), shown.metrics["R2"]
     error = f"{rmse['metric']} = {amount(estimate(rmse), shown.unit)}"
     bias = amount(number(shown.metrics["bias"]["value"], supported_decimals(rmse)), shown.unit)
     bounds = f" (95% interval {interval(rmse)})" if interval(rmse) else ""
     return Plot(
         axes,
         f"{verb} against reference {shown.response}: {shown.label}",
-        [f"{shown.by}: {shown.counted}", f"{error},  bias = {bias},  R² = {estimate(r2)}"],
+        [f"{shown.subject}: {shown.counted}", f"{error},  bias = {bias},  R² = {estimate(r2)}"],
         f"{len(shown.rows):,} samples; {error}{bounds}. The line is 1:1. {shown.remark}".rstrip(),
         shown.rows[_COLUMNS],
         samples=("reference", "prediction"),
@@ -95,7 +94,7 @@ def normal_quantiles(shown: Sequence[Predicted], conventions: Conventions) -> Pl
         tables.append(rows)
     caption = (
         "A line is the normal distribution with the same mean and standard deviation. "
-        "Ends that bend away from it mean heavy tails, under which the interval of an RMSE is too narrow."
+        "Ends that bend away from it mean heavy tails: a few large errors then dominate the RMSE."
     )
     heading = _heading(shown, conventions)
     return Plot(axes, "Normal Q–Q plot", heading, caption, pd.concat(tables), ("normal_quantile", "error"))
@@ -125,4 +124,4 @@ def _kinds(shown: Sequence[Predicted]) -> str:
 
 
 def _heading(shown: Sequence[Predicted], conventions: Conventions) -> list[str]:
-    return [f"{shown[-1].response}, {shown[-1].by}: {difference(conventions)}"]
+    return [f"{shown[-1].subject}: {difference(conventions)}"]

@@ -20,7 +20,7 @@ MARKS: dict[str, dict[str, Any]] = {
     "double-cv": _OPEN,
     "prediction": {"marker": "^", "color": ORANGE},
 }
-GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "zorder": 1}
+GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "zorder": 2.5}  # over a crowd of marks
 
 # Each glyph comes from the first that has it. The last ones supply Chinese, Japanese and Korean.
 _FONTS = (

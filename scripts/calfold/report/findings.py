@@ -1,5 +1,6 @@
 """One response's share of the results: its winner, and the figure to quote for it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
@@ -7,7 +8,6 @@ from typing import Any, cast
 import pandas as pd
 
 from calfold.config.study import WHOLE_PROCEDURE
-from calfold.metrics.table import RMSE_NAMES
 from calfold.predict.calibration import Calibration
 from calfold.report.wording import SOURCES
 from calfold.tables.results import Results
@@ -17,6 +17,11 @@ Row = dict[str, Any]
 
 def records(table: pd.DataFrame) -> list[Row]:
     return cast(list[Row], table.to_dict("records"))
+
+
+def rmse_row(metrics: Mapping[str, Row]) -> Row:
+    """From one source's rows, by metric."""
+    return next(metrics[name] for name in ("RMSEC", "RMSECV", "RMSEP") if name in metrics)
 
 
 @dataclass(frozen=True)
@@ -60,12 +65,12 @@ class Findings:
         return self.results.models[self.response, self.model].calibration
 
     def rmse(self, model: str, source: str) -> Row | None:
-        row = self.metrics.get((model, source), {}).get(RMSE_NAMES[source])
+        row = rmse_row(self.metrics[model, source]) if (model, source) in self.metrics else None
         return row if row and pd.notna(row["value"]) else None
 
     def sources(self, model: str) -> list[str]:
         """Those with defined metrics, from the least held out to the most."""
-        return [source for source in RMSE_NAMES if self.rmse(model, source)]
+        return [source for source in SOURCES if self.rmse(model, source)]
 
     def predictor(self, source: str) -> str:
         """Whose predictions stand for the winner: double cross-validation puts winning to the test too."""

@@ -74,7 +74,7 @@ def latex(table: Table) -> str:
     parts = [
         r"\begin{table}",
         r"\centering\small\setlength{\tabcolsep}{4pt}",
-        f"\\caption{{{latex_text(table.caption)}.}}",
+        f"\\caption{{{latex_text(table.caption)}.}}\\smallskip",
         f"\\begin{{tabular}}{{@{{}}{'l' * table.words}{'r' * (len(table.header) - table.words)}@{{}}}}",
         *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
         r"\end{tabular}\par\smallskip",

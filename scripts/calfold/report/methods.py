@@ -12,6 +12,7 @@ from calfold.report.papers import Paper, load_papers
 from calfold.report.steps import describe_steps
 from calfold.report.templating import render
 from calfold.report.verdict import describe_model
+from calfold.split.folds import MAX_OUTER_FOLDS
 
 _MOST_CHAINS = 6  # that are spelt out one by one
 
@@ -50,12 +51,21 @@ def describe_methods(responses: Sequence[Findings]) -> Methods:
             )
         return described
 
+    rules = {
+        row["rule"]
+        for findings in responses
+        for model, row in findings.summary.items()
+        if len(findings.rows("candidates", model=model)) > 1
+    }
+    folds = max(findings.rows("samples", block="calibration")["fold"].nunique() for findings in responses)
     text = render(
         "methods.txt",
         study=results.study,
         results=results,
         responses=responses,
         summary=results.tables["summary"],
+        rules=rules,
+        fewer_folds=folds > MAX_OUTER_FOLDS,
         cite=cite,
         chains=chains,
         describe_model=describe_model,

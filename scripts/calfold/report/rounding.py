@@ -16,7 +16,8 @@ def decimals_for(size: float, digits: int = 2) -> int:
 
 
 def scientific(value: float, decimals: int) -> str:
-    mantissa, exponent = f"{value:.{decimals}e}".split("e")
+    """With the digits that so many decimals would show."""
+    mantissa, exponent = f"{value:.{min(decimals - decimals_for(value, 1), 9)}e}".split("e")
     return f"{mantissa}e{int(exponent)}".replace("-", "−")
 
 
@@ -26,9 +27,9 @@ def number(value: float, decimals: int | None = None) -> str:
         return UNDEFINED
     decimals = decimals_for(value, 3) if decimals is None else decimals
     value = round(float(value), decimals)
-    if value and not 1e-4 <= abs(value) < 1e7:
-        return scientific(value, min(decimals - decimals_for(value, 1), 9))
-    return f"{value:z.{min(max(decimals, 0), 9 if value else 4)}f}".replace("-", "−")
+    if value and not 1e-4 <= abs(value) < 1e6:
+        return scientific(value, decimals)
+    return f"{value:z.{min(max(decimals, 0), 12 if value else 6)}f}".replace("-", "−")
 
 
 def supported_decimals(row: Mapping[str, Any], column: str = "value") -> int:
@@ -41,7 +42,7 @@ def supported_decimals(row: Mapping[str, Any], column: str = "value") -> int:
         return plain
     # A very wide interval must not round its own value away, unless that value may well be zero.
     decimals = max(decimals_for(reach), decimals_for(value)) if row["lower"] > 0 else decimals_for(reach)
-    return min(decimals, plain) if is_share else decimals
+    return min(max(decimals, 2), plain) if is_share else decimals
 
 
 def estimate(row: Mapping[str, Any]) -> str:

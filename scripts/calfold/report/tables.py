@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from calfold.config.study import WHOLE_PROCEDURE, Conventions
-from calfold.metrics.table import RMSE_NAMES
-from calfold.report.findings import Findings, Row, records
+from calfold.report.findings import Findings, Row, records, rmse_row
 from calfold.report.rounding import (
     UNDEFINED,
     decimals_for,
@@ -20,7 +19,6 @@ from calfold.report.rounding import (
 )
 from calfold.report.verdict import ERRORS, RULES, describe_model
 from calfold.report.wording import SOURCES, capital, difference, fitted_scale, labelled
-from calfold.tables import concerns
 
 _MOST_ROWS = 40
 _METRICS = {
@@ -41,6 +39,7 @@ _METRICS = {
     "AIC": "AIC",
     "BIC": "BIC",
 }
+_ERRORS = {"calibration": "RMSEC", "cv": "RMSECV", "double-cv": "Double CV", "prediction": "RMSEP"}
 _TESTS = {"bias": "p for bias = 0", "slope": "p for slope = 1"}
 
 
@@ -66,8 +65,9 @@ def overview(responses: Sequence[Findings]) -> Table:
 
 def summary(findings: Findings) -> Table:
     models, metrics = list(findings.summary), findings.metrics
-    sources = [source for source in RMSE_NAMES if any((model, source) in metrics for model in models)]
-    last, names = sources[-1], RMSE_NAMES | {"double-cv": "Double CV"}
+    sources = [source for source in SOURCES if any((model, source) in metrics for model in models)]
+    last = sources[-1]
+    where = "the " * (last == "prediction") + SOURCES[last]
 
     def cells(model: str) -> list[str]:
         errors = [findings.rmse(model, source) for source in sources]
@@ -99,12 +99,12 @@ def summary(findings: Findings) -> Table:
         notes.append(f"The stated error of the reference method is {stated:g}.")
     notes.append(
         "Double CV is the RMSECV of double cross-validation. " * ("double-cv" in sources)
-        + f"The 95% interval in brackets, the bias and R² are from {concerns.SOURCES[last]}. "
+        + f"The 95% interval in brackets, the bias and R² are from {where}. "
         + f"Bias is the mean of {difference(findings.results.study.conventions)}."
     )
     return Table(
         f"Errors for {labelled(findings.response, findings.unit)}, with {n} samples",
-        ["Model", *(names[source] for source in sources), "Bias", "R²"],
+        ["Model", *(_ERRORS[source] for source in sources), "Bias", "R²"],
         [[model, *cells(model)] for model in models],
         notes=notes,
         best=models.index(findings.winner) if findings.winner and len(models) > 1 else None,
@@ -113,7 +113,7 @@ def summary(findings: Findings) -> Table:
 
 def metric_table(caption: str, columns: Mapping[str, Mapping[str, Row]], conventions: Conventions) -> Table:
     """`columns` holds each source's rows of metrics.csv, by metric."""
-    sources = [{**rows, "RMSE": rows[RMSE_NAMES[rows["bias"]["source"]]]} for rows in columns.values()]
+    sources = [{**rows, "RMSE": rmse_row(rows)} for rows in columns.values()]
     names = _METRICS | ({"RMSE": sources[0]["RMSE"]["metric"]} if len(sources) == 1 else {})
     lines = [["Samples", *(f"{rows['bias']['n']:,}" for rows in sources)]]
     if any(rows["bias"]["n_units"] < rows["bias"]["n"] for rows in sources):
@@ -156,7 +156,7 @@ def blocks(findings: Findings) -> Table:
     decimals = decimals_for(rows[0]["sd"], 3)
     return Table(
         f"Reference values of {labelled(findings.response, findings.unit)}",
-        ["Block", "Samples", "Units", "Minimum", "Median", "Maximum", "Mean", "SD"],
+        ["Block", "Samples", "Units", "Min", "Median", "Max", "Mean", "SD"],
         [
             [
                 row["block"],

@@ -27,11 +27,13 @@ def describe_model(findings: Findings, model: str) -> str:
     if config.method == "sklearn":
         text = f"scikit-learn's {config.estimator}"
     if config.method == "surface":
+        products = {None: "", True: " with interactions", False: " without interactions"}[config.interactions]
         text = f"a response surface {'with listed terms' if config.terms else f'of degree {config.degree}'}"
-    if config.transform != "none":
-        text += f" of {fitted_scale(findings.response, '', config.transform)}"
+        text += products
     text += " on autoscaled predictors" * getattr(config, "scale", False)
     text += f" with {row['setting']}" if row["setting"] else ""
+    if config.transform != "none":
+        text += f", fitted to {fitted_scale(findings.response, '', config.transform)}"
     steps = (fitted.step for fitted in findings.results.models[findings.response, model].calibration.steps)
     chain = describe_steps(steps, findings.results.predictors.unit)
     return f"{text}, after {chain}" if chain else text
@@ -127,14 +129,10 @@ def stationary_point(findings: Findings) -> str:
         f"{r['factor']} = {number(r['natural'], decimals_for(steps[r['factor']], 3))}" for r in rows
     )
     decimals = supported_decimals(findings.headline) if findings.headline else None
-    held = [
-        f"{factor.name} {factor.levels[0]}" if factor.block else f"the average {factor.name}"
-        for factor in design.factors
-        if factor.levels
-    ]
-    value = amount(number(rows[0]["prediction"], decimals), findings.unit) + (
-        f" for {series(held)}" if held else ""
-    )
+    value = amount(number(rows[0]["prediction"], decimals), findings.unit)
+    value += "".join(f" for {factor.name} {factor.levels[0]}" for factor in design.factors if factor.block)
+    if averaged := [factor.name for factor in design.factors if factor.levels and not factor.block]:
+        value += f", averaged over {series(averaged)}"
     point = "saddle point, which is no optimum," if nature == "saddle" else nature
     return (
         f"The surface has a {point} at {place}, "
