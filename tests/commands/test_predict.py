@@ -114,3 +114,20 @@ def test_a_changed_model_file_is_refused(stored, tmp_path, name, change, message
     )
     with pytest.raises(InputError, match=message):
         calfold.load_model(tmp_path / "m.json").predict(NEW)
+
+
+def test_a_frame_with_a_gap_is_refused(stored):
+    with pytest.raises(InputError, match=r"row 3 \(sample S052\), column 912"):
+        calfold.load_model(stored[1] / "pls.json").predict(NEW.assign(**{"912": NEW["912"].drop(52)}))
+
+
+def test_a_headerless_model_goes_by_position(run_study, tmp_path):
+    np.savetxt(tmp_path / "x.txt", matrix(TABLE))
+    np.savetxt(tmp_path / "y.txt", TABLE["y"])
+    data = {"path": "x.txt", "id": None, "references": {"path": "y.txt"}, "predictors": {"from": 3, "to": 20}}
+    results = run_study(config(data=data), folder=tmp_path)
+    (tmp_path / "m.json").write_text(dump_model(results.models["y", "pls"]))
+    found = calfold.load_model(tmp_path / "m.json").predict(pd.DataFrame(matrix(TABLE)))
+    np.testing.assert_allclose(
+        found["prediction"], rows(results, "predictions", source="calibration")["prediction"]
+    )

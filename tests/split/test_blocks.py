@@ -103,3 +103,12 @@ def test_impossible_splits_say_why(run_study, sections, message):
     table = spectra().assign(plot=np.arange(40) // 2, set=["cal"] * 30 + ["test"] * 10)
     with pytest.raises(InputError, match=message):
         run_study(config(data={"group": "plot"}, **sections), {"data.csv": table})
+
+
+@pytest.mark.parametrize(
+    ("cells", "mark"), [(["0", "1.0"], 1), (["FALSE", "TRUE"], True), (["", "Test"], "test")]
+)
+def test_a_mark_matches_however_it_is_spelt(run_study, cells, mark):
+    study = config(split={"method": "column", "column": "set", "prediction": mark})
+    results = run_study(study, {"data.csv": spectra().assign(set=np.repeat(cells, [30, 10]))})
+    assert rows(results, "summary")["n_prediction"].item() == 10

@@ -29,6 +29,7 @@ rule snapshot:
 use rule snapshot as read with:
     output:
         plan.work / "read/{key}.pickle",
+    threads: 4 if plan.megabytes > 50 else 1
 
 
 # The blocks go to separate files, and no rule that fits or selects has the second one upstream.

@@ -33,10 +33,7 @@ def _describe(study: Study) -> Iterator[tuple[str, str]]:
     """A line at a time, so that what was read shows above any refusal."""
     from calfold.read.study_data import read_dataset
 
-    sheet = getattr(study.split, "sheet", None)
-    path = getattr(study.split, "path", None) or (study.data.path if sheet else None)
-    reserved = study.label_columns()
-    dataset = read_dataset(study.data, path, sheet, reserved)
+    dataset = read_dataset(study.data, *study.prediction_source(), study.label_columns())
     yield "study", shorten(study.name)
     yield from _what_was_read(study, dataset)
     split = split_study(study, dataset)

@@ -15,8 +15,7 @@ def _count_or_fraction(size: float) -> float:
 
 
 def _as_labels(value: Any) -> Any:
-    values = value if isinstance(value, list | tuple) else [value]
-    return [str(item) if isinstance(item, int | float) else item for item in values]
+    return value if isinstance(value, list | tuple) else [value]
 
 
 class _Split(Section):

@@ -1,5 +1,6 @@
 """The whole study file."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictBool, StrictInt, field_validator, model_validator
@@ -72,6 +73,12 @@ class Study(Section):
     """The sign of errors and the denominator of SEPc."""
     seed: StrictInt = Field(default=0, ge=0, lt=2**32)
     """The source of all randomness."""
+
+    def prediction_source(self) -> tuple[Path | None, str | None]:
+        """The file and sheet of a prediction block that is read apart."""
+        if not isinstance(self.split, FileSplit):
+            return None, None
+        return self.split.path or self.data.path, self.split.sheet
 
     def label_columns(self) -> list[str]:
         """The columns that mark blocks or folds, and so can never be predictors."""

@@ -20,10 +20,9 @@ from calfold.predict.transforms import TRANSFORMS, Transform
 from calfold.preprocessing.axis import Axis, axis_of
 from calfold.preprocessing.step import SELECTORS, Chain
 from calfold.read.dataset import Predictors
-from calfold.read.names import find_name
+from calfold.read.names import find_name, label_key
 from calfold.split.block import Block
 from calfold.split.folds import FoldScheme, fold_scheme
-from calfold.split.links import label_key
 
 METHODS: dict[str, Callable[[Any, int], Regressor]] = {
     "pls": lambda config, seed: Latent("pls", config.counts(), config.scale),

@@ -156,7 +156,7 @@ def plan_study(study: Study, source: str, work: Path, results: Path = Path("resu
     copying = {"paths": paths, "digests": inputs}
     snapshot = planner.add("snapshot", {}, copying, key=digest(content)[:20]).output()
     reserved = study.label_columns()
-    sheet = getattr(study.split, "sheet", None)
+    sheet = study.prediction_source()[1]
     reading = config["data"] | {"responses": list(study.data.responses)}  # units are only labels
     settings = {"data": study.data, "digests": inputs, "sheet": sheet, "reserved": reserved}
     read = planner.add("read", {"snapshot": snapshot}, settings, keyed_by=[reading, sheet, reserved])

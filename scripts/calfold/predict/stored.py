@@ -37,9 +37,8 @@ class StoredModel:
 
         from calfold.read.new_samples import samples_in_frame
 
-        batches = samples_in_frame(frame, self.calibration.predictors)
-        tables = [pd.DataFrame(self.predict_columns(batch.samples, batch.X)) for batch in batches]
-        return pd.concat(tables).set_axis(frame.index)
+        found = samples_in_frame(frame, self.calibration.predictors)
+        return pd.DataFrame(self.predict_columns(found.samples, found.X), index=frame.index)
 
     def predict_columns(self, samples: tuple[str, ...], X: Floats) -> dict[str, Any]:
         with naming_rows(lambda row: f"sample {samples[row]}"):

@@ -53,7 +53,8 @@ def read_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> 
 def _map_in_threads(convert: Callable[[list[Row]], Batch], pieces: Iterator[list[Row]]) -> Iterator[Batch]:
     """pandas parses without the GIL. Unlike Executor.map, this reads only a few pieces ahead."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    threads = min(cores, _MOST_THREADS)
+    allowed = os.environ.get("OMP_NUM_THREADS", "")  # Snakemake sets it to the job's threads
+    threads = min(int(allowed) or cores if allowed.isdecimal() else cores, _MOST_THREADS)
     pending: deque[Future[Batch]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for rows in pieces:

@@ -15,6 +15,7 @@ from calfold.read.table import open_table
 @dataclass(frozen=True)
 class Columns:
     samples: tuple[str, ...]  # IDs, or positions from 1 where the file has none
+    has_id: tuple[bool, ...]
     numbers: dict[str, Floats]  # by the name asked for; NaN where a value is missing
     text: dict[str, tuple[str, ...]]
     notes: tuple[str, ...]
@@ -37,6 +38,7 @@ def read_columns(
     remedy = "Correct it, or empty the cell."
     return Columns(
         tuple(sample or str(position) for position, sample in enumerate(rows.ids, start=1)),
+        tuple(map(bool, rows.ids)),
         {name: rows.numbers(columns[name], range(len(rows)), missing, remedy) for name in numeric},
         {name: rows.text(columns[name]) for name in text},
         rows.notes,

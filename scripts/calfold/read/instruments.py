@@ -74,7 +74,7 @@ def _read_file(path: Path) -> list[Spectrum]:
         spectra = read(path)
     except ImportError:
         raise InputError(
-            f'{path.name} needs the instrument readers. Run: pip install "calfold[instruments]"'
+            f'{path.name} needs the instrument readers. In a clone, run: pip install ".[instruments]"'
         ) from None
     except Exception as error:  # these libraries have no error types of their own
         raise InputError(f"{path.name} cannot be read ({error}). Export it again, or move it out.") from None

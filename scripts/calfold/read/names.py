@@ -22,6 +22,12 @@ def is_id_name(name: str) -> bool:
     return any(pattern.fullmatch(name_key(name)) for pattern in ID_NAMES)
 
 
+def label_key(label: str) -> str:
+    """A label as it is compared: Test is test, and 1.0 is 1."""
+    whole, point, zeros = label.replace(",", ".").partition(".")
+    return name_key(whole if point and whole.lstrip("-").isdigit() and not zeros.strip("0") else label)
+
+
 def shorten(text: str, width: int = 60) -> str:
     """The text on one short line, fit for a message."""
     line = "".join(character if character.isprintable() else " " for character in text[:width])

@@ -1,22 +1,28 @@
 """Stream samples for a fitted model to predict."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from calfold.arrays import Floats
 from calfold.errors import InputError
-from calfold.read.batches import read_batches
+from calfold.read.batches import Batch, Fault, read_batches
 from calfold.read.dataset import Predictors
-from calfold.read.grid import cell_text
+from calfold.read.grid import Cell, Grid, Row, cell_text
 from calfold.read.ids import find_id
 from calfold.read.keys import OPTIONS
-from calfold.read.names import shorten, suggest_name
+from calfold.read.names import label_key, shorten, suggest_name
+from calfold.read.numbers import Decimal
 from calfold.read.options import ReadOptions
 from calfold.read.predictors import match_predictors
-from calfold.read.table import open_table
+from calfold.read.table import Table, open_table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -33,9 +39,45 @@ def read_new_samples(
     source = (options or ReadOptions()).source(path)
     named = predictors.names if predictors.kind == "named" else ()
     table = open_table(source, [*named, *filter(None, [source.id])], OPTIONS, spectra=not named)
+    return _matched(table, predictors, source.id, partial(read_batches, table))
+
+
+def samples_in_frame(frame: "pd.DataFrame", predictors: Predictors) -> NewSamples:
+    """A DataFrame's rows, with its columns matched as a file's are."""
+    import pandas as pd
+
+    if frame.empty:
+        raise InputError("The DataFrame is empty. Give it a row for each sample.")
+
+    def cells(values: Iterable[object]) -> list[Cell]:
+        return [value if isinstance(value, float) else str(value) for value in values]
+
+    def whole(numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
+        chosen = frame.iloc[:, list(numeric)]
+        if len(chosen.select_dtypes(exclude="number").columns):
+            chosen = chosen.apply(pd.to_numeric, errors="coerce")
+        X = chosen.to_numpy(float, na_value=np.nan)
+        bad = np.argwhere(~np.isfinite(X))[:1].tolist()
+        faults = {row: Fault(numeric[place], "this is not a finite number.") for row, place in bad}
+        yield Batch(list(range(1, len(X) + 1)), X, {c: cells(frame.iloc[:, c]) for c in other}, faults)
+
+    head = [Row(number, cells(row)) for number, row in enumerate(frame.head(8).to_numpy(object), start=1)]
+    unnamed = predictors.kind == "headerless" and isinstance(frame.columns, pd.RangeIndex)
+    headers = tuple("" if unnamed else cell_text(name) for name in cells(frame.columns))
+    table = Table(Grid("the DataFrame", lambda run: iter(head)), OPTIONS, headers, head, Decimal(), False, ())
+    return next(_matched(table, predictors, None, whole))
+
+
+def _matched(
+    table: Table,
+    predictors: Predictors,
+    id_name: str | None,
+    batches: Callable[[Sequence[int], Sequence[int]], Iterator[Batch]],
+) -> Iterator[NewSamples]:
+    named = predictors.names if predictors.kind == "named" else ()
     factors = {table.find(name, "predictor") for name in named}
-    id_column = find_id(table, source.id, factors)
-    if predictors.kind == "headerless" and source.id is None and len(table.columns) == predictors.width:
+    id_column = find_id(table, id_name, factors)
+    if predictors.kind == "headerless" and id_name is None and len(table.columns) == predictors.width:
         id_column = None
     choice = match_predictors(table, predictors, () if id_column is None else (id_column,))
     categorical = {
@@ -47,7 +89,7 @@ def read_new_samples(
     not_metadata = {*choice.columns, *choice.spectral}
     others = [column for column in table.columns if column not in not_metadata]
     count = 0
-    for batch in read_batches(table, numeric, [*others, *(column for column, _ in categorical.values())]):
+    for batch in batches(numeric, [*others, *(column for column, _ in categorical.values())]):
         text = {column: tuple(map(cell_text, cells)) for column, cells in batch.cells.items()}
         ids = ("",) * len(batch.numbers) if id_column is None else text[id_column]
         for row, fault in sorted(batch.faults.items()):
@@ -55,13 +97,14 @@ def read_new_samples(
             raise InputError(f"{place}: {fault.problem} Correct it, or remove the sample.")
         X = batch.X
         for position, (column, levels) in categorical.items():
+            codes = {label_key(level): code for code, level in enumerate(levels)}
             for row, level in enumerate(text[column]):
-                if level not in levels:
+                if label_key(level) not in codes:
                     raise InputError(
                         f"{table.place(batch.numbers[row], ids[row], column)}: the model has no level "
                         f'"{shorten(level)}". {suggest_name(level, levels)}'
                     )
-            X = np.insert(X, position, [levels.index(level) for level in text[column]], axis=1)
+            X = np.insert(X, position, [codes[label_key(level)] for level in text[column]], axis=1)
         yield NewSamples(
             tuple(sample or str(count + row) for row, sample in enumerate(ids, start=1)),
             X,

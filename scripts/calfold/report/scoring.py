@@ -11,12 +11,11 @@ from calfold.config.study import Conventions
 from calfold.errors import InputError
 from calfold.metrics.table import error_sign, metric_rows
 from calfold.read.columns import Columns
-from calfold.read.names import list_names, name_key
+from calfold.read.names import label_key, list_names, name_key
 from calfold.report import formats
 from calfold.report.findings import records
 from calfold.report.tables import metric_table
 from calfold.report.wording import count
-from calfold.split.links import label_key
 from calfold.split.units import link_units, number_by_first_row
 from calfold.tables import concerns
 from calfold.tables.columns import COLUMNS
@@ -46,7 +45,8 @@ def score_columns(
     whole = np.isfinite(y) & np.isfinite(y_hat)
     if not len(kept := np.flatnonzero(whole)):
         raise InputError(f"{file}: no row has both {reference} and {prediction}. Check the two columns.")
-    links = [number_by_first_row(map(name_key, samples))]
+    ids = (name_key(sample) if columns.has_id[row] else row for row, sample in enumerate(samples))
+    links = [number_by_first_row(ids)]
     if group is not None:
         if blank := [samples[row] for row in kept if not columns.text[group][row]]:
             raise InputError(

@@ -11,10 +11,10 @@ from calfold.config.split import ColumnSplit, FileSplit, NoSplit, ResponseSplit,
 from calfold.errors import InputError
 from calfold.notes import Note
 from calfold.read.dataset import Dataset
-from calfold.read.names import find_name, suggest_name
+from calfold.read.names import find_name, label_key, suggest_name
 from calfold.split.block import Block, Roster, Split
 from calfold.split.designed import DESIGNED, Units
-from calfold.split.links import find_links, group_labels, label_key
+from calfold.split.links import find_links, group_labels
 from calfold.split.units import link_units, unit_means, unit_sums
 
 

@@ -10,8 +10,8 @@ from calfold.config.split import ColumnFolds, FoldsConfig, KFolds, RandomFolds
 from calfold.errors import InputError
 from calfold.notes import Note
 from calfold.randomness import generator
+from calfold.read.names import label_key
 from calfold.split.block import Block
-from calfold.split.links import label_key
 from calfold.split.units import number_by_first_row
 
 MAX_OUTER_FOLDS = 100

@@ -5,14 +5,8 @@ import numpy as np
 from calfold.arrays import Ints
 from calfold.errors import InputError
 from calfold.read.dataset import Dataset
-from calfold.read.names import find_name, name_key
+from calfold.read.names import find_name, label_key, name_key
 from calfold.split.units import identical_rows, number_by_first_row
-
-
-def label_key(label: str) -> str:
-    """A label as it is compared: Test is test, and 1.0 is 1."""
-    whole, point, zeros = label.replace(",", ".").partition(".")
-    return name_key(whole if point and whole.lstrip("-").isdigit() and not zeros.strip("0") else label)
 
 
 def group_labels(dataset: Dataset, column: str | None) -> tuple[str, ...]:

@@ -49,7 +49,7 @@ class Version:
         if self.manifest["sealed"]:
             return read_sealed_split(self.folder)
         study, inputs = self.study(), self.manifest["digests"]["inputs"]
-        sheet = getattr(study.split, "sheet", None)
+        sheet = study.prediction_source()[1]
         dataset = stages.read(self.folder / "data", study.data, inputs, sheet, study.label_columns())
         return stages.split(dataset, study.split, study.data.group, study.data.duplicates, study.seed)
 
