@@ -1,17 +1,15 @@
 """The final fit of one model."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from calfold.arrays import Floats
 from calfold.fit.anova import analysis_of_variance
 from calfold.fit.coefficients import coefficient_rows
 from calfold.fit.diagnostics import diagnose
 from calfold.fit.interval import prediction_interval
 from calfold.fit.optimum import stationary_point
+from calfold.fit.result import Fit
 from calfold.metrics.definitions import adjusted_r2, information_criteria
 from calfold.models.catalogue import Model
 from calfold.models.linear import LeastSquares
@@ -22,18 +20,6 @@ from calfold.predict.regression import Linear
 from calfold.preprocessing.chain import apply_chain, fit_chains
 from calfold.validate.double import DoubleCV
 from calfold.validate.selection import Choice
-
-
-@dataclass(frozen=True)
-class Fit:
-    calibration: Calibration
-    fitted: Floats  # in the original unit
-    statistics: dict[str, float]  # on the fitted scale: p and the metrics that need it, lack of fit
-    diagnostics: dict[str, Any]  # a column for each
-    coefficients: list[dict[str, Any]]
-    anova: list[dict[str, Any]]
-    optimum: list[dict[str, Any]]
-    notes: tuple[Note, ...]
 
 
 def fit_model(model: Model, choice: Choice, double: DoubleCV | None) -> Fit:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from calfold.config.data import Data
     from calfold.config.split import SplitConfig
     from calfold.config.study import Selection, Study
-    from calfold.fit.final import Fit
+    from calfold.fit.result import Fit
     from calfold.models.catalogue import Model
     from calfold.predict.calibration import Assessment
     from calfold.read.dataset import Dataset

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from calfold.arrays import Floats
-from calfold.fit.final import Fit
+from calfold.fit.result import Fit
 from calfold.notes import Note
 from calfold.predict.calibration import Assessment
 from calfold.split.block import Block
