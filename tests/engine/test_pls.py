@@ -135,6 +135,14 @@ def test_counts_past_the_rank_are_nan(scale, expected, shape):
     assert np.isnan(found[..., 5:]).all()
 
 
+def test_repeated_spectra_with_different_responses(scale, expected):
+    X, Y = spectra(70, 500, noise=1e-4)
+    X[35:] = X[:35]
+    folds = venetian(70, 10)
+    found = pls.cross_validate(X, Y, folds, 26, scale)
+    assert_allclose(found, expected(X, Y, folds, 26, scale), rtol=0, atol=1e-7)
+
+
 def test_a_constant_response_is_predicted_at_every_count(scale):
     X, _ = spectra(30, 40)
     Y = np.full((30, 2), 0.1)
@@ -158,6 +166,15 @@ def test_small_batches_give_the_same_numbers(scale, expected, monkeypatch):
         monkeypatch.setattr(strategy, "batch_width", lambda *_, width=width: width)
         found = pls.cross_validate(X, Y, uneven(40), 5, scale)
         assert_allclose(found, expected(X, Y, uneven(40), 5, scale), atol=1e-9)
+
+
+@pytest.mark.parametrize("autoscale", [False, True])
+def test_an_operator_that_resolves_nothing_is_replaced_by_one_exact_decomposition(autoscale, monkeypatch):
+    monkeypatch.setattr(joint_folds, "least_curvature", lambda *_: np.inf)
+    monkeypatch.setattr(pls, "predict_fold", None)
+    X, Y = mixed_units(*spectra(40, 12, m=2))
+    found = pls.cross_validate(X, Y, uneven(40), 8, autoscale)
+    assert_allclose(found, loop(nipals, X, Y, uneven(40), 8, autoscale), rtol=0, atol=1e-8)
 
 
 def test_condition_number_of_a_billion():

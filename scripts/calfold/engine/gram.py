@@ -72,10 +72,12 @@ def split_gram(Z: Floats, weights: Floats | None = None, bounds: Sequence[int] =
 def _dominant_axes(sample: Floats) -> Floats:
     """The split is exact for any axes, so those of a few rows serve. Well-conditioned data need none."""
     values, vectors = np.linalg.eigh(sample @ sample.T)
-    # The second smallest, as centring may cost a dimension. Noise spreads over p axes, not just these.
-    if len(values) > 1 and values[1] * len(values) / sample.shape[1] > 4 * EPS / TOLERANCE * values.sum():
-        return np.empty((sample.shape[1], 0))
-    chosen = np.flatnonzero(values > 1e-12 * values[-1])[-DOMINANT:]
+    # Guess the smallest eigenvalue that a fit will reach. Centring may have cost the sample a dimension,
+    # and noise spreads over all p axes.
+    reached = values[:2][-1] * len(values) / sample.shape[1]
+    errors = EPS / TOLERANCE * values.cumsum()  # of a Gram matrix of all but the largest few
+    k = 0 if 4 * errors[-1] < reached else min(max(np.sum(50 * errors > reached), DOMINANT), 2 * DOMINANT)
+    chosen = np.flatnonzero(values > 1e-12 * values[-1])[::-1][:k]
     return sample.T @ (vectors[:, chosen] / np.sqrt(values[chosen]))
 
 

@@ -1,6 +1,6 @@
 """PLS for many folds at once, from one centred copy of the data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,14 @@ from calfold.engine.gram import gram_root
 from calfold.engine.layout import Batch, Layout, Run, even_slices, lay_out
 from calfold.engine.operators import FoldOperator, Operator
 from calfold.engine.rank import sampled_ranks, training_ranks
-from calfold.engine.recurrence import Components, extract, least_curvature, on_directions, predictions
+from calfold.engine.recurrence import (
+    Components,
+    clear_of_false_dimensions,
+    extract,
+    least_curvature,
+    on_directions,
+    predictions,
+)
 from calfold.engine.standardise import Centred, standardise
 from calfold.engine.strategy import Strategy
 from calfold.engine.tiles import thin_product
@@ -32,6 +39,7 @@ class Shared:
     Z: Floats  # (n, d): x.Z in the operator's coordinates
     operator: FoldOperator
     least_curvature: float
+    row_resolution: float  # of ZZᵀ, where Z was rebuilt from it; else 0
     careful: bool
     width: int
 
@@ -53,18 +61,21 @@ def predict_folds(
     """
     layout = lay_out(folds, len(X))
     x, y = standardise(X, scale, layout.order), standardise(Y, rows=layout.order)
-    count, ranks = out.shape[2], None
+    count, ranks, row_resolution = out.shape[2], None, 0.0
     if plan:
         Z, operator, resolution = _planned_operator(x, layout, scale, plan)
         least = least_curvature(x, resolution)
+        row_resolution = resolution if plan.rebuilds_rows(*X.shape) else 0.0
     else:
+        # Each fold rescales anyway, so weighting in place changes nothing and spares a copy.
+        x = replace(x, Z=np.multiply(x.Z, x.weights, out=x.Z), squares=x.squares * x.weights**2)
         Z, operator, rank, ranks = _exact_operator(x, layout, scale)
         count, least = min(count, rank), x.noise**2
         out[np.concatenate(folds), :, count:] = np.nan
     if not 0 < count <= Z.shape[1]:
         return folds
     width = strategy.batch_width(Z.shape[1], count, plan.kind if plan else "gram")
-    shared = Shared(layout, x, y, scale, Z, operator, least, plan is None, width)
+    shared = Shared(layout, x, y, scale, Z, operator, least, row_resolution, plan is None, width)
     sound, exhausted = np.empty((2, len(folds)), dtype=bool)
     for batch in layout.batches(width // Y.shape[1]):
         sound[batch.folds], exhausted[batch.folds] = _advance(shared, batch, out[..., :count])
@@ -92,10 +103,10 @@ def _planned_operator(
 
 
 def _exact_operator(x: Centred, layout: Layout, scale: bool) -> tuple[Floats, FoldOperator, int, Ints]:
-    """Also the rank of all the rows, and a lower bound on each fold's."""
-    U, s, Vt = singular_triplets(x.Z * x.weights if scale else x.Z, x.noise)
+    """For weighted rows. Also the rank of all the rows, and a lower bound on each fold's."""
+    U, s, Vt = singular_triplets(x.Z, x.noise)
     if scale:
-        whole = Operator(x.Z, operators.by_rows(s[:, None] * Vt * x.scale))
+        whole = Operator(x.Z, operators.by_rows(s[:, None] * Vt))
     else:
         whole = operators.diagonal_operator(U * s, s**2)
     return whole.Z, operators.downdated(whole), len(s), training_ranks(U, np.arange(len(U)), layout)
@@ -123,6 +134,8 @@ def _advance(shared: Shared, batch: Batch, out: Floats) -> tuple[Bools, Bools]:
         operator, bound = shared.operator(batch, means), x.norm * np.sqrt(y.squares[responses])
         found = extract(operator.product, Xty[:, responses], bound, count, weights, shared.careful)
         sound &= found.curvature > shared.least_curvature
+        if shared.row_resolution:
+            sound &= clear_of_false_dimensions(found, y_squares[:, 0, responses], shared.row_resolution)
         exhausted |= ~found.live[..., -1].all(axis=1)
         levels = (y.centre + y_means[:, 0])[:, responses]
         for i, run in enumerate(batch.runs):
@@ -141,10 +154,10 @@ def _advance(shared: Shared, batch: Batch, out: Floats) -> tuple[Bools, Bools]:
 def _held_scores(Z: Floats, run: Run, found: Components, weights: Floats | None) -> Floats:
     """(folds, m, size, A): the run's held-out rows, centred on their training means, times the directions."""
     held, gradients = run.held(Z)[:, None], found.gradients[run.folds]
-    if weights is not None and held.size <= 2 * gradients.size:
+    if weights is not None and held.size <= gradients.size:
         held = held * weights[run.folds, None]
     elif weights is not None:
-        gradients = gradients * weights[run.folds, None]
+        gradients *= weights[run.folds, None]  # their last use
     scores = thin_product(held, gradients.mT)
     scores += np.full((1, run.size), 1 / (len(Z) - run.size)) @ scores
     return on_directions(scores, found.lengths[run.folds])

@@ -101,6 +101,19 @@ def least_curvature(x: Centred, resolution: float) -> float:
     return max(resolution, (4 * x.noise) ** 2, 50 * EPS * x.norm**2)
 
 
+def clear_of_false_dimensions(found: Components, y_squares: Floats, resolution: float) -> Bools:
+    """For each fold, with Σy² (F, m), whether rows rebuilt from ZZᵀ were accurate enough.
+
+    Rounding in ZZᵀ gives repeated rows a dimension of their own, which the residuals seep into. That
+    shows once a component fits very little beside the residual sum of squares.
+    """
+    fitted = found.steps**2 * np.where(found.live, np.abs(found.squares), 0)
+    total = np.abs(y_squares[..., None])
+    curvature = np.where(found.live, found.curvature[:, None, None], 0)
+    clear = resolution * (total - fitted.cumsum(axis=2)) <= curvature * np.sqrt(fitted * total)
+    return (clear | ~found.live).all(axis=(1, 2))
+
+
 def on_directions(on_gradients: Floats, lengths: Floats) -> Floats:
     """Turn the products (F, m, h, A) of some rows with the gradients into those with the directions."""
     return on_gradients @ np.triu(lengths[..., None, :] / lengths[..., None])

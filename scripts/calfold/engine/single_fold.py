@@ -11,7 +11,14 @@ from calfold.engine.gram import gram_root
 from calfold.engine.layout import even_slices, other_rows
 from calfold.engine.operators import Operator, axes_operator, diagonal_operator, whole_operator
 from calfold.engine.rank import has_rank
-from calfold.engine.recurrence import Components, extract, least_curvature, on_directions, predictions
+from calfold.engine.recurrence import (
+    Components,
+    clear_of_false_dimensions,
+    extract,
+    least_curvature,
+    on_directions,
+    predictions,
+)
 from calfold.engine.standardise import Centred, standardise
 from calfold.engine.tiles import thin_product
 
@@ -47,7 +54,11 @@ def predict_fold(X: Floats, Y: Floats, held: Ints, scale: bool, out: Floats) -> 
         reach = min(count, new.shape[1])
         for responses in even_slices(m, strategy.batch_width(new.shape[1], count, plan.kind)):
             found = _train(operator, witness, x, y, responses, count if witness is not None else reach)
-            if found is None:
+            if found is None or (
+                operator.resolution
+                and plan.rebuilds_rows(n, p)
+                and not clear_of_false_dimensions(found, y.squares[None, responses], operator.resolution)[0]
+            ):
                 return False
             scores = on_directions(thin_product(new, found.gradients.mT), found.lengths)
             out[held, responses, :reach] = predictions(scores, found.steps, y.centre[None, responses])[0]

@@ -24,6 +24,10 @@ class Strategy:
     compress: bool  # whether to move wide data into its row space first
     cost: float
 
+    def rebuilds_rows(self, n: int, p: int) -> bool:
+        """Whether the fit sees rows that were derived from ZZᵀ."""
+        return self.compress or (self.kind == "diagonal" and p > n)
+
 
 def batch_width(p: int, count: int, kind: Kind) -> int:
     """Problems to advance together: enough for efficient products, few enough to stay in cache."""

@@ -12,7 +12,10 @@ from calfold.engine.layout import even_slices
 def tiles(rows: int, columns: int, vectors: int) -> list[slice]:
     # Up to 10⁶ multiplications, OpenBLAS skips the repacking that takes half of a thin product's time.
     height = 10**6 // (columns * max(vectors, 10))
-    return even_slices(rows, height if height >= 16 and vectors <= 40 else max(2**21 // columns, 256))
+    if height < 16 or vectors > 40:
+        return even_slices(rows, max(2**21 // columns, 256))
+    height -= height % 8  # whole SIMD registers
+    return [slice(start, min(start + height, rows)) for start in range(0, rows, height)]
 
 
 def thin_product(Z: Floats, V: Floats) -> Floats:
