@@ -90,6 +90,8 @@ def test_diff_names_what_changed(versions, capsys):
         assert line in printed
     diff(versions[1], versions[1])
     assert capsys.readouterr().out.count("the same") == 5
+    diff(versions[0], versions[1])
+    assert "Data: the same\nConfig:\n  split.sealed: True → False" in capsys.readouterr().out
 
 
 def test_unsafe_names_get_distinct_slugs():

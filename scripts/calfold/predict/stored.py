@@ -20,7 +20,7 @@ from calfold.preprocessing.chain import FittedStep
 from calfold.preprocessing.faults import naming_rows
 from calfold.preprocessing.step import Step
 from calfold.read.dataset import Predictors
-from calfold.versions.format import FORMAT_VERSION, check_format
+from calfold.versions.format import FORMAT_VERSION, as_tuples, check_format
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -96,24 +96,20 @@ def _arrays(part: Mapping[str, Any], *names: str, dtype: type = float) -> dict[s
     return {**part, **{name: np.array(part[name], dtype=dtype) for name in names if part[name] is not None}}
 
 
-def _tuples(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _tuples(item) for key, item in value.items()}
-    return tuple(map(_tuples, value)) if isinstance(value, list) else value
-
-
 def _calibration(
     predictors: Any, design: Any, steps: Any, regression: Any, transform: str, domain: Any, interval: Any
 ) -> Calibration:
     steps = [_arrays(_arrays(step, "reference"), "columns", dtype=np.intp) for step in steps]
     projection = Projection(**_arrays(domain.pop("projection"), "centre", "scale", "rotations", "loadings"))
     return Calibration(
-        Predictors(**_tuples(predictors)),
+        Predictors(**as_tuples(predictors)),
         design
-        and Design(tuple(Factor(**each) for each in _tuples(design["factors"])), _tuples(design["terms"])),
+        and Design(
+            tuple(Factor(**each) for each in as_tuples(design["factors"])), as_tuples(design["terms"])
+        ),
         tuple(
             FittedStep(
-                Step(step["name"], tuple(_tuples(step["parameters"]).items())),
+                Step(step["name"], tuple(as_tuples(step["parameters"]).items())),
                 step["reference"],
                 step["columns"],
             )
@@ -123,6 +119,6 @@ def _calibration(
         if "estimator" in regression
         else Linear(**_arrays(regression, "centre", "coefficients")),
         transform,
-        Domain(projection, **_tuples(domain)),
+        Domain(projection, **as_tuples(domain)),
         Interval(**interval),
     )

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from calfold.errors import InputError
 
@@ -20,6 +21,13 @@ def check_format(found: int, path: Path) -> None:
         raise InputError(
             f"{path} has format {found}, and this calfold reads {FORMAT_VERSION}. Upgrade calfold."
         )
+
+
+def as_tuples(value: Any) -> Any:
+    """JSON's lists as the tuples that they were, at any depth."""
+    if isinstance(value, dict):
+        return {key: as_tuples(item) for key, item in value.items()}
+    return tuple(map(as_tuples, value)) if isinstance(value, list) else value
 
 
 def slugs(names: Iterable[str]) -> dict[str, str]:

@@ -65,6 +65,8 @@ def _assemble(
             (copy := target / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
     config = with_paths(study, {role: path.as_posix() for role, path in paths.items()})
+    config["split"] = {"method": None} | config["split"]  # first, as a reader expects
+    config["models"] = {name: {"method": None} | model for name, model in config["models"].items()}
     text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None)
     (version / "config.yaml").write_text(text, encoding="utf-8")
     manifest = {

@@ -11,6 +11,7 @@ from calfold.notes import Note
 from calfold.read.dataset import Predictors
 from calfold.split.block import Block, Roster, Split
 from calfold.versions.digests import digest
+from calfold.versions.format import as_tuples
 
 
 def write_sealed_split(split: Split, version: Path) -> None:
@@ -32,7 +33,7 @@ def write_sealed_split(split: Split, version: Path) -> None:
 
 
 def read_sealed_split(version: Path) -> Split:
-    document = json.loads((version / "data" / "split.json").read_bytes())
+    document = as_tuples(json.loads((version / "data" / "split.json").read_bytes()))
     predictors, roster = Predictors(**document["predictors"]), document["roster"]
 
     def block(name: str) -> Block:
@@ -41,7 +42,7 @@ def read_sealed_split(version: Path) -> Split:
             np.load(version / "data" / f"{name}.npy", allow_pickle=False),
             predictors,
             np.array(found["rows"], dtype=np.intp),
-            tuple(found["samples"]),
+            found["samples"],
             np.array(found["units"], dtype=np.intp),
             {response: np.array(values, dtype=float) for response, values in found["references"].items()},
             found["metadata"],
