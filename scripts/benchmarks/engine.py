@@ -147,7 +147,3 @@ def _ikpls_seconds(X: Floats, y: Floats, labels: Ints, scale: bool, algorithm: i
         start = time.perf_counter()
         model.cross_validate(X, y, COMPONENTS, labels, note, n_jobs=1, verbose=0)
     return stamps[-1] - start + float(np.median(np.diff(stamps))) * (len(set(labels)) - len(stamps))
-
-
-if __name__ == "__main__":
-    main()

@@ -59,7 +59,3 @@ def main() -> None:
             elapsed, processor, _ = ours / theirs
             seconds = f"{ours[0]:.2f} s | {theirs[0]:.2f} s"
             print(f"| {name} | {seconds} | {elapsed:.2f} | {processor:.2f} | {ours[2]:.1f} |")
-
-
-if __name__ == "__main__":
-    main()

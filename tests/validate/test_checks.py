@@ -91,8 +91,8 @@ def test_p_counts_ties_and_the_observed_value():
 
 
 def test_noise_is_rejected_at_the_nominal_rate():
-    found = on_noise(datasets=300, shuffles=19, nested=25)
-    assert 0.02 <= found["rejected"] <= 0.08  # 5% ± 2.4 standard errors at this size
+    found = on_noise(datasets=600, shuffles=19, nested=25)
+    assert 0.03 <= found["rejected"] <= 0.07
     assert found["double-CV R2"] <= 0
 
 

@@ -105,6 +105,7 @@ def test_unsafe_names_get_distinct_slugs():
     "archive", sorted(Path(__file__).parent.glob("format-*.zip")), ids=lambda path: path.stem
 )
 def test_a_version_of_every_format_still_opens(archive, versions, tmp_path, capsys):
+    """Each archive is a real version, less its figures, page and workbook, which nothing reads back."""
     zipfile.ZipFile(archive).extractall(tmp_path)
     verify(tmp_path)
     diff(tmp_path, versions[1])

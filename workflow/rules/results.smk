@@ -17,6 +17,7 @@ use rule snapshot as figures with:
             category="Figures",
             subcategory="{response}",
         ),
+    priority: 1  # the report waits for these, and not for the tables
 
 
 use rule snapshot as report with:

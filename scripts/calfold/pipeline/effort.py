@@ -39,4 +39,4 @@ def permutation_seconds(model: ModelConfig, one_pass: float, shuffles: int) -> f
 
 def part_count(seconds: float, most: int) -> int:
     """Independent of the core count, so that work done on one machine is reused on another."""
-    return max(1, min(math.ceil(math.sqrt(seconds / 1.5)), most, MAX_PARTS))
+    return max(1, min(math.ceil(math.sqrt(seconds)), most, MAX_PARTS))

@@ -3,6 +3,7 @@
 import os
 import pickle
 import sys
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -76,6 +77,9 @@ def _hand_out(plan: Plan) -> Path:
 
 
 def announce_success(plan: Plan) -> None:
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()  # the finished scheduler's next wake-up would delay the exit by a second
     version = plan.home / plan.version
     if plan.receipt.exists():
         print((version / "summary.txt").read_text(encoding="utf-8"))

@@ -3,16 +3,18 @@
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from calfold.config.study import Study
 from calfold.errors import InputError
 from calfold.versions.digests import input_digest, visible_files
+
+if TYPE_CHECKING:
+    from calfold.config.study import Study
 
 _PLACES = {"data": ("data",), "references": ("data", "references"), "prediction": ("split",)}
 
 
-def input_paths(study: Study) -> dict[str, Path]:
+def input_paths(study: "Study") -> dict[str, Path]:
     paths = {
         "data": study.data.path,
         "references": study.data.references and study.data.references.path,
@@ -21,7 +23,7 @@ def input_paths(study: Study) -> dict[str, Path]:
     return {role: path for role, path in paths.items() if isinstance(path, Path)}
 
 
-def with_paths(study: Study, paths: Mapping[str, Any]) -> dict[str, Any]:
+def with_paths(study: "Study", paths: Mapping[str, Any]) -> dict[str, Any]:
     """The resolved config, with something else in the place of each input's path."""
     config = study.model_dump(mode="json", exclude_none=True)
     for role, path in paths.items():
