@@ -6,7 +6,7 @@ from pathlib import Path
 SCRIPTS = Path(str(workflow.current_basedir), "scripts").resolve()
 sys.path.insert(0, str(SCRIPTS))  # a clone's package before an installed one
 
-from calfold.pipeline.session import announce_failure, announce_success, open_plan
+from calfold.pipeline.launch import announce_failure, announce_success, open_plan
 
 plan = open_plan(workflow, config)
 

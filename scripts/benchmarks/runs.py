@@ -144,9 +144,7 @@ def large_study(scratch: Path) -> None:
     data = {"path": "large.csv", "responses": {"y": ""}}
     seconds = through_snakemake(scratch, data, [(False, 0, 0), (True, 0, 0)], split={"method": "duplex"})
     report = (scratch / "work/results/study/latest/report.html").stat().st_size / 1e6
-    print(
-        f"\n20,000 × 500, duplex, 2 chains and both checks: {seconds:.0f} s, with a report of {report:.1f} MB."
-    )
+    print(f"\n20,000 × 500, duplex, 2 chains, both checks: {seconds:.0f} s; the report is {report:.1f} MB.")
 
 
 def main() -> None:
