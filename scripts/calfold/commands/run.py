@@ -35,18 +35,17 @@ def run(
         raise typer.Exit(1 if subprocess.call(command) else 0)
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as snakemake:
         assert snakemake.stderr is not None
-        log = [_show(line) for line in snakemake.stderr]
+        log = "".join(map(_show, snakemake.stderr))
     if snakemake.returncode:
-        raise InputError(_cause("".join(log)))
+        raise InputError(_cause(log))
+    if "\nNothing to be done" in log and (report := re.search("^up to date: (.+)", log, re.MULTILINE)):
+        print(Path(report[1]).with_name("summary.txt").read_text(encoding="utf-8"))
+        print(f"Nothing to do. Report: {report[1]}")
 
 
 def _show(line: str) -> str:
     if line.startswith("waiting: "):
         print(line, end="", file=sys.stderr, flush=True)
-    elif line.startswith("up to date: "):
-        report = Path(line.removeprefix("up to date: ").rstrip("\n"))
-        print(report.with_name("summary.txt").read_text(encoding="utf-8"))
-        print(f"Nothing to do. Report: {report}", flush=True)
     elif step := re.match(r"(\d+) of (\d+) steps", line):
         done, total = map(int, step.groups())
         if sys.stderr.isatty():
