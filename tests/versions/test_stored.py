@@ -110,7 +110,7 @@ def test_a_version_of_every_format_still_opens(archive, versions, tmp_path, caps
     verify(tmp_path)
     diff(tmp_path, versions[1])
     assert "Verified" in capsys.readouterr().out
-    data = pd.read_csv(next(tmp_path.glob("data/*/*.csv")), float_precision="round_trip")
+    data = pd.read_csv(next(tmp_path.glob("data/*/*.csv")))
     expected = pd.read_csv(tmp_path / "predictions.csv").query("source == 'prediction'")
     assert expected["model"].nunique() == 3
     for name, table in expected.groupby("model"):
