@@ -1,6 +1,8 @@
 """`calfold run`: the Snakefile, with progress in place of its log."""
 
+import errno
 import json
+import os
 import re
 import subprocess
 import sys
@@ -61,6 +63,8 @@ def _cause(log: str) -> str:
         print("\r\033[K", end="", file=sys.stderr)
     if ours := re.search(r"^error: (.+?)(\n\n|\Z)", log, re.MULTILINE | re.DOTALL):
         return ours[1].strip()
+    if os.strerror(errno.ENOSPC) in log:  # the job could not even write its own message
+        return "The disk is full. Free some space, and run the same command again."
     return "Snakemake stopped. Its last words follow; --verbose shows them all.\n" + "\n".join(
         log.splitlines()[-12:]
     )
