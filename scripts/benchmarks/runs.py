@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -18,6 +19,8 @@ from scipy.signal import savgol_filter
 from scipy.stats import zscore
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from benchmarks.engine import ROOT, simulate
 
@@ -96,15 +99,16 @@ def preprocess(X: np.ndarray, chain: Chain) -> np.ndarray:
     return savgol_filter(X, window, 2, derivative) if window else X
 
 
-def grid_search(X: np.ndarray, y: np.ndarray, chains: list[Chain]) -> float:
-    """Each chain is applied once, outside the folds, which is the quickest way to write it."""
+def grid_search(X: np.ndarray, y: np.ndarray, chains: list[Chain], as_pipeline: bool = False) -> float:
+    """One search with the chain as a parameter or, quicker, each chain applied once outside the folds."""
     folds, start = PredefinedSplit(np.arange(len(y)) % 10), time.perf_counter()
-    grid = {"n_components": range(1, 21)}
-    search = GridSearchCV(
-        PLSRegression(scale=False), grid, cv=folds, scoring="neg_mean_squared_error", n_jobs=CORES
-    )
-    for chain in chains:
-        search.fit(preprocess(X, chain), y)
+    pipeline = Pipeline([("chain", FunctionTransformer()), ("pls", PLSRegression(scale=False))])
+    grid: dict[str, Any] = {"pls__n_components": range(1, 21)}
+    if as_pipeline:
+        grid["chain__func"] = [partial(preprocess, chain=chain) for chain in chains]
+    search = GridSearchCV(pipeline, grid, cv=folds, scoring="neg_mean_squared_error", n_jobs=CORES)
+    for spectra in [X] if as_pipeline else (preprocess(X, chain) for chain in chains):
+        search.fit(spectra, y)
     return time.perf_counter() - start
 
 
@@ -124,6 +128,7 @@ def soil_studies(scratch: Path) -> None:
         scratch, data, chains, split=split, checks={"double_cv": False, "permutations": 0}
     )
     row("50 chains × 20 components × 10 folds", ours, grid_search(X, y, chains))
+    row("the same, against one search of a `Pipeline`", ours, 10 * grid_search(X, y, chains[4::10], True))
 
     chains = [(snv, *each) for snv in (False, True) for each in [(0, 0), (11, 1), (21, 1), (21, 2)]]
     outer, rng = np.arange(len(y)) % 10 > 0, np.random.default_rng(0)
