@@ -11,6 +11,7 @@ import typer
 
 from calfold.errors import InputError
 from calfold.read.names import list_names, shorten
+from calfold.report.wording import count
 
 if TYPE_CHECKING:
     from calfold.config.study import Study
@@ -41,7 +42,7 @@ def _describe(study: Study) -> Iterator[tuple[str, str]]:
     for response in study.data.responses:
         models = {name: try_model(study, split, response, name) for name in study.models}
         yield from _response(study, split, response, next(iter(models.values())))
-    counts = (f"{name} ({_count(m.count_candidates(), 'candidate')})" for name, m in study.models.items())
+    counts = (f"{name} ({count(m.count_candidates(), 'candidate')})" for name, m in study.models.items())
     yield "models", ", ".join(counts)
     for note in split.roster.notes:
         yield "warning" if note.warning else "note", note.text
@@ -106,7 +107,7 @@ def _blocks(study: Study, split: Split) -> Iterator[tuple[str, str]]:
     if study.data.group:
         groups = Counter(group for row, group in enumerate(roster.groups) if row not in roster.reasons)
         yield "groups", f"{len(groups):,} by {shorten(study.data.group)}, of {_sizes(groups.values())}"
-    yield "excluded", _count(len(roster.reasons), "row") if roster.reasons else "none"
+    yield "excluded", count(len(roster.reasons), "row") if roster.reasons else "none"
     for row, reason in sorted(roster.reasons.items())[:_MOST_LISTED]:
         yield "", f"{shorten(roster.samples[row])}: {shorten(reason, 200)}"
     sizes = (
@@ -132,10 +133,6 @@ def _response(study: Study, split: Split, response: str, model: Model) -> Iterat
         yield "", note.text
 
 
-def _count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
-
-
 def _sizes(counts: Iterable[int]) -> str:
     sizes = sorted(counts)
-    return f"{sizes[0]:,} to " * (sizes[0] < sizes[-1]) + _count(sizes[-1], "row")
+    return f"{sizes[0]:,} to " * (sizes[0] < sizes[-1]) + count(sizes[-1], "row")

@@ -9,11 +9,10 @@ from typing import IO, Annotated
 
 import typer
 
+from calfold.commands.options import Format
 from calfold.errors import InputError
 from calfold.tables.cells import as_text
 from calfold.versions.atomic import appearing
-
-_Format = Annotated[str | None, typer.Option(help="As under `data` in a study.", rich_help_panel="Format")]
 
 
 def predict(
@@ -22,15 +21,15 @@ def predict(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A CSV file. By default, print.")
     ] = None,
-    sheet: _Format = None,
-    id: _Format = None,
-    layout: _Format = None,
-    encoding: _Format = None,
-    separator: _Format = None,
-    decimal: _Format = None,
-    header_row: _Format = None,
-    variable: _Format = None,
-    axis_variable: _Format = None,
+    sheet: Format = None,
+    id: Format = None,
+    layout: Format = None,
+    encoding: Format = None,
+    separator: Format = None,
+    decimal: Format = None,
+    header_row: Format = None,
+    variable: Format = None,
+    axis_variable: Format = None,
 ) -> None:
     """Predict new samples, each with its 95% interval and whether it is unlike the calibration set."""
     from calfold.predict.stored import load_model

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from calfold.commands.options import Format
 from calfold.errors import InputError
 
 if TYPE_CHECKING:
     from calfold.config.study import Conventions
     from calfold.report.scoring import Scored
-
-_Format = Annotated[str | None, typer.Option(help="As under `data` in a study.", rich_help_panel="Format")]
 
 
 def score(
@@ -33,11 +32,11 @@ def score(
         str, typer.Option(help="Or prediction-minus-reference.")
     ] = "reference-minus-prediction",
     sep_denominator: Annotated[str, typer.Option(help="Of SEPc: n or n-1.")] = "n",
-    sheet: _Format = None,
-    encoding: _Format = None,
-    separator: _Format = None,
-    decimal: _Format = None,
-    header_row: _Format = None,
+    sheet: Format = None,
+    encoding: Format = None,
+    separator: Format = None,
+    decimal: Format = None,
+    header_row: Format = None,
 ) -> None:
     """Score any program's predictions against their references, with intervals and tests."""
     from calfold.read.columns import read_columns

@@ -1,6 +1,13 @@
 """The base of every config section."""
 
+from typing import Any
+
 from pydantic import BaseModel, ConfigDict
+
+
+def listed(value: Any) -> Any:
+    """For a key that takes one value or a list of them."""
+    return value if isinstance(value, list | tuple) else [value]
 
 
 class Section(BaseModel):

@@ -1,21 +1,17 @@
 """The `split` and `folds` sections."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat, StrictInt
 
 from calfold.config.data import StudyPath
-from calfold.config.section import Section
+from calfold.config.section import Section, listed
 
 
 def _count_or_fraction(size: float) -> float:
     if 0 < size < 1 or (isinstance(size, int) and size >= 1):
         return size
     raise ValueError(f"size is {size}. Give a whole number of rows, or a fraction between 0 and 1.")
-
-
-def _as_labels(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
 
 
 class _Split(Section):
@@ -49,7 +45,7 @@ class ColumnSplit(_Split):
     column: str
     """The column's header."""
     prediction: Annotated[
-        tuple[str, ...], BeforeValidator(_as_labels, json_schema_input_type=str | float | list[str | float])
+        tuple[str, ...], BeforeValidator(listed, json_schema_input_type=str | float | list[str | float])
     ]
     """The value or values that mark the prediction block. All other rows calibrate."""
 

@@ -8,18 +8,14 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import BeforeValidator, Field, StrictInt, model_serializer, model_validator
 
 from calfold.config.data import WavelengthRange
-from calfold.config.section import Section
+from calfold.config.section import Section, listed
 from calfold.preprocessing.step import SELECTORS, Chain, Step
 
 T = TypeVar("T")
 
 
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
 # One value, or a list of candidates.
-Candidates = Annotated[tuple[T, ...], BeforeValidator(_listed), Field(min_length=1)]
+Candidates = Annotated[tuple[T, ...], BeforeValidator(listed), Field(min_length=1)]
 Count = Annotated[StrictInt, Field(ge=1)]
 Order = Annotated[StrictInt, Field(ge=0, le=10)]
 Positive = Annotated[float, Field(gt=0)]
@@ -108,7 +104,7 @@ class Ipls(Section):
 
 
 def _as_ranges(value: Any) -> Any:
-    ranges = _listed(value)
+    ranges = listed(value)
     if len(ranges) == 2 and all(isinstance(end, int | float) for end in ranges):
         ranges = [ranges]
     return [

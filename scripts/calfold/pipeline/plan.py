@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from calfold.config.models import SklearnModel
-from calfold.config.study import Study
+from calfold.config.steps import expand_chains
+from calfold.config.study import CRITERIA, Study
 from calfold.errors import InputError
 from calfold.pipeline import effort
 from calfold.pipeline.job import SPLIT_FILES, Job, leaves, map_leaves
@@ -107,10 +108,10 @@ class Planner:
             parts = [settings | model | {"part": [index, count]} for index in range(count)]
             return [self.add(stage, block, part, of=of, seconds=seconds / count).output() for part in parts]
 
-        chains = len(effort.expand_chains(getattr(config, "preprocessing", [[]])))
+        chains = len(expand_chains(getattr(config, "preprocessing", [[]])))
         pieces = max(chains, config.count_settings() if isinstance(config, SklearnModel) else 1)
         # Parsimony rules choose within the chain that leads on RMSECV, so they share one cross-validation.
-        leading = study.selection.rule if study.selection.rule in ("aic", "bic") else "minimum"
+        leading = study.selection.rule if study.selection.rule in CRITERIA else "minimum"
         parts = in_parts("cross_validate", {"rule": leading}, seconds, pieces)
         chosen = self.add("select", block | {"parts": parts}, model | choosing, of=of).output()
         double, permuted = [], []

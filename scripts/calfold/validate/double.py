@@ -7,6 +7,7 @@ import numpy as np
 
 from calfold.arrays import Floats, Ints
 from calfold.config.study import Selection
+from calfold.engine.layout import other_rows
 from calfold.errors import InputError
 from calfold.models.catalogue import Model
 from calfold.notes import Note
@@ -29,8 +30,9 @@ def double_cross_validate(model: Model, selection: Selection, seed: int, part: P
     """Raises CannotCheck where the data allow no inner folds, or no fit in an outer one."""
     scheme = model.folds.for_refitting()
     outer = scheme.assign()[0]
-    held_out = [rows_by_label(outer)[fold] for fold in part.of(outer.max() + 1)]
-    training = [np.delete(np.arange(len(outer)), held) for held in held_out]
+    folds = rows_by_label(outer)
+    held_out = [folds[fold] for fold in part.of(len(folds))]
+    training = [other_rows(held, len(outer)) for held in held_out]
     try:
         tasks = [Task(rows, model.y[rows, None], scheme.assign(rows)) for rows in training]
     except InputError:
@@ -56,7 +58,7 @@ def double_cross_validate(model: Model, selection: Selection, seed: int, part: P
 
 
 def _predict_outer(model: Model, choice: Choice, held: Ints) -> Floats:
-    z, train = model.transform.forward(model.y), np.delete(np.arange(len(model.y)), held)
+    z, train = model.transform.forward(model.y), other_rows(held, len(model.y))
     chain, regressor = model.chains[choice.chain], model.regressor
     steps, X = next(
         fit_chains([chain], model.X[train], model.axis, z[train], model.units[train], regressor.scale)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.arrays import Floats, Ints
+from calfold.engine.layout import other_rows
 from calfold.models.regressor import Regressor
 from calfold.preprocessing.axis import Axis
 from calfold.preprocessing.chain import SELECTING, fit_step, learns, select_variables
@@ -71,7 +72,7 @@ def _learning_in_folds(
 def _selecting_in_folds(regressor: Regressor, step: Step, X: Floats, trial: Trial) -> Floats:
     predictions = np.full((*trial.Y.shape, len(regressor.settings)), np.nan)
     for held in trial.folds:
-        train = np.delete(np.arange(len(X)), held)
+        train = other_rows(held, len(X))
         masks = select_variables(step, X[train], trial.Y[train], trial.units[train], regressor.scale)
         for alike in rows_by_label(identical_rows(masks.astype(float))):
             selected = X.compress(masks[alike[0]], axis=1)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.arrays import Floats, Ints
+from calfold.config.study import CRITERIA
 from calfold.engine.least_squares import aliased_columns
 from calfold.metrics.definitions import information_criteria
 from calfold.models.catalogue import Model
@@ -68,7 +69,7 @@ class _Board:
         self.predictions = np.full((m, len(task.folds), n, settings), np.nan)
         self.repeats: dict[int, list[Floats]] = {}
         self.criteria = None
-        if rule in ("aic", "bic"):
+        if rule in CRITERIA:
             self.criteria = np.array([criteria(model, task.rows, y)[rule] for y in task.Y.T])
 
     def enter(self, chain: int, predictions: Floats) -> None:

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from calfold.arrays import Bools, Floats, Ints
-from calfold.config.study import Selection
+from calfold.config.study import CRITERIA, Selection
 from calfold.randomness import generator
 from calfold.split.units import number_by_first_row, unit_sums
 from calfold.validate.search import Search, first_lowest
@@ -82,5 +82,5 @@ def select(search: Search, selection: Selection, ordered: bool, seed: int) -> Ch
         curve = _Curve(errors, rmsecv[: setting + 1], units, selection.alpha, seed)
         allowed = PARSIMONY[selection.rule](curve) & np.isfinite(curve.rmsecv)
         setting = int(allowed.argmax()) if allowed.any() else setting
-    score = search.score if selection.rule in ("aic", "bic") else rmsecv[setting]
+    score = search.score if selection.rule in CRITERIA else rmsecv[setting]
     return Choice(search.chain, setting, float(rmsecv[setting]), float(score))
