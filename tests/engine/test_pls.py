@@ -10,8 +10,9 @@ from engine.oracles import loop, nipals, read, shortest_solution, spectra, uneve
 PLAIN = [(kind, compress) for kind in ("rows", "gram", "diagonal") for compress in (False, True)]
 # Every strategy that the cost model can choose: (shared between folds, kind, compress, scale)
 ROUTES = [
-    *[(True, kind, compress, False) for kind, compress in [*PLAIN, ("blocks", False)]],
-    *[(True, kind, False, True) for kind in ("rows", "gram", "blocks")],
+    *[(True, kind, compress, False) for kind, compress in PLAIN],
+    *[(True, kind, False, True) for kind in ("rows", "gram")],
+    *[(True, kind, False, scale) for kind in ("blocks", "tridiagonal") for scale in (False, True)],
     *[(False, kind, compress, scale) for kind, compress in PLAIN for scale in (False, True)],
 ]
 

@@ -1,7 +1,6 @@
 """The engine's public face: checks what a user hands in."""
 
 from collections.abc import Hashable, Iterable
-from itertools import pairwise
 from numbers import Integral
 
 import numpy as np
@@ -9,10 +8,12 @@ from numpy.typing import ArrayLike
 
 from calfold.arrays import Floats, Ints
 from calfold.engine import pls
+from calfold.engine.layout import Layout, lay_out_labels
 from calfold.engine.rank import least_rank
 from calfold.errors import InputError
 
 LARGEST = 1e100  # leaves room for sums of squares
+NO_LABELS = "folds must hold one label, such as a number or a name, for every row."
 
 
 def cross_validate_pls(
@@ -34,11 +35,11 @@ def cross_validate_pls(
         raise InputError(f"y has shape {y.shape}, but X has {len(X)} rows. Give one row of y per row of X.")
     if isinstance(max_components, bool) or not isinstance(max_components, Integral) or max_components < 1:
         raise InputError(f"max_components is {max_components!r}. Give a whole number of at least 1.")
-    held_out = _held_out_rows(folds, len(X))
+    layout = _layout(folds, len(X))
     count, scale = int(max_components), bool(scale)
-    if count > min(X.shape[1], len(X) - max(map(len, held_out)) - 1):  # refused before any fit
-        raise _too_many(count, least_rank(X, held_out, scale))
-    predictions = pls.cross_validate(X, y.reshape(len(y), -1), held_out, count, scale)
+    if count > min(X.shape[1], len(X) - layout.sizes[-1] - 1):  # refused before any fit
+        raise _too_many(count, least_rank(X, layout, scale))
+    predictions = pls.cross_validate_layout(X, y.reshape(len(y), -1), layout, count, scale)
     if np.isnan(predictions[:, 0, -1]).any():
         raise _too_many(count, int(np.isfinite(predictions[:, 0]).all(axis=0).sum()))
     return predictions.reshape(*y.shape, count)
@@ -65,7 +66,19 @@ def _numbers(name: str, values: ArrayLike) -> Floats:
     return array
 
 
-def _held_out_rows(labels: Iterable[Hashable], n: int) -> list[Ints]:
+def _layout(labels: Iterable[Hashable], n: int) -> Layout:
+    fold = labels if isinstance(labels, np.ndarray) and labels.dtype.kind in "iu" else _codes(labels)
+    if fold.ndim != 1:
+        raise InputError(NO_LABELS)
+    if len(fold) != n:
+        raise InputError(f"folds has {len(fold)} labels, but X has {n} rows. Give one fold label per row.")
+    layout = lay_out_labels(fold)
+    if len(layout.sizes) < 2:
+        raise InputError("folds holds a single label, which leaves no rows to train on. Use two or more.")
+    return layout
+
+
+def _codes(labels: Iterable[Hashable]) -> Ints:
     codes: dict[Hashable, int] = {}
     try:
         labels = labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
@@ -74,11 +87,5 @@ def _held_out_rows(labels: Iterable[Hashable], n: int) -> list[Ints]:
                 raise InputError(f"folds holds the label {label}. Give every row a fold.")
             codes[label] = len(codes)
     except TypeError:
-        raise InputError("folds must hold one label, such as a number or a name, for every row.") from None
-    fold = np.fromiter(map(codes.__getitem__, labels), dtype=np.intp)
-    if len(fold) != n:
-        raise InputError(f"folds has {len(fold)} labels, but X has {n} rows. Give one fold label per row.")
-    if len(codes) < 2:
-        raise InputError("folds holds a single label, which leaves no rows to train on. Use two or more.")
-    rows, bounds = fold.argsort(kind="stable"), [0, *np.bincount(fold).cumsum().tolist()]
-    return [rows[start:stop] for start, stop in pairwise(bounds)]
+        raise InputError(NO_LABELS) from None
+    return np.fromiter(map(codes.__getitem__, labels), dtype=np.intp)

@@ -64,13 +64,13 @@ def _eigenvectors(M: Floats) -> tuple[Floats, Floats, int, float]:
     """Of MᵀM: vectors, values, how many are dominant, and the resolution.
 
     The dominant ones come from subspace iteration on M itself, so that only the rest passes through a
-    Gram matrix. Each is ten times the subspace's last singular value, and gains two digits per iteration.
+    Gram matrix. Each is 30 times the subspace's last singular value, and gains three digits per iteration.
     """
     V = M[:: len(M) // SUBSPACE][:SUBSPACE].T
-    for _ in range(7):
+    for _ in range(4):
         V = np.linalg.qr(((M @ V).T @ M).T)[0]
     U, s, turn = np.linalg.svd(M @ V, full_matrices=False)
-    k = int(np.count_nonzero(s > 10 * s[-1]))
+    k = int(np.count_nonzero(s > 30 * s[-1]))
     U, s, V = U[:, :k], s[:k], V @ turn[:k].T
     E = M - U * s @ V.T
     E -= E @ V @ V.T  # again, or the other eigenvectors would lean on V by ε‖M‖ / ‖E‖

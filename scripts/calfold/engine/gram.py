@@ -1,84 +1,89 @@
 """A Gram matrix that keeps the small directions of ill-conditioned data.
 
-Forming ZᵀZ leaves an error of ε‖Z‖² in every direction, which swamps the late components of spectra.
+Forming ZᵀZ leaves an error of ε‖Z‖² / √p in every direction, which can swamp the late components of spectra.
 So a few dominant directions V are split off first, Z = TVᵀ + E, and the Gram matrix is that of [T E].
-Its error in the small directions is ε‖E‖², provided that it is applied in this factored form.
+Its error in the small directions is ε‖E‖² / √p, provided that it is applied in this factored form.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Floats
+from calfold.arrays import Bools, Floats
 from calfold.engine.layout import even_slices
 from calfold.engine.standardise import EPS
 from calfold.engine.tiles import tiles, unbuffered
 
 DOMINANT = 8
-TOLERANCE = 1e-8  # the largest relative error allowed in a component's sum of squares
+SAMPLE = 24  # rows that the dominant directions are guessed from
+TOLERANCE = 1e-8  # the largest relative error allowed in a component
+
+
+@dataclass(frozen=True)
+class Split:
+    V: Floats  # (p, k); k is 0 for well-conditioned data
+    to_scores: Floats  # (p, k)
+
+    def apply(self, Z: Floats, T: Floats, E: Floats) -> None:
+        """Write the two parts of Z (n, p) into T (n, k) and E (n, p), which may be Z itself."""
+        Vt = self.V.T.copy()
+        with unbuffered():
+            for rows in tiles(len(Z), *self.V.shape):
+                np.subtract(Z[rows], np.matmul(Z[rows], self.to_scores, out=T[rows]) @ Vt, out=E[rows])
 
 
 @dataclass(frozen=True)
 class Gram:
     V: Floats  # (p, k)
     total: Floats  # (k + p, k + p): [T E]ᵀ[T E]
-    blocks: Floats  # (blocks, k + p, k + p): the same over each block of rows
     resolution: float  # a direction d with ‖Zd‖² / ‖d‖² below this is not known to TOLERANCE
 
 
-def split_gram(Z: Floats, weights: Floats | None = None, bounds: Sequence[int] = (0,)) -> Gram:
-    """Of Z (n, p), with a block for each of Z[bounds[i] : bounds[i + 1]]. Sizes refer to Z · weights."""
-    n, p = Z.shape
-    weights = np.ones(p) if weights is None else weights
-    axes = _dominant_axes(Z[:: -(-n // 24)] * weights)
-    k = axes.shape[1]
-    to_scores, V = axes * weights[:, None], axes / np.where(weights > 0, weights, np.inf)[:, None]
-    Vt = V.T.copy()
-    height = min(n, max(1024, 4 * p))
-    buffer = np.empty_like(Z[:height])
-
-    def accumulate(block: Floats, out: Floats) -> None:
-        out[:k] = 0
-        for part in even_slices(len(block), height):
-            source = E = block[part]
-            if k:
-                E = buffer[: len(source)]
-                for rows in tiles(len(E), p, k):
-                    T = source[rows] @ to_scores
-                    e = np.subtract(source[rows], np.matmul(T, Vt, out=E[rows]), out=E[rows])
-                    out[:k, :k] += T.T @ T
-                    out[:k, k:] += T.T @ e
-            if part.start:
-                out[k:, k:] += E.T @ E
-            else:
-                np.matmul(E.T, E, out=out[k:, k:])
-        out[k:, :k] = out[:k, k:].T
-
-    blocks, total = np.empty((len(bounds) - 1, k + p, k + p)), np.zeros((k + p, k + p))
-    with unbuffered():
-        accumulate(Z[bounds[-1] :], total)
-        for i, block in enumerate(blocks):
-            accumulate(Z[bounds[i] : bounds[i + 1]], block)
-            total += block
-
-    # Collinear columns of T mean that the sample missed a dominant direction, and cancel as ZᵀZ would.
-    lengths = np.sqrt(total.diagonal()[:k])
-    sound = lengths.all() and (np.linalg.eigvalsh(total[:k, :k] / lengths / lengths[:, None]) > 1e-5).all()
-    error = EPS * float(total.diagonal()[k:] @ weights**2)
-    return Gram(V, total, blocks, error / TOLERANCE if sound else np.inf)
+def sample_of(X: Floats) -> Floats:
+    return X[:: -(-len(X) // SAMPLE)]
 
 
-def _dominant_axes(sample: Floats) -> Floats:
-    """The split is exact for any axes, so those of a few rows serve. Well-conditioned data need none."""
+def choose_split(sample: Floats, weights: Floats) -> Split:
+    """From a few centred rows, times `weights`. The split is exact for any directions, so these serve."""
+    sample, p = sample * weights, len(weights)
     values, vectors = np.linalg.eigh(sample @ sample.T)
     # Guess the smallest eigenvalue that a fit will reach. Centring may have cost the sample a dimension,
     # and noise spreads over all p axes.
-    reached = values[:2][-1] * len(values) / sample.shape[1]
-    errors = EPS / TOLERANCE * values.cumsum()  # of a Gram matrix of all but the largest few
-    k = 0 if 4 * errors[-1] < reached else min(max(np.sum(50 * errors > reached), DOMINANT), 2 * DOMINANT)
+    reached = values[:2][-1] * len(values) / p
+    errors = resolution_of(values.cumsum(), p)  # of a Gram matrix of all but the largest few
+    k = 0 if 2 * errors[-1] < reached else min(max(np.sum(50 * errors > reached), DOMINANT), 2 * DOMINANT)
     chosen = np.flatnonzero(values > 1e-12 * values[-1])[::-1][:k]
-    return sample.T @ (vectors[:, chosen] / np.sqrt(values[chosen]))
+    axes = sample.T @ (vectors[:, chosen] / np.sqrt(values[chosen]))
+    return Split(axes / np.where(weights > 0, weights, np.inf)[:, None], axes * weights[:, None])
+
+
+def resolution_of(trace: Floats, p: int) -> Floats:
+    """Of a p × p Gram matrix: each entry is off by about ε · trace / p, and the errors are independent."""
+    return EPS / TOLERANCE / p**0.5 * trace
+
+
+def independent(TtT: Floats, squares: Floats) -> Bools:
+    """Collinear columns of T mean that the sample missed a dominant direction, and cancel as ZᵀZ would."""
+    scale = np.where(squares > 0, squares, np.inf) ** -0.5
+    return np.all(np.linalg.eigvalsh(TtT * scale * scale[:, None]) > 1e-5, axis=-1)
+
+
+def split_gram(Z: Floats, weights: Floats | None = None) -> Gram:
+    """Of the centred Z (n, p). Sizes refer to Z · weights."""
+    n, p = Z.shape
+    weights = np.ones(p) if weights is None else weights
+    split = choose_split(sample_of(Z), weights)
+    if not (k := split.V.shape[1]):
+        total = Z.T @ Z
+    else:
+        total, buffer = np.zeros((k + p, k + p)), np.empty_like(Z, shape=(min(n, max(1024, 4 * p)), k + p))
+        for rows in even_slices(n, len(buffer)):
+            parts = buffer[: rows.stop - rows.start]
+            split.apply(Z[rows], parts[:, :k], parts[:, k:])
+            total += parts.T @ parts
+        if not independent(total[:k, :k], total.diagonal()[:k]):
+            return Gram(split.V, total, np.inf)
+    return Gram(split.V, total, float(resolution_of(total.diagonal()[k:] @ weights**2, p)))
 
 
 def triangular_factor(Z: Floats) -> Floats:
@@ -91,7 +96,7 @@ def gram_root(Z: Floats) -> tuple[Floats, float]:
     gram = split_gram(Z)
     G, k = gram.total, gram.V.shape[1]
     # [T E] is singular. A lift at the level of the rounding error lets the factorisation through.
-    np.fill_diagonal(G, G.diagonal() * (1 + 16 * EPS * np.sqrt(len(G))) + np.finfo(float).tiny)
+    np.fill_diagonal(G, G.diagonal() * (1 + 2 * EPS * np.sqrt(len(G))) + np.finfo(float).tiny)
     try:
         L = np.linalg.cholesky(G)
     except np.linalg.LinAlgError:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,23 @@ class Layout:
     def held(self, fold: int) -> Ints:
         return self.order[self.bounds[fold] : self.bounds[fold + 1]]
 
+    def held_rows(self, chosen: Bools) -> list[Ints]:
+        return [self.held(fold) for fold in np.flatnonzero(chosen).tolist()]
+
 
 def lay_out(folds: Sequence[Ints], n: int) -> Layout:
     folds = sorted((held for held in folds if len(held)), key=len)
     sizes = np.array([0, *map(len, folds)])
     held = np.concatenate([np.empty(0, np.intp), *folds])
     return Layout(np.concatenate([held, other_rows(held, n)]), sizes.cumsum(), sizes[1:])
+
+
+def lay_out_labels(labels: Ints) -> Layout:
+    """Rows that share a label form a fold. The order does not depend on what the labels are."""
+    _, first, fold, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
+    order = np.argsort(sizes[fold] * len(labels) + first[fold], kind="stable")
+    sizes.sort()
+    return Layout(order, np.concatenate([[0], sizes.cumsum()]), sizes)
 
 
 def other_rows(held: Ints, n: int) -> Ints:

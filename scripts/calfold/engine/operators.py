@@ -8,8 +8,9 @@ import numpy as np
 
 from calfold.arrays import Floats
 from calfold.engine.axes import Axes, quick_axes
-from calfold.engine.gram import split_gram
+from calfold.engine.gram import Gram, split_gram
 from calfold.engine.layout import Batch, Layout
+from calfold.engine.quadrature import Nodes
 from calfold.engine.recurrence import Product
 from calfold.engine.strategy import Kind
 from calfold.engine.tiles import tiles
@@ -30,6 +31,7 @@ class FoldProduct:
     product: Product
     # Where the held-out scores are a by-product, every call adds them (folds, m, size) to each run's list.
     scores: list[list[Floats]] | None = None
+    signs: Floats | None = None  # (F, 1, p): the metric, where the coordinates have one of their own
 
 
 FoldOperator = Callable[[Batch, Floats], FoldProduct]  # from a batch and its training means (F, 1, p)
@@ -64,22 +66,27 @@ def by_rows(Z: Floats, mask: Floats | None = None, extra: Floats | None = None) 
     return product
 
 
-def by_gram(G: Floats, V: Floats) -> Product:
-    """From a split Gram matrix (k + p, k + p), or one for each fold (F, k + p, k + p)."""
-    p, k = V.shape
+def with_border(core: Product, border: Floats, V: Floats) -> Product:
+    """For Z = TVᵀ + E, from the product with EᵀE, Tᵀ[T E] (k, k + p) and V (p, k), or each fold's own."""
+    if not (k := V.shape[-1]):
+        return core
     # ZᵀZ = EᵀE + [V  EᵀT] [TᵀT Vᵀ + TᵀE ; Vᵀ], and the two terms must not be added up beforehand.
-    left, right = np.empty((*G.shape[:-2], p, 2 * k)), np.empty((*G.shape[:-2], 2 * k, p))
-    left[..., :k], left[..., k:] = V, G[..., k:, :k]
-    right[..., :k, :], right[..., k:, :] = G[..., :k, :k] @ V.T + G[..., :k, k:], V.T
+    left = np.concatenate([V, border[..., k:].mT], axis=-1)
+    right = np.concatenate([border[..., :k] @ V.mT + border[..., k:], V.mT], axis=-2)
 
     def product(d: Floats) -> Floats:
-        stack = d if G.ndim == 3 else d.reshape(-1, p)
-        u = stack @ G[..., k:, k:]
-        if k:
-            u += stack @ left @ right
-        return u.reshape(d.shape)
+        u, stack = core(d), d if V.ndim == 3 else d.reshape(-1, d.shape[-1])
+        u += (stack @ left @ right).reshape(d.shape)
+        return u
 
     return product
+
+
+def by_gram(gram: Gram) -> Product:
+    p, k = gram.V.shape
+    return with_border(
+        lambda d: (d.reshape(-1, p) @ gram.total[k:, k:]).reshape(d.shape), gram.total[:k], gram.V
+    )
 
 
 def diagonal_operator(scores: Floats, eigenvalues: Floats) -> Operator:
@@ -93,11 +100,11 @@ def axes_operator(axes: Axes) -> Operator:
 
 
 def whole_operator(kind: Kind, Z: Floats, noise: float, weights: Floats | None = None) -> Operator:
-    if kind == "diagonal":
+    if kind in ("diagonal", "nodes"):
         return axes_operator(quick_axes(Z, noise))
     if kind == "gram":
         gram = split_gram(Z, weights)
-        return Operator(Z, by_gram(gram.total, gram.V), gram.resolution)
+        return Operator(Z, by_gram(gram), gram.resolution)
     return Operator(Z, by_rows(Z))
 
 
@@ -143,14 +150,12 @@ def masked(Z: Floats, layout: Layout) -> FoldOperator:
     return for_batch
 
 
-def blockwise(Z: Floats, weights: Floats | None, layout: Layout) -> tuple[FoldOperator, float]:
-    """A Gram matrix for each fold, for the price of one ZᵀZ, and their resolution: suits few, tall folds."""
-    gram = split_gram(Z, weights, layout.bounds.tolist())
-    training = np.subtract(gram.total, gram.blocks, out=gram.blocks)
+def on_nodes(nodes: Nodes) -> FoldOperator:
+    """As `downdated` on the principal axes, in fewer dimensions: suits leave-one-out."""
 
     def for_batch(batch: Batch, means: Floats) -> FoldProduct:
-        uncentred = by_gram(training[batch.folds], gram.V)
-        sums = means * (len(Z) - layout.sizes[batch.folds, None, None])
-        return FoldProduct(lambda d: uncentred(d) - d @ means.mT * sums)
+        signs = nodes.signs[batch.folds, None]
+        left_out = downdated(diagonal_operator(nodes.Z, nodes.values * signs))(batch, means)
+        return replace(left_out, signs=signs)
 
-    return for_batch, gram.resolution
+    return for_batch

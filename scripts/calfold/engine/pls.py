@@ -7,32 +7,45 @@ import numpy as np
 from calfold.arrays import Floats, Ints
 from calfold.engine import strategy
 from calfold.engine.joint_folds import predict_folds
+from calfold.engine.layout import Layout, lay_out
 from calfold.engine.path import Path
 from calfold.engine.single_fold import fit_components, predict_fold
 from calfold.engine.standardise import standardise
 
 
 def cross_validate(X: Floats, Y: Floats, folds: Sequence[Ints], max_components: int, scale: bool) -> Floats:
-    """Out-of-fold predictions (n, m, A); NaN past a fold's rank and in rows that no fold holds.
+    """Out-of-fold predictions (n, m, A); NaN past a fold's rank and in rows that no fold holds."""
+    layout = lay_out([held for held in folds if len(held) < len(X) - 1], len(X))
+    return cross_validate_layout(X, Y, layout, max_components, scale)
+
+
+def cross_validate_layout(X: Floats, Y: Floats, layout: Layout, max_components: int, scale: bool) -> Floats:
+    """As `cross_validate`, for folds that each leave two rows or more to train on.
 
     The folds first share the cheapest operator for these shapes, and each one's result is checked against
     that operator's rounding error. Folds in doubt are redone from an exact decomposition of all the rows,
     and those still in doubt from their own training rows.
     """
-    (n, p), m = X.shape, Y.shape[1]
-    predictions = np.full((n, m, max_components), np.nan)
-    folds = [held for held in folds if 0 < len(held) < n - 1]
-    if not (folds and p):
-        return predictions
-    count = min(max_components, p, n - 1 - min(map(len, folds)))
+    (n, p), m, held = X.shape, Y.shape[1], int(layout.bounds[-1])
+    if not (held and p):
+        return np.full((n, m, max_components), np.nan)
+    count = min(max_components, p, n - 1 - int(layout.sizes[0]))
+    predictions = np.empty((n, m, max_components))
+    predictions[layout.order[held:]] = predictions[..., count:] = np.nan
     out = predictions[..., :count]
-    plan = strategy.for_all_folds(n, p, m, count, len(folds), sum(map(len, folds)), scale)
-    if plan.kind != "refit":
-        folds = predict_folds(X, Y, folds, scale, plan, out)
-        if len(folds) > 4:  # fewer are quicker to refit than the decomposition is to compute
-            folds = predict_folds(X, Y, folds, scale, None, out)
-    for held in folds:
-        predict_fold(X, Y, held, scale, out)
+    plan = strategy.for_all_folds(n, p, m, count, len(layout.sizes), held, scale)
+    if plan.kind == "refit":
+        doubtful = layout.held_rows(layout.sizes > 0)
+    elif plan.kind in ("blocks", "tridiagonal"):
+        from calfold.engine.tall_folds import predict_tall  # SciPy takes longer to load than small data to fit
+
+        doubtful = predict_tall(X, Y, layout, scale, plan.kind == "tridiagonal", out)
+    else:
+        doubtful = predict_folds(X, Y, layout, scale, plan, out)
+    if plan.kind != "refit" and len(doubtful) > 4:  # fewer are quicker to refit than to decompose for
+        doubtful = predict_folds(X, Y, lay_out(doubtful, n), scale, None, out)
+    for rows in doubtful:
+        predict_fold(X, Y, rows, scale, out)
     return predictions
 
 

@@ -4,18 +4,17 @@ import numpy as np
 
 from calfold.arrays import Floats, Ints
 from calfold.engine.axes import singular_triplets
-from calfold.engine.layout import Layout, lay_out, other_rows
-from calfold.engine.standardise import Centred, standardise
+from calfold.engine.layout import Layout, other_rows
+from calfold.engine.standardise import standardise
 
 
-def least_rank(X: Floats, folds: list[Ints], scale: bool) -> int:
+def least_rank(X: Floats, layout: Layout, scale: bool) -> int:
     """The lowest rank of any fold's centred training rows."""
 
     def left_vectors(rows: Ints) -> Floats:
         x = standardise(X, scale, rows)
         return singular_triplets(x.Z * x.weights, x.noise)[0]
 
-    layout = lay_out(folds, len(X))
     U = left_vectors(layout.order)
     least, bounds = U.shape[1], training_ranks(U, np.arange(len(X)), layout)
     for fold in bounds.argsort():
@@ -35,11 +34,11 @@ def training_ranks(U: Floats, rows: Ints, layout: Layout) -> Ints:
     return U.shape[1] - (lost + 1e-4).astype(np.intp)
 
 
-def sampled_ranks(x: Centred, layout: Layout, count: int) -> Ints:
+def sampled_ranks(X: Floats, weights: Floats, noise: float, layout: Layout, count: int) -> Ints:
     """A lower bound for each fold, from a submatrix large enough to show `count` dimensions."""
-    rows, columns = _sample(x.Z.shape, 3 * count + 8)
-    part = x.Z[np.ix_(rows, columns)] * x.weights[columns]
-    return training_ranks(singular_triplets(part - part.mean(axis=0), x.noise)[0], rows, layout)
+    rows, columns = _sample(X.shape, 3 * count + 8)
+    part = standardise(X[np.ix_(layout.order[rows], columns)]).Z * weights[columns]
+    return training_ranks(singular_triplets(part, noise)[0], rows, layout)
 
 
 def has_rank(Z: Floats, noise: float, count: int) -> bool:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.arrays import Bools, Floats
-from calfold.engine.standardise import EPS, Centred
+from calfold.engine.standardise import DOMINANCE, EPS
 from calfold.engine.tiles import unbuffered
 
 Product = Callable[[Floats], Floats]  # d (F, m, p) -> a new array XᵀX d, with each fold's own centred X
@@ -33,11 +33,12 @@ def extract(
     Xty: Floats,
     bound: Floats,
     count: int,
-    weights: Floats | None = None,
+    metric: Floats | None = None,
     careful: bool = False,
 ) -> Components:
-    """Extract `count` components from Xty (F, m, p), with the columns of X times `weights` (F, 1, p).
+    """Extract `count` components from Xty (F, m, p), with the inner product Σ metric · a · b.
 
+    A `metric` (F, 1, p) of 1 / variance autoscales X. The gradients keep the units of Xty.
     `bound` (m,) is ‖X‖‖y‖, which sets the rounding error of Xᵀy. Unless `careful`, the components hold
     only down to `least_curvature`.
     """
@@ -49,21 +50,24 @@ def extract(
     overlap, inverse, for_g, for_d = small = np.zeros((4, B, count + 1))
     mix, d_by_fold = small[2:].swapaxes(0, 1), d.reshape(shape)
     unit = np.where(bound > 0, bound, 1)[:, None]
-    np.divide(Xty if weights is None else Xty * weights, unit, out=d_by_fold)
+    np.divide(Xty, unit, out=d_by_fold)
     G[0] = d
-    size = np.vecdot(d, d, out=gg[0])
+
+    def measured(vectors: Floats) -> Floats:
+        """Times the metric. The result may overwrite d."""
+        if metric is None:
+            return vectors
+        np.multiply(vectors.reshape(shape), metric, out=d_by_fold)
+        return d
+
+    size = np.vecdot(G[0], measured(d), out=gg[0])
     # Problems never mix, so an exhausted one may run on into NaN; it is cut off after the loop.
     with np.errstate(all="ignore"), unbuffered():
         for a in range(count):
-            if weights is not None:
-                d_by_fold *= weights
-            u_by_fold = product(d_by_fold)
-            u = u_by_fold.reshape(B, p)
+            u = product(d_by_fold).reshape(B, p)
             step = size / np.vecdot(d, u, out=tt[a])
             if a + 1 == count:
                 break
-            if weights is not None:
-                u_by_fold *= weights
             np.multiply(u, step[:, None], out=v)
             np.subtract(G[a], v, out=v)
             # v is the next gradient but for rounding, which on spectra grows ruinous in a few steps. So
@@ -71,15 +75,19 @@ def extract(
             known = stack[:, : a + 2]
             np.divide(-1, size, out=inverse[:, a + 1])
             if careful:
-                v += (((known @ v[..., None]).mT * inverse[:, None, : a + 2]) @ known)[:, 0]
-            np.matmul(known, v[..., None], out=overlap[:, : a + 2, None])
+                v += (((known @ measured(v)[..., None]).mT * inverse[:, None, : a + 2]) @ known)[:, 0]
+            np.matmul(known, measured(v)[..., None], out=overlap[:, : a + 2, None])
             np.multiply(overlap, inverse, out=for_g)
             for_g[:, 0] = 1
             size = np.vecdot(for_g, overlap, out=gg[a + 1])
             np.subtract(for_g, inverse * size[:, None], out=for_d)
             np.matmul(mix[..., : a + 2], known, out=stack[:, a + 2 :: count - a - 1])
+            measured(d)
         live = np.logical_and.accumulate(gg > (2 * EPS) ** 2)
         curvature = np.where(live, tt / (gg**2 * np.cumsum(1 / gg, axis=0)), np.inf)  # the divisor is ‖d‖²
+        if metric is not None and metric.min() < 0:
+            cancelled = np.vecdot(G, G) > DOMINANCE * np.maximum(gg, (2 * EPS) ** 2)
+            curvature[0, (cancelled[1:] & live[:-1]).any(axis=0) | cancelled[0]] = 0
         steps = np.where(live & (tt > 0), gg / tt, 0)
     if not live[-1].all():
         G[1:][~live[1:]] = 0
@@ -96,9 +104,9 @@ def extract(
     )
 
 
-def least_curvature(x: Centred, resolution: float) -> float:
+def least_curvature(norm: float, noise: float, resolution: float | Floats) -> Floats:
     """Where trust ends: at the operator's resolution, the data's, or that of one reorthogonalisation."""
-    return max(resolution, (4 * x.noise) ** 2, 50 * EPS * x.norm**2)
+    return np.maximum(resolution, max((4 * noise) ** 2, 50 * EPS * norm**2))
 
 
 def clear_of_false_dimensions(found: Components, y_squares: Floats, resolution: float) -> Bools:
@@ -117,6 +125,13 @@ def clear_of_false_dimensions(found: Components, y_squares: Floats, resolution: 
 def on_directions(on_gradients: Floats, lengths: Floats) -> Floats:
     """Turn the products (F, m, h, A) of some rows with the gradients into those with the directions."""
     return on_gradients @ np.triu(lengths[..., None, :] / lengths[..., None])
+
+
+def coefficients(found: Components, out: Floats) -> None:
+    """Write those of each component count into out (F, m, A, p), leaving out the metric."""
+    tri = np.tri(found.steps.shape[2])
+    shares = tri * (found.steps * found.lengths)[..., None, :] @ tri / found.lengths[..., None, :]
+    np.matmul(shares, found.gradients, out=out)
 
 
 def predictions(scores: Floats, steps: Floats, means: Floats) -> Floats:

@@ -85,5 +85,5 @@ def _train(
     if witness is None:
         return found
     # Live components prove the rank by themselves; an exhausted response proves nothing.
-    resolved = found.curvature[0] > least_curvature(x, operator.resolution)
+    resolved = found.curvature[0] > least_curvature(x.norm, x.noise, operator.resolution)
     return found if resolved and (found.live.all() or has_rank(witness, x.noise, count)) else None

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.arrays import Bools, Floats, Ints
 from calfold.engine.layout import even_slices
 
 EPS = float(np.finfo(np.float64).eps)
+# Taking a fold out by subtraction loses digits when the fold holds nearly all of a sum of squares.
+DOMINANCE = 1e5
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,7 @@ def standardise(X: Floats, scale: bool = False, rows: Ints | None = None) -> Cen
     share[rows] = 1 / n
     mean, remainder, squares, Z = share @ X, np.zeros(p), np.zeros(p), np.empty((n, p))
     for tile in even_slices(n, 2**15 // max(p, 1)):  # one trip through memory
-        z = Z[tile]
-        if X.flags.c_contiguous:
-            X.take(rows[tile], axis=0, out=z, mode="wrap")  # the default mode works on a copy of `out`
-        else:
-            z[:] = X[rows[tile]]
-        z -= mean
+        z = gather(X, rows[tile], mean, Z[tile])
         squares += np.einsum("ij,ij->j", z, z)
     offsets = n * mean**2
     if (offsets > 1e5 * squares).any():
@@ -60,6 +57,22 @@ def standardise(X: Floats, scale: bool = False, rows: Ints | None = None) -> Cen
     if not weights.all():
         Z[:, weights == 0] = squares[weights == 0] = 0
     return Centred(Z, mean, remainder, squares, weights, norm, noise)
+
+
+def gather(X: Floats, rows: Ints, origin: Floats, out: Floats) -> Floats:
+    """X[rows] − origin, written into `out`."""
+    if X.flags.c_contiguous:
+        X.take(rows, axis=0, out=out, mode="wrap")  # the default mode works on a copy of `out`
+    else:
+        out[:] = X[rows]
+    out -= origin
+    return out
+
+
+def fold_metric(squares: Floats, whole: Floats, kept: Ints) -> tuple[Floats, Bools]:
+    """Each fold's 1 / variance (F, …, p) and whether it is sound, from Σz² of its `kept` rows and of all."""
+    sound = (DOMINANCE * squares >= whole).reshape(len(squares), -1).all(axis=1)
+    return (kept - 1) / np.where(squares > 0, squares, np.inf), sound
 
 
 def weigh(squares: Floats, offsets: Floats, n: int, scale: bool) -> tuple[Floats, float, float]:

@@ -9,8 +9,9 @@ from functools import lru_cache
 from typing import Literal
 
 from calfold.engine.gram import DOMINANT
+from calfold.engine.quadrature import dimensions
 
-Kind = Literal["rows", "gram", "diagonal", "blocks", "refit"]
+Kind = Literal["rows", "gram", "diagonal", "nodes", "blocks", "tridiagonal", "refit"]
 
 FLOP = 0.021  # within a matrix product
 COPY = 2.0  # an element that is gathered, centred and summed
@@ -26,7 +27,7 @@ class Strategy:
 
     def rebuilds_rows(self, n: int, p: int) -> bool:
         """Whether the fit sees rows that were derived from ZZᵀ."""
-        return self.compress or (self.kind == "diagonal" and p > n)
+        return self.compress or (self.kind in ("diagonal", "nodes") and p > n)
 
 
 def batch_width(p: int, count: int, kind: Kind) -> int:
@@ -60,27 +61,33 @@ def _options(n: int, p: int, m: int, count: int, folds: int, held: int, scale: b
         return count * elements * 2 * FLOP * (vectors + 2)  # reading the matrix costs two vectors' worth
 
     def gram(rows: int, order: int) -> float:
-        return 3e5 + rows * order * (1.1 * FLOP * order + COPY) + COPY * order**2
+        return 1.5e5 + rows * order * 1.05 * FLOP * order + COPY * order**2
 
-    def root(rows: int, order: int) -> float:
-        return gram(rows, order) + 0.015 * order**3
+    def recurrence(d: float, calls: int = 1) -> float:
+        return count * (calls * CALLS + folds * m * (d + 80) * (2.5 + 0.12 * count))
 
     options = []
     for compress in (False, True) if p > n + DOMINANT and not scale else (False,):
-        d = n + DOMINANT if compress else p
+        d = n if compress else p
         rank, problems = min(n, d), folds * m
-        scores = passes(held * d, m) if m > 1 else 0  # a by-product of the downdate
+        scores, downdate = passes(held * d, m), passes(2 * held * d, m + 2)
         costs: dict[Kind, float] = {
-            "rows": passes(2 * n * d, problems) + scores,
-            "gram": gram(n, d) + passes(d * (d + 4 * DOMINANT), problems) + passes(2 * held * d, m),
+            "rows": passes(2 * n * d, problems) + scores * (m > 1) + recurrence(d),
+            "gram": gram(n, d) + passes(d**2, problems) + downdate + recurrence(d),
         }
-        if held and folds * d <= 2 * n:  # beyond this the blocks would outgrow the data
-            costs["blocks"] = gram(n, d) + folds * (COPY * d**2 + passes(d * (d + 4 * DOMINANT), m)) + scores
         if not scale:
             rotation = 2 * FLOP * n * d**2 if n >= d else 0
             axes = gram(max(n, d), rank) + EIGH * rank**3 + 70 * rank**2 + rotation
-            costs["diagonal"] = axes + passes(2 * held * rank, m)
-        for kind, cost in costs.items():
-            vectors = problems * (rank if kind == "diagonal" else d) * (3 + 0.12 * count)
-            options.append(Strategy(kind, compress, cost + count * (CALLS + vectors) + compress * root(p, n)))
+            costs["diagonal"] = axes + (downdate if held > folds else 0) + recurrence(rank)
+            if 1 < folds == held:
+                to_nodes = m * (5e5 + n * rank * (8 * count * FLOP + COPY))
+                costs["nodes"] = axes + to_nodes + recurrence(1.3 * dimensions(count), m)
+        if held and not compress and folds * d**2 <= max(4 * n * d, 2e7):  # or the blocks would outgrow the data
+            blocks = 5e5 + gram(n, d) + folds * (1e5 + 0.5 * d**2) + scores / (1 if m > 1 else 3)
+            triangle = 2000 + d**2 * (0.1 if folds * d**2 < 4e6 else 0.24)  # in cache, or not
+            costs["blocks"] = blocks + count * problems * triangle + recurrence(d)
+            rotations = folds * 0.045 * d**3 + 3 * FLOP * d**2 * (problems + held)
+            costs["tridiagonal"] = blocks + rotations + recurrence(1.4 * d, folds)
+        compression = gram(p, n) + 0.015 * n**3 if compress else 0
+        options += [Strategy(kind, compress, cost + compression) for kind, cost in costs.items()]
     return options
