@@ -7,23 +7,24 @@ from calfold.engine import joint_folds, pls, strategy
 from calfold.engine.strategy import Strategy
 from engine.oracles import loop, nipals, read, shortest_solution, spectra, uneven, venetian
 
-PLAIN = [(kind, compress) for kind in ("rows", "gram", "diagonal") for compress in (False, True)]
-# Every strategy that the cost model can choose: (shared between folds, kind, compress, scale)
+ONE_FOLD = [("rows", False), ("gram", False), ("gram", True), ("tridiagonal", True)]
+# Every strategy that the cost model can choose: (shared between folds, kind, dual, scale)
 ROUTES = [
-    *[(True, kind, compress, False) for kind, compress in PLAIN],
-    *[(True, kind, False, True) for kind in ("rows", "gram")],
-    *[(True, kind, False, scale) for kind in ("blocks", "tridiagonal") for scale in (False, True)],
-    *[(False, kind, compress, scale) for kind, compress in PLAIN for scale in (False, True)],
+    *[(True, kind, False, scale) for kind in ("rows", "gram", "blocks", "tridiagonal") for scale in (False, True)],
+    *[(True, "rows", True, scale) for scale in (False, True)],
+    (True, "gram", True, False),
+    (True, "diagonal", False, False),
+    *[(False, kind, dual, scale) for kind, dual in ONE_FOLD for scale in (False, True)],
 ]
 
 
 @pytest.fixture(params=ROUTES, ids=lambda route: "-".join(map(str, route)))
 def scale(request, monkeypatch):
     """Forces one strategy, and gives the scaling to use with it."""
-    shared, kind, compress, scale = request.param
+    shared, kind, dual, scale = request.param
 
     def plan(n, p, *_):
-        return Strategy(kind, compress and p > n, 0)
+        return Strategy(kind, dual, 0) if p >= n or not dual else Strategy("rows", False, 0)
 
     monkeypatch.setattr(strategy, "for_all_folds", plan if shared else lambda *_: Strategy("refit", False, 0))
     if not shared:
@@ -46,7 +47,7 @@ def expected():
 
 @pytest.mark.parametrize("shape", [(50, 7), (400, 60), (64, 300), (110, 120)])
 def test_every_strategy_matches_nipals_without_falling_back(scale, expected, shape, monkeypatch):
-    monkeypatch.setattr(joint_folds, "_exact_operator", None)
+    monkeypatch.setattr(pls, "predict_exactly", None)
     monkeypatch.setattr("calfold.engine.single_fold.exact_axes", None)
     if strategy.for_all_folds(*shape).kind != "refit":
         monkeypatch.setattr(pls, "predict_fold", None)

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from calfold.arrays import Bools, Floats, Ints
 from calfold.engine import operators, strategy
-from calfold.engine.axes import singular_triplets
-from calfold.engine.gram import gram_root
+from calfold.engine.axes import quick_axes, singular_triplets
 from calfold.engine.layout import Batch, Layout, Run, even_slices
 from calfold.engine.operators import FoldOperator, Operator
 from calfold.engine.quadrature import dimensions, to_nodes
-from calfold.engine.rank import sampled_ranks, training_ranks
+from calfold.engine.rank import proven, training_ranks
 from calfold.engine.recurrence import (
     Components,
     clear_of_false_dimensions,
@@ -22,9 +20,10 @@ from calfold.engine.recurrence import (
     on_directions,
     predictions,
 )
-from calfold.engine.standardise import DOMINANCE, Centred, fold_metric, standardise
-from calfold.engine.strategy import Strategy
+from calfold.engine.standardise import DOMINANCE, Centred, standardise
+from calfold.engine.strategy import Kind
 from calfold.engine.tiles import thin_product
+from calfold.engine.training import fold_metric, training_means, training_moments
 
 
 @dataclass(frozen=True)
@@ -36,126 +35,90 @@ class Shared:
     y: Centred
     scale: bool
     Z: Floats  # (n, d): x.Z in the operator's coordinates
+    Zty: Floats  # (m, d)
     operator: FoldOperator
     least_curvature: float
-    row_resolution: float  # of ZZᵀ, where Z was rebuilt from it; else 0
-    careful: bool
-    width: int
-    given_Zty: Floats | None = None  # where Z is not linear in the rows
-
-    @cached_property
-    def Zty(self) -> Floats:
-        return self.y.Z.T @ self.Z if self.given_Zty is None else self.given_Zty
-
-    @cached_property
-    def ones_and_y(self) -> Floats:
-        return np.hstack([np.ones((len(self.Z), 1)), self.y.Z])
+    row_resolution: float = 0.0  # of ZZᵀ, where Z was rebuilt from it
+    careful: bool = False
 
 
-def predict_folds(
-    X: Floats, Y: Floats, layout: Layout, scale: bool, plan: Strategy | None, out: Floats
-) -> list[Ints]:
-    """Write the predictions into out (n, m, A), and return the folds whose predictions are in doubt.
-
-    With no `plan`, the operator comes from an exact decomposition.
-    """
+def predict_folds(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind, out: Floats) -> list[Ints]:
+    """Write the predictions into out (n, m, A), and return the folds whose predictions are in doubt."""
     x, y = standardise(X, scale, layout.order), standardise(Y, rows=layout.order)
-    count, ranks, row_resolution, eigenvalues = out.shape[2], None, 0.0, None
-    if plan:
-        Z, operator, resolution, eigenvalues = _planned_operator(x, layout, scale, plan)
-        least = float(least_curvature(x.norm, x.noise, resolution))
-        row_resolution = resolution if plan.rebuilds_rows(*X.shape) else 0.0
+    (n, p), count, eigenvalues = X.shape, out.shape[2], np.empty(0)
+    if kind in ("diagonal", "nodes"):
+        axes = quick_axes(x.Z, x.noise)
+        eigenvalues = axes.eigenvalues
+        whole = operators.diagonal_operator(axes.scores, eigenvalues, axes.resolution)
+        if p >= n:
+            whole.Z[...] -= whole.Z.mean(axis=0)  # among the axes of wide data is that of the mean
     else:
-        # Each fold rescales anyway, so weighting in place changes nothing and spares a copy.
-        x = replace(x, Z=np.multiply(x.Z, x.weights, out=x.Z), squares=x.squares * x.weights**2)
-        Z, operator, rank, ranks = _exact_operator(x, layout, scale)
-        count, least = min(count, rank), x.noise**2
-        out[layout.order[: layout.bounds[-1]], :, count:] = np.nan
-    if not 0 < count <= Z.shape[1]:
+        whole = operators.whole_operator(kind, x.Z, x.weights if scale else None)
+    if count > whole.Z.shape[1]:
         return layout.held_rows(layout.sizes > 0)
-    width = strategy.batch_width(Z.shape[1], count, plan.kind if plan else "gram")
-    shared = Shared(layout, x, y, scale, Z, operator, least, row_resolution, plan is None, width)
-    parts = [(slice(None), shared)] if eigenvalues is None else _on_nodes(shared, Y, eigenvalues, count)
-    sound, exhausted = np.ones(len(layout.sizes), dtype=bool), np.zeros(len(layout.sizes), dtype=bool)
-    for responses, part in parts:
-        for batch in layout.batches(part.width // part.y.Z.shape[1]):
-            clear, spent = _advance(part, batch, out[:, responses, :count])
-            sound[batch.folds] &= clear
-            exhausted[batch.folds] |= spent
-    # Live components prove the rank by themselves; an exhausted response proves nothing.
-    if (sound & exhausted).any():
-        ranks = sampled_ranks(X, x.weights, x.noise, layout, count) if ranks is None else ranks
-        sound &= ~exhausted | (ranks >= count)
-    return layout.held_rows(~sound)
-
-
-def _planned_operator(
-    x: Centred, layout: Layout, scale: bool, plan: Strategy
-) -> tuple[Floats, FoldOperator, float, Floats | None]:
-    """The rows in its coordinates, the operator, its resolution, and eigenvalues to replace by nodes."""
-    Z, resolution, weights = x.Z, 0.0, x.weights if scale else None
-    if plan.compress:
-        root, resolution = gram_root(Z.T)
-        Z = root.T - root.T.mean(axis=0)
-    if plan.kind == "rows":
-        return Z, operators.masked(Z, layout), resolution, None
-    whole = operators.whole_operator(plan.kind, Z, x.noise, weights)
-    if plan.kind != "gram" and Z.shape[1] >= len(Z):
-        whole.Z[...] -= whole.Z.mean(axis=0)  # among the axes of wide data is that of the mean
-    eigenvalues = whole.product(np.ones(whole.Z.shape[1])) if plan.kind == "nodes" else None
-    return whole.Z, operators.downdated(whole), resolution + whole.resolution, eigenvalues
-
-
-def _on_nodes(shared: Shared, Y: Floats, eigenvalues: Floats, count: int) -> Iterator[tuple[slice, Shared]]:
-    """The nodes' weights depend on the response."""
-    if len(eigenvalues) <= dimensions(count):
-        yield slice(None), shared
-        return
-    width = strategy.batch_width(dimensions(count), count, "nodes")
-    for j, s in enumerate(shared.Zty):
-        nodes, y = to_nodes(shared.Z, eigenvalues, s, count), standardise(Y[:, [j]], rows=shared.layout.order)
-        operator = operators.on_nodes(nodes)
-        yield slice(j, j + 1), replace(shared, y=y, Z=nodes.Z, operator=operator, width=width, given_Zty=nodes.Zty)
-
-
-def _exact_operator(x: Centred, layout: Layout, scale: bool) -> tuple[Floats, FoldOperator, int, Ints]:
-    """For weighted rows. Also the rank of all the rows, and a lower bound on each fold's."""
-    U, s, Vt = singular_triplets(x.Z, x.noise)
-    if scale:
-        whole = Operator(x.Z, operators.by_rows(s[:, None] * Vt))
+    operator = operators.masked(x.Z, layout) if kind == "rows" else operators.downdated(whole)
+    least = float(least_curvature(x.norm, x.noise, whole.resolution))
+    row_resolution = whole.resolution if len(eigenvalues) and p > n else 0.0
+    shared = Shared(layout, x, y, scale, whole.Z, y.Z.T @ whole.Z, operator, least, row_resolution)
+    if kind == "nodes" and len(eigenvalues) > dimensions(count):
+        flags = [_advance_all(part, out[:, j : j + 1]) for j, part in enumerate(_on_nodes(shared, eigenvalues, count))]
+        sound, exhausted = np.all(flags, axis=0)[0], np.any(flags, axis=0)[1]
     else:
-        whole = operators.diagonal_operator(U * s, s**2)
-    return whole.Z, operators.downdated(whole), len(s), training_ranks(U, np.arange(len(U)), layout)
+        sound, exhausted = _advance_all(shared, out)
+    return layout.held_rows(~proven(sound, exhausted, X, x.weights, x.noise, layout, count))
 
 
-def _advance(shared: Shared, batch: Batch, out: Floats) -> tuple[Bools, Bools]:
-    """Predict one batch. For each fold: whether the result is sound, and whether a response ran out."""
-    x, y, Z, layout = shared.x, shared.y, shared.Z, shared.layout
-    (n, m), count = y.Z.shape, out.shape[2]
-    kept = (n - layout.sizes[batch.folds])[:, None, None]
-    # The rows sum to zero, so a training mean is minus the held-out sum over the number kept.
-    moments = batch.products(shared.ones_and_y, Z)
-    held_Zty = moments[:, 1:]
-    means, y_means = moments[:, :1] / -kept, batch.products(shared.ones_and_y[:, :1], y.Z) / -kept
-    covered = layout.sizes[batch.folds].sum() == n and shared.given_Zty is None
-    Zty = held_Zty.sum(axis=0) if covered else shared.Zty  # saves a pass
-    Xty = Zty - held_Zty - kept * y_means.mT * means
-    y_squares = y.squares - batch.squares(y.Z) - kept * y_means**2
-    sound, metric = (DOMINANCE * y_squares >= y.squares).all(axis=(1, 2)), None
+def predict_exactly(X: Floats, Y: Floats, layout: Layout, scale: bool, out: Floats) -> list[Ints]:
+    """As `predict_folds`, from an exact decomposition of all the rows."""
+    x, y = standardise(X, scale, layout.order), standardise(Y, rows=layout.order)
+    # Each fold rescales anyway, so weighting in place changes nothing and spares a copy.
+    x = replace(x, Z=np.multiply(x.Z, x.weights, out=x.Z), squares=x.squares * x.weights**2)
+    U, s, Vt = singular_triplets(x.Z, x.noise)
+    if not (count := min(out.shape[2], len(s))):
+        return layout.held_rows(layout.sizes > 0)
+    out[layout.order[: layout.bounds[-1]], :, count:] = np.nan
+    whole = Operator(x.Z, operators.by_rows(s[:, None] * Vt)) if scale else operators.diagonal_operator(U * s, s**2)
+    operator = operators.downdated(whole)
+    shared = Shared(layout, x, y, scale, whole.Z, y.Z.T @ whole.Z, operator, x.noise**2, careful=True)
+    sound, exhausted = _advance_all(shared, out[..., :count])
+    return layout.held_rows(~sound | (exhausted & (training_ranks(U, np.arange(len(U)), layout) < count)))
+
+
+def _on_nodes(shared: Shared, eigenvalues: Floats, count: int) -> Iterator[Shared]:
+    """One for each response, since the nodes' weights depend on it."""
+    for j, s in enumerate(shared.Zty):
+        nodes = to_nodes(shared.Z, eigenvalues, s, count)
+        operator = operators.on_nodes(nodes)
+        yield replace(shared, y=shared.y.column(j), Z=nodes.Z, Zty=nodes.Zty[None], operator=operator)
+
+
+def _advance_all(shared: Shared, out: Floats) -> tuple[Bools, Bools]:
+    """For each fold: whether its result is sound, and whether a response ran out."""
+    width = strategy.batch_width(shared.Z.shape[1], out.shape[2])
+    sound, exhausted = np.empty((2, len(shared.layout.sizes)), dtype=bool)
+    for batch in shared.layout.batches(width // out.shape[1]):
+        sound[batch.folds], exhausted[batch.folds] = _advance(shared, batch, width, out)
+    return sound, exhausted
+
+
+def _advance(shared: Shared, batch: Batch, width: int, out: Floats) -> tuple[Bools, Bools]:
+    x, y, Z, (_, m, count) = shared.x, shared.y, shared.Z, out.shape
+    (y_means, y_squares, sound), metric = training_moments(y, batch), None
     if shared.scale:
-        squares = x.squares - batch.squares(Z) - kept * means**2
-        metric, clear = fold_metric(squares, x.squares, kept)
-        sound &= clear
-    exhausted = np.zeros_like(sound)
-    for responses in even_slices(m, shared.width):
-        operator, bound = shared.operator(batch, means), x.norm * np.sqrt(y.squares[responses])
+        means, squares, varied = training_moments(x, batch)
+        metric, sound = fold_metric(squares, batch.kept), sound & varied
+    else:
+        means = training_means(Z, batch)
+    Xty = shared.Zty - batch.products(y.Z, Z) - batch.kept * y_means.mT * means
+    exhausted, bound, levels = np.zeros_like(sound), x.norm * np.sqrt(y.squares), y.centre + y_means[:, 0]
+    for responses in even_slices(m, width):
+        operator = shared.operator(batch, means)
         metric = metric if operator.signs is None else operator.signs
-        found = extract(operator.product, Xty[:, responses], bound, count, metric, shared.careful)
+        found = extract(operator.product, Xty[:, responses], bound[responses], count, metric, shared.careful)
         sound &= found.curvature > shared.least_curvature
         if shared.row_resolution:
             sound &= clear_of_false_dimensions(found, y_squares[:, 0, responses], shared.row_resolution)
-        exhausted |= ~found.live[..., -1].all(axis=1)
-        levels = (y.centre + y_means[:, 0])[:, responses]
+        exhausted |= found.exhausted
         for i, run in enumerate(batch.runs):
             if operator.scores:
                 scores = np.array(operator.scores[i]).transpose(1, 2, 3, 0)
@@ -164,8 +127,8 @@ def _advance(shared: Shared, batch: Batch, out: Floats) -> tuple[Bools, Bools]:
                 scores = _held_scores(Z, run, found, metric)
             outside = np.einsum("fmha,fmha->fma", scores, scores)
             sound[run.folds] &= (outside <= DOMINANCE * np.abs(found.squares[run.folds])).all(axis=(1, 2))
-            rows = layout.order[run.rows].reshape(-1, run.size)
-            out[rows, responses] = predictions(scores, found.steps[run.folds], levels[run.folds])
+            rows = shared.layout.order[run.rows].reshape(-1, run.size)
+            out[rows, responses] = predictions(scores, found.steps[run.folds], levels[run.folds, responses])
     return sound, exhausted
 
 

@@ -26,6 +26,11 @@ class Run:
 class Batch:
     folds: slice
     runs: list[Run]
+    kept: Ints  # (F, 1, 1): how many rows each fold trains on
+
+    def sums(self, Z: Floats) -> Floats:
+        """Each fold's column sums over its held-out rows, (F, 1, p)."""
+        return np.concatenate([run.held(Z) if run.size == 1 else np.ones((1, run.size)) @ run.held(Z) for run in self.runs])
 
     def products(self, Y: Floats, Z: Floats) -> Floats:
         """Each fold's YᵀZ over its held-out rows, (F, m, p)."""
@@ -51,7 +56,12 @@ class Layout:
                 count = len(list(equal))
                 runs.append(Run(slice(fold, fold + count), slice(row, row + count * size), size))
                 fold, row = fold + count, row + count * size
-            yield Batch(folds, runs)
+            yield Batch(folds, runs, len(self.order) - self.sizes[folds, None, None])
+
+    def trains(self, folds: slice) -> Bools:
+        """(F, n): whether each of these folds trains on each row."""
+        row, bounds = np.arange(len(self.order)), self.bounds[folds.start : folds.stop + 1, None]
+        return (row < bounds[:-1]) | (row >= bounds[1:])
 
     def held(self, fold: int) -> Ints:
         return self.order[self.bounds[fold] : self.bounds[fold + 1]]

@@ -7,7 +7,6 @@ from functools import cache
 import numpy as np
 
 from calfold.arrays import Floats
-from calfold.engine.axes import Axes, quick_axes
 from calfold.engine.gram import Gram, split_gram
 from calfold.engine.layout import Batch, Layout
 from calfold.engine.quadrature import Nodes
@@ -23,7 +22,6 @@ class Operator:
     Z: Floats  # (n, d): the rows, in the coordinates that `product` works in
     product: Product
     resolution: float = 0.0
-    project: Callable[[Floats], Floats] = lambda rows: rows  # takes other rows into those coordinates
 
 
 @dataclass(frozen=True)
@@ -89,19 +87,12 @@ def by_gram(gram: Gram) -> Product:
     )
 
 
-def diagonal_operator(scores: Floats, eigenvalues: Floats) -> Operator:
+def diagonal_operator(scores: Floats, eigenvalues: Floats, resolution: float = 0.0) -> Operator:
     """On its principal axes ZᵀZ is diagonal. PLS is invariant to the rotation, but autoscaling is not."""
-    return Operator(scores, lambda d: d * eigenvalues)
+    return Operator(scores, lambda d: d * eigenvalues, resolution)
 
 
-def axes_operator(axes: Axes) -> Operator:
-    diagonal = diagonal_operator(axes.scores, axes.eigenvalues)
-    return replace(diagonal, resolution=axes.resolution, project=axes.project)
-
-
-def whole_operator(kind: Kind, Z: Floats, noise: float, weights: Floats | None = None) -> Operator:
-    if kind in ("diagonal", "nodes"):
-        return axes_operator(quick_axes(Z, noise))
+def whole_operator(kind: Kind, Z: Floats, weights: Floats | None = None) -> Operator:
     if kind == "gram":
         gram = split_gram(Z, weights)
         return Operator(Z, by_gram(gram), gram.resolution)
@@ -139,9 +130,7 @@ def masked(Z: Floats, layout: Layout) -> FoldOperator:
     """Two passes over Z serve a whole batch: needs no preparation, and suits wide data."""
 
     def for_batch(batch: Batch, means: Floats) -> FoldProduct:
-        row, bounds = np.arange(len(Z))[:, None], layout.bounds[batch.folds.start : batch.folds.stop + 1]
-        mask = (row < bounds[:-1]) | (row >= bounds[1:])
-        kept = len(Z) - layout.sizes[batch.folds]
+        mask, kept = layout.trains(batch.folds).T, batch.kept[:, 0, 0]
         # Centring takes off kept · mean meanᵀ: one more row, unless the mean is a multiple of the held row.
         if batch.runs[-1].size == 1:
             return FoldProduct(by_rows(Z, np.where(mask, 1, -1 / kept)))
@@ -155,7 +144,7 @@ def on_nodes(nodes: Nodes) -> FoldOperator:
 
     def for_batch(batch: Batch, means: Floats) -> FoldProduct:
         signs = nodes.signs[batch.folds, None]
-        left_out = downdated(diagonal_operator(nodes.Z, nodes.values * signs))(batch, means)
-        return replace(left_out, signs=signs)
+        whole = diagonal_operator(nodes.Z, nodes.values * signs)
+        return replace(downdated(whole)(batch, means), signs=signs)
 
     return for_batch

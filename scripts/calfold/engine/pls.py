@@ -6,11 +6,12 @@ import numpy as np
 
 from calfold.arrays import Floats, Ints
 from calfold.engine import strategy
-from calfold.engine.joint_folds import predict_folds
+from calfold.engine.joint_folds import predict_exactly, predict_folds
 from calfold.engine.layout import Layout, lay_out
 from calfold.engine.path import Path
 from calfold.engine.single_fold import fit_components, predict_fold
 from calfold.engine.standardise import standardise
+from calfold.engine.wide_folds import predict_wide
 
 
 def cross_validate(X: Floats, Y: Floats, folds: Sequence[Ints], max_components: int, scale: bool) -> Floats:
@@ -41,9 +42,9 @@ def cross_validate_layout(X: Floats, Y: Floats, layout: Layout, max_components: 
 
         doubtful = predict_tall(X, Y, layout, scale, plan.kind == "tridiagonal", out)
     else:
-        doubtful = predict_folds(X, Y, layout, scale, plan, out)
+        doubtful = (predict_wide if plan.dual else predict_folds)(X, Y, layout, scale, plan.kind, out)
     if plan.kind != "refit" and len(doubtful) > 4:  # fewer are quicker to refit than to decompose for
-        doubtful = predict_folds(X, Y, lay_out(doubtful, n), scale, None, out)
+        doubtful = predict_exactly(X, Y, lay_out(doubtful, n), scale, out)
     for rows in doubtful:
         predict_fold(X, Y, rows, scale, out)
     return predictions

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.arrays import Bools, Floats, Ints
 from calfold.engine.axes import singular_triplets
 from calfold.engine.layout import Layout, other_rows
 from calfold.engine.standardise import standardise
@@ -34,11 +34,18 @@ def training_ranks(U: Floats, rows: Ints, layout: Layout) -> Ints:
     return U.shape[1] - (lost + 1e-4).astype(np.intp)
 
 
-def sampled_ranks(X: Floats, weights: Floats, noise: float, layout: Layout, count: int) -> Ints:
-    """A lower bound for each fold, from a submatrix large enough to show `count` dimensions."""
+def proven(
+    sound: Bools, exhausted: Bools, X: Floats, weights: Floats, noise: float, layout: Layout, count: int
+) -> Bools:
+    """The `sound` folds that have `count` dimensions.
+
+    Live components prove that by themselves. Where a response is `exhausted`, a submatrix must show it.
+    """
+    if not (sound & exhausted).any():
+        return sound
     rows, columns = _sample(X.shape, 3 * count + 8)
     part = standardise(X[np.ix_(layout.order[rows], columns)]).Z * weights[columns]
-    return training_ranks(singular_triplets(part, noise)[0], rows, layout)
+    return sound & (~exhausted | (training_ranks(singular_triplets(part, noise)[0], rows, layout) >= count))
 
 
 def has_rank(Z: Floats, noise: float, count: int) -> bool:

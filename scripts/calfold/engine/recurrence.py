@@ -14,18 +14,20 @@ from calfold.engine.standardise import DOMINANCE, EPS
 from calfold.engine.tiles import unbuffered
 
 Product = Callable[[Floats], Floats]  # d (F, m, p) -> a new array XᵀX d, with each fold's own centred X
+SPENT = (2 * EPS) ** 2  # a gradient no longer than this is rounding error
 
 
 @dataclass(frozen=True)
 class Components:
     """For F folds, m responses and A components. The coefficients are cumsum(steps · directions)."""
 
-    gradients: Floats  # (F, m, A, p)
-    lengths: Floats  # (F, m, A): ‖g‖², or 1 for a zero gradient
+    gradients: Floats  # (F, m, A, p), in the units of Xty / bound; zero after the first that is not live
+    lengths: Floats  # (F, m, A): ‖g‖², or 1 where it is not live
+    live: Bools  # (F, m, A): false once the response is exhausted; steps are zero from there on
     steps: Floats  # (F, m, A)
     squares: Floats  # (F, m, A): ‖X d‖²; infinite for the later components that are not live
-    live: Bools  # (F, m, A): false once the response is exhausted; steps are zero from there on
     curvature: Floats  # (F,): the least ‖X d‖² / ‖d‖² of any live component
+    exhausted: Bools  # (F,): whether any component is not live
 
 
 def extract(
@@ -35,72 +37,77 @@ def extract(
     count: int,
     metric: Floats | None = None,
     careful: bool = False,
+    closed: bool = False,
 ) -> Components:
     """Extract `count` components from Xty (F, m, p), with the inner product Σ metric · a · b.
 
-    A `metric` (F, 1, p) of 1 / variance autoscales X. The gradients keep the units of Xty.
-    `bound` (m,) is ‖X‖‖y‖, which sets the rounding error of Xᵀy. Unless `careful`, the components hold
-    only down to `least_curvature`.
+    A `metric` (F, 1, p) of 1 / variance autoscales X. `bound` (m,) is ‖X‖‖y‖, which sets the rounding error of
+    Xᵀy. Unless `careful`, the components hold only down to `least_curvature`. With `closed`, the gradients,
+    their lengths and `live` go on to the gradient that the last component leaves.
     """
-    shape, B, p = Xty.shape, Xty.shape[0] * Xty.shape[1], Xty.shape[2]
+    shape, B, p, depth = Xty.shape, Xty.shape[0] * Xty.shape[1], Xty.shape[2], count + closed
     # v, the gradients and d share a buffer, so that one small product per problem makes both g and d.
-    store = np.empty((count + 2, B, p))
+    store = np.empty((depth + 2, B, p))
     v, G, d, stack = store[0], store[1:-1], store[-1], store.swapaxes(0, 1)
-    gg, tt = np.empty((2, count, B))
-    overlap, inverse, for_g, for_d = small = np.zeros((4, B, count + 1))
-    mix, d_by_fold = small[2:].swapaxes(0, 1), d.reshape(shape)
+    gg, tt = np.empty((depth, B)), np.empty((count, B))
+    overlap, inverse, for_g, for_d = small = np.zeros((4, B, depth + 1))
+    mix, v_by_fold, d_by_fold = small[2:].swapaxes(0, 1), v.reshape(shape), d.reshape(shape)
     unit = np.where(bound > 0, bound, 1)[:, None]
-    np.divide(Xty, unit, out=d_by_fold)
-    G[0] = d
+    G[0] = np.divide(Xty, unit, out=d_by_fold).reshape(B, p)
+    if metric is not None:
+        d_by_fold *= metric
+    size = np.vecdot(G[0], d, out=gg[0])
 
-    def measured(vectors: Floats) -> Floats:
-        """Times the metric. The result may overwrite d."""
+    def measured() -> Floats:
+        """metric · v as columns (B, p, 1), in the place of the spent d."""
         if metric is None:
-            return vectors
-        np.multiply(vectors.reshape(shape), metric, out=d_by_fold)
-        return d
+            return v[..., None]
+        np.multiply(v_by_fold, metric, out=d_by_fold)
+        return d[..., None]
 
-    size = np.vecdot(G[0], measured(d), out=gg[0])
     # Problems never mix, so an exhausted one may run on into NaN; it is cut off after the loop.
     with np.errstate(all="ignore"), unbuffered():
         for a in range(count):
             u = product(d_by_fold).reshape(B, p)
             step = size / np.vecdot(d, u, out=tt[a])
-            if a + 1 == count:
+            if a + 1 == depth:
                 break
-            np.multiply(u, step[:, None], out=v)
-            np.subtract(G[a], v, out=v)
+            u *= step[:, None]
+            np.subtract(G[a], u, out=v)
             # v is the next gradient but for rounding, which on spectra grows ruinous in a few steps. So
-            #   g = v − Σ gᵢ (gᵢᵀv) / ‖gᵢ‖²,    d = g + ‖g‖² Σ gᵢ / ‖gᵢ‖².
+            #   g = v − Σ gᵢ (gᵢᵀv) / ‖gᵢ‖²,    d = metric · (g + ‖g‖² Σ gᵢ / ‖gᵢ‖²).
             known = stack[:, : a + 2]
             np.divide(-1, size, out=inverse[:, a + 1])
             if careful:
-                v += (((known @ measured(v)[..., None]).mT * inverse[:, None, : a + 2]) @ known)[:, 0]
-            np.matmul(known, measured(v)[..., None], out=overlap[:, : a + 2, None])
+                v += (((known @ measured()).mT * inverse[:, None, : a + 2]) @ known)[:, 0]
+            np.matmul(known, measured(), out=overlap[:, : a + 2, None])
             np.multiply(overlap, inverse, out=for_g)
             for_g[:, 0] = 1
             size = np.vecdot(for_g, overlap, out=gg[a + 1])
             np.subtract(for_g, inverse * size[:, None], out=for_d)
-            np.matmul(mix[..., : a + 2], known, out=stack[:, a + 2 :: count - a - 1])
-            measured(d)
-        live = np.logical_and.accumulate(gg > (2 * EPS) ** 2)
-        curvature = np.where(live, tt / (gg**2 * np.cumsum(1 / gg, axis=0)), np.inf)  # the divisor is ‖d‖²
-        if metric is not None and metric.min() < 0:
-            cancelled = np.vecdot(G, G) > DOMINANCE * np.maximum(gg, (2 * EPS) ** 2)
+            np.matmul(mix[..., : a + 2], known, out=stack[:, a + 2 :: depth - a - 1])
+            if metric is not None:
+                d_by_fold *= metric
+        live = np.logical_and.accumulate(gg > SPENT)
+        used, sizes = live[:count], gg[:count]
+        curvature = np.where(used, tt / (sizes**2 * (1 / sizes).cumsum(axis=0)), np.inf)  # the divisor is ‖d‖²
+        if metric is not None and metric.min() < 0:  # a sum with both signs must not cancel
+            cancelled = np.vecdot(G, G) > DOMINANCE * np.maximum(gg, SPENT)
             curvature[0, (cancelled[1:] & live[:-1]).any(axis=0) | cancelled[0]] = 0
-        steps = np.where(live & (tt > 0), gg / tt, 0)
+        steps = np.where(used & (tt > 0), sizes / tt, 0)
     if not live[-1].all():
-        G[1:][~live[1:]] = 0
-        gg[1:][~live[1:]] = 0
-        tt[1:][~live[1:]] = np.inf
-    by_problem = (*shape[:2], count)
+        G[1:][~(live[:-1] & np.isfinite(gg[1:]))] = 0
+        gg[~live] = 1
+        tt[1:][~used[1:]] = np.inf
+    by_problem = (*shape[:2], -1)
     return Components(
         gradients=stack[:, 1:-1].reshape(*by_problem, p),
-        lengths=np.where(gg > 0, gg, 1).T.reshape(by_problem),
+        lengths=gg.T.reshape(by_problem),
+        live=live.T.reshape(by_problem),
         steps=steps.T.reshape(by_problem) * unit,
         squares=tt.T.reshape(by_problem),
-        live=live.T.reshape(by_problem),
         curvature=curvature.T.reshape(shape[0], -1).min(axis=1),
+        exhausted=~used[-1].reshape(shape[:2]).all(axis=1),
     )
 
 

@@ -1,39 +1,36 @@
 """PLS on one set of training rows, which shares nothing with other folds."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from calfold.arrays import Floats, Ints
-from calfold.engine import strategy
+from calfold.engine import dual, strategy
 from calfold.engine.axes import exact_axes, singular_triplets
-from calfold.engine.gram import gram_root
+from calfold.engine.gram import Gram, split_gram
 from calfold.engine.layout import even_slices, other_rows
-from calfold.engine.operators import Operator, axes_operator, diagonal_operator, whole_operator
+from calfold.engine.operators import Operator, by_gram, diagonal_operator, whole_operator, with_border
 from calfold.engine.rank import has_rank
 from calfold.engine.recurrence import (
     Components,
-    clear_of_false_dimensions,
+    Product,
     extract,
     least_curvature,
     on_directions,
     predictions,
 )
 from calfold.engine.standardise import Centred, standardise
+from calfold.engine.strategy import Kind
 from calfold.engine.tiles import thin_product
 
 
 def fit_components(Z: Floats, x: Centred, y: Centred, count: int) -> tuple[Floats, Floats, Floats, int]:
     """The live gradients (a, p), directions (a, p) and steps (a,), and `count` cut to the rank of Z."""
-    count = min(count, len(Z) - 1, Z.shape[1])
-    found = _train(whole_operator("rows", Z, x.noise), Z, x, y, slice(None), count)
-    Vt = None
-    if found is None:
+    count, Vt = min(count, len(Z) - 1, Z.shape[1]), None
+    found = _train(whole_operator("rows", Z), x, y, slice(None), count) if count > 0 else None
+    if found is None or not _resolved(found, Z, x, 0.0):
         U, s, Vt = singular_triplets(Z, x.noise)
-        count = min(count, len(s))
-        found = _train(diagonal_operator(U * s, s**2), None, x, y, slice(None), count)
-    if found is None:
-        return Z[:0], Z[:0], np.empty(0), 0
+        if not (count := min(count, len(s))):
+            return Z[:0], Z[:0], np.empty(0), 0
+        found = _train(diagonal_operator(U * s, s**2), x, y, slice(None), count, careful=True)
     live = found.live[0, 0]
     g, d = found.gradients[0, 0, live], on_directions(found.gradients.mT, found.lengths)[0, 0].T[live]
     return *((g, d) if Vt is None else (g @ Vt, d @ Vt)), found.steps[0, 0, live], count
@@ -44,46 +41,81 @@ def predict_fold(X: Floats, Y: Floats, held: Ints, scale: bool, out: Floats) -> 
     train = other_rows(held, len(X))
     x, y = standardise(X, scale, train), standardise(Y, rows=train)
     Z, new = np.multiply(x.Z, x.weights, out=x.Z) if scale else x.Z, x.apply(X[held])
-    (n, p), m = Z.shape, Y.shape[1]
-    count = min(out.shape[2], n - 1)
-    plan = strategy.for_one_fold(n, p, m, count)
-
-    def attempt(operator: Operator, new: Floats, witness: Floats | None) -> bool:
-        out[held] = np.nan
-        new = operator.project(new)
-        reach = min(count, new.shape[1])
-        for responses in even_slices(m, strategy.batch_width(new.shape[1], count, plan.kind)):
-            found = _train(operator, witness, x, y, responses, count if witness is not None else reach)
-            if found is None or (
-                operator.resolution
-                and plan.rebuilds_rows(n, p)
-                and not clear_of_false_dimensions(found, y.squares[None, responses], operator.resolution)[0]
-            ):
-                return False
-            scores = on_directions(thin_product(new, found.gradients.mT), found.lengths)
-            out[held, responses, :reach] = predictions(scores, found.steps, y.centre[None, responses])[0]
-        return True
-
-    if plan.compress:
-        root, resolution = gram_root(np.vstack([Z, new]).T)
-        operator = whole_operator(plan.kind, root.T[:n], x.noise)
-        done = attempt(replace(operator, resolution=operator.resolution + resolution), root.T[n:], Z)
+    count = min(out.shape[2], len(Z) - 1)
+    plan = strategy.for_one_fold(*Z.shape, Y.shape[1], count)
+    if plan.dual:
+        found = _by_kernel(plan.kind, Z, new, x, y, count)
     else:
-        done = attempt(whole_operator(plan.kind, Z, x.noise), new, Z)
-    if not done:
-        attempt(axes_operator(exact_axes(Z, x.noise)), new, None)
+        found = _by_operator(whole_operator(plan.kind, Z), Z, new, x, y, count)
+    if found is None:
+        axes = exact_axes(Z, x.noise)
+        exact = diagonal_operator(axes.scores, axes.eigenvalues)
+        found = _by_operator(exact, None, axes.project(new), x, y, min(count, len(axes.eigenvalues)))
+    out[held] = np.nan
+    if found is not None:
+        out[held, :, : found.shape[2]] = found
+
+
+def _by_operator(
+    operator: Operator, witness: Floats | None, new: Floats, x: Centred, y: Centred, count: int
+) -> Floats | None:
+    """Predictions (h, m, A), or None if they are in doubt. Without `witness` rows, the operator is exact."""
+    m = y.Z.shape[1]
+    if not 0 < count <= new.shape[1]:
+        return None
+    out = np.empty((len(new), m, count))
+    for responses in even_slices(m, strategy.batch_width(new.shape[1], count)):
+        found = _train(operator, x, y, responses, count, careful=witness is None)
+        if witness is not None and not _resolved(found, witness, x, operator.resolution):
+            return None
+        scores = on_directions(thin_product(new, found.gradients.mT), found.lengths)
+        out[:, responses] = predictions(scores, found.steps, y.centre[None, responses])[0]
+    return out
+
+
+def _by_kernel(kind: Kind, Z: Floats, new: Floats, x: Centred, y: Centred, count: int) -> Floats | None:
+    """Predictions (h, m, A), or None if they are in doubt."""
+    (n, m), h, norms = y.Z.shape, len(new), np.sqrt(y.squares)
+    gram = split_gram(np.vstack([Z, new]).T)
+    kernel, Y = _rotated(gram, y.Z.T) if kind == "tridiagonal" else (by_gram(gram), y.Z.T)
+    Y, trains = np.hstack([Y, np.zeros((m, h))]), np.repeat([1.0, 0.0], [n, h])
+    out = np.empty((h, m, count))
+    for responses in even_slices(m, strategy.batch_width(n + h, count)):
+        found = dual.solve(kernel, Y[None, responses], norms[responses], trains[None, None], count)
+        if not _resolved(found, Z, x, gram.resolution):
+            return None
+        predictions = dual.held_out(found, norms[responses], np.zeros(h, np.intp), np.arange(n, n + h))
+        out[:, responses] = y.centre[responses, None] + predictions
+    return out
+
+
+def _rotated(gram: Gram, Y: Floats) -> tuple[Product, Floats]:
+    """The kernel and Y (m, n), in coordinates that make the block of the n training rows tridiagonal."""
+    from calfold.engine.tridiagonal import tridiagonalise  # SciPy takes longer to load than small data to fit
+
+    n, k = Y.shape[1], gram.V.shape[1]
+    block = tridiagonalise(gram.total[k : k + n, k : k + n].T)
+    sides = np.vstack([gram.V.T, gram.total[:k, k:], gram.total[k + n :, k:]])
+    rotated = block.rotate(np.vstack([sides[:, :n], Y]))
+    sides[:, :n] = rotated[: len(sides)]
+    held = sides[2 * k :, :n].T
+
+    def core(d: Floats) -> Floats:
+        return np.concatenate([block.product(d[..., :n]), d[..., :n] @ held], axis=-1)
+
+    border = np.hstack([gram.total[:k, :k], sides[k : 2 * k]])
+    return with_border(core, border, sides[:k].T), rotated[len(sides) :]
 
 
 def _train(
-    operator: Operator, witness: Floats | None, x: Centred, y: Centred, responses: slice, count: int
-) -> Components | None:
-    """The components, or None if they are in doubt. Without `witness` rows, the operator is exact."""
-    if not 0 < count <= operator.Z.shape[1]:
-        return None
+    operator: Operator, x: Centred, y: Centred, responses: slice, count: int, careful: bool = False
+) -> Components:
     Xty, bound = y.Z[:, responses].T @ operator.Z, x.norm * np.sqrt(y.squares[responses])
-    found = extract(operator.product, Xty[None], bound, count, careful=witness is None)
-    if witness is None:
-        return found
-    # Live components prove the rank by themselves; an exhausted response proves nothing.
-    resolved = found.curvature[0] > least_curvature(x.norm, x.noise, operator.resolution)
-    return found if resolved and (found.live.all() or has_rank(witness, x.noise, count)) else None
+    return extract(operator.product, Xty[None], bound, count, careful=careful)
+
+
+def _resolved(found: Components, Z: Floats, x: Centred, resolution: float) -> bool:
+    """Live components prove the rank by themselves; an exhausted response proves nothing."""
+    if not found.curvature[0] > least_curvature(x.norm, x.noise, resolution):
+        return False
+    return not found.exhausted[0] or has_rank(Z, x.noise, found.steps.shape[2])

@@ -1,10 +1,10 @@
 """Centring and autoscaling, and the level below which the result is rounding error."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from calfold.arrays import Bools, Floats, Ints
+from calfold.arrays import Floats, Ints
 from calfold.engine.layout import even_slices
 
 EPS = float(np.finfo(np.float64).eps)
@@ -29,6 +29,10 @@ class Centred:
     @property
     def scale(self) -> Floats:
         return 1 / np.where(self.weights > 0, self.weights, 1)
+
+    def column(self, j: int) -> "Centred":
+        one = {name: getattr(self, name)[..., j : j + 1] for name in ("Z", "mean", "remainder", "squares", "weights")}
+        return replace(self, **one)
 
     def apply(self, X: Floats) -> Floats:
         """Other rows, centred and weighted as these are."""
@@ -67,12 +71,6 @@ def gather(X: Floats, rows: Ints, origin: Floats, out: Floats) -> Floats:
         out[:] = X[rows]
     out -= origin
     return out
-
-
-def fold_metric(squares: Floats, whole: Floats, kept: Ints) -> tuple[Floats, Bools]:
-    """Each fold's 1 / variance (F, …, p) and whether it is sound, from Σz² of its `kept` rows and of all."""
-    sound = (DOMINANCE * squares >= whole).reshape(len(squares), -1).all(axis=1)
-    return (kept - 1) / np.where(squares > 0, squares, np.inf), sound
 
 
 def weigh(squares: Floats, offsets: Floats, n: int, scale: bool) -> tuple[Floats, float, float]:

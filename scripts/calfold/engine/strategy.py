@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from calfold.engine.gram import DOMINANT
 from calfold.engine.quadrature import dimensions
 
 Kind = Literal["rows", "gram", "diagonal", "nodes", "blocks", "tridiagonal", "refit"]
@@ -22,19 +21,14 @@ CALLS = 25e3  # the Python overhead of one component of one batch
 @dataclass(frozen=True)
 class Strategy:
     kind: Kind
-    compress: bool  # whether to move wide data into its row space first
+    dual: bool  # whether the product is with ZZᵀ instead of ZᵀZ
     cost: float
 
-    def rebuilds_rows(self, n: int, p: int) -> bool:
-        """Whether the fit sees rows that were derived from ZZᵀ."""
-        return self.compress or (self.kind in ("diagonal", "nodes") and p > n)
 
-
-def batch_width(p: int, count: int, kind: Kind) -> int:
+def batch_width(p: int, count: int) -> int:
     """Problems to advance together: enough for efficient products, few enough to stay in cache."""
     size = max(p * (count + 10), 1)  # of one problem's gradients and working vectors
-    width = (32 if p < 1500 else 16) if kind == "rows" and p > 500 else max(2**20 // size, 64)
-    return max(min(width, 2**24 // size), 1)
+    return max(min(max(2**20 // size, 64), 2**24 // size), 1)
 
 
 @lru_cache
@@ -48,8 +42,7 @@ def for_all_folds(n: int, p: int, m: int, count: int, folds: int, held: int, sca
     """For `folds` folds that hold out `held` rows between them."""
     refit = folds * (COPY * n * p + for_one_fold(n - held // folds, p, m, count).cost)
     refit += 2 * FLOP * held * p * m * count
-    shared = _options(n, p, m, count, folds, held, scale) if folds > 1 else []
-    return _cheapest([Strategy("refit", False, refit), *shared])
+    return _cheapest([Strategy("refit", False, refit), *_options(n, p, m, count, folds, held, scale)])
 
 
 def _cheapest(options: list[Strategy]) -> Strategy:
@@ -63,31 +56,35 @@ def _options(n: int, p: int, m: int, count: int, folds: int, held: int, scale: b
     def gram(rows: int, order: int) -> float:
         return 1.5e5 + rows * order * 1.05 * FLOP * order + COPY * order**2
 
+    def tridiagonal(order: int, vectors: float) -> float:
+        return 5e5 + order**2 * (0.045 * order + 3 * FLOP * vectors)
+
     def recurrence(d: float, calls: int = 1) -> float:
         return count * (calls * CALLS + folds * m * (d + 80) * (2.5 + 0.12 * count))
 
-    options = []
-    for compress in (False, True) if p > n + DOMINANT and not scale else (False,):
-        d = n if compress else p
-        rank, problems = min(n, d), folds * m
-        scores, downdate = passes(held * d, m), passes(2 * held * d, m + 2)
-        costs: dict[Kind, float] = {
-            "rows": passes(2 * n * d, problems) + scores * (m > 1) + recurrence(d),
-            "gram": gram(n, d) + passes(d**2, problems) + downdate + recurrence(d),
-        }
+    problems, rank = folds * m, min(n, p)
+    scores, downdate = passes(held * p, m), passes(2 * held * p, m + 2)
+    costs: dict[tuple[Kind, bool], float] = {
+        ("rows", False): passes(2 * n * p, problems) + scores * (m > 1) + recurrence(p),
+        ("gram", False): gram(n, p) + passes(p**2, problems) + downdate + recurrence(p),
+    }
+    if held and not scale:
+        rotation = 2 * FLOP * n * p**2 if n >= p else 0
+        axes = gram(max(n, p), rank) + EIGH * rank**3 + 70 * rank**2 + rotation
+        costs["diagonal", False] = axes + downdate * rank / p * (held > folds) + recurrence(rank)
+        if 1 < folds == held:
+            to_nodes = m * (5e5 + n * rank * (8 * count * FLOP + COPY))
+            costs["nodes", False] = axes + to_nodes + recurrence(1.3 * dimensions(count), m)
+    if held and folds * p**2 <= max(4 * n * p, 2e7):  # or the blocks would outgrow the data
+        blocks = 5e5 + gram(n, p) + folds * (1e5 + 0.5 * p**2) + scores / (1 if m > 1 else 3)
+        triangle = 2000 + p**2 * (0.1 if folds * p**2 < 4e6 else 0.24)  # in cache, or not
+        costs["blocks", False] = blocks + count * problems * triangle + recurrence(p)
+        costs["tridiagonal", False] = blocks + folds * tridiagonal(p, m + held / folds) + recurrence(1.4 * p, folds)
+    if p >= n:
+        if held:
+            costs["rows", True] = passes(2 * n * p, problems) + recurrence(n)
+        else:
+            costs["tridiagonal", True] = gram(p, n) + tridiagonal(n, m) + recurrence(1.6 * n)
         if not scale:
-            rotation = 2 * FLOP * n * d**2 if n >= d else 0
-            axes = gram(max(n, d), rank) + EIGH * rank**3 + 70 * rank**2 + rotation
-            costs["diagonal"] = axes + (downdate if held > folds else 0) + recurrence(rank)
-            if 1 < folds == held:
-                to_nodes = m * (5e5 + n * rank * (8 * count * FLOP + COPY))
-                costs["nodes"] = axes + to_nodes + recurrence(1.3 * dimensions(count), m)
-        if held and not compress and folds * d**2 <= max(4 * n * d, 2e7):  # or the blocks would outgrow the data
-            blocks = 5e5 + gram(n, d) + folds * (1e5 + 0.5 * d**2) + scores / (1 if m > 1 else 3)
-            triangle = 2000 + d**2 * (0.1 if folds * d**2 < 4e6 else 0.24)  # in cache, or not
-            costs["blocks"] = blocks + count * problems * triangle + recurrence(d)
-            rotations = folds * 0.045 * d**3 + 3 * FLOP * d**2 * (problems + held)
-            costs["tridiagonal"] = blocks + rotations + recurrence(1.4 * d, folds)
-        compression = gram(p, n) + 0.015 * n**3 if compress else 0
-        options += [Strategy(kind, compress, cost + compression) for kind, cost in costs.items()]
-    return options
+            costs["gram", True] = gram(p, n) + passes(n**2, problems) + recurrence(n)
+    return [Strategy(kind, dual, cost) for (kind, dual), cost in costs.items()]

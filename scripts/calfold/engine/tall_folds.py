@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg.blas import dsymv
-from scipy.linalg.lapack import dormqr, dsytrd
 
 from calfold.arrays import Floats, Ints
 from calfold.engine import strategy
@@ -12,10 +11,12 @@ from calfold.engine.fold_grams import FoldGrams, centred_rows, fold_grams
 from calfold.engine.gram import resolution_of
 from calfold.engine.layout import Layout, even_slices
 from calfold.engine.operators import with_border
-from calfold.engine.rank import sampled_ranks
+from calfold.engine.rank import proven
 from calfold.engine.recurrence import Product, coefficients, extract, least_curvature
-from calfold.engine.standardise import DOMINANCE, fold_metric, standardise, weigh
+from calfold.engine.standardise import standardise, weigh
 from calfold.engine.tiles import thin_product
+from calfold.engine.training import fold_metric, survives, training_moments
+from calfold.engine.tridiagonal import tridiagonalise
 
 
 def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool, out: Floats) -> list[Ints]:
@@ -26,19 +27,19 @@ def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool
     X, y = np.ascontiguousarray(X), standardise(Y, rows=layout.order)
     (n, p), (m, count), folds = X.shape, out.shape[1:], len(layout.sizes)
     grams = fold_grams(X, y.Z, layout, scale)
-    squares, kept = grams.squares(), n - layout.sizes[:, None]
-    weights, norm, noise = weigh(squares[-1], n * (grams.origin + grams.means[-1]) ** 2, n, scale)
-    held_y = np.split(y.Z, layout.bounds[1:])[:-1]
-    y_means = np.array([part.sum(axis=0) for part in held_y]) / -kept
-    y_squares = y.squares - np.array([np.vecdot(part.T, part.T) for part in held_y]) - kept * y_means**2
-    sound = grams.sound[:-1] & (DOMINANCE * y_squares >= y.squares).all(axis=1)
+    (whole,) = layout.batches(folds)
+    squares = grams.squares()[:, None]
+    weights, norm, noise = weigh(squares[-1, 0], n * (grams.origin + grams.means[-1]) ** 2, n, scale)
+    y_means, _, sound = training_moments(y, whole)
+    sound &= grams.sound[:-1]
     metric = np.broadcast_to(weights, (folds, p))
     if scale:
-        metric, clear = fold_metric(squares[:-1] * (weights > 0), squares[-1] * (weights > 0), kept)
-        sound &= clear
+        squares[..., weights == 0] = 0
+        metric = fold_metric(squares[:-1], whole.kept)[:, 0]
+        sound &= survives(squares[:-1], squares[-1])
     least = least_curvature(norm, noise, resolution_of(metric @ grams.diagonal[-1], p))
     bound, exhausted = norm * np.sqrt(y.squares), np.zeros(folds, dtype=bool)
-    width = strategy.batch_width(p, count, "blocks")
+    width = strategy.batch_width(p, count)
 
     def solve(batch: slice, product: Product, Xty: Floats, metric: Floats | None) -> Floats:
         """Coefficients (folds, m, A, p)."""
@@ -46,13 +47,13 @@ def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool
         for responses in even_slices(m, width):
             found = extract(product, Xty[:, responses], bound[responses], count, metric)
             sound[batch] &= found.curvature > least[batch]
-            exhausted[batch] |= ~found.live[..., -1].all(axis=1)
+            exhausted[batch] |= found.exhausted
             coefficients(found, out=B[:, responses])
         return B if metric is None else np.multiply(B, metric[:, None], out=B)
 
     def predict(fold: int, B: Floats, project: Callable[[Floats], Floats] = lambda rows: rows) -> None:
         B = B.reshape(-1, p)
-        level = (y.centre + y_means[fold]).repeat(count) - B @ project(grams.means[fold, None])[0]
+        level = (y.centre + y_means[fold, 0]).repeat(count) - B @ project(grams.means[fold, None])[0]
         for rows, Z in centred_rows(X, grams.origin, layout, slice(*layout.bounds[fold : fold + 2])):
             found = thin_product(project(Z), B.T)
             found += level
@@ -67,10 +68,7 @@ def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool
             found = solve(batch, product, grams.Xty[batch], metric[batch, None] if scale else None)
             for fold, B in enumerate(found, batch.start):
                 predict(fold, B)
-    # Live components prove the rank by themselves; an exhausted response proves nothing.
-    if (sound & exhausted).any():
-        sound &= ~exhausted | (sampled_ranks(X, weights, noise, layout, count) >= count)
-    return layout.held_rows(~sound)
+    return layout.held_rows(~proven(sound, exhausted, X, weights, noise, layout, count))
 
 
 def _by_triangles(grams: FoldGrams, batch: slice) -> Product:
@@ -88,24 +86,14 @@ def _by_triangles(grams: FoldGrams, batch: slice) -> Product:
 
 def _tridiagonal(grams: FoldGrams, fold: int, weights: Floats) -> tuple[Product, Callable[[Floats], Floats]]:
     """The weighted operator in the coordinates that make EᵀE tridiagonal, and the way there for rows."""
-    (triangle, lower), (p, k) = grams.triangle(fold), grams.V.shape[1:]
+    (triangle, lower), k = grams.triangle(fold), grams.V.shape[2]
     G = np.multiply(triangle if lower else triangle.T, weights, order="F")
     np.fill_diagonal(G, grams.diagonal[fold] * weights)
     G *= weights[:, None]
-    G, middle, side, tau, _ = dsytrd(G, lower=True, lwork=16 * p, overwrite_a=True)
-    reflectors = np.asfortranarray(G[1:, :-1])
+    block = tridiagonalise(G)
 
     def project(rows: Floats) -> Floats:
-        rows = rows * weights
-        if p > 1:
-            rows[:, 1:] = dormqr("L", "T", reflectors, tau, rows[:, 1:].T, 64 * (len(rows) + 65))[0].T
-        return rows
-
-    def core(d: Floats) -> Floats:
-        u = d * middle
-        u[..., 1:] += d[..., :-1] * side
-        u[..., :-1] += d[..., 1:] * side
-        return u
+        return block.rotate(rows * weights)
 
     border = grams.border[fold]
-    return with_border(core, np.hstack([border[:, :k], project(border[:, k:])]), project(grams.V[fold].T).T), project
+    return with_border(block.product, np.hstack([border[:, :k], project(border[:, k:])]), project(grams.V[fold].T).T), project

@@ -1,0 +1,28 @@
+"""PLS from the kernel K = ZZᵀ, whose vectors have one entry for each row: suits wide data.
+
+The PLS residuals are the shortest in the Krylov space of K and y, and those are means of the residuals gᵢ of
+conjugate gradients on K α = y, weighted by 1 / ‖gᵢ‖² (Zhou and Walker 1994). Held-out rows start at zero and
+have no weight in the inner product, so their entries end as minus their predictions.
+"""
+
+import numpy as np
+
+from calfold.arrays import Floats, Ints
+from calfold.engine.recurrence import Components, Product, extract
+
+EXACT = 16  # the rounding error of a centred y, in units of ε‖y‖
+
+
+def solve(kernel: Product, Y: Floats, norms: Floats, trains: Floats, count: int) -> Components:
+    """For Y (F, m, n) of about these `norms` (m,), centred where `trains` (F, 1, n) is 1 and elsewhere 0."""
+    return extract(kernel, Y, EXACT * norms, count, trains, closed=True)
+
+
+def held_out(found: Components, norms: Floats, folds: Ints, rows: Ints) -> Floats:
+    """The centred predictions (h, m, A) of `rows`, each from its fold of the batch."""
+    # An exact fit outweighs every residual before it.
+    weights = np.where(found.live, 1 / found.lengths, 1e100)
+    weights[..., 1:] *= found.live[..., :-1]
+    sums = np.tri(weights.shape[2])[1:].T
+    shares = (EXACT * -norms[:, None] / (weights @ sums))[folds]
+    return (found.gradients[folds, ..., rows] * weights[folds]) @ sums * shares
