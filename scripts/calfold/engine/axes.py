@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.arrays import Floats
-from calfold.engine.gram import TOLERANCE, gram_root
+from calfold.engine.gram import TOLERANCE, Gram, by_gram, split_gram
 from calfold.engine.standardise import EPS
 
 SUBSPACE = 16
@@ -38,13 +38,14 @@ def quick_axes(Z: Floats, noise: float) -> Axes:
     n, p = Z.shape
     if min(n, p) < 40 or n * p * min(n, p) < 1e6:
         return exact_axes(Z, noise)
-    M, resolution = Z if n >= p else Z.T, 0.0
-    if len(M) > 3 * M.shape[1]:
-        M, resolution = gram_root(M)
-    V, eigenvalues, k, error = _eigenvectors(M)
-    if eigenvalues[SUBSPACE] < (10 * noise) ** 2:  # the subspace was partly rounding error
+    gram = split_gram(Z if n >= p else Z.T)
+    try:
+        V, eigenvalues, k, resolution = _eigenvectors(gram)
+    except np.linalg.LinAlgError:  # fewer dimensions than the subspace has
         return exact_axes(Z, noise)
-    resolution = max(resolution + error, noise**2)
+    resolution = max(resolution + gram.resolution, (10 * noise) ** 2)
+    if not eigenvalues[SUBSPACE] > resolution:
+        return exact_axes(Z, noise)
     if n >= p:
         return Axes(Z @ V, eigenvalues, lambda rows: rows @ V, resolution)
     s = np.sqrt(eigenvalues)
@@ -60,25 +61,39 @@ def quick_axes(Z: Floats, noise: float) -> Axes:
     return Axes(V * s, eigenvalues, project, resolution)
 
 
-def _eigenvectors(M: Floats) -> tuple[Floats, Floats, int, float]:
-    """Of MᵀM: vectors, values, how many are dominant, and the resolution.
+def _eigenvectors(gram: Gram) -> tuple[Floats, Floats, int, float]:
+    """The vectors, the values, how many are dominant, and the resolution.
 
-    The dominant ones come from subspace iteration on M itself, so that only the rest passes through a
-    Gram matrix. Each is 30 times the subspace's last singular value, and gains three digits per iteration.
+    LAPACK errs by ε times the largest eigenvalue, so it gets the matrix with the dominant ones projected out.
     """
-    V = M[:: len(M) // SUBSPACE][:SUBSPACE].T
+    D, dominant, coupling = _dominant(gram)
+    (p, j), k = gram.V.shape, len(D)
+    TtT, TtE, EtE = gram.total[:j, :j], gram.total[:j, j:], gram.total[j:, j:]
+    # With P = I − DᵀD, the projected matrix is EᵀE + LᵀR + RᵀL. Each factor is projected before they meet.
+    DE, VP = D @ EtE, gram.V.T - gram.V.T @ D.T @ D
+    L, R = np.vstack([D, VP]), np.vstack([DE @ D.T @ D / 2 - DE, TtE - TtE @ D.T @ D + TtT @ VP / 2])
+    trace = abs(EtE.trace() + 2 * np.vdot(L, R))
+    R[:k] += trace * D  # marks the dominant directions as the k largest, to be dropped
+    G = np.vstack([L, R]).T @ np.vstack([R, L])
+    values, vectors = np.linalg.eigh(np.add(G, EtE, out=G))
+    rest = slice(p - k - 1, None, -1)
+    V = np.hstack([D.T, vectors[:, rest]])
+    V[:, k:] -= D.T @ (D @ V[:, k:])  # rounding leans them on the dominant ones, which would swamp their scores
+    values = np.concatenate([dominant, np.maximum(values[rest], EPS * trace + np.finfo(float).tiny)])
+    return V, values, k, EPS * trace / TOLERANCE + (coupling / TOLERANCE) ** 2
+
+
+def _dominant(gram: Gram) -> tuple[Floats, Floats, float]:
+    """Eigenvectors (k, p) by subspace iteration, their values, and how much they still mix with the rest.
+
+    Each value is 1,000 times the subspace's last, and so gains three digits per iteration.
+    """
+    (p, j), product = gram.V.shape, by_gram(gram)
+    images = np.vstack([gram.V.T, gram.total[j :: p // SUBSPACE, j:]])[:SUBSPACE]
     for _ in range(4):
-        V = np.linalg.qr(((M @ V).T @ M).T)[0]
-    U, s, turn = np.linalg.svd(M @ V, full_matrices=False)
+        basis = np.linalg.qr(images.T)[0].T
+        images = product(basis)
+    _, s, turn = np.linalg.svd(np.linalg.cholesky(basis @ images.T).T)  # keeps the small values' digits
     k = int(np.count_nonzero(s > 30 * s[-1]))
-    U, s, V = U[:, :k], s[:k], V @ turn[:k].T
-    E = M - U * s @ V.T
-    E -= E @ V @ V.T  # again, or the other eigenvectors would lean on V by ε‖M‖ / ‖E‖
-    G = E.T @ E
-    trace, coupling = G.trace(), float(np.linalg.norm(U.T @ E))
-    G += (2 * trace or 1) * V @ V.T  # marks the dominant directions as the k largest, to be dropped
-    values, vectors = np.linalg.eigh(G)
-    rest = slice(len(G) - k - 1, None, -1)
-    values = np.concatenate([s**2, np.maximum(values[rest], EPS * trace + np.finfo(float).tiny)])
-    resolution = EPS * trace / TOLERANCE + (coupling / TOLERANCE) ** 2
-    return np.hstack([V, vectors[:, rest]]), values, k, resolution
+    D, images = turn[:k] @ basis, turn[:k] @ images / s[:k, None]
+    return D, s[:k] ** 2, float(np.linalg.norm(images - images @ D.T @ D))

@@ -8,7 +8,7 @@ have no weight in the inner product, so their entries end as minus their predict
 import numpy as np
 
 from calfold.arrays import Floats, Ints
-from calfold.engine.recurrence import Components, Product, extract
+from calfold.engine.recurrence import Components, Product, extract, running_sums
 
 EXACT = 16  # the rounding error of a centred y, in units of ε‖y‖
 
@@ -23,6 +23,6 @@ def held_out(found: Components, norms: Floats, folds: Ints, rows: Ints) -> Float
     # An exact fit outweighs every residual before it.
     weights = np.where(found.live, 1 / found.lengths, 1e100)
     weights[..., 1:] *= found.live[..., :-1]
-    sums = np.tri(weights.shape[2])[1:].T
+    sums = running_sums(weights.shape[2])[:, 1:]
     shares = (EXACT * -norms[:, None] / (weights @ sums))[folds]
     return (found.gradients[folds, ..., rows] * weights[folds]) @ sums * shares

@@ -11,6 +11,7 @@ import numpy as np
 
 from calfold.arrays import Bools, Floats
 from calfold.engine.layout import even_slices
+from calfold.engine.recurrence import Product
 from calfold.engine.standardise import EPS
 from calfold.engine.tiles import tiles, unbuffered
 
@@ -86,21 +87,29 @@ def split_gram(Z: Floats, weights: Floats | None = None) -> Gram:
     return Gram(split.V, total, float(resolution_of(total.diagonal()[k:] @ weights**2, p)))
 
 
+def with_border(core: Product, border: Floats, V: Floats) -> Product:
+    """For Z = TVᵀ + E, from the product with EᵀE, Tᵀ[T E] (k, k + p) and V (p, k), or each fold's own."""
+    if not (k := V.shape[-1]):
+        return core
+    # ZᵀZ = EᵀE + [V  EᵀT] [TᵀT Vᵀ + TᵀE ; Vᵀ], and the two terms must not be added up beforehand.
+    left = np.concatenate([V, border[..., k:].mT], axis=-1)
+    right = np.concatenate([border[..., :k] @ V.mT + border[..., k:], V.mT], axis=-2)
+
+    def product(d: Floats) -> Floats:
+        u, stack = core(d), d if V.ndim == 3 else d.reshape(-1, d.shape[-1])
+        u += (stack @ left @ right).reshape(d.shape)
+        return u
+
+    return product
+
+
+def by_gram(gram: Gram) -> Product:
+    p, k = gram.V.shape
+    return with_border(
+        lambda d: (d.reshape(-1, p) @ gram.total[k:, k:]).reshape(d.shape), gram.total[:k], gram.V
+    )
+
+
 def triangular_factor(Z: Floats) -> Floats:
     """R of Z = QR."""
     return np.asarray(np.linalg.qr(Z, mode="r"))
-
-
-def gram_root(Z: Floats) -> tuple[Floats, float]:
-    """R (k + p, p) with RᵀR = ZᵀZ, and its resolution: a QR decomposition at a fraction of the cost."""
-    gram = split_gram(Z)
-    G, k = gram.total, gram.V.shape[1]
-    # [T E] is singular. A lift at the level of the rounding error lets the factorisation through.
-    np.fill_diagonal(G, G.diagonal() * (1 + 2 * EPS * np.sqrt(len(G))) + np.finfo(float).tiny)
-    try:
-        L = np.linalg.cholesky(G)
-    except np.linalg.LinAlgError:
-        return triangular_factor(Z), 0.0
-    R = np.ascontiguousarray(L[k:])
-    R[:, :k] += gram.V @ L[:k, :k]
-    return R.T, gram.resolution

@@ -8,21 +8,13 @@ import numpy as np
 from calfold.arrays import Bools, Floats, Ints
 from calfold.engine import operators, strategy
 from calfold.engine.axes import quick_axes, singular_triplets
-from calfold.engine.layout import Batch, Layout, Run, even_slices
+from calfold.engine.layout import Batch, Layout, even_slices
 from calfold.engine.operators import FoldOperator, Operator
 from calfold.engine.quadrature import dimensions, to_nodes
 from calfold.engine.rank import proven, training_ranks
-from calfold.engine.recurrence import (
-    Components,
-    clear_of_false_dimensions,
-    extract,
-    least_curvature,
-    on_directions,
-    predictions,
-)
+from calfold.engine.recurrence import clear_of_false_dimensions, extract, least_curvature, running_sums
 from calfold.engine.standardise import DOMINANCE, Centred, standardise
 from calfold.engine.strategy import Kind
-from calfold.engine.tiles import thin_product
 from calfold.engine.training import fold_metric, training_means, training_moments
 
 
@@ -56,7 +48,7 @@ def predict_folds(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind,
         whole = operators.whole_operator(kind, x.Z, x.weights if scale else None)
     if count > whole.Z.shape[1]:
         return layout.held_rows(layout.sizes > 0)
-    operator = operators.masked(x.Z, layout) if kind == "rows" else operators.downdated(whole)
+    operator = operators.masked(x.Z) if kind == "rows" else operators.downdated(whole)
     least = float(least_curvature(x.norm, x.noise, whole.resolution))
     row_resolution = whole.resolution if len(eigenvalues) and p > n else 0.0
     shared = Shared(layout, x, y, scale, whole.Z, y.Z.T @ whole.Z, operator, least, row_resolution)
@@ -112,33 +104,20 @@ def _advance(shared: Shared, batch: Batch, width: int, out: Floats) -> tuple[Boo
     Xty = shared.Zty - batch.products(y.Z, Z) - batch.kept * y_means.mT * means
     exhausted, bound, levels = np.zeros_like(sound), x.norm * np.sqrt(y.squares), y.centre + y_means[:, 0]
     for responses in even_slices(m, width):
-        operator = shared.operator(batch, means)
+        operator = shared.operator(batch, means, responses.stop - responses.start)
         metric = metric if operator.signs is None else operator.signs
         found = extract(operator.product, Xty[:, responses], bound[responses], count, metric, shared.careful)
         sound &= found.curvature > shared.least_curvature
         if shared.row_resolution:
             sound &= clear_of_false_dimensions(found, y_squares[:, 0, responses], shared.row_resolution)
         exhausted |= found.exhausted
-        for i, run in enumerate(batch.runs):
-            if operator.scores:
-                scores = np.array(operator.scores[i]).transpose(1, 2, 3, 0)
-                np.copyto(scores, 0, where=np.isinf(found.squares[run.folds, :, None]))
-            else:
-                scores = _held_scores(Z, run, found, metric)
-            outside = np.einsum("fmha,fmha->fma", scores, scores)
-            sound[run.folds] &= (outside <= DOMINANCE * np.abs(found.squares[run.folds])).all(axis=(1, 2))
-            rows = shared.layout.order[run.rows].reshape(-1, run.size)
-            out[rows, responses] = predictions(scores, found.steps[run.folds], levels[run.folds, responses])
+        scores, squares = operator.scores(), found.squares.transpose(2, 0, 1)
+        if found.exhausted.any():
+            scores[np.isinf(squares)[:, batch.owners]] = 0
+        outside = np.add.reduceat(scores**2, shared.layout.bounds[batch.folds] - batch.rows.start, axis=1)
+        sound &= (outside <= DOMINANCE * np.abs(squares)).all(axis=(0, 2))
+        scores *= found.steps.transpose(2, 0, 1)[:, batch.owners]
+        scores[0] += levels[batch.owners, responses]
+        sums = scores.reshape(count, -1).T @ running_sums(count)
+        out[shared.layout.order[batch.rows], responses] = sums.reshape(len(batch.owners), -1, count)
     return sound, exhausted
-
-
-def _held_scores(Z: Floats, run: Run, found: Components, metric: Floats | None) -> Floats:
-    """(folds, m, size, A): the run's held-out rows, centred on their training means, times the directions."""
-    held, gradients = run.held(Z)[:, None], found.gradients[run.folds]
-    if metric is not None and held.size <= gradients.size:
-        held = held * metric[run.folds, None]
-    elif metric is not None:
-        gradients *= metric[run.folds, None]  # their last use
-    scores = thin_product(held, gradients.mT)
-    scores += np.full((1, run.size), 1 / (len(Z) - run.size)) @ scores
-    return on_directions(scores, found.lengths[run.folds])

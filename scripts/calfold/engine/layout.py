@@ -27,6 +27,8 @@ class Batch:
     folds: slice
     runs: list[Run]
     kept: Ints  # (F, 1, 1): how many rows each fold trains on
+    rows: slice  # the h rows that they hold out
+    owners: Ints  # (h,): each row's fold, within the batch
 
     def sums(self, Z: Floats) -> Floats:
         """Each fold's column sums over its held-out rows, (F, 1, p)."""
@@ -51,12 +53,14 @@ class Layout:
 
     def batches(self, width: int) -> Iterator[Batch]:
         for folds in even_slices(len(self.sizes), width):
-            runs, fold, row = [], 0, int(self.bounds[folds.start])
-            for size, equal in groupby(self.sizes[folds].tolist()):
+            runs, fold, sizes = [], 0, self.sizes[folds]
+            row = first = int(self.bounds[folds.start])
+            for size, equal in groupby(sizes.tolist()):
                 count = len(list(equal))
                 runs.append(Run(slice(fold, fold + count), slice(row, row + count * size), size))
                 fold, row = fold + count, row + count * size
-            yield Batch(folds, runs, len(self.order) - self.sizes[folds, None, None])
+            kept = len(self.order) - sizes[:, None, None]
+            yield Batch(folds, runs, kept, slice(first, row), np.arange(fold).repeat(sizes))
 
     def trains(self, folds: slice) -> Bools:
         """(F, n): whether each of these folds trains on each row."""
@@ -79,10 +83,14 @@ def lay_out(folds: Sequence[Ints], n: int) -> Layout:
 
 def lay_out_labels(labels: Ints) -> Layout:
     """Rows that share a label form a fold. The order does not depend on what the labels are."""
-    _, first, fold, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
-    order = np.argsort(sizes[fold] * len(labels) + first[fold], kind="stable")
+    rows = labels.argsort(kind="stable")
+    ranked = labels[rows]
+    bounds = np.concatenate([[True], ranked[1:] != ranked[:-1], [True]]).nonzero()[0]
+    sizes = bounds[1:] - bounds[:-1]
+    order = rows[(sizes * len(rows) + rows[bounds[:-1]]).repeat(sizes).argsort(kind="stable")]
     sizes.sort()
-    return Layout(order, np.concatenate([[0], sizes.cumsum()]), sizes)
+    sizes.cumsum(out=bounds[1:])
+    return Layout(order, bounds, sizes)
 
 
 def other_rows(held: Ints, n: int) -> Ints:

@@ -6,9 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from calfold.arrays import Floats
-from calfold.engine.gram import Gram, split_gram
-from calfold.engine.layout import Batch, Layout
+from calfold.arrays import Floats, Ints
+from calfold.engine.gram import by_gram, split_gram
+from calfold.engine.layout import Batch
 from calfold.engine.quadrature import Nodes
 from calfold.engine.recurrence import Product
 from calfold.engine.strategy import Kind
@@ -27,64 +27,33 @@ class Operator:
 @dataclass(frozen=True)
 class FoldProduct:
     product: Product
-    # Where the held-out scores are a by-product, every call adds them (folds, m, size) to each run's list.
-    scores: list[list[Floats]] | None = None
+    scores: Callable[[], Floats]  # (calls, h, m): the held-out rows, centred by fold, times each d so far
     signs: Floats | None = None  # (F, 1, p): the metric, where the coordinates have one of their own
 
 
-FoldOperator = Callable[[Batch, Floats], FoldProduct]  # from a batch and its training means (F, 1, p)
+FoldOperator = Callable[[Batch, Floats, int], FoldProduct]  # from a batch, its means (F, 1, p), and m
 
 
-def by_rows(Z: Floats, mask: Floats | None = None, extra: Floats | None = None) -> Product:
-    """Zᵀ(Z d), with the rows of Z and then those of `extra` weighted for each fold by `mask` (rows, F)."""
-
-    def block(rows: slice) -> Floats:
-        if extra is None or rows.stop <= len(Z):
-            return Z[rows]
-        return np.vstack([Z[rows], extra[max(rows.start - len(Z), 0) : rows.stop - len(Z)]])
+def by_rows(Z: Floats, adjust: Callable[[slice, Floats], object] | None = None) -> Product:
+    """Zᵀ(Z d). In between, `adjust` may change the scores (rows, F · m) of each tile of rows."""
 
     @cache
-    def parts(vectors: int) -> list[tuple[Floats, Floats | None]]:
-        keep = None if mask is None else mask.repeat(vectors // mask.shape[1], axis=1)
-        cuts = tiles(len(Z if mask is None else mask), Z.shape[1], vectors)
-        return [(block(rows), None if keep is None else keep[rows]) for rows in cuts]
+    def parts(vectors: int) -> list[tuple[slice, Floats]]:
+        return [(rows, Z[rows]) for rows in tiles(*Z.shape, vectors)]
 
     def product(d: Floats) -> Floats:
         columns = d.reshape(-1, d.shape[-1]).T.copy()
-        for i, (z, keep) in enumerate(parts(columns.shape[1])):  # each tile is used twice while in cache
+        for rows, z in parts(columns.shape[1]):  # each tile is used twice while in cache
             t = z @ columns
-            if keep is not None:
-                t *= keep
-            if i == 0:
-                u = t.T @ z
-            else:
+            if adjust:
+                adjust(rows, t)
+            if rows.start:
                 u += t.T @ z
+            else:
+                u = t.T @ z
         return u.reshape(d.shape)
 
     return product
-
-
-def with_border(core: Product, border: Floats, V: Floats) -> Product:
-    """For Z = TVᵀ + E, from the product with EᵀE, Tᵀ[T E] (k, k + p) and V (p, k), or each fold's own."""
-    if not (k := V.shape[-1]):
-        return core
-    # ZᵀZ = EᵀE + [V  EᵀT] [TᵀT Vᵀ + TᵀE ; Vᵀ], and the two terms must not be added up beforehand.
-    left = np.concatenate([V, border[..., k:].mT], axis=-1)
-    right = np.concatenate([border[..., :k] @ V.mT + border[..., k:], V.mT], axis=-2)
-
-    def product(d: Floats) -> Floats:
-        u, stack = core(d), d if V.ndim == 3 else d.reshape(-1, d.shape[-1])
-        u += (stack @ left @ right).reshape(d.shape)
-        return u
-
-    return product
-
-
-def by_gram(gram: Gram) -> Product:
-    p, k = gram.V.shape
-    return with_border(
-        lambda d: (d.reshape(-1, p) @ gram.total[k:, k:]).reshape(d.shape), gram.total[:k], gram.V
-    )
 
 
 def diagonal_operator(scores: Floats, eigenvalues: Floats, resolution: float = 0.0) -> Operator:
@@ -103,38 +72,59 @@ def downdated(whole: Operator) -> FoldOperator:
     """Subtract the held-out rows' share: suits small folds, and many responses."""
     n = len(whole.Z)
 
-    def for_batch(batch: Batch, _: Floats) -> FoldProduct:
+    def for_batch(batch: Batch, _: Floats, m: int) -> FoldProduct:
         runs = [(run.folds, run.held(whole.Z), run.size) for run in batch.runs]
-        scores: list[list[Floats]] = [[] for _ in runs]
+        scores: list[Floats] = []
 
         def product(d: Floats) -> Floats:
             u = whole.product(d)
-            for (folds, held, size), found in zip(runs, scores, strict=True):
-                t = d[folds] @ held.mT
+            for folds, held, size in runs:
+                t, share = held @ d[folds].mT, u[folds]
                 # The rows sum to zero, so the training mean is minus the held-out sum over n − size.
                 if size == 1:
                     t *= n / (n - 1)
-                    u[folds] -= t * held
+                    share -= t.mT * held
                 else:
-                    t += t.sum(axis=2, keepdims=True) / (n - size)
-                    u[folds] -= t @ held
-                found.append(t)
+                    t += np.full((1, size), 1 / (n - size)) @ t
+                    share -= t.mT @ held
+                scores.append(t)
             return u
 
-        return FoldProduct(product, scores)
+        return FoldProduct(product, lambda: np.concatenate(scores, axis=None).reshape(-1, len(batch.owners), m))
 
     return for_batch
 
 
-def masked(Z: Floats, layout: Layout) -> FoldOperator:
-    """Two passes over Z serve a whole batch: needs no preparation, and suits wide data."""
+def masked(Z: Floats) -> FoldOperator:
+    """Two passes over Z serve a whole batch, and need no preparation: suits few folds."""
 
-    def for_batch(batch: Batch, means: Floats) -> FoldProduct:
-        mask, kept = layout.trains(batch.folds).T, batch.kept[:, 0, 0]
-        # Centring takes off kept · mean meanᵀ: one more row, unless the mean is a multiple of the held row.
-        if batch.runs[-1].size == 1:
-            return FoldProduct(by_rows(Z, np.where(mask, 1, -1 / kept)))
-        return FoldProduct(by_rows(Z, np.vstack([mask, np.diag(-1.0 * kept)]), means[:, 0]))
+    def for_batch(batch: Batch, means: Floats, m: int) -> FoldProduct:
+        problems, first = batch.owners[:, None] * m + np.arange(m), batch.rows.start
+        held: list[Floats] = []
+        centres: list[Floats] = []
+
+        @cache
+        def places(start: int, stop: int) -> tuple[Ints, Ints]:
+            """The problems that hold out rows of this tile, and where in its scores."""
+            within = problems[max(start - first, 0) : max(stop - first, 0)]
+            return within, within + (np.arange(len(within))[:, None] + max(first - start, 0)) * len(means) * m
+
+        def leave_out(rows: slice, t: Floats) -> None:
+            # The rows sum to zero, so giving the held-out ones the training mean's score drops them and centres.
+            within, flat = places(rows.start, rows.stop)
+            held.append(t.take(flat))
+            t.put(flat, centres[-1].take(within))
+
+        whole = by_rows(Z, leave_out)
+
+        def product(d: Floats) -> Floats:
+            centres.append(np.vecdot(d, means))
+            return whole(d)
+
+        def scores() -> Floats:
+            return np.concatenate(held).reshape(len(centres), -1, m) - np.array(centres)[:, batch.owners]
+
+        return FoldProduct(product, scores)
 
     return for_batch
 
@@ -142,9 +132,9 @@ def masked(Z: Floats, layout: Layout) -> FoldOperator:
 def on_nodes(nodes: Nodes) -> FoldOperator:
     """As `downdated` on the principal axes, in fewer dimensions: suits leave-one-out."""
 
-    def for_batch(batch: Batch, means: Floats) -> FoldProduct:
+    def for_batch(batch: Batch, means: Floats, m: int) -> FoldProduct:
         signs = nodes.signs[batch.folds, None]
         whole = diagonal_operator(nodes.Z, nodes.values * signs)
-        return replace(downdated(whole)(batch, means), signs=signs)
+        return replace(downdated(whole)(batch, means, m), signs=signs)
 
     return for_batch

@@ -6,6 +6,7 @@ The gradients g are its weights and the search directions d its rotations, each 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -129,23 +130,20 @@ def clear_of_false_dimensions(found: Components, y_squares: Floats, resolution: 
     return (clear | ~found.live).all(axis=(1, 2))
 
 
-def on_directions(on_gradients: Floats, lengths: Floats) -> Floats:
-    """Turn the products (F, m, h, A) of some rows with the gradients into those with the directions."""
-    return on_gradients @ np.triu(lengths[..., None, :] / lengths[..., None])
+@cache
+def running_sums(count: int) -> Floats:
+    """A product with this matrix is a cumulative sum, several times as fast as NumPy's."""
+    ones = np.tri(count).T.copy()
+    ones.flags.writeable = False
+    return ones
 
 
-def coefficients(found: Components, out: Floats) -> None:
-    """Write those of each component count into out (F, m, A, p), leaving out the metric."""
-    tri = np.tri(found.steps.shape[2])
-    shares = tri * (found.steps * found.lengths)[..., None, :] @ tri / found.lengths[..., None, :]
-    np.matmul(shares, found.gradients, out=out)
+def to_directions(found: Components) -> Floats:
+    """(F, m, A, A): turns the gradients into the directions, but for the metric."""
+    return running_sums(found.steps.shape[2]).T * found.lengths[..., None] / found.lengths[..., None, :]
 
 
-def predictions(scores: Floats, steps: Floats, means: Floats) -> Floats:
-    """(F, h, m, A), from the scores (F, m, h, A) of centred rows on the directions, and ȳ (F, m)."""
-    if scores.shape[2] < 4:
-        sums = np.cumsum(scores * steps[:, :, None], axis=3)
-    else:  # the same, several times as fast
-        sums = scores @ (steps[..., None] * np.tri(steps.shape[2]).T)
-    sums += means[..., None, None]
-    return sums.swapaxes(1, 2)
+def coefficients(found: Components) -> Floats:
+    """(F, m, A, p), for each component count, but for the metric."""
+    shares = running_sums(found.steps.shape[2]).T @ (found.steps[..., None] * to_directions(found))
+    return shares @ found.gradients

@@ -5,18 +5,11 @@ import numpy as np
 from calfold.arrays import Floats, Ints
 from calfold.engine import dual, strategy
 from calfold.engine.axes import exact_axes, singular_triplets
-from calfold.engine.gram import Gram, split_gram
+from calfold.engine.gram import Gram, by_gram, split_gram, with_border
 from calfold.engine.layout import even_slices, other_rows
-from calfold.engine.operators import Operator, by_gram, diagonal_operator, whole_operator, with_border
+from calfold.engine.operators import Operator, diagonal_operator, whole_operator
 from calfold.engine.rank import has_rank
-from calfold.engine.recurrence import (
-    Components,
-    Product,
-    extract,
-    least_curvature,
-    on_directions,
-    predictions,
-)
+from calfold.engine.recurrence import Components, Product, coefficients, extract, least_curvature, to_directions
 from calfold.engine.standardise import Centred, standardise
 from calfold.engine.strategy import Kind
 from calfold.engine.tiles import thin_product
@@ -32,7 +25,7 @@ def fit_components(Z: Floats, x: Centred, y: Centred, count: int) -> tuple[Float
             return Z[:0], Z[:0], np.empty(0), 0
         found = _train(diagonal_operator(U * s, s**2), x, y, slice(None), count, careful=True)
     live = found.live[0, 0]
-    g, d = found.gradients[0, 0, live], on_directions(found.gradients.mT, found.lengths)[0, 0].T[live]
+    g, d = found.gradients[0, 0, live], (to_directions(found) @ found.gradients)[0, 0, live]
     return *((g, d) if Vt is None else (g @ Vt, d @ Vt)), found.steps[0, 0, live], count
 
 
@@ -68,8 +61,8 @@ def _by_operator(
         found = _train(operator, x, y, responses, count, careful=witness is None)
         if witness is not None and not _resolved(found, witness, x, operator.resolution):
             return None
-        scores = on_directions(thin_product(new, found.gradients.mT), found.lengths)
-        out[:, responses] = predictions(scores, found.steps, y.centre[None, responses])[0]
+        centred = thin_product(new, coefficients(found).reshape(-1, new.shape[1]).T)
+        out[:, responses] = y.centre[responses, None] + centred.reshape(len(new), -1, count)
     return out
 
 

@@ -1,6 +1,6 @@
 """PLS for a few large folds, each from its own Gram matrix."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 from scipy.linalg.blas import dsymv
@@ -8,9 +8,8 @@ from scipy.linalg.blas import dsymv
 from calfold.arrays import Floats, Ints
 from calfold.engine import strategy
 from calfold.engine.fold_grams import FoldGrams, centred_rows, fold_grams
-from calfold.engine.gram import resolution_of
+from calfold.engine.gram import resolution_of, with_border
 from calfold.engine.layout import Layout, even_slices
-from calfold.engine.operators import with_border
 from calfold.engine.rank import proven
 from calfold.engine.recurrence import Product, coefficients, extract, least_curvature
 from calfold.engine.standardise import standardise, weigh
@@ -41,33 +40,36 @@ def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool
     bound, exhausted = norm * np.sqrt(y.squares), np.zeros(folds, dtype=bool)
     width = strategy.batch_width(p, count)
 
-    def solve(batch: slice, product: Product, Xty: Floats, metric: Floats | None) -> Floats:
+    def solve(batch: slice, product: Product, Xty: Floats, responses: slice, metric: Floats | None) -> Floats:
         """Coefficients (folds, m, A, p)."""
-        B = np.empty((len(Xty), m, count, p))
-        for responses in even_slices(m, width):
-            found = extract(product, Xty[:, responses], bound[responses], count, metric)
-            sound[batch] &= found.curvature > least[batch]
-            exhausted[batch] |= found.exhausted
-            coefficients(found, out=B[:, responses])
-        return B if metric is None else np.multiply(B, metric[:, None], out=B)
+        found = extract(product, Xty[:, responses], bound[responses], count, metric)
+        sound[batch] &= found.curvature > least[batch]
+        exhausted[batch] |= found.exhausted
+        return coefficients(found) if metric is None else coefficients(found) * metric[:, None]
 
-    def predict(fold: int, B: Floats, project: Callable[[Floats], Floats] = lambda rows: rows) -> None:
-        B = B.reshape(-1, p)
-        level = (y.centre + y_means[fold, 0]).repeat(count) - B @ project(grams.means[fold, None])[0]
-        for rows, Z in centred_rows(X, grams.origin, layout, slice(*layout.bounds[fold : fold + 2])):
-            found = thin_product(project(Z), B.T)
-            found += level
-            out[layout.order[rows]] = found.reshape(-1, m, count)
+    def predict(fold: int, responses: slice, B: Floats, mean: Floats, parts: Iterable[tuple[slice, Floats]]) -> None:
+        level = (y.centre + y_means[fold, 0])[responses, None] - B @ mean
+        for rows, Z in parts:
+            found = thin_product(Z, B.reshape(-1, p).T).reshape(len(Z), -1, count)
+            out[layout.order[rows], responses] = np.add(found, level, out=found)
+
+    def held(fold: int) -> Iterator[tuple[slice, Floats]]:
+        return centred_rows(X, grams.origin, layout, slice(*layout.bounds[fold : fold + 2]))
 
     for batch in even_slices(folds, 1 if rotate else width // m):
+        fold = batch.start
         if rotate:
-            product, project = _tridiagonal(grams, batch.start, np.sqrt(metric[batch.start]))
-            predict(batch.start, solve(batch, product, project(grams.Xty[batch.start])[None], None)[0], project)
-        else:
-            product = with_border(_by_triangles(grams, batch), grams.border[batch], grams.V[batch])
-            found = solve(batch, product, grams.Xty[batch], metric[batch, None] if scale else None)
+            product, project = _tridiagonal(grams, fold, np.sqrt(metric[fold]))
+            Xty, mean = project(grams.Xty[fold])[None], project(grams.means[fold, None])[0]
+            parts = [(rows, project(Z)) for rows, Z in held(fold)]
+            for responses in even_slices(m, width):
+                predict(fold, responses, solve(batch, product, Xty, responses, None)[0], mean, parts)
+            continue
+        product = with_border(_by_triangles(grams, batch), grams.border[batch], grams.V[batch])
+        for responses in even_slices(m, width):
+            found = solve(batch, product, grams.Xty[batch], responses, metric[batch, None] if scale else None)
             for fold, B in enumerate(found, batch.start):
-                predict(fold, B)
+                predict(fold, responses, B, grams.means[fold], held(fold))
     return layout.held_rows(~proven(sound, exhausted, X, weights, noise, layout, count))
 
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from calfold.arrays import Floats, Ints
 from calfold.engine import dual, strategy
-from calfold.engine.gram import split_gram
+from calfold.engine.gram import by_gram, split_gram
 from calfold.engine.layout import Layout, even_slices
-from calfold.engine.operators import by_gram, by_rows
+from calfold.engine.operators import by_rows
 from calfold.engine.rank import proven
 from calfold.engine.recurrence import Product, least_curvature
 from calfold.engine.standardise import standardise
@@ -31,10 +31,9 @@ def predict_wide(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind, 
         y_means, _, clear = training_moments(y, batch)
         if scale:
             _, squares, varied = training_moments(x, batch)
-            kernel = by_rows(Zt, fold_metric(squares, batch.kept)[:, 0].T)
+            kernel = _autoscaled(Zt, fold_metric(squares, batch.kept))
             clear &= varied
-        rows = np.arange(batch.runs[0].rows.start, batch.runs[-1].rows.stop)
-        folds = np.arange(len(trains)).repeat(layout.sizes[batch.folds])
+        rows, folds = np.arange(batch.rows.start, batch.rows.stop), batch.owners
         product, levels = _centred(kernel, trains / batch.kept), (y.centre + y_means[folds, 0])[..., None]
         for responses in even_slices(m, width):
             centred = (y.Z.T[responses] - y_means.mT[:, responses]) * trains
@@ -45,6 +44,16 @@ def predict_wide(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind, 
             out[layout.order[rows], responses] = levels[:, responses] + predictions
         sound[batch.folds] = clear
     return layout.held_rows(~proven(sound, exhausted, X, x.weights, x.noise, layout, count))
+
+
+def _autoscaled(Zt: Floats, metric: Floats) -> Product:
+    columns = np.ascontiguousarray(metric[:, 0].T)
+
+    def weigh(rows: slice, t: Floats) -> None:
+        by_fold = t if t.shape[1] == len(metric) else t.reshape(len(t), len(metric), -1).transpose(2, 0, 1)
+        by_fold *= columns[rows]
+
+    return by_rows(Zt, weigh)
 
 
 def _centred(kernel: Product, shares: Floats) -> Product:
