@@ -12,7 +12,7 @@ import numpy as np
 
 from calfold.arrays import Bools, Floats
 from calfold.engine.standardise import DOMINANCE, EPS
-from calfold.engine.tiles import unbuffered
+from calfold.engine.tiles import aligned, unbuffered
 
 Product = Callable[[Floats], Floats]  # d (F, m, p) -> a new array XᵀX d, with each fold's own centred X
 SPENT = (2 * EPS) ** 2  # a gradient no longer than this is rounding error
@@ -48,7 +48,7 @@ def extract(
     """
     shape, B, p, depth = Xty.shape, Xty.shape[0] * Xty.shape[1], Xty.shape[2], count + closed
     # v, the gradients and d share a buffer, so that one small product per problem makes both g and d.
-    store = np.empty((depth + 2, B, p))
+    store = aligned(depth + 2, B, p)
     v, G, d, stack = store[0], store[1:-1], store[-1], store.swapaxes(0, 1)
     gg, tt = np.empty((depth, B)), np.empty((count, B))
     overlap, inverse, for_g, for_d = small = np.zeros((4, B, depth + 1))

@@ -82,7 +82,7 @@ def _options(n: int, p: int, m: int, count: int, folds: int, held: int, scale: b
         costs["tridiagonal", False] = blocks + folds * tridiagonal(p, m + held / folds) + recurrence(1.4 * p, folds)
     if p >= n:
         if held:
-            costs["rows", True] = passes(2 * n * p, problems) + recurrence(n)
+            costs["rows", True] = COPY * n * p + passes(2 * n * p, problems) + recurrence(n)
         else:
             costs["tridiagonal", True] = gram(p, n) + tridiagonal(n, m) + recurrence(1.6 * n)
         if not scale:
