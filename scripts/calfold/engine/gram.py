@@ -5,6 +5,7 @@ So a few dominant directions V are split off first, Z = TVᵀ + E, and the Gram 
 Its error in the small directions is ε‖E‖² / √p, provided that it is applied in this factored form.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,12 +48,16 @@ def sample_of(X: Floats) -> Floats:
 def choose_split(sample: Floats, weights: Floats) -> Split:
     """From a few centred rows, times `weights`. The split is exact for any directions, so these serve."""
     sample, p = sample * weights, len(weights)
-    values, vectors = np.linalg.eigh(sample @ sample.T)
+    K = sample @ sample.T
     # Guess the smallest eigenvalue that a fit will reach. Centring may have cost the sample a dimension,
     # and noise spreads over all p axes.
-    reached = values[:2][-1] * len(values) / p
+    spread = len(K) / p
+    with suppress(np.linalg.LinAlgError):  # the quickest way to compare it with a bound
+        np.linalg.cholesky(spread * (K + K[0, 0]) - 2 * resolution_of(K.trace(), p) * np.eye(len(K)))
+        return Split(np.empty((p, 0)), np.empty((p, 0)))
+    values, vectors = np.linalg.eigh(K)
     errors = resolution_of(values.cumsum(), p)  # of a Gram matrix of all but the largest few
-    k = 0 if 2 * errors[-1] < reached else min(max(np.sum(50 * errors > reached), DOMINANT), 2 * DOMINANT)
+    k = min(max(np.sum(50 * errors > spread * values[:2][-1]), DOMINANT), 2 * DOMINANT)
     chosen = np.flatnonzero(values > 1e-12 * values[-1])[::-1][:k]
     axes = sample.T @ (vectors[:, chosen] / np.sqrt(values[chosen]))
     return Split(axes / np.where(weights > 0, weights, np.inf)[:, None], axes * weights[:, None])

@@ -79,12 +79,13 @@ def downdated(whole: Operator) -> FoldOperator:
         def product(d: Floats) -> Floats:
             u = whole.product(d)
             for folds, held, size in runs:
-                t, share = held @ d[folds].mT, u[folds]
+                share = u[folds]
                 # The rows sum to zero, so the training mean is minus the held-out sum over n − size.
                 if size == 1:
-                    t *= n / (n - 1)
-                    share -= t.mT * held
+                    t = np.vecdot(d[folds], held) * (n / (n - 1))
+                    share -= np.einsum("fm,fhp->fmp", t, held)
                 else:
+                    t = held @ d[folds].mT
                     t += np.full((1, size), 1 / (n - size)) @ t
                     share -= t.mT @ held
                 scores.append(t)

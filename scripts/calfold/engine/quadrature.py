@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.arrays import Floats
+from calfold.engine.layout import even_slices
 
 SPARE = 4  # leading axes beyond one for each component
 
@@ -33,21 +34,18 @@ def to_nodes(Z: Floats, eigenvalues: Floats, s: Floats, count: int) -> Nodes:
     """From the scores Z (n, r) on more than `count + SPARE` axes with falling eigenvalues."""
     k, q = count + SPARE, 2 * count
     values, L = _lagrange(eigenvalues[k:], q)
-    ss, sz = s[k:] ** 2 @ L, Z[:, k:] @ (s[k:, None] * L)
-    zz = np.square(Z[:, k:]) @ L
+    ss = s[k:] ** 2 @ L
     # Each node gets two coordinates: along s, and along what is left of z.
     root = np.sqrt(np.abs(ss))
-    along = sz * (root / np.where(ss != 0, ss, 1))
-    left = zz - along**2 * np.sign(ss)
-    signs = np.ones((len(Z), k + 2 * q))
-    np.copysign(1, ss, out=signs[:, k:-q])
-    np.copysign(1, left, out=signs[:, -q:])
-    return Nodes(
-        Z=np.hstack([Z[:, :k], along, np.sqrt(np.abs(left))]),
-        Zty=np.concatenate([s[:k], root, np.zeros(q)]),
-        signs=signs,
-        values=np.concatenate([eigenvalues[:k], values, values]),
-    )
+    to_along = s[k:, None] * L * (root / np.where(ss != 0, ss, 1))
+    coordinates, signs = np.empty((2, len(Z), k + 2 * q))
+    for rows in even_slices(len(Z), 2**16 // len(L)):
+        along = Z[rows, k:] @ to_along
+        left = np.square(Z[rows, k:]) @ L - along**2 * np.sign(ss)
+        np.concatenate([Z[rows, :k], along, np.sqrt(np.abs(left))], axis=1, out=coordinates[rows])
+        signs[rows, :-q], signs[rows, -q:] = np.copysign(1, np.append(np.ones(k), ss)), np.copysign(1, left)
+    Zty, values = np.concatenate([s[:k], root, np.zeros(q)]), np.concatenate([eigenvalues[:k], values, values])
+    return Nodes(coordinates, Zty, signs, values)
 
 
 def _lagrange(eigenvalues: Floats, q: int) -> tuple[Floats, Floats]:

@@ -63,13 +63,14 @@ def standardise(X: Floats, scale: bool = False, rows: Ints | None = None) -> Cen
     return Centred(Z, mean, remainder, squares, weights, norm, noise)
 
 
-def gather(X: Floats, rows: Ints, origin: Floats, out: Floats) -> Floats:
+def gather(X: Floats, rows: Ints, origin: Floats | None, out: Floats) -> Floats:
     """X[rows] − origin, written into `out`."""
     if X.flags.c_contiguous:
         X.take(rows, axis=0, out=out, mode="wrap")  # the default mode works on a copy of `out`
     else:
         out[:] = X[rows]
-    out -= origin
+    if origin is not None:
+        out -= origin
     return out
 
 

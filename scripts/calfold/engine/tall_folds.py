@@ -12,7 +12,7 @@ from calfold.engine.gram import resolution_of, with_border
 from calfold.engine.layout import Layout, even_slices
 from calfold.engine.rank import proven
 from calfold.engine.recurrence import Product, coefficients, extract, least_curvature
-from calfold.engine.standardise import standardise, weigh
+from calfold.engine.standardise import EPS, standardise, weigh
 from calfold.engine.tiles import thin_product
 from calfold.engine.training import fold_metric, survives, training_moments
 from calfold.engine.tridiagonal import tridiagonalise
@@ -38,6 +38,8 @@ def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool
         sound &= survives(squares[:-1], squares[-1])
     least = least_curvature(norm, noise, resolution_of(metric @ grams.diagonal[-1], p))
     bound, exhausted = norm * np.sqrt(y.squares), np.zeros(folds, dtype=bool)
+    # Held-out rows need centring only where their offsets would cost digits.
+    origin, means = (grams.origin, grams.means) if noise > 1e3 * EPS * norm else (None, grams.origin + grams.means)
     width = strategy.batch_width(p, count)
 
     def solve(batch: slice, product: Product, Xty: Floats, responses: slice, metric: Floats | None) -> Floats:
@@ -54,13 +56,13 @@ def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool
             out[layout.order[rows], responses] = np.add(found, level, out=found)
 
     def held(fold: int) -> Iterator[tuple[slice, Floats]]:
-        return centred_rows(X, grams.origin, layout, slice(*layout.bounds[fold : fold + 2]))
+        return centred_rows(X, origin, layout, slice(*layout.bounds[fold : fold + 2]))
 
     for batch in even_slices(folds, 1 if rotate else width // m):
         fold = batch.start
         if rotate:
             product, project = _tridiagonal(grams, fold, np.sqrt(metric[fold]))
-            Xty, mean = project(grams.Xty[fold])[None], project(grams.means[fold, None])[0]
+            Xty, mean = project(grams.Xty[fold])[None], project(means[fold, None])[0]
             parts = [(rows, project(Z)) for rows, Z in held(fold)]
             for responses in even_slices(m, width):
                 predict(fold, responses, solve(batch, product, Xty, responses, None)[0], mean, parts)
@@ -69,7 +71,7 @@ def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool
         for responses in even_slices(m, width):
             found = solve(batch, product, grams.Xty[batch], responses, metric[batch, None] if scale else None)
             for fold, B in enumerate(found, batch.start):
-                predict(fold, responses, B, grams.means[fold], held(fold))
+                predict(fold, responses, B, means[fold], held(fold))
     return layout.held_rows(~proven(sound, exhausted, X, weights, noise, layout, count))
 
 
