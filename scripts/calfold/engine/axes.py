@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.arrays import Floats
-from calfold.engine.gram import TOLERANCE, Gram, by_gram, split_gram
+from calfold.engine.gram import TOLERANCE, Gram, by_gram, split_gram, split_kernel
 from calfold.engine.standardise import EPS
 
 SUBSPACE = 16
@@ -38,7 +38,7 @@ def quick_axes(Z: Floats, noise: float) -> Axes:
     n, p = Z.shape
     if min(n, p) < 40 or n * p * min(n, p) < 1e6:
         return exact_axes(Z, noise)
-    gram = split_gram(Z if n >= p else Z.T)
+    gram = split_gram(Z) if n >= p else split_kernel(Z)
     try:
         V, eigenvalues, k, resolution = _eigenvectors(gram)
     except np.linalg.LinAlgError:  # fewer dimensions than the subspace has

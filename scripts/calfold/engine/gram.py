@@ -45,7 +45,7 @@ def sample_of(X: Floats) -> Floats:
     return X[:: -(-len(X) // SAMPLE)]
 
 
-def choose_split(sample: Floats, weights: Floats) -> Split:
+def choose_split(sample: Floats, weights: Floats, margin: float = 2) -> Split:
     """From a few centred rows, times `weights`. The split is exact for any directions, so these serve."""
     sample, p = sample * weights, len(weights)
     K = sample @ sample.T
@@ -53,7 +53,7 @@ def choose_split(sample: Floats, weights: Floats) -> Split:
     # and noise spreads over all p axes.
     spread = len(K) / p
     with suppress(np.linalg.LinAlgError):  # the quickest way to compare it with a bound
-        np.linalg.cholesky(spread * (K + K[0, 0]) - 2 * resolution_of(K.trace(), p) * np.eye(len(K)))
+        np.linalg.cholesky(spread * (K + K[0, 0]) - margin * resolution_of(K.trace(), p) * np.eye(len(K)))
         return Split(np.empty((p, 0)), np.empty((p, 0)))
     values, vectors = np.linalg.eigh(K)
     errors = resolution_of(values.cumsum(), p)  # of a Gram matrix of all but the largest few
@@ -74,11 +74,11 @@ def independent(TtT: Floats, squares: Floats) -> Bools:
     return np.all(np.linalg.eigvalsh(TtT * scale * scale[:, None]) > 1e-5, axis=-1)
 
 
-def split_gram(Z: Floats, weights: Floats | None = None) -> Gram:
+def split_gram(Z: Floats, weights: Floats | None = None, margin: float = 2) -> Gram:
     """Of the centred Z (n, p). Sizes refer to Z · weights."""
     n, p = Z.shape
     weights = np.ones(p) if weights is None else weights
-    split = choose_split(sample_of(Z), weights)
+    split = choose_split(sample_of(Z), weights, margin)
     if not (k := split.V.shape[1]):
         total = Z.T @ Z
     else:
@@ -90,6 +90,12 @@ def split_gram(Z: Floats, weights: Floats | None = None) -> Gram:
         if not independent(total[:k, :k], total.diagonal()[:k]):
             return Gram(split.V, total, np.inf)
     return Gram(split.V, total, float(resolution_of(total.diagonal()[k:] @ weights**2, p)))
+
+
+def split_kernel(Z: Floats) -> Gram:
+    """ZZᵀ of wide data. Fits from it reach the noise's smallest eigenvalue, which Marchenko and Pastur give."""
+    smallest = (1 - (len(Z) / Z.shape[1]) ** 0.5) ** 2
+    return split_gram(Z.T, margin=1 / np.clip(smallest, 0.005, 0.5))
 
 
 def with_border(core: Product, border: Floats, V: Floats) -> Product:

@@ -1,6 +1,5 @@
 """PLS for many folds at once, from one centred copy of the data."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -37,26 +36,23 @@ class Shared:
 def predict_folds(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind, out: Floats) -> list[Ints]:
     """Write the predictions into out (n, m, A), and return the folds whose predictions are in doubt."""
     x, y = standardise(X, scale, layout.order), standardise(Y, rows=layout.order)
-    (n, p), count, eigenvalues = X.shape, out.shape[2], np.empty(0)
+    count, eigenvalues, row_resolution = out.shape[2], np.empty(0), 0.0
     if kind in ("diagonal", "nodes"):
         axes = quick_axes(x.Z, x.noise)
-        eigenvalues = axes.eigenvalues
-        whole = operators.diagonal_operator(axes.scores, eigenvalues, axes.resolution)
-        if p >= n:
-            whole.Z[...] -= whole.Z.mean(axis=0)  # among the axes of wide data is that of the mean
+        scores, eigenvalues = axes.scores, axes.eigenvalues
+        if len(eigenvalues) == len(X):  # the last axis of wide data is that of the mean
+            scores, eigenvalues = scores[:, :-1] - scores[:, :-1].mean(axis=0), eigenvalues[:-1]
+            row_resolution = axes.resolution if eigenvalues[-1] < axes.resolution else 0.0
+        whole = operators.diagonal_operator(scores, eigenvalues, axes.resolution)
     else:
         whole = operators.whole_operator(kind, x.Z, x.weights if scale else None)
     if count > whole.Z.shape[1]:
         return layout.held_rows(layout.sizes > 0)
     operator = operators.masked(x.Z) if kind == "rows" else operators.downdated(whole)
     least = float(least_curvature(x.norm, x.noise, whole.resolution))
-    row_resolution = whole.resolution if len(eigenvalues) and p > n else 0.0
     shared = Shared(layout, x, y, scale, whole.Z, y.Z.T @ whole.Z, operator, least, row_resolution)
-    if kind == "nodes" and len(eigenvalues) > dimensions(count):
-        flags = [_advance_all(part, out[:, j : j + 1]) for j, part in enumerate(_on_nodes(shared, eigenvalues, count))]
-        sound, exhausted = np.all(flags, axis=0)[0], np.any(flags, axis=0)[1]
-    else:
-        sound, exhausted = _advance_all(shared, out)
+    flags = _advance_on_nodes(shared, eigenvalues, out) if kind == "nodes" else None
+    sound, exhausted = flags or _advance_all(shared, out)
     return layout.held_rows(~proven(sound, exhausted, X, x.weights, x.noise, layout, count))
 
 
@@ -76,12 +72,20 @@ def predict_exactly(X: Floats, Y: Floats, layout: Layout, scale: bool, out: Floa
     return layout.held_rows(~sound | (exhausted & (training_ranks(U, np.arange(len(U)), layout) < count)))
 
 
-def _on_nodes(shared: Shared, eigenvalues: Floats, count: int) -> Iterator[Shared]:
-    """One for each response, since the nodes' weights depend on it."""
-    for j, s in enumerate(shared.Zty):
-        nodes = to_nodes(shared.Z, eigenvalues, s, count)
-        operator = operators.on_nodes(nodes)
-        yield replace(shared, y=shared.y.column(j), Z=nodes.Z, Zty=nodes.Zty[None], operator=operator)
+def _advance_on_nodes(shared: Shared, eigenvalues: Floats, out: Floats) -> tuple[Bools, Bools] | None:
+    """As `_advance_all`, or None where the nodes save nothing or leave more than a few folds in doubt."""
+    k, q = dimensions(eigenvalues, out.shape[2])
+    if 1.25 * (k + 2 * q) > len(eigenvalues):
+        return None
+    sound, exhausted = np.ones(len(shared.layout.sizes), bool), np.zeros(len(shared.layout.sizes), bool)
+    for j, s in enumerate(shared.Zty):  # the nodes' weights depend on the response
+        nodes = to_nodes(shared.Z, eigenvalues, s, k, q)
+        one = replace(shared, y=shared.y.column(j), Z=nodes.Z, Zty=nodes.Zty[None], operator=operators.on_nodes(nodes))
+        clear, spent = _advance_all(one, out[:, j : j + 1])
+        sound, exhausted = sound & clear, exhausted | spent
+        if np.count_nonzero(~sound) > 2:
+            return None
+    return sound, exhausted
 
 
 def _advance_all(shared: Shared, out: Floats) -> tuple[Bools, Bools]:
@@ -107,7 +111,7 @@ def _advance(shared: Shared, batch: Batch, width: int, out: Floats) -> tuple[Boo
         operator = shared.operator(batch, means, responses.stop - responses.start)
         metric = metric if operator.signs is None else operator.signs
         found = extract(operator.product, Xty[:, responses], bound[responses], count, metric, shared.careful)
-        sound &= found.curvature > shared.least_curvature
+        sound &= (found.curvature > shared.least_curvature) & operator.holds(found)
         if shared.row_resolution:
             sound &= clear_of_false_dimensions(found, y_squares[:, 0, responses], shared.row_resolution)
         exhausted |= found.exhausted

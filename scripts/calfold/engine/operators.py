@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.arrays import Bools, Floats, Ints
 from calfold.engine.gram import by_gram, split_gram
 from calfold.engine.layout import Batch
 from calfold.engine.quadrature import Nodes
-from calfold.engine.recurrence import Product
+from calfold.engine.recurrence import Components, Product
 from calfold.engine.strategy import Kind
 from calfold.engine.tiles import tiles
 
@@ -29,6 +29,7 @@ class FoldProduct:
     product: Product
     scores: Callable[[], Floats]  # (calls, h, m): the held-out rows, centred by fold, times each d so far
     signs: Floats | None = None  # (F, 1, p): the metric, where the coordinates have one of their own
+    holds: Callable[[Components], Bools | bool] = lambda _: True  # a check of the operator's own
 
 
 FoldOperator = Callable[[Batch, Floats, int], FoldProduct]  # from a batch, its means (F, 1, p), and m
@@ -136,6 +137,6 @@ def on_nodes(nodes: Nodes) -> FoldOperator:
     def for_batch(batch: Batch, means: Floats, m: int) -> FoldProduct:
         signs = nodes.signs[batch.folds, None]
         whole = diagonal_operator(nodes.Z, nodes.values * signs)
-        return replace(downdated(whole)(batch, means, m), signs=signs)
+        return replace(downdated(whole)(batch, means, m), signs=signs, holds=partial(nodes.hold, batch.rows))
 
     return for_batch

@@ -1,58 +1,84 @@
-"""Leave-one-out PLS in about 5A dimensions, however many principal axes the data have.
+"""Leave-one-out PLS of A components in 2A to 5A dimensions, however many principal axes the data have.
 
 On those axes, leaving out the row z gives Λ − zzᵀ, and every gradient is f(Λ) s + h(Λ) z, with s = Zᵀy and
 polynomials of degree below A. The recurrence only takes sums over the axes of s², sz and z² times polynomials
 of degree below 2A, and an interpolatory rule on 2A nodes gives those exactly (Golub and Meurant 2010). The
-leading axes stay as they are, since the polynomials are huge between their eigenvalues.
+leading axes stay as they are, since the polynomials are huge between their eigenvalues. Each of them that
+stands well clear of the rest takes up a root, and so spares two nodes.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Floats
+from calfold.arrays import Bools, Floats
+from calfold.engine.gram import TOLERANCE
 from calfold.engine.layout import even_slices
+from calfold.engine.recurrence import SPENT, Components
+from calfold.engine.standardise import DOMINANCE
 
 SPARE = 4  # leading axes beyond one for each component
 
 
 @dataclass(frozen=True)
 class Nodes:
-    """Coordinates in which the inner product is Σ signs · a · b, because a rule's weights may be negative."""
+    """Coordinates: k leading axes, then at each of q nodes one along s, and one along what is left of z."""
 
-    Z: Floats  # (n, d)
-    Zty: Floats  # (d,)
-    signs: Floats  # (n, d): for the fold that leaves out each row
-    values: Floats  # (d,): in place of the eigenvalues
+    Z: Floats  # (n, k + 2q)
+    Zty: Floats  # (k + 2q,)
+    signs: Floats  # (n, k + 2q): each row's inner product is Σ signs · a · b, as weights may be negative
+    values: Floats  # (k + 2q,): in place of the eigenvalues
+    q: int
+
+    def hold(self, rows: slice, found: Components) -> Bools:
+        """Whether the rule was fine enough for the folds that leave out these rows."""
+        G, live, q = found.gradients[:, 0], found.live[:, 0], self.q
+        cancels = (np.vecdot(G, G) > DOMINANCE * np.where(live, found.lengths[:, 0], SPENT)).any(axis=1)
+        if q >= 2 * G.shape[1]:
+            return ~cancels
+        # The last polynomials have the highest degree. What their squares hold of the rule's two highest
+        # Chebyshev polynomials bounds what they hold beyond its reach.
+        last = np.arange(len(G)), live.sum(axis=1) - 1
+        g, along, left, root = G[last], self.Z[rows, -2 * q : -q], self.Z[rows, -q:], self.Zty[-2 * q : -q]
+        highest = np.cos(_angles(q)[:, None] * [q - 2, q - 1]) / q
+        with np.errstate(all="ignore"):  # a weight of zero gives NaN, which does not hold
+            h = g[:, -q:] / left
+            f = (g[:, -2 * q : -q] - h * along) / root
+        error = np.abs(f**2 @ highest) * (root @ root) + np.abs(h**2 @ highest) * np.vecdot(left, left)[:, None]
+        return ~cancels & (error.max(axis=1) <= TOLERANCE * found.lengths[:, 0][last])
 
 
-def dimensions(count: int) -> int:
-    return 5 * count + SPARE
+def dimensions(eigenvalues: Floats, count: int) -> tuple[int, int]:
+    """How many leading axes and how many nodes these falling eigenvalues need."""
+    k = min(count + SPARE, len(eigenvalues) - 1)
+    roots = count - int(np.count_nonzero(eigenvalues > 4 * eigenvalues[k]))
+    return k, min(2 * count, max(roots - roots % 2, 2) * 2 + 12)
 
 
-def to_nodes(Z: Floats, eigenvalues: Floats, s: Floats, count: int) -> Nodes:
-    """From the scores Z (n, r) on more than `count + SPARE` axes with falling eigenvalues."""
-    k, q = count + SPARE, 2 * count
+def to_nodes(Z: Floats, eigenvalues: Floats, s: Floats, k: int, q: int) -> Nodes:
+    """From the scores Z (n, r) and s = Zᵀy."""
     values, L = _lagrange(eigenvalues[k:], q)
     ss = s[k:] ** 2 @ L
-    # Each node gets two coordinates: along s, and along what is left of z.
     root = np.sqrt(np.abs(ss))
     to_along = s[k:, None] * L * (root / np.where(ss != 0, ss, 1))
     coordinates, signs = np.empty((2, len(Z), k + 2 * q))
+    signs[:, :k], signs[:, k:-q] = 1, np.copysign(1, ss)
     for rows in even_slices(len(Z), 2**16 // len(L)):
         along = Z[rows, k:] @ to_along
         left = np.square(Z[rows, k:]) @ L - along**2 * np.sign(ss)
         np.concatenate([Z[rows, :k], along, np.sqrt(np.abs(left))], axis=1, out=coordinates[rows])
-        signs[rows, :-q], signs[rows, -q:] = np.copysign(1, np.append(np.ones(k), ss)), np.copysign(1, left)
+        signs[rows, -q:] = np.copysign(1, left)
     Zty, values = np.concatenate([s[:k], root, np.zeros(q)]), np.concatenate([eigenvalues[:k], values, values])
-    return Nodes(coordinates, Zty, signs, values)
+    return Nodes(coordinates, Zty, signs, values, q)
 
 
 def _lagrange(eigenvalues: Floats, q: int) -> tuple[Floats, Floats]:
     """q Chebyshev nodes that span the falling eigenvalues (r,), and each one's cardinal polynomial (r, q)."""
     middle, half = (eigenvalues[0] + eigenvalues[-1]) / 2, (eigenvalues[0] - eigenvalues[-1]) / 2
-    angles = (np.arange(q) + 0.5) * np.pi / q
-    places = np.arccos(np.clip((eigenvalues - middle) / (half or 1), -1, 1))
-    degrees = np.arange(1, q)
-    L = (1 + 2 * np.cos(places[:, None] * degrees) @ np.cos(degrees[:, None] * angles)) / q
-    return middle + half * np.cos(angles), L
+    places, degrees = np.arccos(np.clip((eigenvalues - middle) / (half or 1), -1, 1)), np.arange(1, q)
+    L = (1 + 2 * np.cos(places[:, None] * degrees) @ np.cos(degrees[:, None] * _angles(q))) / q
+    return middle + half * np.cos(_angles(q)), L
+
+
+def _angles(q: int) -> Floats:
+    return (np.arange(q) + 0.5) * np.pi / q

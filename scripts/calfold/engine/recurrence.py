@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from calfold.arrays import Bools, Floats
-from calfold.engine.standardise import DOMINANCE, EPS
+from calfold.engine.standardise import EPS
 from calfold.engine.tiles import aligned, unbuffered
 
 Product = Callable[[Floats], Floats]  # d (F, m, p) -> a new array XᵀX d, with each fold's own centred X
@@ -92,9 +92,6 @@ def extract(
         live = np.logical_and.accumulate(gg > SPENT)
         used, sizes = live[:count], gg[:count]
         curvature = np.where(used, tt / (sizes**2 * (1 / sizes).cumsum(axis=0)), np.inf)  # the divisor is ‖d‖²
-        if metric is not None and metric.min() < 0:  # a sum with both signs must not cancel
-            cancelled = np.vecdot(G, G) > DOMINANCE * np.maximum(gg, SPENT)
-            curvature[0, (cancelled[1:] & live[:-1]).any(axis=0) | cancelled[0]] = 0
         steps = np.where(used & (tt > 0), sizes / tt, 0)
     if not live[-1].all():
         G[1:][~(live[:-1] & np.isfinite(gg[1:]))] = 0

@@ -5,7 +5,7 @@ import numpy as np
 from calfold.arrays import Floats, Ints
 from calfold.engine import dual, strategy
 from calfold.engine.axes import exact_axes, singular_triplets
-from calfold.engine.gram import Gram, by_gram, split_gram, with_border
+from calfold.engine.gram import Gram, by_gram, split_kernel, with_border
 from calfold.engine.layout import even_slices, other_rows
 from calfold.engine.operators import Operator, diagonal_operator, whole_operator
 from calfold.engine.rank import has_rank
@@ -69,7 +69,7 @@ def _by_operator(
 def _by_kernel(kind: Kind, Z: Floats, new: Floats, x: Centred, y: Centred, count: int) -> Floats | None:
     """Predictions (h, m, A), or None if they are in doubt."""
     (n, m), h, norms = y.Z.shape, len(new), np.sqrt(y.squares)
-    gram = split_gram(np.vstack([Z, new]).T)
+    gram = split_kernel(np.vstack([Z, new]))
     kernel, Y = _rotated(gram, y.Z.T) if kind == "tridiagonal" else (by_gram(gram), y.Z.T)
     Y, trains = np.hstack([Y, np.zeros((m, h))]), np.repeat([1.0, 0.0], [n, h])
     out = np.empty((h, m, count))

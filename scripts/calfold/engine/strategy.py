@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from calfold.engine.quadrature import dimensions
 
 Kind = Literal["rows", "gram", "diagonal", "nodes", "blocks", "tridiagonal", "refit"]
 
@@ -73,8 +72,8 @@ def _options(n: int, p: int, m: int, count: int, folds: int, held: int, scale: b
         axes = gram(max(n, p), rank) + EIGH * rank**3 + 70 * rank**2 + rotation
         costs["diagonal", False] = axes + downdate * rank / p * (held > folds) + recurrence(rank)
         if 1 < folds == held:
-            to_nodes = m * (5e5 + n * rank * (8 * count * FLOP + COPY))
-            costs["nodes", False] = axes + to_nodes + recurrence(1.3 * dimensions(count), m)
+            to_nodes = m * (2e5 + n * rank * (4 * count * FLOP + COPY))
+            costs["nodes", False] = axes + to_nodes + recurrence(3.5 * count, m)
     if held and folds * p**2 <= max(4 * n * p, 2e7):  # or the blocks would outgrow the data
         blocks = 5e5 + gram(n, p) + folds * (1e5 + 0.5 * p**2) + scores / (1 if m > 1 else 3)
         triangle = 2000 + p**2 * (0.1 if folds * p**2 < 4e6 else 0.24)  # in cache, or not

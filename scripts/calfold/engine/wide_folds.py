@@ -4,7 +4,7 @@ import numpy as np
 
 from calfold.arrays import Floats, Ints
 from calfold.engine import dual, strategy
-from calfold.engine.gram import by_gram, split_gram
+from calfold.engine.gram import by_gram, split_kernel
 from calfold.engine.layout import Layout, even_slices
 from calfold.engine.operators import by_rows
 from calfold.engine.rank import proven
@@ -19,7 +19,7 @@ def predict_wide(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind, 
     x, y = standardise(X, scale, layout.order), standardise(Y, rows=layout.order)
     (n, m, count), norms = out.shape, np.sqrt(y.squares)
     if kind == "gram":
-        gram = split_gram(x.Z.T)
+        gram = split_kernel(x.Z)
         kernel, resolution = by_gram(gram), gram.resolution
     else:
         Zt, resolution = x.Z.T.copy(), 0.0
