@@ -10,7 +10,11 @@ from engine.oracles import loop, nipals, read, shortest_solution, spectra, uneve
 ONE_FOLD = [("rows", False), ("gram", False), ("gram", True), ("tridiagonal", True)]
 # Every strategy that the cost model can choose: (shared between folds, kind, dual, scale)
 ROUTES = [
-    *[(True, kind, False, scale) for kind in ("rows", "gram", "blocks", "tridiagonal") for scale in (False, True)],
+    *[
+        (True, kind, False, scale)
+        for kind in ("rows", "gram", "blocks", "tridiagonal")
+        for scale in (False, True)
+    ],
     *[(True, "rows", True, scale) for scale in (False, True)],
     (True, "gram", True, False),
     (True, "diagonal", False, False),

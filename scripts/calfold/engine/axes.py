@@ -78,7 +78,9 @@ def _eigenvectors(gram: Gram) -> tuple[Floats, Floats, int, float]:
     values, vectors = np.linalg.eigh(np.add(G, EtE, out=G))
     rest = slice(p - k - 1, None, -1)
     V = np.hstack([D.T, vectors[:, rest]])
-    V[:, k:] -= D.T @ (D @ V[:, k:])  # rounding leans them on the dominant ones, which would swamp their scores
+    V[:, k:] -= D.T @ (
+        D @ V[:, k:]
+    )  # rounding leans them on the dominant ones, which would swamp their scores
     values = np.concatenate([dominant, np.maximum(values[rest], EPS * trace + np.finfo(float).tiny)])
     return V, values, k, EPS * trace / TOLERANCE + (coupling / TOLERANCE) ** 2
 

@@ -13,16 +13,20 @@ from calfold.engine.recurrence import Components, Product, extract, running_sums
 EXACT = 16  # the rounding error of a centred y, in units of ε‖y‖
 
 
-def solve(kernel: Product, Y: Floats, norms: Floats, trains: Floats, count: int) -> Components:
-    """For Y (F, m, n) of about these `norms` (m,), centred where `trains` (F, 1, n) is 1 and elsewhere 0."""
+def solve(kernel: Product, Y: Floats, norms: Floats, count: int, trains: Floats | None = None) -> Components:
+    """For centred Y (F, m, n) of about these `norms` (m,), which is zero wherever `trains` (F, 1, n) is."""
     return extract(kernel, Y, EXACT * norms, count, trains, closed=True)
 
 
-def held_out(found: Components, norms: Floats, folds: Ints, rows: Ints) -> Floats:
-    """The centred predictions (h, m, A) of `rows`, each from its fold of the batch."""
+def carried(found: Components, norms: Floats, folds: Ints, rows: Ints) -> Floats:
+    """The centred predictions (h, m, A) of held-out `rows`, each from its fold of the batch."""
+    return smoothed(found, folds, found.gradients[folds, :, 1:, rows] * (-EXACT * norms[:, None]))
+
+
+def smoothed(found: Components, folds: Ints, iterates: Floats) -> Floats:
+    """From the predictions (h, m, A) of conjugate gradients to those of PLS."""
     # An exact fit outweighs every residual before it.
     weights = np.where(found.live, 1 / found.lengths, 1e100)
     weights[..., 1:] *= found.live[..., :-1]
     sums = running_sums(weights.shape[2])[:, 1:]
-    shares = (EXACT * -norms[:, None] / (weights @ sums))[folds]
-    return (found.gradients[folds, ..., rows] * weights[folds]) @ sums * shares
+    return (iterates * weights[folds, :, 1:]) @ sums[1:] / (weights @ sums)[folds]

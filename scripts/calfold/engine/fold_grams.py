@@ -80,7 +80,9 @@ def fold_grams(X: Floats, Y: Floats, layout: Layout, scale: bool) -> FoldGrams:
     return FoldGrams(origin, V, border, diagonal, pairs, Xty, sound)
 
 
-def centred_rows(X: Floats, origin: Floats | None, layout: Layout, rows: slice) -> Iterator[tuple[slice, Floats]]:
+def centred_rows(
+    X: Floats, origin: Floats | None, layout: Layout, rows: slice
+) -> Iterator[tuple[slice, Floats]]:
     """Some of the layout's rows less the origin, in parts that stay in cache and share one buffer."""
     parts = even_slices(rows.stop - rows.start, max(2**16 // X.shape[1], 384))
     buffer = np.empty((parts[-1].stop - parts[-1].start, X.shape[1]))

@@ -65,7 +65,11 @@ def predict_exactly(X: Floats, Y: Floats, layout: Layout, scale: bool, out: Floa
     if not (count := min(out.shape[2], len(s))):
         return layout.held_rows(layout.sizes > 0)
     out[layout.order[: layout.bounds[-1]], :, count:] = np.nan
-    whole = Operator(x.Z, operators.by_rows(s[:, None] * Vt)) if scale else operators.diagonal_operator(U * s, s**2)
+    whole = (
+        Operator(x.Z, operators.by_rows(s[:, None] * Vt))
+        if scale
+        else operators.diagonal_operator(U * s, s**2)
+    )
     operator = operators.downdated(whole)
     shared = Shared(layout, x, y, scale, whole.Z, y.Z.T @ whole.Z, operator, x.noise**2, careful=True)
     sound, exhausted = _advance_all(shared, out[..., :count])
@@ -80,7 +84,9 @@ def _advance_on_nodes(shared: Shared, eigenvalues: Floats, out: Floats) -> tuple
     sound, exhausted = np.ones(len(shared.layout.sizes), bool), np.zeros(len(shared.layout.sizes), bool)
     for j, s in enumerate(shared.Zty):  # the nodes' weights depend on the response
         nodes = to_nodes(shared.Z, eigenvalues, s, k, q)
-        one = replace(shared, y=shared.y.column(j), Z=nodes.Z, Zty=nodes.Zty[None], operator=operators.on_nodes(nodes))
+        one = replace(
+            shared, y=shared.y.column(j), Z=nodes.Z, Zty=nodes.Zty[None], operator=operators.on_nodes(nodes)
+        )
         clear, spent = _advance_all(one, out[:, j : j + 1])
         sound, exhausted = sound & clear, exhausted | spent
         if np.count_nonzero(~sound) > 2:

@@ -32,7 +32,9 @@ class Batch:
 
     def sums(self, Z: Floats) -> Floats:
         """Each fold's column sums over its held-out rows, (F, 1, p)."""
-        return np.concatenate([run.held(Z) if run.size == 1 else np.ones((1, run.size)) @ run.held(Z) for run in self.runs])
+        return np.concatenate(
+            [run.held(Z) if run.size == 1 else np.ones((1, run.size)) @ run.held(Z) for run in self.runs]
+        )
 
     def products(self, Y: Floats, Z: Floats) -> Floats:
         """Each fold's YᵀZ over its held-out rows, (F, m, p)."""

@@ -36,22 +36,27 @@ FoldOperator = Callable[[Batch, Floats, int], FoldProduct]  # from a batch, its 
 
 
 def by_rows(Z: Floats, adjust: Callable[[slice, Floats], object] | None = None) -> Product:
-    """Zᵀ(Z d). In between, `adjust` may change the scores (rows, F · m) of each tile of rows."""
+    """Zᵀ(Z d). In between, `adjust` may change the scores (F · m, rows) of each tile of rows."""
 
-    @cache
-    def parts(vectors: int) -> list[tuple[slice, Floats]]:
-        return [(rows, Z[rows]) for rows in tiles(*Z.shape, vectors)]
+    # BLAS is quicker with the right-hand matrix in row order, so the smaller of the two is copied.
+    Zt = Z.T.copy() if Z.size <= 2**16 else None
 
     def product(d: Floats) -> Floats:
-        columns = d.reshape(-1, d.shape[-1]).T.copy()
-        for rows, z in parts(columns.shape[1]):  # each tile is used twice while in cache
-            t = z @ columns
+        stack = d.reshape(-1, d.shape[-1])
+        columns = stack.T.copy() if Zt is None and len(stack) <= 40 else None
+        for rows in tiles(*Z.shape, len(stack)):  # each tile is used twice while in cache
+            z = Z[rows]
+            t = (
+                (z @ columns).T.copy()
+                if columns is not None
+                else stack @ (z.T if Zt is None else Zt[:, rows])
+            )
             if adjust:
                 adjust(rows, t)
             if rows.start:
-                u += t.T @ z
+                u += t @ z
             else:
-                u = t.T @ z
+                u = t @ z
         return u.reshape(d.shape)
 
     return product
@@ -92,7 +97,9 @@ def downdated(whole: Operator) -> FoldOperator:
                 scores.append(t)
             return u
 
-        return FoldProduct(product, lambda: np.concatenate(scores, axis=None).reshape(-1, len(batch.owners), m))
+        return FoldProduct(
+            product, lambda: np.concatenate(scores, axis=None).reshape(-1, len(batch.owners), m)
+        )
 
     return for_batch
 
@@ -109,7 +116,7 @@ def masked(Z: Floats) -> FoldOperator:
         def places(start: int, stop: int) -> tuple[Ints, Ints]:
             """The problems that hold out rows of this tile, and where in its scores."""
             within = problems[max(start - first, 0) : max(stop - first, 0)]
-            return within, within + (np.arange(len(within))[:, None] + max(first - start, 0)) * len(means) * m
+            return within, within * (stop - start) + np.arange(len(within))[:, None] + max(first - start, 0)
 
         def leave_out(rows: slice, t: Floats) -> None:
             # The rows sum to zero, so giving the held-out ones the training mean's score drops them and centres.

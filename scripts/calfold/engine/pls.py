@@ -38,7 +38,9 @@ def cross_validate_layout(X: Floats, Y: Floats, layout: Layout, max_components: 
     if plan.kind == "refit":
         doubtful = layout.held_rows(layout.sizes > 0)
     elif plan.kind in ("blocks", "tridiagonal"):
-        from calfold.engine.tall_folds import predict_tall  # SciPy takes longer to load than small data to fit
+        from calfold.engine.tall_folds import (
+            predict_tall,  # SciPy takes longer to load than small data to fit
+        )
 
         doubtful = predict_tall(X, Y, layout, scale, plan.kind == "tridiagonal", out)
     else:

@@ -17,8 +17,6 @@ from calfold.engine.layout import even_slices
 from calfold.engine.recurrence import SPENT, Components
 from calfold.engine.standardise import DOMINANCE
 
-SPARE = 4  # leading axes beyond one for each component
-
 
 @dataclass(frozen=True)
 class Nodes:
@@ -44,15 +42,17 @@ class Nodes:
         with np.errstate(all="ignore"):  # a weight of zero gives NaN, which does not hold
             h = g[:, -q:] / left
             f = (g[:, -2 * q : -q] - h * along) / root
-        error = np.abs(f**2 @ highest) * (root @ root) + np.abs(h**2 @ highest) * np.vecdot(left, left)[:, None]
+        error = (
+            np.abs(f**2 @ highest) * (root @ root) + np.abs(h**2 @ highest) * np.vecdot(left, left)[:, None]
+        )
         return ~cancels & (error.max(axis=1) <= TOLERANCE * found.lengths[:, 0][last])
 
 
 def dimensions(eigenvalues: Floats, count: int) -> tuple[int, int]:
     """How many leading axes and how many nodes these falling eigenvalues need."""
-    k = min(count + SPARE, len(eigenvalues) - 1)
+    k = min(count + 4, len(eigenvalues) - 1)
     roots = count - int(np.count_nonzero(eigenvalues > 4 * eigenvalues[k]))
-    return k, min(2 * count, max(roots - roots % 2, 2) * 2 + 12)
+    return k, min(max(4 * -(-roots // 2) + 8, 20), 2 * count)
 
 
 def to_nodes(Z: Floats, eigenvalues: Floats, s: Floats, k: int, q: int) -> Nodes:
@@ -68,7 +68,10 @@ def to_nodes(Z: Floats, eigenvalues: Floats, s: Floats, k: int, q: int) -> Nodes
         left = np.square(Z[rows, k:]) @ L - along**2 * np.sign(ss)
         np.concatenate([Z[rows, :k], along, np.sqrt(np.abs(left))], axis=1, out=coordinates[rows])
         signs[rows, -q:] = np.copysign(1, left)
-    Zty, values = np.concatenate([s[:k], root, np.zeros(q)]), np.concatenate([eigenvalues[:k], values, values])
+    Zty, values = (
+        np.concatenate([s[:k], root, np.zeros(q)]),
+        np.concatenate([eigenvalues[:k], values, values]),
+    )
     return Nodes(coordinates, Zty, signs, values, q)
 
 

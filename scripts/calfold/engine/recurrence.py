@@ -91,7 +91,9 @@ def extract(
                 d_by_fold *= metric
         live = np.logical_and.accumulate(gg > SPENT)
         used, sizes = live[:count], gg[:count]
-        curvature = np.where(used, tt / (sizes**2 * (1 / sizes).cumsum(axis=0)), np.inf)  # the divisor is ‖d‖²
+        curvature = np.where(
+            used, tt / (sizes**2 * (1 / sizes).cumsum(axis=0)), np.inf
+        )  # the divisor is ‖d‖²
         steps = np.where(used & (tt > 0), sizes / tt, 0)
     if not live[-1].all():
         G[1:][~(live[:-1] & np.isfinite(gg[1:]))] = 0
@@ -137,10 +139,17 @@ def running_sums(count: int) -> Floats:
 
 def to_directions(found: Components) -> Floats:
     """(F, m, A, A): turns the gradients into the directions, but for the metric."""
-    return running_sums(found.steps.shape[2]).T * found.lengths[..., None] / found.lengths[..., None, :]
+    lengths = found.lengths[..., : found.steps.shape[2]]
+    return running_sums(lengths.shape[2]).T * lengths[..., None] / lengths[..., None, :]
 
 
-def coefficients(found: Components) -> Floats:
-    """(F, m, A, p), for each component count, but for the metric."""
-    shares = running_sums(found.steps.shape[2]).T @ (found.steps[..., None] * to_directions(found))
-    return shares @ found.gradients
+def to_coefficients(found: Components) -> Floats:
+    """(F, m, A, A): turns the gradients into each component count's coefficients, but for the metric."""
+    return running_sums(found.steps.shape[2]).T @ (found.steps[..., None] * to_directions(found))
+
+
+def fitted(found: Components, rows: Floats) -> Floats:
+    """(h, m, A): centred `rows` (h, p) times the coefficients of a single fold, without a metric."""
+    m, count = found.steps.shape[1:]
+    scores = found.gradients[0, :, :count].swapaxes(0, 1).reshape(count * m, -1) @ rows.T
+    return (to_coefficients(found)[0] @ scores.reshape(count, m, -1).swapaxes(0, 1)).transpose(2, 0, 1)

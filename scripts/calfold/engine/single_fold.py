@@ -5,14 +5,12 @@ import numpy as np
 from calfold.arrays import Floats, Ints
 from calfold.engine import dual, strategy
 from calfold.engine.axes import exact_axes, singular_triplets
-from calfold.engine.gram import Gram, by_gram, split_kernel, with_border
+from calfold.engine.gram import by_gram, resolution_of, split_kernel
 from calfold.engine.layout import even_slices, other_rows
 from calfold.engine.operators import Operator, diagonal_operator, whole_operator
 from calfold.engine.rank import has_rank
-from calfold.engine.recurrence import Components, Product, coefficients, extract, least_curvature, to_directions
+from calfold.engine.recurrence import Components, extract, fitted, least_curvature, to_directions
 from calfold.engine.standardise import Centred, standardise
-from calfold.engine.strategy import Kind
-from calfold.engine.tiles import thin_product
 
 
 def fit_components(Z: Floats, x: Centred, y: Centred, count: int) -> tuple[Floats, Floats, Floats, int]:
@@ -35,10 +33,12 @@ def predict_fold(X: Floats, Y: Floats, held: Ints, scale: bool, out: Floats) -> 
     x, y = standardise(X, scale, train), standardise(Y, rows=train)
     Z, new = np.multiply(x.Z, x.weights, out=x.Z) if scale else x.Z, x.apply(X[held])
     count = min(out.shape[2], len(Z) - 1)
-    plan = strategy.for_one_fold(*Z.shape, Y.shape[1], count)
-    if plan.dual:
-        found = _by_kernel(plan.kind, Z, new, x, y, count)
-    else:
+    plan, found = strategy.for_one_fold(*Z.shape, Y.shape[1], count), None
+    if plan.kind == "tridiagonal":
+        found = _by_tridiagonal_kernel(Z, new, x, y, count)
+    if found is None and plan.dual:
+        found = _by_kernel(Z, new, x, y, count)
+    elif found is None:
         found = _by_operator(whole_operator(plan.kind, Z), Z, new, x, y, count)
     if found is None:
         axes = exact_axes(Z, x.noise)
@@ -46,13 +46,13 @@ def predict_fold(X: Floats, Y: Floats, held: Ints, scale: bool, out: Floats) -> 
         found = _by_operator(exact, None, axes.project(new), x, y, min(count, len(axes.eigenvalues)))
     out[held] = np.nan
     if found is not None:
-        out[held, :, : found.shape[2]] = found
+        out[held, :, : found.shape[2]] = y.centre[:, None] + found
 
 
 def _by_operator(
     operator: Operator, witness: Floats | None, new: Floats, x: Centred, y: Centred, count: int
 ) -> Floats | None:
-    """Predictions (h, m, A), or None if they are in doubt. Without `witness` rows, the operator is exact."""
+    """Centred predictions (h, m, A), or None if in doubt. Without `witness` rows, the operator is exact."""
     m = y.Z.shape[1]
     if not 0 < count <= new.shape[1]:
         return None
@@ -61,43 +61,35 @@ def _by_operator(
         found = _train(operator, x, y, responses, count, careful=witness is None)
         if witness is not None and not _resolved(found, witness, x, operator.resolution):
             return None
-        centred = thin_product(new, coefficients(found).reshape(-1, new.shape[1]).T)
-        out[:, responses] = y.centre[responses, None] + centred.reshape(len(new), -1, count)
+        out[:, responses] = fitted(found, new)
     return out
 
 
-def _by_kernel(kind: Kind, Z: Floats, new: Floats, x: Centred, y: Centred, count: int) -> Floats | None:
-    """Predictions (h, m, A), or None if they are in doubt."""
+def _by_kernel(Z: Floats, new: Floats, x: Centred, y: Centred, count: int) -> Floats | None:
     (n, m), h, norms = y.Z.shape, len(new), np.sqrt(y.squares)
-    gram = split_kernel(np.vstack([Z, new]))
-    kernel, Y = _rotated(gram, y.Z.T) if kind == "tridiagonal" else (by_gram(gram), y.Z.T)
-    Y, trains = np.hstack([Y, np.zeros((m, h))]), np.repeat([1.0, 0.0], [n, h])
-    out = np.empty((h, m, count))
+    gram, trains = split_kernel(np.vstack([Z, new])), np.repeat([[[1.0, 0.0]]], [n, h], axis=2)
+    kernel, Y, out = by_gram(gram), np.hstack([y.Z.T, np.zeros((m, h))]), np.empty((h, m, count))
     for responses in even_slices(m, strategy.batch_width(n + h, count)):
-        found = dual.solve(kernel, Y[None, responses], norms[responses], trains[None, None], count)
+        found = dual.solve(kernel, Y[None, responses], norms[responses], count, trains)
         if not _resolved(found, Z, x, gram.resolution):
             return None
-        predictions = dual.held_out(found, norms[responses], np.zeros(h, np.intp), np.arange(n, n + h))
-        out[:, responses] = y.centre[responses, None] + predictions
+        out[:, responses] = dual.carried(found, norms[responses], np.zeros(h, np.intp), np.arange(n, n + h))
     return out
 
 
-def _rotated(gram: Gram, Y: Floats) -> tuple[Product, Floats]:
-    """The kernel and Y (m, n), in coordinates that make the block of the n training rows tridiagonal."""
+def _by_tridiagonal_kernel(Z: Floats, new: Floats, x: Centred, y: Centred, count: int) -> Floats | None:
+    """Quicker for many responses, but only as accurate as an unsplit kernel."""
     from calfold.engine.tridiagonal import tridiagonalise  # SciPy takes longer to load than small data to fit
 
-    n, k = Y.shape[1], gram.V.shape[1]
-    block = tridiagonalise(gram.total[k : k + n, k : k + n].T)
-    sides = np.vstack([gram.V.T, gram.total[:k, k:], gram.total[k + n :, k:]])
-    rotated = block.rotate(np.vstack([sides[:, :n], Y]))
-    sides[:, :n] = rotated[: len(sides)]
-    held = sides[2 * k :, :n].T
-
-    def core(d: Floats) -> Floats:
-        return np.concatenate([block.product(d[..., :n]), d[..., :n] @ held], axis=-1)
-
-    border = np.hstack([gram.total[:k, :k], sides[k : 2 * k]])
-    return with_border(core, border, sides[:k].T), rotated[len(sides) :]
+    (n, m), norms, kernel = y.Z.shape, np.sqrt(y.squares), tridiagonalise((Z @ Z.T).T)
+    Y, cross = np.split(kernel.rotate(np.vstack([y.Z.T, new @ Z.T])), [m])
+    out = np.empty((len(new), m, count))
+    for responses in even_slices(m, strategy.batch_width(n, count)):
+        found = dual.solve(kernel.product, Y[None, responses], norms[responses], count)
+        if not _resolved(found, Z, x, float(resolution_of(np.array(x.norm**2), n))):
+            return None
+        out[:, responses] = dual.smoothed(found, np.zeros(1, np.intp), fitted(found, cross))
+    return out
 
 
 def _train(

@@ -31,7 +31,10 @@ class Centred:
         return 1 / np.where(self.weights > 0, self.weights, 1)
 
     def column(self, j: int) -> "Centred":
-        one = {name: getattr(self, name)[..., j : j + 1] for name in ("Z", "mean", "remainder", "squares", "weights")}
+        one = {
+            name: getattr(self, name)[..., j : j + 1]
+            for name in ("Z", "mean", "remainder", "squares", "weights")
+        }
         return replace(self, **one)
 
     def apply(self, X: Floats) -> Floats:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-
 Kind = Literal["rows", "gram", "diagonal", "nodes", "blocks", "tridiagonal", "refit"]
 
 FLOP = 0.021  # within a matrix product
@@ -78,12 +77,14 @@ def _options(n: int, p: int, m: int, count: int, folds: int, held: int, scale: b
         blocks = 5e5 + gram(n, p) + folds * (1e5 + 0.5 * p**2) + scores / (1 if m > 1 else 3)
         triangle = 2000 + p**2 * (0.1 if folds * p**2 < 4e6 else 0.24)  # in cache, or not
         costs["blocks", False] = blocks + count * problems * triangle + recurrence(p)
-        costs["tridiagonal", False] = blocks + folds * tridiagonal(p, m + held / folds) + recurrence(1.4 * p, folds)
+        costs["tridiagonal", False] = (
+            blocks + folds * tridiagonal(p, m + held / folds) + recurrence(1.4 * p, folds)
+        )
     if p >= n:
         if held:
             costs["rows", True] = COPY * n * p + passes(2 * n * p, problems) + recurrence(n)
         else:
-            costs["tridiagonal", True] = gram(p, n) + tridiagonal(n, m) + recurrence(1.6 * n)
+            costs["tridiagonal", True] = gram(p, n) + tridiagonal(n, m) + recurrence(1.3 * n)
         if not scale:
             costs["gram", True] = gram(p, n) + passes(n**2, problems) + recurrence(n)
     return [Strategy(kind, dual, cost) for (kind, dual), cost in costs.items()]

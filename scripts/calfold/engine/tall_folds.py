@@ -11,7 +11,7 @@ from calfold.engine.fold_grams import FoldGrams, centred_rows, fold_grams
 from calfold.engine.gram import resolution_of, with_border
 from calfold.engine.layout import Layout, even_slices
 from calfold.engine.rank import proven
-from calfold.engine.recurrence import Product, coefficients, extract, least_curvature
+from calfold.engine.recurrence import Product, extract, least_curvature, to_coefficients
 from calfold.engine.standardise import EPS, standardise, weigh
 from calfold.engine.tiles import thin_product
 from calfold.engine.training import fold_metric, survives, training_moments
@@ -39,7 +39,9 @@ def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool
     least = least_curvature(norm, noise, resolution_of(metric @ grams.diagonal[-1], p))
     bound, exhausted = norm * np.sqrt(y.squares), np.zeros(folds, dtype=bool)
     # Held-out rows need centring only where their offsets would cost digits.
-    origin, means = (grams.origin, grams.means) if noise > 1e3 * EPS * norm else (None, grams.origin + grams.means)
+    origin, means = (
+        (grams.origin, grams.means) if noise > 1e3 * EPS * norm else (None, grams.origin + grams.means)
+    )
     width = strategy.batch_width(p, count)
 
     def solve(batch: slice, product: Product, Xty: Floats, responses: slice, metric: Floats | None) -> Floats:
@@ -47,9 +49,12 @@ def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool
         found = extract(product, Xty[:, responses], bound[responses], count, metric)
         sound[batch] &= found.curvature > least[batch]
         exhausted[batch] |= found.exhausted
-        return coefficients(found) if metric is None else coefficients(found) * metric[:, None]
+        B = to_coefficients(found) @ found.gradients
+        return B if metric is None else B * metric[:, None]
 
-    def predict(fold: int, responses: slice, B: Floats, mean: Floats, parts: Iterable[tuple[slice, Floats]]) -> None:
+    def predict(
+        fold: int, responses: slice, B: Floats, mean: Floats, parts: Iterable[tuple[slice, Floats]]
+    ) -> None:
         level = (y.centre + y_means[fold, 0])[responses, None] - B @ mean
         for rows, Z in parts:
             found = thin_product(Z, B.reshape(-1, p).T).reshape(len(Z), -1, count)
@@ -76,7 +81,10 @@ def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool
 
 
 def _by_triangles(grams: FoldGrams, batch: slice) -> Product:
-    triangles, diagonal = [grams.triangle(fold) for fold in range(batch.start, batch.stop)], grams.diagonal[batch]
+    triangles, diagonal = (
+        [grams.triangle(fold) for fold in range(batch.start, batch.stop)],
+        grams.diagonal[batch],
+    )
 
     def product(d: Floats) -> Floats:
         u = d * diagonal[:, None]
@@ -100,4 +108,6 @@ def _tridiagonal(grams: FoldGrams, fold: int, weights: Floats) -> tuple[Product,
         return block.rotate(rows * weights)
 
     border = grams.border[fold]
-    return with_border(block.product, np.hstack([border[:, :k], project(border[:, k:])]), project(grams.V[fold].T).T), project
+    return with_border(
+        block.product, np.hstack([border[:, :k], project(border[:, k:])]), project(grams.V[fold].T).T
+    ), project

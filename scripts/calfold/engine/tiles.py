@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from math import prod
 
 import numpy as np
@@ -10,6 +11,7 @@ from calfold.arrays import Floats
 from calfold.engine.layout import even_slices
 
 
+@lru_cache
 def tiles(rows: int, columns: int, vectors: int) -> list[slice]:
     # Up to 10⁶ multiplications, OpenBLAS skips the repacking that takes half of a thin product's time.
     height = 10**6 // (columns * max(vectors, 10))

@@ -37,21 +37,19 @@ def predict_wide(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind, 
         product, levels = _centred(kernel, trains / batch.kept), (y.centre + y_means[folds, 0])[..., None]
         for responses in even_slices(m, width):
             centred = (y.Z.T[responses] - y_means.mT[:, responses]) * trains
-            found = dual.solve(product, centred, norms[responses], trains, count)
+            found = dual.solve(product, centred, norms[responses], count, trains)
             clear &= found.curvature > least
             exhausted[batch.folds] |= found.exhausted
-            predictions = dual.held_out(found, norms[responses], folds, rows)
+            predictions = dual.carried(found, norms[responses], folds, rows)
             out[layout.order[rows], responses] = levels[:, responses] + predictions
         sound[batch.folds] = clear
     return layout.held_rows(~proven(sound, exhausted, X, x.weights, x.noise, layout, count))
 
 
 def _autoscaled(Zt: Floats, metric: Floats) -> Product:
-    columns = np.ascontiguousarray(metric[:, 0].T)
-
     def weigh(rows: slice, t: Floats) -> None:
-        by_fold = t if t.shape[1] == len(metric) else t.reshape(len(t), len(metric), -1).transpose(2, 0, 1)
-        by_fold *= columns[rows]
+        by_fold = t.reshape(len(metric), -1, t.shape[1])
+        by_fold *= metric[..., rows]
 
     return by_rows(Zt, weigh)
 
