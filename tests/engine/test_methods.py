@@ -121,13 +121,6 @@ def test_pcr_on_singular_values_that_span_seven_decades(shape):
     assert_allclose(found, loop(principal, X, Y, folds, 10, False), rtol=0, atol=1e-7)
 
 
-def test_ridge_degrees_of_freedom_are_the_trace_of_the_hat_matrix():
-    X, Y = spectra(30, 10)
-    Z = X - X.mean(axis=0)
-    trace = np.trace(Z @ np.linalg.solve(Z.T @ Z + 0.5 * np.eye(10), Z.T))
-    assert_allclose(ridge.fit(X, Y[:, 0], [0.5], False).degrees_of_freedom, [trace])
-
-
 @pytest.mark.parametrize(("name", "rows"), [("gasoline", 50), ("tecator", 172), ("soil", None)])
 def test_reference_values_from_r(shared, name, rows):
     table = pd.read_csv(shared / "reference" / "latent.csv").query(

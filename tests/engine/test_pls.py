@@ -7,18 +7,15 @@ from calfold.engine import joint_folds, pls, strategy
 from calfold.engine.strategy import Strategy
 from engine.oracles import loop, nipals, read, shortest_solution, spectra, uneven, venetian
 
+BOTH = (False, True)
 ONE_FOLD = [("rows", False), ("gram", False), ("gram", True), ("tridiagonal", True)]
 # Every strategy that the cost model can choose: (shared between folds, kind, dual, scale)
 ROUTES = [
-    *[
-        (True, kind, False, scale)
-        for kind in ("rows", "gram", "blocks", "tridiagonal")
-        for scale in (False, True)
-    ],
-    *[(True, "rows", True, scale) for scale in (False, True)],
+    *[(True, kind, False, scale) for kind in ("rows", "gram", "blocks", "tridiagonal") for scale in BOTH],
+    *[(True, "rows", True, scale) for scale in BOTH],
     (True, "gram", True, False),
     (True, "diagonal", False, False),
-    *[(False, kind, dual, scale) for kind, dual in ONE_FOLD for scale in (False, True)],
+    *[(False, kind, dual, scale) for kind, dual in ONE_FOLD for scale in BOTH],
 ]
 
 
@@ -209,3 +206,22 @@ def test_an_orthogonal_design_needs_one_component():
     for matrix in (path.weights, path.rotations, path.loadings):
         assert matrix[:, 0].all()
         assert not matrix[:, 1:].any()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_shapes_folds_and_conditioning(scale, seed):
+    rng = np.random.default_rng(seed)
+    n, p, m = rng.integers(25, 70), rng.integers(1, 120), rng.integers(1, 4)
+    X, Y = spectra(n, p, m, seed, noise=10 ** rng.uniform(-5, 0))
+    X = np.asarray(X + 10 ** rng.uniform(0, 4), order=rng.choice(["C", "F"]))
+    labels = rng.integers(-1, rng.integers(3, 9), n)
+    folds, count = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)], min(p, 8)
+    found = pls.cross_validate(X, Y, folds, count, scale)
+    assert_allclose(found, loop(nipals, X, Y, folds, count, scale), rtol=0, atol=1e-7 * Y.std())
+
+
+def test_an_exact_fit_of_wide_data_stays_put(scale):
+    X = np.tile(np.eye(12), 3) * np.tile([1.0, 2, 3], 12)  # three distinct singular values
+    Y, folds = np.random.default_rng(0).standard_normal((12, 1)), venetian(12, 6)
+    found = pls.cross_validate(X, Y, folds, 8, scale)
+    assert_allclose(found[..., -1:], loop(shortest_solution, X, Y, folds, None, scale), atol=1e-9)

@@ -14,6 +14,7 @@ from calfold.arrays import Bools, Floats
 from calfold.engine.gram import choose_split, independent, sample_of
 from calfold.engine.layout import Layout, even_slices
 from calfold.engine.standardise import gather
+from calfold.engine.tiles import aligned
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,11 @@ def fold_grams(X: Floats, Y: Floats, layout: Layout, scale: bool) -> FoldGrams:
     sides = np.column_stack([Y, np.ones(n), np.empty((n, k - 1))])
     products = np.zeros((folds + 1, m + k, k + p))
     bounds = sorted({*layout.bounds.tolist(), n})  # a last block may hold the rows of no fold
-    pairs, diagonal = np.zeros((len(bounds) // 2, p, p)), np.zeros((folds + 1, p))
+    pairs, diagonal = aligned(len(bounds) // 2, p, p), np.zeros((folds + 1, p))
+    pairs.fill(0)
     for block in range(len(bounds) - 1):
         square = pairs[block // 2]
-        for rows, E in centred_rows(X, origin, layout, slice(bounds[block], bounds[block + 1])):
+        for rows, E in streamed(X, origin, layout, slice(bounds[block], bounds[block + 1])):
             if k > 1:
                 split.apply(E, sides[rows, m + 1 :], E)
             products[block, :, :k] += sides[rows].T @ sides[rows, m:]
@@ -80,12 +82,10 @@ def fold_grams(X: Floats, Y: Floats, layout: Layout, scale: bool) -> FoldGrams:
     return FoldGrams(origin, V, border, diagonal, pairs, Xty, sound)
 
 
-def centred_rows(
-    X: Floats, origin: Floats | None, layout: Layout, rows: slice
-) -> Iterator[tuple[slice, Floats]]:
-    """Some of the layout's rows less the origin, in parts that stay in cache and share one buffer."""
+def streamed(X: Floats, origin: Floats | None, layout: Layout, rows: slice) -> Iterator[tuple[slice, Floats]]:
+    """Some of the layout's rows less any `origin`, in parts that stay in cache and share one buffer."""
     parts = even_slices(rows.stop - rows.start, max(2**16 // X.shape[1], 384))
-    buffer = np.empty((parts[-1].stop - parts[-1].start, X.shape[1]))
+    buffer = aligned(parts[-1].stop - parts[-1].start, X.shape[1])
     for part in parts:
         place = slice(rows.start + part.start, rows.start + part.stop)
         yield place, gather(X, layout.order[place], origin, buffer[: part.stop - part.start])

@@ -93,7 +93,7 @@ def split_gram(Z: Floats, weights: Floats | None = None, margin: float = 2) -> G
 
 
 def split_kernel(Z: Floats) -> Gram:
-    """ZZᵀ of wide data. Fits from it reach the noise's smallest eigenvalue, which Marchenko and Pastur give."""
+    """ZZᵀ of wide data. Fits from it reach the noise's smallest eigenvalue (Marchenko and Pastur 1967)."""
     smallest = (1 - (len(Z) / Z.shape[1]) ** 0.5) ** 2
     return split_gram(Z.T, margin=1 / np.clip(smallest, 0.005, 0.5))
 

@@ -14,7 +14,7 @@ from calfold.engine.rank import proven, training_ranks
 from calfold.engine.recurrence import clear_of_false_dimensions, extract, least_curvature, running_sums
 from calfold.engine.standardise import DOMINANCE, Centred, standardise
 from calfold.engine.strategy import Kind
-from calfold.engine.training import fold_metric, training_means, training_moments
+from calfold.engine.training import fold_metric, training_moments
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def predict_folds(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind,
     operator = operators.masked(x.Z) if kind == "rows" else operators.downdated(whole)
     least = float(least_curvature(x.norm, x.noise, whole.resolution))
     shared = Shared(layout, x, y, scale, whole.Z, y.Z.T @ whole.Z, operator, least, row_resolution)
-    flags = _advance_on_nodes(shared, eigenvalues, out) if kind == "nodes" else None
+    flags = _advance_on_nodes(shared, Y, eigenvalues, out) if kind == "nodes" else None
     sound, exhausted = flags or _advance_all(shared, out)
     return layout.held_rows(~proven(sound, exhausted, X, x.weights, x.noise, layout, count))
 
@@ -65,18 +65,19 @@ def predict_exactly(X: Floats, Y: Floats, layout: Layout, scale: bool, out: Floa
     if not (count := min(out.shape[2], len(s))):
         return layout.held_rows(layout.sizes > 0)
     out[layout.order[: layout.bounds[-1]], :, count:] = np.nan
-    whole = (
-        Operator(x.Z, operators.by_rows(s[:, None] * Vt))
-        if scale
-        else operators.diagonal_operator(U * s, s**2)
-    )
+    if scale:
+        whole = Operator(x.Z, operators.by_rows(s[:, None] * Vt))
+    else:
+        whole = operators.diagonal_operator(U * s, s**2)
     operator = operators.downdated(whole)
     shared = Shared(layout, x, y, scale, whole.Z, y.Z.T @ whole.Z, operator, x.noise**2, careful=True)
     sound, exhausted = _advance_all(shared, out[..., :count])
     return layout.held_rows(~sound | (exhausted & (training_ranks(U, np.arange(len(U)), layout) < count)))
 
 
-def _advance_on_nodes(shared: Shared, eigenvalues: Floats, out: Floats) -> tuple[Bools, Bools] | None:
+def _advance_on_nodes(
+    shared: Shared, Y: Floats, eigenvalues: Floats, out: Floats
+) -> tuple[Bools, Bools] | None:
     """As `_advance_all`, or None where the nodes save nothing or leave more than a few folds in doubt."""
     k, q = dimensions(eigenvalues, out.shape[2])
     if 1.25 * (k + 2 * q) > len(eigenvalues):
@@ -84,9 +85,8 @@ def _advance_on_nodes(shared: Shared, eigenvalues: Floats, out: Floats) -> tuple
     sound, exhausted = np.ones(len(shared.layout.sizes), bool), np.zeros(len(shared.layout.sizes), bool)
     for j, s in enumerate(shared.Zty):  # the nodes' weights depend on the response
         nodes = to_nodes(shared.Z, eigenvalues, s, k, q)
-        one = replace(
-            shared, y=shared.y.column(j), Z=nodes.Z, Zty=nodes.Zty[None], operator=operators.on_nodes(nodes)
-        )
+        y, operator = standardise(Y[:, j : j + 1], rows=shared.layout.order), operators.on_nodes(nodes)
+        one = replace(shared, y=y, Z=nodes.Z, Zty=nodes.Zty[None], operator=operator)
         clear, spent = _advance_all(one, out[:, j : j + 1])
         sound, exhausted = sound & clear, exhausted | spent
         if np.count_nonzero(~sound) > 2:
@@ -107,14 +107,12 @@ def _advance(shared: Shared, batch: Batch, width: int, out: Floats) -> tuple[Boo
     x, y, Z, (_, m, count) = shared.x, shared.y, shared.Z, out.shape
     (y_means, y_squares, sound), metric = training_moments(y, batch), None
     if shared.scale:
-        means, squares, varied = training_moments(x, batch)
+        _, squares, varied = training_moments(x, batch)
         metric, sound = fold_metric(squares, batch.kept), sound & varied
-    else:
-        means = training_means(Z, batch)
-    Xty = shared.Zty - batch.products(y.Z, Z) - batch.kept * y_means.mT * means
+    Xty = shared.Zty - batch.products(y.Z, y_means, Z)  # the rows sum to zero, so Z needs no centring here
     exhausted, bound, levels = np.zeros_like(sound), x.norm * np.sqrt(y.squares), y.centre + y_means[:, 0]
     for responses in even_slices(m, width):
-        operator = shared.operator(batch, means, responses.stop - responses.start)
+        operator = shared.operator(batch, responses.stop - responses.start)
         metric = metric if operator.signs is None else operator.signs
         found = extract(operator.product, Xty[:, responses], bound[responses], count, metric, shared.careful)
         sound &= (found.curvature > shared.least_curvature) & operator.holds(found)

@@ -26,25 +26,28 @@ class Run:
 class Batch:
     folds: slice
     runs: list[Run]
-    kept: Ints  # (F, 1, 1): how many rows each fold trains on
+    kept: Floats  # (F, 1, 1): how many rows each fold trains on
     rows: slice  # the h rows that they hold out
     owners: Ints  # (h,): each row's fold, within the batch
 
     def sums(self, Z: Floats) -> Floats:
         """Each fold's column sums over its held-out rows, (F, 1, p)."""
-        return np.concatenate(
-            [run.held(Z) if run.size == 1 else np.ones((1, run.size)) @ run.held(Z) for run in self.runs]
-        )
-
-    def products(self, Y: Floats, Z: Floats) -> Floats:
-        """Each fold's YᵀZ over its held-out rows, (F, m, p)."""
-        held = [(run.held(Y).mT, run.held(Z)) for run in self.runs]
-        return np.concatenate([y * z if z.shape[1] == 1 else y @ z for y, z in held])
+        held = [run.held(Z) for run in self.runs]
+        return _joined([z if z.shape[1] == 1 else np.einsum("fhp->fp", z)[:, None] for z in held])
 
     def squares(self, Z: Floats) -> Floats:
         """Each fold's column sums of squares over its held-out rows, (F, 1, p)."""
         held = [run.held(Z) for run in self.runs]
-        return np.concatenate([np.einsum("fhp,fhp->fp", z, z) for z in held])[:, None]
+        return _joined([np.einsum("fhp,fhp->fp", z, z) for z in held])[:, None]
+
+    def products(self, Y: Floats, centres: Floats, Z: Floats) -> Floats:
+        """Each fold's (Y − centres)ᵀZ over its held-out rows, (F, m, p)."""
+        held = [((run.held(Y) - centres[run.folds]).mT, run.held(Z)) for run in self.runs]
+        return _joined([y * z if z.shape[1] == 1 else y @ z for y, z in held])
+
+
+def _joined(parts: list[Floats]) -> Floats:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class Layout:
                 count = len(list(equal))
                 runs.append(Run(slice(fold, fold + count), slice(row, row + count * size), size))
                 fold, row = fold + count, row + count * size
-            kept = len(self.order) - sizes[:, None, None]
+            kept = len(self.order) - sizes[:, None, None].astype(np.float64)
             yield Batch(folds, runs, kept, slice(first, row), np.arange(fold).repeat(sizes))
 
     def trains(self, folds: slice) -> Bools:

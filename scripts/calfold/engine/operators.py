@@ -12,7 +12,8 @@ from calfold.engine.layout import Batch
 from calfold.engine.quadrature import Nodes
 from calfold.engine.recurrence import Components, Product
 from calfold.engine.strategy import Kind
-from calfold.engine.tiles import tiles
+from calfold.engine.tiles import tiles, transposed
+from calfold.engine.training import training_means
 
 
 @dataclass(frozen=True)
@@ -32,31 +33,25 @@ class FoldProduct:
     holds: Callable[[Components], Bools | bool] = lambda _: True  # a check of the operator's own
 
 
-FoldOperator = Callable[[Batch, Floats, int], FoldProduct]  # from a batch, its means (F, 1, p), and m
+FoldOperator = Callable[[Batch, int], FoldProduct]  # for a batch of folds, and m responses
 
 
 def by_rows(Z: Floats, adjust: Callable[[slice, Floats], object] | None = None) -> Product:
     """Zᵀ(Z d). In between, `adjust` may change the scores (F · m, rows) of each tile of rows."""
-
-    # BLAS is quicker with the right-hand matrix in row order, so the smaller of the two is copied.
-    Zt = Z.T.copy() if Z.size <= 2**16 else None
+    Zt = transposed(Z) if Z.size <= 2**16 else None
 
     def product(d: Floats) -> Floats:
-        stack = d.reshape(-1, d.shape[-1])
+        u = stack = d.reshape(-1, d.shape[-1])
+        # A thin product is quicker with its right-hand side in row order, so a small side is copied to be so.
         columns = stack.T.copy() if Zt is None and len(stack) <= 40 else None
         for rows in tiles(*Z.shape, len(stack)):  # each tile is used twice while in cache
-            z = Z[rows]
-            t = (
-                (z @ columns).T.copy()
-                if columns is not None
-                else stack @ (z.T if Zt is None else Zt[:, rows])
-            )
+            if columns is None:
+                t = stack @ (Z.T if Zt is None else Zt)[:, rows]
+            else:
+                t = (Z[rows] @ columns).T.copy()
             if adjust:
                 adjust(rows, t)
-            if rows.start:
-                u += t @ z
-            else:
-                u = t @ z
+            u = np.add(u, t @ Z[rows], out=u) if rows.start else t @ Z[rows]
         return u.reshape(d.shape)
 
     return product
@@ -78,7 +73,7 @@ def downdated(whole: Operator) -> FoldOperator:
     """Subtract the held-out rows' share: suits small folds, and many responses."""
     n = len(whole.Z)
 
-    def for_batch(batch: Batch, _: Floats, m: int) -> FoldProduct:
+    def for_batch(batch: Batch, m: int) -> FoldProduct:
         runs = [(run.folds, run.held(whole.Z), run.size) for run in batch.runs]
         scores: list[Floats] = []
 
@@ -107,8 +102,9 @@ def downdated(whole: Operator) -> FoldOperator:
 def masked(Z: Floats) -> FoldOperator:
     """Two passes over Z serve a whole batch, and need no preparation: suits few folds."""
 
-    def for_batch(batch: Batch, means: Floats, m: int) -> FoldProduct:
+    def for_batch(batch: Batch, m: int) -> FoldProduct:
         problems, first = batch.owners[:, None] * m + np.arange(m), batch.rows.start
+        means = training_means(Z, batch)
         held: list[Floats] = []
         centres: list[Floats] = []
 
@@ -119,7 +115,7 @@ def masked(Z: Floats) -> FoldOperator:
             return within, within * (stop - start) + np.arange(len(within))[:, None] + max(first - start, 0)
 
         def leave_out(rows: slice, t: Floats) -> None:
-            # The rows sum to zero, so giving the held-out ones the training mean's score drops them and centres.
+            # The rows sum to zero, so the training mean's score in a held-out row both drops it and centres.
             within, flat = places(rows.start, rows.stop)
             held.append(t.take(flat))
             t.put(flat, centres[-1].take(within))
@@ -141,9 +137,9 @@ def masked(Z: Floats) -> FoldOperator:
 def on_nodes(nodes: Nodes) -> FoldOperator:
     """As `downdated` on the principal axes, in fewer dimensions: suits leave-one-out."""
 
-    def for_batch(batch: Batch, means: Floats, m: int) -> FoldProduct:
+    def for_batch(batch: Batch, m: int) -> FoldProduct:
         signs = nodes.signs[batch.folds, None]
         whole = diagonal_operator(nodes.Z, nodes.values * signs)
-        return replace(downdated(whole)(batch, means, m), signs=signs, holds=partial(nodes.hold, batch.rows))
+        return replace(downdated(whole)(batch, m), signs=signs, holds=partial(nodes.hold, batch.rows))
 
     return for_batch

@@ -16,7 +16,6 @@ class Path:
     rotations: Floats | None = None  # (p, S); the scores are ((X − centre) / scale) @ rotations
     loadings: Floats | None = None  # (p, S)
     weights: Floats | None = None  # (p, S), orthonormal; PLS only
-    degrees_of_freedom: Floats | None = None  # (S,), without the intercept; ridge only
 
     def predict(self, X: Floats) -> Floats:
         """Predictions (n, S) for the rows of X (n, p)."""

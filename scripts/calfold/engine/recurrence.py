@@ -42,9 +42,9 @@ def extract(
 ) -> Components:
     """Extract `count` components from Xty (F, m, p), with the inner product Σ metric · a · b.
 
-    A `metric` (F, 1, p) of 1 / variance autoscales X. `bound` (m,) is ‖X‖‖y‖, which sets the rounding error of
-    Xᵀy. Unless `careful`, the components hold only down to `least_curvature`. With `closed`, the gradients,
-    their lengths and `live` go on to the gradient that the last component leaves.
+    A `metric` (F, 1, p) of 1 / variance autoscales X. `bound` (m,) is ‖X‖‖y‖, which sets the rounding error
+    of Xᵀy. Unless `careful`, the components hold only down to `least_curvature`. With `closed`, the
+    gradients, their lengths and `live` go on to the gradient that the last component leaves.
     """
     shape, B, p, depth = Xty.shape, Xty.shape[0] * Xty.shape[1], Xty.shape[2], count + closed
     # v, the gradients and d share a buffer, so that one small product per problem makes both g and d.

@@ -40,4 +40,4 @@ def fit(X: Floats, y: Floats, penalties: Penalties, scale: bool) -> Path:
     U, s, Vt = singular_triplets(x.Z * x.weights, x.noise)
     gains = s / (s**2 + np.asarray(penalties)[:, None])
     B = gains * (response.Z[:, 0] @ U) @ Vt * x.weights
-    return Path(x.centre, x.scale, float(response.centre[0]), B, degrees_of_freedom=gains @ s)
+    return Path(x.centre, x.scale, float(response.centre[0]), B)

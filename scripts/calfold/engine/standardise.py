@@ -1,11 +1,12 @@
 """Centring and autoscaling, and the level below which the result is rounding error."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from calfold.arrays import Floats, Ints
 from calfold.engine.layout import even_slices
+from calfold.engine.tiles import aligned
 
 EPS = float(np.finfo(np.float64).eps)
 # Taking a fold out by subtraction loses digits when the fold holds nearly all of a sum of squares.
@@ -30,13 +31,6 @@ class Centred:
     def scale(self) -> Floats:
         return 1 / np.where(self.weights > 0, self.weights, 1)
 
-    def column(self, j: int) -> "Centred":
-        one = {
-            name: getattr(self, name)[..., j : j + 1]
-            for name in ("Z", "mean", "remainder", "squares", "weights")
-        }
-        return replace(self, **one)
-
     def apply(self, X: Floats) -> Floats:
         """Other rows, centred and weighted as these are."""
         return (X - self.mean - self.remainder) * self.weights
@@ -49,7 +43,7 @@ def standardise(X: Floats, scale: bool = False, rows: Ints | None = None) -> Cen
     n, p = len(rows), X.shape[1]
     share = np.zeros(len(X))
     share[rows] = 1 / n
-    mean, remainder, squares, Z = share @ X, np.zeros(p), np.zeros(p), np.empty((n, p))
+    mean, remainder, squares, Z = share @ X, np.zeros(p), np.zeros(p), aligned(n, p)
     for tile in even_slices(n, 2**15 // max(p, 1)):  # one trip through memory
         z = gather(X, rows[tile], mean, Z[tile])
         squares += np.einsum("ij,ij->j", z, z)

@@ -63,7 +63,7 @@ def _options(n: int, p: int, m: int, count: int, folds: int, held: int, scale: b
     problems, rank = folds * m, min(n, p)
     scores, downdate = passes(held * p, m), passes(2 * held * p, m + 2)
     costs: dict[tuple[Kind, bool], float] = {
-        ("rows", False): passes(2 * n * p, problems) + scores * (m > 1) + recurrence(p),
+        ("rows", False): passes(2 * n * p, problems) + recurrence(p),
         ("gram", False): gram(n, p) + passes(p**2, problems) + downdate + recurrence(p),
     }
     if held and not scale:

@@ -1,13 +1,14 @@
 """PLS for a few large folds, each from its own Gram matrix."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg.blas import dsymv
 
 from calfold.arrays import Floats, Ints
 from calfold.engine import strategy
-from calfold.engine.fold_grams import FoldGrams, centred_rows, fold_grams
+from calfold.engine.fold_grams import FoldGrams, fold_grams, streamed
 from calfold.engine.gram import resolution_of, with_border
 from calfold.engine.layout import Layout, even_slices
 from calfold.engine.rank import proven
@@ -18,6 +19,17 @@ from calfold.engine.training import fold_metric, survives, training_moments
 from calfold.engine.tridiagonal import tridiagonalise
 
 
+@dataclass(frozen=True)
+class System:
+    """The normal equations of F folds, and the rows that they predict, in the same coordinates."""
+
+    product: Product
+    Xty: Floats  # (F, m, p)
+    metric: Floats | None  # (F, 1, p)
+    means: Floats  # (F, p)
+    held: Callable[[int], Iterable[tuple[slice, Floats]]]  # a fold's rows in parts, and their places
+
+
 def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool, out: Floats) -> list[Ints]:
     """Write the predictions into out (n, m, A), and return the folds whose predictions are in doubt.
 
@@ -25,69 +37,52 @@ def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool
     """
     X, y = np.ascontiguousarray(X), standardise(Y, rows=layout.order)
     (n, p), (m, count), folds = X.shape, out.shape[1:], len(layout.sizes)
-    grams = fold_grams(X, y.Z, layout, scale)
-    (whole,) = layout.batches(folds)
+    grams, (every,) = fold_grams(X, y.Z, layout, scale), layout.batches(folds)
     squares = grams.squares()[:, None]
     weights, norm, noise = weigh(squares[-1, 0], n * (grams.origin + grams.means[-1]) ** 2, n, scale)
-    y_means, _, sound = training_moments(y, whole)
-    sound &= grams.sound[:-1]
-    metric = np.broadcast_to(weights, (folds, p))
+    (y_means, _, sound), metric = training_moments(y, every), np.broadcast_to(weights, (folds, 1, p))
     if scale:
         squares[..., weights == 0] = 0
-        metric = fold_metric(squares[:-1], whole.kept)[:, 0]
-        sound &= survives(squares[:-1], squares[-1])
-    least = least_curvature(norm, noise, resolution_of(metric @ grams.diagonal[-1], p))
-    bound, exhausted = norm * np.sqrt(y.squares), np.zeros(folds, dtype=bool)
+        metric, sound = fold_metric(squares[:-1], every.kept), sound & survives(squares[:-1], squares[-1])
+    least = least_curvature(norm, noise, resolution_of(metric[:, 0] @ grams.diagonal[-1], p))
+    sound, exhausted = sound & grams.sound[:-1], np.zeros(folds, dtype=bool)
+
     # Held-out rows need centring only where their offsets would cost digits.
-    origin, means = (
-        (grams.origin, grams.means) if noise > 1e3 * EPS * norm else (None, grams.origin + grams.means)
-    )
-    width = strategy.batch_width(p, count)
+    origin = grams.origin if noise > 1e3 * EPS * norm else None
+    means = grams.means + (grams.origin if origin is None else 0)
 
-    def solve(batch: slice, product: Product, Xty: Floats, responses: slice, metric: Floats | None) -> Floats:
-        """Coefficients (folds, m, A, p)."""
-        found = extract(product, Xty[:, responses], bound[responses], count, metric)
-        sound[batch] &= found.curvature > least[batch]
-        exhausted[batch] |= found.exhausted
-        B = to_coefficients(found) @ found.gradients
-        return B if metric is None else B * metric[:, None]
+    def held(fold: int) -> Iterable[tuple[slice, Floats]]:
+        return streamed(X, origin, layout, slice(*layout.bounds[fold : fold + 2]))
 
-    def predict(
-        fold: int, responses: slice, B: Floats, mean: Floats, parts: Iterable[tuple[slice, Floats]]
-    ) -> None:
-        level = (y.centre + y_means[fold, 0])[responses, None] - B @ mean
-        for rows, Z in parts:
-            found = thin_product(Z, B.reshape(-1, p).T).reshape(len(Z), -1, count)
-            out[layout.order[rows], responses] = np.add(found, level, out=found)
-
-    def held(fold: int) -> Iterator[tuple[slice, Floats]]:
-        return centred_rows(X, origin, layout, slice(*layout.bounds[fold : fold + 2]))
-
+    width, bound, levels = strategy.batch_width(p, count), norm * np.sqrt(y.squares), y.centre + y_means[:, 0]
     for batch in even_slices(folds, 1 if rotate else width // m):
-        fold = batch.start
         if rotate:
-            product, project = _tridiagonal(grams, fold, np.sqrt(metric[fold]))
-            Xty, mean = project(grams.Xty[fold])[None], project(means[fold, None])[0]
-            parts = [(rows, project(Z)) for rows, Z in held(fold)]
-            for responses in even_slices(m, width):
-                predict(fold, responses, solve(batch, product, Xty, responses, None)[0], mean, parts)
-            continue
-        product = with_border(_by_triangles(grams, batch), grams.border[batch], grams.V[batch])
+            system = _rotated(
+                grams, batch.start, np.sqrt(metric[batch.start, 0]), means[batch], held(batch.start)
+            )
+        else:
+            product = with_border(_by_triangles(grams, batch), grams.border[batch], grams.V[batch])
+            system = System(product, grams.Xty[batch], metric[batch] if scale else None, means[batch], held)
         for responses in even_slices(m, width):
-            found = solve(batch, product, grams.Xty[batch], responses, metric[batch, None] if scale else None)
-            for fold, B in enumerate(found, batch.start):
-                predict(fold, responses, B, means[fold], held(fold))
+            found = extract(system.product, system.Xty[:, responses], bound[responses], count, system.metric)
+            sound[batch] &= found.curvature > least[batch]
+            exhausted[batch] |= found.exhausted
+            coefficients = to_coefficients(found) @ found.gradients
+            if system.metric is not None:
+                coefficients *= system.metric[:, None]
+            for fold, (B, mean) in enumerate(zip(coefficients, system.means, strict=True), batch.start):
+                intercepts = levels[fold, responses, None] - B @ mean
+                for rows, Z in system.held(fold):
+                    sums = thin_product(Z, B.reshape(-1, p).T).reshape(len(Z), -1, count)
+                    out[layout.order[rows], responses] = np.add(sums, intercepts, out=sums)
     return layout.held_rows(~proven(sound, exhausted, X, weights, noise, layout, count))
 
 
 def _by_triangles(grams: FoldGrams, batch: slice) -> Product:
-    triangles, diagonal = (
-        [grams.triangle(fold) for fold in range(batch.start, batch.stop)],
-        grams.diagonal[batch],
-    )
+    triangles = [grams.triangle(fold) for fold in range(batch.start, batch.stop)]
 
     def product(d: Floats) -> Floats:
-        u = d * diagonal[:, None]
+        u = d * grams.diagonal[batch, None]
         for fold, (triangle, lower) in enumerate(triangles):
             for j in range(d.shape[1]):
                 dsymv(1.0, triangle, d[fold, j], beta=1.0, y=u[fold, j], lower=lower, overwrite_y=True)
@@ -96,18 +91,17 @@ def _by_triangles(grams: FoldGrams, batch: slice) -> Product:
     return product
 
 
-def _tridiagonal(grams: FoldGrams, fold: int, weights: Floats) -> tuple[Product, Callable[[Floats], Floats]]:
-    """The weighted operator in the coordinates that make EᵀE tridiagonal, and the way there for rows."""
-    (triangle, lower), k = grams.triangle(fold), grams.V.shape[2]
+def _rotated(
+    grams: FoldGrams, fold: int, weights: Floats, mean: Floats, held: Iterable[tuple[slice, Floats]]
+) -> System:
+    """One fold, weighted, in the coordinates that make its EᵀE tridiagonal."""
+    (triangle, lower), V, border = grams.triangle(fold), grams.V[fold], grams.border[fold]
     G = np.multiply(triangle if lower else triangle.T, weights, order="F")
     np.fill_diagonal(G, grams.diagonal[fold] * weights)
     G *= weights[:, None]
-    block = tridiagonalise(G)
-
-    def project(rows: Floats) -> Floats:
-        return block.rotate(rows * weights)
-
-    border = grams.border[fold]
-    return with_border(
-        block.product, np.hstack([border[:, :k], project(border[:, k:])]), project(grams.V[fold].T).T
-    ), project
+    core, k = tridiagonalise(G), len(border)
+    stacked = core.rotate(np.vstack([V.T, border[:, k:], mean, grams.Xty[fold]]) * weights)
+    Vt, TtE, mean, Xty = np.split(stacked, [k, 2 * k, 2 * k + 1])
+    parts = [(rows, core.rotate(Z * weights)) for rows, Z in held]
+    product = with_border(core.product, np.hstack([border[:, :k], TtE]), Vt.T)
+    return System(product, Xty[None], None, mean, lambda _: parts)

@@ -16,7 +16,7 @@ def tiles(rows: int, columns: int, vectors: int) -> list[slice]:
     # Up to 10⁶ multiplications, OpenBLAS skips the repacking that takes half of a thin product's time.
     height = 10**6 // (columns * max(vectors, 10))
     if height < 16 or vectors > 40:
-        return even_slices(rows, max(2**21 // columns, 256))
+        return even_slices(rows, max(2**21 // max(columns, vectors), 256))
     height -= height % 8  # whole SIMD registers
     return [slice(start, min(start + height, rows)) for start in range(0, rows, height)]
 
@@ -34,6 +34,13 @@ def aligned(*shape: int) -> Floats:
     """An empty array that starts on a cache line, which makes BLAS a tenth faster on short rows."""
     spare = np.empty(prod(shape) + 7)
     return spare[-spare.__array_interface__["data"][0] % 64 // 8 :][: len(spare) - 7].reshape(shape)
+
+
+def transposed(Z: Floats) -> Floats:
+    """A copy in row order."""
+    copy = aligned(*Z.shape[::-1])
+    copy[...] = Z.T
+    return copy
 
 
 @contextmanager

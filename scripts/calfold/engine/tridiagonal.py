@@ -18,12 +18,11 @@ class Tridiagonal:
     factors: Floats
 
     def rotate(self, rows: Floats) -> Floats:
-        """rows (h, p) @ Q."""
-        rotated = rows.copy()
-        if len(rows) and len(self.side):
+        """rows (h, p) @ Q, in place."""
+        if len(self.side):
             work = 64 * (len(rows) + 65)  # lets LAPACK apply the reflectors in blocks
-            rotated[:, 1:] = dormqr("L", "T", self.reflectors, self.factors, rows[:, 1:].T, work)[0].T
-        return rotated
+            rows[:, 1:] = dormqr("L", "T", self.reflectors, self.factors, rows[:, 1:].T, work)[0].T
+        return rows
 
     def product(self, d: Floats) -> Floats:
         u = d * self.middle

@@ -11,6 +11,7 @@ from calfold.engine.rank import proven
 from calfold.engine.recurrence import Product, least_curvature
 from calfold.engine.standardise import standardise
 from calfold.engine.strategy import Kind
+from calfold.engine.tiles import transposed
 from calfold.engine.training import fold_metric, training_moments
 
 
@@ -22,7 +23,7 @@ def predict_wide(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind, 
         gram = split_kernel(x.Z)
         kernel, resolution = by_gram(gram), gram.resolution
     else:
-        Zt, resolution = x.Z.T.copy(), 0.0
+        Zt, resolution = transposed(x.Z), 0.0
         kernel = by_rows(Zt)
     least, width = least_curvature(x.norm, x.noise, resolution), strategy.batch_width(n, count)
     sound, exhausted = np.zeros((2, len(layout.sizes)), dtype=bool)
