@@ -89,6 +89,13 @@ def constant_columns(X, Y):
     return X, Y
 
 
+def constant_column_beside_faint_noise(X, Y):
+    X, Y = spectra(*X.shape, noise=1e-5)
+    X[:, 5] = 0.1
+    X[3, 5] = 300
+    return X / 1e3 + np.eye(1, X.shape[1], 5) * X, Y
+
+
 def mixed_units(X, Y):
     return X * np.logspace(-3, 3, X.shape[1]), Y
 
@@ -110,6 +117,7 @@ def almost_noiseless(X, Y):
         outlying_spectrum,
         outlying_response,
         constant_columns,
+        constant_column_beside_faint_noise,
         mixed_units,
         tiny_units,
         almost_noiseless,
@@ -225,3 +233,11 @@ def test_an_exact_fit_of_wide_data_stays_put(scale):
     Y, folds = np.random.default_rng(0).standard_normal((12, 1)), venetian(12, 6)
     found = pls.cross_validate(X, Y, folds, 8, scale)
     assert_allclose(found[..., -1:], loop(shortest_solution, X, Y, folds, None, scale), atol=1e-9)
+
+
+def test_a_response_without_error_on_wide_data_of_low_rank(scale, expected):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((35, 5)) @ rng.standard_normal((5, 220)) + 3e-5 * rng.standard_normal((35, 220))
+    Y, folds = X @ rng.standard_normal((220, 1)), venetian(35, 7)
+    found = pls.cross_validate(X, Y, folds, 20, scale)
+    assert_allclose(found, expected(X, Y, folds, 20, scale), rtol=0, atol=1e-7 * Y.std())

@@ -7,20 +7,27 @@ have no weight in the inner product, so their entries end as minus their predict
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.arrays import Bools, Floats, Ints
 from calfold.engine.recurrence import Components, Product, extract, running_sums
+from calfold.engine.standardise import DOMINANCE
 
 EXACT = 16  # the rounding error of a centred y, in units of ε‖y‖
 
 
 def solve(kernel: Product, Y: Floats, norms: Floats, count: int, trains: Floats | None = None) -> Components:
     """For centred Y (F, m, n) of about these `norms` (m,), which is zero wherever `trains` (F, 1, n) is."""
-    return extract(kernel, Y, EXACT * norms, count, trains, closed=True)
+    return extract(kernel, Y, EXACT * norms, count, trains, dual=True)
 
 
-def carried(found: Components, norms: Floats, folds: Ints, rows: Ints) -> Floats:
-    """The centred predictions (h, m, A) of held-out `rows`, each from its fold of the batch."""
-    return smoothed(found, folds, found.gradients[folds, :, 1:, rows] * (-EXACT * norms[:, None]))
+def carried(found: Components, norms: Floats, folds: Ints, rows: Ints) -> tuple[Floats, Bools]:
+    """The centred predictions (h, m, A) of held-out `rows`, each from its fold of the batch.
+
+    Also which rows are in proportion: a step moves them no more than `DOMINANCE` allows beside the training rows.
+    """
+    entries, lengths = found.gradients[folds, ..., rows], np.where(found.live, found.lengths, 0)
+    moved = np.where(found.live[..., :-1], lengths[..., :-1] + lengths[..., 1:], np.inf)
+    modest = np.all((entries[..., 1:] - entries[..., :-1]) ** 2 <= (DOMINANCE * moved)[folds], axis=(1, 2))
+    return smoothed(found, folds, entries[..., 1:] * (-EXACT * norms[:, None])), modest
 
 
 def smoothed(found: Components, folds: Ints, iterates: Floats) -> Floats:

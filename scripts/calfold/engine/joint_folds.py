@@ -14,7 +14,7 @@ from calfold.engine.rank import proven, training_ranks
 from calfold.engine.recurrence import clear_of_false_dimensions, extract, least_curvature, running_sums
 from calfold.engine.standardise import DOMINANCE, Centred, standardise
 from calfold.engine.strategy import Kind
-from calfold.engine.training import fold_metric, training_moments
+from calfold.engine.training import fold_metric, training_moments, undominated
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,8 @@ def predict_folds(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind,
     shared = Shared(layout, x, y, scale, whole.Z, y.Z.T @ whole.Z, operator, least, row_resolution)
     flags = _advance_on_nodes(shared, Y, eigenvalues, out) if kind == "nodes" else None
     sound, exhausted = flags or _advance_all(shared, out)
+    if not scale:
+        sound &= undominated(x, layout)
     return layout.held_rows(~proven(sound, exhausted, X, x.weights, x.noise, layout, count))
 
 
@@ -72,6 +74,7 @@ def predict_exactly(X: Floats, Y: Floats, layout: Layout, scale: bool, out: Floa
     operator = operators.downdated(whole)
     shared = Shared(layout, x, y, scale, whole.Z, y.Z.T @ whole.Z, operator, x.noise**2, careful=True)
     sound, exhausted = _advance_all(shared, out[..., :count])
+    sound &= undominated(x, layout)
     return layout.held_rows(~sound | (exhausted & (training_ranks(U, np.arange(len(U)), layout) < count)))
 
 

@@ -38,25 +38,30 @@ def extract(
     count: int,
     metric: Floats | None = None,
     careful: bool = False,
-    closed: bool = False,
+    dual: bool = False,
 ) -> Components:
     """Extract `count` components from Xty (F, m, p), with the inner product Σ metric · a · b.
 
     A `metric` (F, 1, p) of 1 / variance autoscales X. `bound` (m,) is ‖X‖‖y‖, which sets the rounding error
-    of Xᵀy. Unless `careful`, the components hold only down to `least_curvature`. With `closed`, the
-    gradients, their lengths and `live` go on to the gradient that the last component leaves.
+    of Xᵀy. Unless `careful`, the components hold only down to `least_curvature`.
+
+    With `dual`, the gradients are residuals. They go on, with their lengths and `live`, to the one that the last
+    component leaves, and are centred on the rows that a metric of ones and zeros picks.
     """
-    shape, B, p, depth = Xty.shape, Xty.shape[0] * Xty.shape[1], Xty.shape[2], count + closed
+    shape, B, p, depth = Xty.shape, Xty.shape[0] * Xty.shape[1], Xty.shape[2], count + dual
     # v, the gradients and d share a buffer, so that one small product per problem makes both g and d.
-    store = aligned(depth + 2, B, p)
-    v, G, d, stack = store[0], store[1:-1], store[-1], store.swapaxes(0, 1)
+    first = 2 if dual and metric is not None else 1  # to centre is to orthogonalise to a row of ones
+    store = aligned(first + depth + 1, B, p)
+    v, G, d, stack = store[0], store[first:-1], store[-1], store.swapaxes(0, 1)
     gg, tt = np.empty((depth, B)), np.empty((count, B))
-    overlap, inverse, for_g, for_d = small = np.zeros((4, B, depth + 1))
-    mix, v_by_fold, d_by_fold = small[2:].swapaxes(0, 1), v.reshape(shape), d.reshape(shape)
+    inverse, in_d, overlap, for_g, for_d = small = np.zeros((5, B, first + depth))
+    mix, v_by_fold, d_by_fold = small[3:].swapaxes(0, 1), v.reshape(shape), d.reshape(shape)
     unit = np.where(bound > 0, bound, 1)[:, None]
     G[0] = np.divide(Xty, unit, out=d_by_fold).reshape(B, p)
     if metric is not None:
         d_by_fold *= metric
+        if dual:
+            store[1], inverse[:, 1] = 1, (-1 / metric.sum(axis=2)).repeat(shape[1])
     size = np.vecdot(G[0], d, out=gg[0])
 
     def measured() -> Floats:
@@ -77,16 +82,16 @@ def extract(
             np.subtract(G[a], u, out=v)
             # v is the next gradient but for rounding, which on spectra grows ruinous in a few steps. So
             #   g = v − Σ gᵢ (gᵢᵀv) / ‖gᵢ‖²,    d = metric · (g + ‖g‖² Σ gᵢ / ‖gᵢ‖²).
-            known = stack[:, : a + 2]
-            np.divide(-1, size, out=inverse[:, a + 1])
+            k = first + a + 1
+            known, small[:2, :, k - 1] = stack[:, :k], -1 / size
             if careful:
-                v += (((known @ measured()).mT * inverse[:, None, : a + 2]) @ known)[:, 0]
-            np.matmul(known, measured(), out=overlap[:, : a + 2, None])
+                v += (((known @ measured()).mT * inverse[:, None, :k]) @ known)[:, 0]
+            np.matmul(known, measured(), out=overlap[:, :k, None])
             np.multiply(overlap, inverse, out=for_g)
             for_g[:, 0] = 1
             size = np.vecdot(for_g, overlap, out=gg[a + 1])
-            np.subtract(for_g, inverse * size[:, None], out=for_d)
-            np.matmul(mix[..., : a + 2], known, out=stack[:, a + 2 :: depth - a - 1])
+            np.subtract(for_g, in_d * size[:, None], out=for_d)
+            np.matmul(mix[..., :k], known, out=stack[:, k :: depth - a - 1])
             if metric is not None:
                 d_by_fold *= metric
         live = np.logical_and.accumulate(gg > SPENT)
@@ -101,7 +106,7 @@ def extract(
         tt[1:][~used[1:]] = np.inf
     by_problem = (*shape[:2], -1)
     return Components(
-        gradients=stack[:, 1:-1].reshape(*by_problem, p),
+        gradients=stack[:, first:-1].reshape(*by_problem, p),
         lengths=gg.T.reshape(by_problem),
         live=live.T.reshape(by_problem),
         steps=steps.T.reshape(by_problem) * unit,

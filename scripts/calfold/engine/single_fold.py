@@ -73,7 +73,9 @@ def _by_kernel(Z: Floats, new: Floats, x: Centred, y: Centred, count: int) -> Fl
         found = dual.solve(kernel, Y[None, responses], norms[responses], count, trains)
         if not _resolved(found, Z, x, gram.resolution):
             return None
-        out[:, responses] = dual.carried(found, norms[responses], np.zeros(h, np.intp), np.arange(n, n + h))
+        out[:, responses] = dual.carried(found, norms[responses], np.zeros(h, np.intp), np.arange(n, n + h))[
+            0
+        ]
     return out
 
 

@@ -41,11 +41,12 @@ def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool
     squares = grams.squares()[:, None]
     weights, norm, noise = weigh(squares[-1, 0], n * (grams.origin + grams.means[-1]) ** 2, n, scale)
     (y_means, _, sound), metric = training_moments(y, every), np.broadcast_to(weights, (folds, 1, p))
+    squares[..., weights == 0] = 0
     if scale:
-        squares[..., weights == 0] = 0
-        metric, sound = fold_metric(squares[:-1], every.kept), sound & survives(squares[:-1], squares[-1])
+        metric = fold_metric(squares[:-1], every.kept)
     least = least_curvature(norm, noise, resolution_of(metric[:, 0] @ grams.diagonal[-1], p))
-    sound, exhausted = sound & grams.sound[:-1], np.zeros(folds, dtype=bool)
+    sound &= grams.sound[:-1] & survives(squares[:-1], squares[-1])
+    exhausted = np.zeros(folds, dtype=bool)
 
     # Held-out rows need centring only where their offsets would cost digits.
     origin = grams.origin if noise > 1e3 * EPS * norm else None

@@ -1,9 +1,11 @@
 """Means and sums of squares of each fold's training rows, from those of its held-out rows."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from calfold.arrays import Bools, Floats
-from calfold.engine.layout import Batch
+from calfold.engine.layout import Batch, Layout
 from calfold.engine.standardise import DOMINANCE, Centred
 
 
@@ -18,6 +20,20 @@ def training_moments(x: Centred, batch: Batch) -> tuple[Floats, Floats, Bools]:
     squares += means**2 * batch.kept
     np.subtract(x.squares, squares, out=squares)
     return means, squares, survives(squares, x.squares)
+
+
+def undominated(x: Centred, layout: Layout) -> Bools:
+    """The folds whose training rows keep a share of every column's Σz², as in `training_moments`.
+
+    Otherwise rounding gives the column a small coefficient, which the held-out values magnify. Such a column is
+    flat in the first rows or the last, as no fold holds both, and only those columns are summed.
+    """
+    k = min(8, (len(x.Z) - layout.sizes[-1]) // 2)
+    flat = np.ptp([x.Z[:k], x.Z[-k:]], axis=1).min(axis=0) ** 2 < 2 / DOMINANCE * x.squares
+    if not flat.any():
+        return np.ones(len(layout.sizes), dtype=bool)
+    columns = replace(x, Z=x.Z[:, flat], squares=x.squares[flat])
+    return np.concatenate([training_moments(columns, batch)[2] for batch in layout.batches(256)])
 
 
 def survives(squares: Floats, whole: Floats) -> Bools:

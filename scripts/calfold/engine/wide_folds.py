@@ -12,7 +12,7 @@ from calfold.engine.recurrence import Product, least_curvature
 from calfold.engine.standardise import standardise
 from calfold.engine.strategy import Kind
 from calfold.engine.tiles import transposed
-from calfold.engine.training import fold_metric, training_moments
+from calfold.engine.training import fold_metric, training_moments, undominated
 
 
 def predict_wide(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind, out: Floats) -> list[Ints]:
@@ -35,15 +35,18 @@ def predict_wide(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind, 
             kernel = _autoscaled(Zt, fold_metric(squares, batch.kept))
             clear &= varied
         rows, folds = np.arange(batch.rows.start, batch.rows.stop), batch.owners
-        product, levels = _centred(kernel, trains / batch.kept), (y.centre + y_means[folds, 0])[..., None]
+        levels = (y.centre + y_means[folds, 0])[..., None]
         for responses in even_slices(m, width):
             centred = (y.Z.T[responses] - y_means.mT[:, responses]) * trains
-            found = dual.solve(product, centred, norms[responses], count, trains)
+            found = dual.solve(kernel, centred, norms[responses], count, trains)
             clear &= found.curvature > least
             exhausted[batch.folds] |= found.exhausted
-            predictions = dual.carried(found, norms[responses], folds, rows)
+            predictions, modest = dual.carried(found, norms[responses], folds, rows)
+            clear[folds[~modest]] = False
             out[layout.order[rows], responses] = levels[:, responses] + predictions
         sound[batch.folds] = clear
+    if not scale:
+        sound &= undominated(x, layout)
     return layout.held_rows(~proven(sound, exhausted, X, x.weights, x.noise, layout, count))
 
 
@@ -53,14 +56,3 @@ def _autoscaled(Zt: Floats, metric: Floats) -> Product:
         by_fold *= metric[..., rows]
 
     return by_rows(Zt, weigh)
-
-
-def _centred(kernel: Product, shares: Floats) -> Product:
-    """The directions sum to zero over the training rows, so only the result needs centring."""
-
-    def product(d: Floats) -> Floats:
-        u = kernel(d)
-        u -= u @ shares.mT
-        return u
-
-    return product
