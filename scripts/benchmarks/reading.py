@@ -33,20 +33,24 @@ def _write(path: Path, number: str, separator: str, mark: str, sample: str) -> N
 
 
 def _trial(reader: str, path: Path, separator: str, mark: str) -> tuple[float, float, float]:
-    """Elapsed and processor seconds, and the whole process's peak memory over the size of the matrix."""
+    """Seconds of a first read, the process's peak memory over the size of the matrix, and a second read's."""
     data = Data.model_validate({"path": path, "responses": {"fat": "%"}})
-    start = time.perf_counter(), time.process_time()
-    if reader == "pandas":
-        pd.read_csv(path, sep=separator, decimal=mark)
-    else:
-        read_dataset(data)
-    seconds = time.perf_counter() - start[0], time.process_time() - start[1]
+
+    def seconds() -> float:
+        start = time.perf_counter()
+        if reader == "pandas":
+            pd.read_csv(path, sep=separator, decimal=mark)
+        else:
+            read_dataset(data)
+        return time.perf_counter() - start
+
+    first = seconds()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return *seconds, peak / (8 * ROWS * COLUMNS)
+    return first, peak / (8 * ROWS * COLUMNS), seconds()
 
 
 def main() -> None:
-    print("| file | calfold | pandas.read_csv | ratio | ratio of processor time | peak memory / matrix |")
+    print("| file | calfold | pandas.read_csv | ratio | ratio for a second read | peak memory / matrix |")
     print("|---|---|---|---|---|---|")
     fresh = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1)
     with tempfile.TemporaryDirectory() as folder, fresh:
@@ -56,6 +60,6 @@ def main() -> None:
             readers = ["calfold", "pandas"] * TRIALS
             trials = [fresh.submit(_trial, reader, path, *dialect[1:3]).result() for reader in readers]
             ours, theirs = np.min(trials[::2], axis=0), np.min(trials[1::2], axis=0)
-            elapsed, processor, _ = ours / theirs
+            first, _, second = ours / theirs
             seconds = f"{ours[0]:.2f} s | {theirs[0]:.2f} s"
-            print(f"| {name} | {seconds} | {elapsed:.2f} | {processor:.2f} | {ours[2]:.1f} |")
+            print(f"| {name} | {seconds} | {first:.2f} | {second:.2f} | {ours[1]:.1f} |")

@@ -15,10 +15,10 @@ from calfold import limits
 from calfold.arrays import Floats
 from calfold.read.grid import Cell, Row, Run, cell_text, check_limit, is_filled
 from calfold.read.header import usual_width
-from calfold.read.numbers import parse_number, parse_runs, why_not_a_number
+from calfold.read.numbers import parse_cells, parse_runs, why_not_a_number
 from calfold.read.table import Table
 
-_BATCH_CELLS = 300_000
+_BATCH_CELLS = 120_000  # pandas needs 40 bytes for each, which should stay in cache
 _MOST_THREADS = 4
 
 
@@ -51,15 +51,19 @@ def read_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> 
 
 
 def _map_in_threads(convert: Callable[[list[Row]], Batch], pieces: Iterator[list[Row]]) -> Iterator[Batch]:
-    """pandas parses without the GIL. Unlike Executor.map, this reads only a few pieces ahead."""
+    """pandas parses without the GIL. This thread reads, and parses too when the others have enough to do."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     allowed = os.environ.get("OMP_NUM_THREADS", "")  # Snakemake sets it to the job's threads
-    threads = min(int(allowed) or cores if allowed.isdecimal() else cores, _MOST_THREADS)
+    others = min(int(allowed) or cores if allowed.isdecimal() else cores, _MOST_THREADS) - 1
     pending: deque[Future[Batch]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(others or 1) as pool:
         for rows in pieces:
-            pending.append(pool.submit(convert, rows))
-            if len(pending) > 2 * threads:
+            if sum(not batch.done() for batch in pending) < 3 * others:
+                pending.append(pool.submit(convert, rows))
+            else:
+                pending.append(Future())
+                pending[-1].set_result(convert(rows))
+            while pending and (pending[0].done() or len(pending) > 8 * others):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -138,7 +142,7 @@ def _convert(
     X = _parse_at_once(table, rows, numeric) if table.grid.large and numeric else None
     if X is None:
         rows = _square(table, [_unpack(row, run, table) for row in rows], batch.faults)
-        X = np.array([[parse_number(row.cells[column], table.decimal) for column in numeric] for row in rows])
+        X = np.array([parse_cells([row.cells[column] for column in numeric], table.decimal) for row in rows])
         for bad in np.flatnonzero(np.isnan(X).any(axis=1)).tolist():
             column = numeric[int(np.isnan(X[bad]).argmax())]
             batch.faults.setdefault(bad, Fault(column, why_not_a_number(rows[bad].cells[column], table.keys)))

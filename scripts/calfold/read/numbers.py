@@ -6,7 +6,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -47,6 +49,17 @@ def parse_number(cell: Cell, decimal: Decimal) -> float:
     return value if math.isfinite(value) else math.nan
 
 
+def parse_cells(cells: Sequence[Cell], decimal: Decimal) -> Floats:
+    """As `parse_number` for each, and several times as fast where all are plain."""
+    with suppress(TypeError, ValueError):  # a workbook's numbers, or a cell that needs a closer look
+        text = "\0".join(cast(Sequence[str], cells))
+        if "_" not in text and (decimal.mark == "." or "." not in text):
+            plain = cells if decimal.mark == "." else text.replace(",", ".").split("\0")
+            values = np.array(list(map(float, plain))).reshape(len(cells))
+            return np.where(np.isfinite(values), values, np.nan)
+    return np.array([parse_number(cell, decimal) for cell in cells], dtype=np.float64)
+
+
 def _parse_spelling(cell: str, decimal: Decimal) -> float:
     text = cell_text(cell)
     if len(text) > _LONGEST:
@@ -83,15 +96,12 @@ def is_missing(cell: Cell) -> bool:
 
 def find_decimal(cells: Iterable[Cell], presumed: Decimal) -> Decimal:
     """The mark that most cells prove. 1.234 and 1,234 prove nothing."""
-    if presumed.declared:
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    if presumed.declared or ".,".strip(presumed.mark) not in "".join(texts):
         return presumed
     votes: Counter[str] = Counter()
-    for cell in cells:
-        if (
-            isinstance(cell, str)
-            and len(text := cell.strip()) <= _LONGEST
-            and not _EITHER_WAY.fullmatch(text)
-        ):
+    for text in map(str.strip, texts):
+        if len(text) <= _LONGEST and not _EITHER_WAY.fullmatch(text):
             if plain := _PLAIN.fullmatch(text):
                 votes[plain[1] or plain[2]] += 1
             elif grouped := _GROUPED.fullmatch(text):

@@ -12,7 +12,7 @@ from calfold.read.batches import Batch, read_whole
 from calfold.read.grid import cell_text
 from calfold.read.ids import ends_in_a_sum, is_counter, summary_rows
 from calfold.read.names import list_names, name_key
-from calfold.read.numbers import find_decimal, is_missing, parse_number, rough_number, why_not_a_number
+from calfold.read.numbers import find_decimal, is_missing, parse_cells, rough_number, why_not_a_number
 from calfold.read.table import Table
 
 
@@ -49,7 +49,7 @@ class Rows:
         cells = self.body.cells[column]
         decimal = find_decimal(cells[:2000], self.table.decimal)
         marks, codes = set(map(name_key, missing)), set(map(rough_number, missing))
-        values = [parse_number(cell, decimal) for cell in cells]
+        values = parse_cells(cells, decimal).tolist()
         for index in used:
             cell = cells[index]
             if (

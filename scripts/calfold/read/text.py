@@ -57,7 +57,8 @@ def open_text(source: Source, wanted: Sequence[str], keys: Keys) -> Grid:
 def _lines(path: Path, encoding: str, keys: Keys) -> Iterator[tuple[int, str]]:
     name = path.name
     try:
-        with path.open(encoding=encoding, buffering=1 << 18) as file:
+        with path.open(encoding=encoding) as file:
+            file._CHUNK_SIZE = 1 << 18  # type: ignore[attr-defined]  # the default 8 kB is a single spectrum
             lines = iter(partial(file.readline, limits.MAX_LINE_CHARACTERS + 1), "")
             for number, line in enumerate(lines, start=1):
                 check_limit(name, len(line), limits.MAX_LINE_CHARACTERS, "characters in a line")
@@ -117,7 +118,7 @@ def _pack(line: str, separator: str, run: Run) -> list[Cell] | None:
         line = line[cut + 1 :]
     if len(before) > run.start:
         return None
-    *plain, rest = line.removesuffix("\n").split(separator, run.start - len(before))
+    *plain, rest = line.split(separator, run.start - len(before))  # the line break stays, as padding
     cells = rest.rsplit(separator, run.width - run.stop)
     complete = len(before) + len(plain) == run.start and len(cells) == run.width - run.stop + 1
-    return [*before, *plain, *cells] if complete and cells[0].lstrip(separator + " ") else None
+    return [*before, *plain, *cells] if complete and cells[0].lstrip(separator + " \n") else None

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -59,6 +60,7 @@ def standard_prefix(text: str) -> str:
     return text.strip(" ._-([=:@").casefold()
 
 
+@lru_cache(maxsize=20_000)  # a header is looked at several times
 def parse_wavelength(header: str) -> Wavelength | None:
     match = len(header) < 80 and _HEADER.fullmatch(unicodedata.normalize("NFKC", header))
     if not match or math.isnan(rough_number(match["number"])):
