@@ -1,6 +1,7 @@
 """PLS cross-validation against ikpls and scikit-learn, all on one thread."""
 
 import contextlib
+import gc
 import io
 import time
 import tracemalloc
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
+from timeit import timeit
 
 import numpy as np
 import pandas as pd
@@ -48,7 +50,7 @@ def main() -> None:
         _table("Simulated spectra", (simulate(n, p) for n, p in MAIN_SHAPES), usual)
         _table("Real spectra", real_spectra(), usual)
         _table("Other shapes and folds", (simulate(n, p) for n, p in OTHER_SHAPES), other)
-        many = (simulate(n, p, RESPONSES) for n, p in [(60, 401), (215, 100), (600, 700), (3000, 500)])
+        many = (simulate(n, p, RESPONSES) for n, p in MAIN_SHAPES)
         _table(f"{RESPONSES} responses, the peers called for each", many, ["10"])
         _table("Large data", iter([simulate(20_000, 1000)]), usual, rounds=1)
 
@@ -111,17 +113,21 @@ def _measure(X: Floats, Y: Floats, labels: Ints, scale: bool, rounds: int) -> tu
     peers = [partial(_ikpls_seconds, X, y, labels, scale, algorithm) for algorithm in (1, 2)]
     better = min(peers, key=lambda peer: min(peer(3), peer(3)))
     # Taking turns exposes both to the same load.
-    times = np.array([(_seconds(ours), better(PEER_FOLDS)) for _ in range(rounds)]).min(axis=0)
+    times = np.array([(_seconds(ours), _least(partial(better, PEER_FOLDS))) for _ in range(rounds)]).min(
+        axis=0
+    )
     return times[0], times[1] * Y.shape[1], sklearn * Y.shape[1], peak
 
 
 def _seconds(run: Callable[[], object]) -> float:
+    return _least(partial(timeit, run, gc.enable, number=1))
+
+
+def _least(seconds: Callable[[], float]) -> float:
     """The best of as many calls as fit in 30 ms, and at least one."""
     times: list[float] = []
     while sum(times) < 0.03:
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
+        times.append(seconds())
     return min(times)
 
 

@@ -22,7 +22,7 @@ def solve(kernel: Product, Y: Floats, norms: Floats, count: int, trains: Floats 
 def carried(found: Components, norms: Floats, folds: Ints, rows: Ints) -> tuple[Floats, Bools]:
     """The centred predictions (h, m, A) of held-out `rows`, each from its fold of the batch.
 
-    Also which rows are in proportion: a step moves them no more than `DOMINANCE` allows beside the training rows.
+    Also the rows that no step moves by more than `DOMINANCE` times all the training rows together.
     """
     entries, lengths = found.gradients[folds, ..., rows], np.where(found.live, found.lengths, 0)
     moved = np.where(found.live[..., :-1], lengths[..., :-1] + lengths[..., 1:], np.inf)

@@ -45,8 +45,8 @@ def extract(
     A `metric` (F, 1, p) of 1 / variance autoscales X. `bound` (m,) is ‖X‖‖y‖, which sets the rounding error
     of Xᵀy. Unless `careful`, the components hold only down to `least_curvature`.
 
-    With `dual`, the gradients are residuals. They go on, with their lengths and `live`, to the one that the last
-    component leaves, and are centred on the rows that a metric of ones and zeros picks.
+    With `dual`, the gradients are residuals. They go on, with their lengths and `live`, to the one that the
+    last component leaves, and are centred on the rows that a metric of ones and zeros picks.
     """
     shape, B, p, depth = Xty.shape, Xty.shape[0] * Xty.shape[1], Xty.shape[2], count + dual
     # v, the gradients and d share a buffer, so that one small product per problem makes both g and d.

@@ -25,8 +25,8 @@ def training_moments(x: Centred, batch: Batch) -> tuple[Floats, Floats, Bools]:
 def undominated(x: Centred, layout: Layout) -> Bools:
     """The folds whose training rows keep a share of every column's Σz², as in `training_moments`.
 
-    Otherwise rounding gives the column a small coefficient, which the held-out values magnify. Such a column is
-    flat in the first rows or the last, as no fold holds both, and only those columns are summed.
+    Otherwise rounding gives the column a small coefficient, which the held-out values magnify. Such a column
+    is flat in the first rows or the last, as no fold holds both, and only those columns are summed.
     """
     k = min(8, (len(x.Z) - layout.sizes[-1]) // 2)
     flat = np.ptp([x.Z[:k], x.Z[-k:]], axis=1).min(axis=0) ** 2 < 2 / DOMINANCE * x.squares
