@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.blas import dsymv
 
 from calfold.arrays import Floats, Ints
 from calfold.engine import strategy
@@ -16,6 +15,7 @@ from calfold.engine.recurrence import Product, extract, least_curvature, to_coef
 from calfold.engine.standardise import EPS, standardise, weigh
 from calfold.engine.tiles import thin_product
 from calfold.engine.training import fold_metric, survives, training_moments
+from calfold.engine.triangles import dsymv, one_thread
 from calfold.engine.tridiagonal import tridiagonalise
 
 
@@ -84,9 +84,10 @@ def _by_triangles(grams: FoldGrams, batch: slice) -> Product:
 
     def product(d: Floats) -> Floats:
         u = d * grams.diagonal[batch, None]
-        for fold, (triangle, lower) in enumerate(triangles):
-            for j in range(d.shape[1]):
-                dsymv(1.0, triangle, d[fold, j], beta=1.0, y=u[fold, j], lower=lower, overwrite_y=True)
+        with one_thread():
+            for fold, (triangle, lower) in enumerate(triangles):
+                for j in range(d.shape[1]):
+                    dsymv(1.0, triangle, d[fold, j], beta=1.0, y=u[fold, j], lower=lower, overwrite_y=True)
         return u
 
     return product

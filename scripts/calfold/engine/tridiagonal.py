@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dormqr, dsytrd
 
 from calfold.arrays import Floats
+from calfold.engine.triangles import dormqr, dsytrd, one_thread
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,8 @@ class Tridiagonal:
         """rows (h, p) @ Q, in place."""
         if len(self.side):
             work = 64 * (len(rows) + 65)  # lets LAPACK apply the reflectors in blocks
-            rows[:, 1:] = dormqr("L", "T", self.reflectors, self.factors, rows[:, 1:].T, work)[0].T
+            with one_thread():
+                rows[:, 1:] = dormqr("L", "T", self.reflectors, self.factors, rows[:, 1:].T, work)[0].T
         return rows
 
     def product(self, d: Floats) -> Floats:
@@ -33,5 +34,6 @@ class Tridiagonal:
 
 def tridiagonalise(G: Floats) -> Tridiagonal:
     """From the lower triangle of G, which may be overwritten."""
-    G, middle, side, factors, _ = dsytrd(G, lower=True, lwork=16 * len(G), overwrite_a=True)
+    with one_thread():
+        G, middle, side, factors, _ = dsytrd(G, lower=True, lwork=16 * len(G), overwrite_a=True)
     return Tridiagonal(middle, side, np.asfortranarray(G[1:, :-1]), factors)
