@@ -14,7 +14,7 @@ from calfold.engine.gram import choose_split, independent, sample_of
 from calfold.engine.layout import Layout, even_slices
 from calfold.engine.standardise import gather
 from calfold.engine.tiles import aligned
-from calfold.engine.triangles import dsyrk, one_thread
+from calfold.engine.triangles import dsyrk
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,7 @@ def fold_grams(X: Floats, Y: Floats, layout: Layout, scale: bool) -> FoldGrams:
                 split.apply(E, sides[rows, m + 1 :], E)
             products[block, :, :k] += sides[rows].T @ sides[rows, m:]
             products[block, :, k:] += sides[rows].T @ E
-            with one_thread():
-                dsyrk(1.0, E.T, beta=1.0, c=square.T, lower=block % 2, overwrite_c=True)
+            dsyrk(1.0, E.T, beta=1.0, c=square.T, lower=block % 2, overwrite_c=True)
         diagonal[block] = square.diagonal()
         np.fill_diagonal(square, 0)
 

@@ -63,7 +63,7 @@ def _options(n: int, p: int, m: int, count: int, folds: int, held: int, scale: b
     problems, rank = folds * m, min(n, p)
     scores, downdate = passes(held * p, m), passes(2 * held * p, m + 2)
     costs: dict[tuple[Kind, bool], float] = {
-        ("rows", False): passes(2 * n * p, problems) + recurrence(p),
+        ("rows", False): passes(2 * n * p, problems + 1) + recurrence(p),
         ("gram", False): gram(n, p) + passes(p**2, problems) + downdate + recurrence(p),
     }
     if held and not scale:
@@ -82,7 +82,7 @@ def _options(n: int, p: int, m: int, count: int, folds: int, held: int, scale: b
         )
     if p >= n:
         if held:
-            costs["rows", True] = COPY * n * p + passes(2 * n * p, problems) + recurrence(n)
+            costs["rows", True] = COPY * n * p + passes(2 * n * p, problems + 1) + recurrence(n)
         else:
             costs["tridiagonal", True] = gram(p, n) + tridiagonal(n, m) + recurrence(1.3 * n)
         if not scale:

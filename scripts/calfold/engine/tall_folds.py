@@ -37,7 +37,8 @@ def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool
     """
     X, y = np.ascontiguousarray(X), standardise(Y, rows=layout.order)
     (n, p), (m, count), folds = X.shape, out.shape[1:], len(layout.sizes)
-    grams, (every,) = fold_grams(X, y.Z, layout, scale), layout.batches(folds)
+    with one_thread():
+        grams, (every,) = fold_grams(X, y.Z, layout, scale), layout.batches(folds)
     squares = grams.squares()[:, None]
     weights, norm, noise = weigh(squares[-1, 0], n * (grams.origin + grams.means[-1]) ** 2, n, scale)
     (y_means, _, sound), metric = training_moments(y, every), np.broadcast_to(weights, (folds, 1, p))
@@ -65,7 +66,9 @@ def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool
             product = with_border(_by_triangles(grams, batch), grams.border[batch], grams.V[batch])
             system = System(product, grams.Xty[batch], metric[batch] if scale else None, means[batch], held)
         for responses in even_slices(m, width):
-            found = extract(system.product, system.Xty[:, responses], bound[responses], count, system.metric)
+            with one_thread():
+                Xty = system.Xty[:, responses]
+                found = extract(system.product, Xty, bound[responses], count, system.metric)
             sound[batch] &= found.curvature > least[batch]
             exhausted[batch] |= found.exhausted
             coefficients = to_coefficients(found) @ found.gradients
@@ -84,10 +87,9 @@ def _by_triangles(grams: FoldGrams, batch: slice) -> Product:
 
     def product(d: Floats) -> Floats:
         u = d * grams.diagonal[batch, None]
-        with one_thread():
-            for fold, (triangle, lower) in enumerate(triangles):
-                for j in range(d.shape[1]):
-                    dsymv(1.0, triangle, d[fold, j], beta=1.0, y=u[fold, j], lower=lower, overwrite_y=True)
+        for fold, (triangle, lower) in enumerate(triangles):
+            for j in range(d.shape[1]):
+                dsymv(1.0, triangle, d[fold, j], beta=1.0, y=u[fold, j], lower=lower, overwrite_y=True)
         return u
 
     return product
