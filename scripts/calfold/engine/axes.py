@@ -76,11 +76,10 @@ def _eigenvectors(gram: Gram) -> tuple[Floats, Floats, int, float]:
     R[:k] += trace * D  # marks the dominant directions as the k largest, to be dropped
     G = np.vstack([L, R]).T @ np.vstack([R, L])
     values, vectors = np.linalg.eigh(np.add(G, EtE, out=G))
-    rest = slice(p - k - 1, None, -1)
-    V = np.hstack([D.T, vectors[:, rest]])
-    V[:, k:] -= D.T @ (
-        D @ V[:, k:]
-    )  # rounding leans them on the dominant ones, which would swamp their scores
+    rest, V = slice(p - k - 1, None, -1), G
+    # Rounding leans the others on the dominant ones, which would swamp their scores.
+    V[:, :k], V[:, k:] = D.T, vectors[:, rest]
+    V[:, k:] -= np.matmul(D.T, D @ V[:, k:], out=vectors[:, k:])
     values = np.concatenate([dominant, np.maximum(values[rest], EPS * trace + np.finfo(float).tiny)])
     return V, values, k, EPS * trace / TOLERANCE + (coupling / TOLERANCE) ** 2
 

@@ -41,7 +41,8 @@ def predict_folds(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind,
         axes = quick_axes(x.Z, x.noise)
         scores, eigenvalues = axes.scores, axes.eigenvalues
         if len(eigenvalues) == len(X):  # the last axis of wide data is that of the mean
-            scores, eigenvalues = scores[:, :-1] - scores[:, :-1].mean(axis=0), eigenvalues[:-1]
+            scores, eigenvalues = scores[:, :-1], eigenvalues[:-1]
+            scores -= scores.mean(axis=0)
             row_resolution = axes.resolution if eigenvalues[-1] < axes.resolution else 0.0
         whole = operators.diagonal_operator(scores, eigenvalues, axes.resolution)
     else:

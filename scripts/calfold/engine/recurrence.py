@@ -96,9 +96,8 @@ def extract(
                 d_by_fold *= metric
         live = np.logical_and.accumulate(gg > SPENT)
         used, sizes = live[:count], gg[:count]
-        curvature = np.where(
-            used, tt / (sizes**2 * (1 / sizes).cumsum(axis=0)), np.inf
-        )  # the divisor is ‖d‖²
+        d_squared = sizes**2 * (1 / sizes).cumsum(axis=0)
+        curvature = np.where(used, tt / d_squared, np.inf)
         steps = np.where(used & (tt > 0), sizes / tt, 0)
     if not live[-1].all():
         G[1:][~(live[:-1] & np.isfinite(gg[1:]))] = 0

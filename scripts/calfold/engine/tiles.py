@@ -32,8 +32,10 @@ def thin_product(Z: Floats, V: Floats) -> Floats:
 
 def aligned(*shape: int) -> Floats:
     """An empty array that starts on a cache line, which makes BLAS a tenth faster on short rows."""
-    spare = np.empty(prod(shape) + 7)
-    return spare[-spare.__array_interface__["data"][0] % 64 // 8 :][: len(spare) - 7].reshape(shape)
+    if (size := prod(shape)) < 2**14:  # too few to repay the trouble
+        return np.empty(shape)
+    spare = np.empty(size + 7)
+    return spare[-spare.ctypes.data % 64 // 8 :][:size].reshape(shape)
 
 
 def transposed(Z: Floats) -> Floats:

@@ -28,8 +28,9 @@ def undominated(x: Centred, layout: Layout) -> Bools:
     Otherwise rounding gives the column a small coefficient, which the held-out values magnify. Such a column
     is flat in the first rows or the last, as no fold holds both, and only those columns are summed.
     """
-    k = min(8, (len(x.Z) - layout.sizes[-1]) // 2)
-    flat = np.ptp([x.Z[:k], x.Z[-k:]], axis=1).min(axis=0) ** 2 < 2 / DOMINANCE * x.squares
+    k = min(8, (len(x.Z) - int(layout.sizes[-1])) // 2)
+    ends = np.array([x.Z[1:k] - x.Z[0], x.Z[-k:-1] - x.Z[-1]])
+    flat = np.minimum(*np.einsum("eij,eij->ej", ends, ends)) < k / DOMINANCE * x.squares
     if not flat.any():
         return np.ones(len(layout.sizes), dtype=bool)
     columns = replace(x, Z=x.Z[:, flat], squares=x.squares[flat])
@@ -37,7 +38,7 @@ def undominated(x: Centred, layout: Layout) -> Bools:
 
 
 def survives(squares: Floats, whole: Floats) -> Bools:
-    return np.all(squares >= whole / DOMINANCE, axis=(1, 2))
+    return np.logical_and.reduce(squares >= whole / DOMINANCE, axis=(1, 2))
 
 
 def fold_metric(squares: Floats, kept: Floats) -> Floats:
