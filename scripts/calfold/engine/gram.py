@@ -14,7 +14,7 @@ from calfold.arrays import Bools, Floats
 from calfold.engine.layout import even_slices
 from calfold.engine.recurrence import Product
 from calfold.engine.standardise import EPS
-from calfold.engine.tiles import tiles, unbuffered
+from calfold.engine.tiles import thin_product, tiles, unbuffered
 
 DOMINANT = 8
 SAMPLE = 24  # rows that the dominant directions are guessed from
@@ -116,8 +116,9 @@ def with_border(core: Product, border: Floats, V: Floats) -> Product:
 
 def by_gram(gram: Gram) -> Product:
     p, k = gram.V.shape
+    core = np.ascontiguousarray(gram.total[k:, k:])
     return with_border(
-        lambda d: (d.reshape(-1, p) @ gram.total[k:, k:]).reshape(d.shape), gram.total[:k], gram.V
+        lambda d: thin_product(d.reshape(-1, p), core).reshape(d.shape), gram.total[:k], gram.V
     )
 
 

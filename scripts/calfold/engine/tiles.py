@@ -15,19 +15,21 @@ from calfold.engine.layout import even_slices
 def tiles(rows: int, columns: int, vectors: int) -> list[slice]:
     # Up to 10⁶ multiplications, OpenBLAS skips the repacking that takes half of a thin product's time.
     height = 10**6 // (columns * max(vectors, 10))
-    if height < 16 or vectors > 40:
+    if height < (16 if vectors <= 40 else 64):
         return even_slices(rows, max(2**21 // max(columns, vectors), 256))
     height -= height % 8  # whole SIMD registers
     return [slice(start, min(start + height, rows)) for start in range(0, rows, height)]
 
 
 def thin_product(Z: Floats, V: Floats) -> Floats:
-    """Z (..., n, p) @ V (..., p, k)."""
-    parts = tiles(Z.shape[-2], Z.shape[-1], V.shape[-1])
-    if len(parts) < 3:  # too few to repay the copy
+    """Z (n, p) @ V (p, k)."""
+    parts = tiles(*Z.shape, V.shape[1])
+    if len(parts) == 1:
         return Z @ V
-    V = np.ascontiguousarray(V)
-    return np.concatenate([Z[..., rows, :] @ V for rows in parts], axis=-2)
+    V, out = np.ascontiguousarray(V), np.empty((len(Z), V.shape[1]))
+    for rows in parts:
+        np.matmul(Z[rows], V, out=out[rows])
+    return out
 
 
 def aligned(*shape: int) -> Floats:
