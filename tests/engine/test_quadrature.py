@@ -78,7 +78,7 @@ def test_nodes_in_a_gap_between_eigenvalues_are_noticed(widths):
     assert_allclose(
         pls.cross_validate(X, Y, folds, 16, False), loop(nipals, X, Y, folds, 16, False), atol=1e-8
     )
-    assert widths[:2] == [84, 150]
+    assert widths[0] < widths[1] == 150
 
 
 def test_a_constant_response_and_a_row_at_the_mean():

@@ -49,10 +49,12 @@ class Nodes:
 
 
 def dimensions(eigenvalues: Floats, count: int) -> tuple[int, int]:
-    """How many leading axes and how many nodes these falling eigenvalues need."""
-    k = min(count + 4, len(eigenvalues) - 1)
-    roots = count - int(np.count_nonzero(eigenvalues > 4 * eigenvalues[k]))
-    return k, min(max(4 * -(-roots // 2) + 8, 20), 2 * count)
+    """The fewest leading axes and nodes that simulated and real spectra with such eigenvalues need."""
+    k = np.clip([count - 4, count, count + 4], 0, len(eigenvalues) - 1)
+    roots = count - np.searchsorted(-eigenvalues, -4 * eigenvalues[k])
+    q = np.minimum(np.maximum(2 * roots + 6, 18), 2 * count)
+    best = (k + 2 * q).argmin()
+    return int(k[best]), int(q[best])
 
 
 def to_nodes(Z: Floats, eigenvalues: Floats, s: Floats, k: int, q: int) -> Nodes:

@@ -72,7 +72,7 @@ def _options(n: int, p: int, m: int, count: int, folds: int, held: int, scale: b
         costs["diagonal", False] = axes + downdate * rank / p * (held > folds) + recurrence(rank)
         if 1 < folds == held:
             to_nodes = m * (2e5 + n * rank * (4 * count * FLOP + COPY))
-            costs["nodes", False] = axes + to_nodes + recurrence(3.5 * count, m)
+            costs["nodes", False] = axes + to_nodes + recurrence(3 * count, m)
     if held and folds * p**2 <= max(4 * n * p, 2e7):  # or the blocks would outgrow the data
         blocks = 5e5 + gram(n, p) + folds * (1e5 + 0.5 * p**2) + scores / (1 if m > 1 else 3)
         triangle = 2000 + p**2 * (0.1 if folds * p**2 < 4e6 else 0.24)  # in cache, or not
