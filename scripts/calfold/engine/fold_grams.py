@@ -84,7 +84,7 @@ def fold_grams(X: Floats, Y: Floats, layout: Layout, scale: bool) -> FoldGrams:
 
 def streamed(X: Floats, origin: Floats | None, layout: Layout, rows: slice) -> Iterator[tuple[slice, Floats]]:
     """Some of the layout's rows less any `origin`, in parts that stay in cache and share one buffer."""
-    parts = even_slices(rows.stop - rows.start, max(2**16 // X.shape[1], 384))
+    parts = even_slices(rows.stop - rows.start, max(2**16 // X.shape[1], 512))
     buffer = aligned(parts[-1].stop - parts[-1].start, X.shape[1])
     for part in parts:
         place = slice(rows.start + part.start, rows.start + part.stop)

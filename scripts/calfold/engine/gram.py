@@ -7,6 +7,8 @@ Its error in the small directions is ε‖E‖² / √p, provided that it is app
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
 
 import numpy as np
 
@@ -31,7 +33,8 @@ class Split:
         Vt = self.V.T.copy()
         with unbuffered():
             for rows in tiles(len(Z), *self.V.shape):
-                np.subtract(Z[rows], np.matmul(Z[rows], self.to_scores, out=T[rows]) @ Vt, out=E[rows])
+                scores, fit = np.matmul(Z[rows], self.to_scores, out=T[rows]), np.empty_like(Z[rows])
+                np.subtract(Z[rows], np.matmul(scores, Vt, out=fit), out=E[rows])
 
 
 @dataclass(frozen=True)
@@ -82,11 +85,14 @@ def split_gram(Z: Floats, weights: Floats | None = None, margin: float = 2) -> G
     if not (k := split.V.shape[1]):
         total = Z.T @ Z
     else:
-        total, buffer = np.zeros((k + p, k + p)), np.empty_like(Z, shape=(min(n, max(1024, 4 * p)), k + p))
-        for rows in even_slices(n, len(buffer)):
-            parts = buffer[: rows.stop - rows.start]
-            split.apply(Z[rows], parts[:, :k], parts[:, k:])
-            total += parts.T @ parts
+        buffer = np.empty_like(Z, shape=(min(n, max(1024, 4 * p)), k + p))
+
+        def part(rows: slice) -> Floats:
+            both = buffer[: rows.stop - rows.start]
+            split.apply(Z[rows], both[:, :k], both[:, k:])
+            return both.T @ both
+
+        total = reduce(iadd, map(part, even_slices(n, len(buffer))))
         if not independent(total[:k, :k], total.diagonal()[:k]):
             return Gram(split.V, total, np.inf)
     return Gram(split.V, total, float(resolution_of(total.diagonal()[k:] @ weights**2, p)))
@@ -116,7 +122,7 @@ def with_border(core: Product, border: Floats, V: Floats) -> Product:
 
 def by_gram(gram: Gram) -> Product:
     p, k = gram.V.shape
-    core = np.ascontiguousarray(gram.total[k:, k:])
+    core = gram.total[k:, k:]
     return with_border(
         lambda d: thin_product(d.reshape(-1, p), core).reshape(d.shape), gram.total[:k], gram.V
     )

@@ -38,20 +38,21 @@ FoldOperator = Callable[[Batch, int], FoldProduct]  # for a batch of folds, and 
 
 def by_rows(Z: Floats, adjust: Callable[[slice, Floats], object] | None = None) -> Product:
     """Zᵀ(Z d). In between, `adjust` may change the scores (F · m, rows) of each tile of rows."""
-    Zt = transposed(Z) if Z.size <= 2**16 else None
+    # A thin product is quicker with its right-hand side in row order, so a small side is copied to be so.
+    small = Z.size <= 2**16
+    Zt = transposed(Z) if small else Z.T
+    parts: dict[int, list[tuple[slice, Floats, Floats]]] = {}
 
     def product(d: Floats) -> Floats:
         u = stack = d.reshape(-1, d.shape[-1])
-        # A thin product is quicker with its right-hand side in row order, so a small side is copied to be so.
-        columns = stack.T.copy() if Zt is None and len(stack) <= 40 else None
-        for rows in tiles(*Z.shape, len(stack)):  # each tile is used twice while in cache
-            if columns is None:
-                t = stack @ (Z.T if Zt is None else Zt)[:, rows]
-            else:
-                t = (Z[rows] @ columns).T.copy()
+        if (vectors := len(stack)) not in parts:
+            parts[vectors] = [(rows, Z[rows], Zt[:, rows]) for rows in tiles(*Z.shape, vectors)]
+        columns = None if small or vectors > 40 else stack.T.copy()
+        for rows, z, zt in parts[vectors]:  # each tile is used twice while in cache
+            t = stack @ zt if columns is None else (z @ columns).T.copy()
             if adjust:
                 adjust(rows, t)
-            u = np.add(u, t @ Z[rows], out=u) if rows.start else t @ Z[rows]
+            u = np.add(u, t @ z, out=u) if rows.start else t @ z
         return u.reshape(d.shape)
 
     return product

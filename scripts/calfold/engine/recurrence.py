@@ -64,34 +64,38 @@ def extract(
             store[1], inverse[:, 1] = 1, (-1 / metric.sum(axis=2)).repeat(shape[1])
     size = np.vecdot(G[0], d, out=gg[0])
 
-    def measured() -> Floats:
-        """metric · v as columns (B, p, 1), in the place of the spent d."""
-        if metric is None:
-            return v[..., None]
-        np.multiply(v_by_fold, metric, out=d_by_fold)
-        return d[..., None]
+    # metric · v goes in the place of the spent d.
+    measured, overlaps, own = (v if metric is None else d)[..., None], overlap[..., None], for_g[:, 0]
+
+    def orthogonalise(known: Floats, k: int) -> None:
+        """Set `for_g` to the mix of the `known` rows that takes the earlier gradients out of v."""
+        if metric is not None:
+            np.multiply(v_by_fold, metric, d_by_fold)
+        np.matmul(known, measured, overlaps[:, :k])
+        np.multiply(overlap, inverse, for_g)
+        own.fill(1)
 
     # Problems never mix, so an exhausted one may run on into NaN; it is cut off after the loop.
     with np.errstate(all="ignore"), unbuffered():
         for a in range(count):
             u = product(d_by_fold).reshape(B, p)
-            step = size / np.vecdot(d, u, out=tt[a])
+            step = size / np.vecdot(d, u, tt[a])
             if a + 1 == depth:
                 break
             u *= step[:, None]
-            np.subtract(G[a], u, out=v)
+            np.subtract(G[a], u, v)
             # v is the next gradient but for rounding, which on spectra grows ruinous in a few steps. So
             #   g = v − Σ gᵢ (gᵢᵀv) / ‖gᵢ‖²,    d = metric · (g + ‖g‖² Σ gᵢ / ‖gᵢ‖²).
             k = first + a + 1
-            known, small[:2, :, k - 1] = stack[:, :k], -1 / size
+            known = stack[:, :k]
+            in_d[:, k - 1] = inverse[:, k - 1] = np.divide(-1.0, size)
+            orthogonalise(known, k)
             if careful:
-                v += (((known @ measured()).mT * inverse[:, None, :k]) @ known)[:, 0]
-            np.matmul(known, measured(), out=overlap[:, :k, None])
-            np.multiply(overlap, inverse, out=for_g)
-            for_g[:, 0] = 1
-            size = np.vecdot(for_g, overlap, out=gg[a + 1])
-            np.subtract(for_g, in_d * size[:, None], out=for_d)
-            np.matmul(mix[..., :k], known, out=stack[:, k :: depth - a - 1])
+                v[...] = (mix[:, :1, :k] @ known)[:, 0]
+                orthogonalise(known, k)
+            size = np.vecdot(for_g, overlap, gg[a + 1])
+            np.subtract(for_g, in_d * size[:, None], for_d)
+            np.matmul(mix[..., :k], known, stack[:, k :: depth - a - 1])
             if metric is not None:
                 d_by_fold *= metric
         live = np.logical_and.accumulate(gg > SPENT)

@@ -44,7 +44,7 @@ def standardise(X: Floats, scale: bool = False, rows: Ints | None = None) -> Cen
     share = np.zeros(len(X))
     share[rows] = 1 / n
     mean, remainder, squares, Z = share @ X, np.zeros(p), np.zeros(p), aligned(n, p)
-    for tile in even_slices(n, 2**15 // max(p, 1)):  # one trip through memory
+    for tile in even_slices(n, 2**16 // max(p, 1)):  # one trip through memory
         z = gather(X, rows[tile], mean, Z[tile])
         squares += np.einsum("ij,ij->j", z, z)
     offsets = n * mean**2
