@@ -8,7 +8,7 @@ from calfold.arrays import Bools, Floats, Ints
 from calfold.engine import operators, strategy
 from calfold.engine.axes import quick_axes, singular_triplets
 from calfold.engine.layout import Batch, Layout, even_slices
-from calfold.engine.operators import FoldOperator, Operator
+from calfold.engine.operators import ByRows, FoldOperator, Operator
 from calfold.engine.quadrature import dimensions, to_nodes
 from calfold.engine.rank import proven, training_ranks
 from calfold.engine.recurrence import clear_of_false_dimensions, extract, least_curvature, running_sums
@@ -49,7 +49,9 @@ def predict_folds(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind,
         whole = operators.whole_operator(kind, x.Z, x.weights if scale else None)
     if count > whole.Z.shape[1]:
         return layout.held_rows(layout.sizes > 0)
-    operator = operators.masked(x.Z) if kind == "rows" else operators.downdated(whole)
+    operator = (
+        operators.masked(whole.product) if isinstance(whole.product, ByRows) else operators.downdated(whole)
+    )
     least = float(least_curvature(x.norm, x.noise, whole.resolution))
     shared = Shared(layout, x, y, scale, whole.Z, y.Z.T @ whole.Z, operator, least, row_resolution)
     flags = _advance_on_nodes(shared, Y, eigenvalues, out) if kind == "nodes" else None
@@ -68,10 +70,7 @@ def predict_exactly(X: Floats, Y: Floats, layout: Layout, scale: bool, out: Floa
     if not (count := min(out.shape[2], len(s))):
         return layout.held_rows(layout.sizes > 0)
     out[layout.order[: layout.bounds[-1]], :, count:] = np.nan
-    if scale:
-        whole = Operator(x.Z, operators.by_rows(s[:, None] * Vt))
-    else:
-        whole = operators.diagonal_operator(U * s, s**2)
+    whole = Operator(x.Z, ByRows(s[:, None] * Vt)) if scale else operators.diagonal_operator(U * s, s**2)
     operator = operators.downdated(whole)
     shared = Shared(layout, x, y, scale, whole.Z, y.Z.T @ whole.Z, operator, x.noise**2, careful=True)
     sound, exhausted = _advance_all(shared, out[..., :count])

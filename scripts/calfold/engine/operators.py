@@ -12,7 +12,7 @@ from calfold.engine.layout import Batch
 from calfold.engine.quadrature import Nodes
 from calfold.engine.recurrence import Components, Product
 from calfold.engine.strategy import Kind
-from calfold.engine.tiles import tiles, transposed
+from calfold.engine.tiles import in_row_order, tiles
 from calfold.engine.training import training_means
 
 
@@ -36,26 +36,29 @@ class FoldProduct:
 FoldOperator = Callable[[Batch, int], FoldProduct]  # for a batch of folds, and m responses
 
 
-def by_rows(Z: Floats, adjust: Callable[[slice, Floats], object] | None = None) -> Product:
+class ByRows:
     """Zᵀ(Z d). In between, `adjust` may change the scores (F · m, rows) of each tile of rows."""
-    # A thin product is quicker with its right-hand side in row order, so a small side is copied to be so.
-    small = Z.size <= 2**16
-    Zt = transposed(Z) if small else Z.T
-    parts: dict[int, list[tuple[slice, Floats, Floats]]] = {}
 
-    def product(d: Floats) -> Floats:
+    def __init__(self, Z: Floats) -> None:
+        # A thin product is quicker with its right-hand side in row order, so a small side is copied to be so.
+        self.small = Z.size <= 2**16
+        self.Z = in_row_order(Z)
+        self.Zt = in_row_order(Z.T) if self.small else self.Z.T
+        self.parts: dict[int, list[tuple[slice, Floats, Floats]]] = {}
+
+    def __call__(self, d: Floats, adjust: Callable[[slice, Floats], object] | None = None) -> Floats:
         u = stack = d.reshape(-1, d.shape[-1])
-        if (vectors := len(stack)) not in parts:
-            parts[vectors] = [(rows, Z[rows], Zt[:, rows]) for rows in tiles(*Z.shape, vectors)]
-        columns = None if small or vectors > 40 else stack.T.copy()
-        for rows, z, zt in parts[vectors]:  # each tile is used twice while in cache
+        if (vectors := len(stack)) not in self.parts:
+            self.parts[vectors] = [
+                (rows, self.Z[rows], self.Zt[:, rows]) for rows in tiles(*self.Z.shape, vectors)
+            ]
+        columns = None if self.small or vectors > 40 else stack.T.copy()
+        for rows, z, zt in self.parts[vectors]:  # each tile is used twice while in cache
             t = stack @ zt if columns is None else (z @ columns).T.copy()
             if adjust:
                 adjust(rows, t)
             u = np.add(u, t @ z, out=u) if rows.start else t @ z
         return u.reshape(d.shape)
-
-    return product
 
 
 def diagonal_operator(scores: Floats, eigenvalues: Floats, resolution: float = 0.0) -> Operator:
@@ -67,7 +70,7 @@ def whole_operator(kind: Kind, Z: Floats, weights: Floats | None = None) -> Oper
     if kind == "gram":
         gram = split_gram(Z, weights)
         return Operator(Z, by_gram(gram), gram.resolution)
-    return Operator(Z, by_rows(Z))
+    return Operator(Z, ByRows(Z))
 
 
 def downdated(whole: Operator) -> FoldOperator:
@@ -100,12 +103,12 @@ def downdated(whole: Operator) -> FoldOperator:
     return for_batch
 
 
-def masked(Z: Floats) -> FoldOperator:
+def masked(whole: ByRows) -> FoldOperator:
     """Two passes over Z serve a whole batch, and need no preparation: suits few folds."""
 
     def for_batch(batch: Batch, m: int) -> FoldProduct:
         problems, first = batch.owners[:, None] * m + np.arange(m), batch.rows.start
-        means = training_means(Z, batch)
+        means = training_means(whole.Z, batch)
         held: list[Floats] = []
         centres: list[Floats] = []
 
@@ -121,11 +124,9 @@ def masked(Z: Floats) -> FoldOperator:
             held.append(t.take(flat))
             t.put(flat, centres[-1].take(within))
 
-        whole = by_rows(Z, leave_out)
-
         def product(d: Floats) -> Floats:
             centres.append(np.vecdot(d, means))
-            return whole(d)
+            return whole(d, leave_out)
 
         def scores() -> Floats:
             return np.concatenate(held).reshape(len(centres), -1, m) - np.array(centres)[:, batch.owners]

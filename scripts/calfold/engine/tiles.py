@@ -40,10 +40,11 @@ def aligned(*shape: int) -> Floats:
     return spare[-spare.ctypes.data % 64 // 8 :][:size].reshape(shape)
 
 
-def transposed(Z: Floats) -> Floats:
-    """A copy in row order."""
-    copy = aligned(*Z.shape[::-1])
-    copy[...] = Z.T
+def in_row_order(Z: Floats) -> Floats:
+    if Z.flags.c_contiguous:
+        return Z
+    copy = aligned(*Z.shape)
+    copy[...] = Z
     return copy
 
 

@@ -1,17 +1,18 @@
 """PLS for many folds of wide data at once, from one centred copy."""
 
+from functools import partial
+
 import numpy as np
 
 from calfold.arrays import Floats, Ints
 from calfold.engine import dual, strategy
 from calfold.engine.gram import by_gram, split_kernel
 from calfold.engine.layout import Layout, even_slices
-from calfold.engine.operators import by_rows
+from calfold.engine.operators import ByRows
 from calfold.engine.rank import proven
-from calfold.engine.recurrence import Product, least_curvature
+from calfold.engine.recurrence import least_curvature
 from calfold.engine.standardise import standardise
 from calfold.engine.strategy import Kind
-from calfold.engine.tiles import transposed
 from calfold.engine.training import fold_metric, training_moments, undominated
 
 
@@ -19,12 +20,12 @@ def predict_wide(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind, 
     """Write the predictions into out (n, m, A), and return the folds whose predictions are in doubt."""
     x, y = standardise(X, scale, layout.order), standardise(Y, rows=layout.order)
     (n, m, count), norms = out.shape, np.sqrt(y.squares)
-    if kind == "gram":
+    if kind == "gram" and not scale:
         gram = split_kernel(x.Z)
         kernel, resolution = by_gram(gram), gram.resolution
     else:
-        Zt, resolution = transposed(x.Z), 0.0
-        kernel = by_rows(Zt)
+        kernel = by_rows = ByRows(x.Z.T)
+        resolution = 0.0
     least, width = least_curvature(x.norm, x.noise, resolution), strategy.batch_width(n, count)
     sound, exhausted = np.zeros((2, len(layout.sizes)), dtype=bool)
     for batch in layout.batches(width // m):
@@ -32,7 +33,7 @@ def predict_wide(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind, 
         y_means, _, clear = training_moments(y, batch)
         if scale:
             _, squares, varied = training_moments(x, batch)
-            kernel = _autoscaled(Zt, fold_metric(squares, batch.kept))
+            kernel = partial(by_rows, adjust=partial(_rescale, fold_metric(squares, batch.kept)))
             clear &= varied
         rows, folds = np.arange(batch.rows.start, batch.rows.stop), batch.owners
         levels = (y.centre + y_means[folds, 0])[..., None]
@@ -50,9 +51,6 @@ def predict_wide(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind, 
     return layout.held_rows(~proven(sound, exhausted, X, x.weights, x.noise, layout, count))
 
 
-def _autoscaled(Zt: Floats, metric: Floats) -> Product:
-    def weigh(rows: slice, t: Floats) -> None:
-        by_fold = t.reshape(len(metric), -1, t.shape[1])
-        by_fold *= metric[..., rows]
-
-    return by_rows(Zt, weigh)
+def _rescale(metric: Floats, columns: slice, t: Floats) -> None:
+    by_fold = t.reshape(len(metric), -1, t.shape[1])
+    by_fold *= metric[..., columns]
