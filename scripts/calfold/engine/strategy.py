@@ -26,7 +26,7 @@ class Strategy:
 def batch_width(p: int, count: int) -> int:
     """Problems to advance together: enough for efficient products, few enough to stay in cache."""
     size = max(p * (count + 10), 1)  # of one problem's gradients and working vectors
-    return max(min(max(2**21 // size, 128), 2**24 // size), 1)
+    return max(min(max(3 * 2**19 // size, 96), 2**24 // size), 1)
 
 
 @lru_cache
