@@ -156,8 +156,8 @@ def to_coefficients(found: Components) -> Floats:
     return running_sums(found.steps.shape[2]).T @ (found.steps[..., None] * to_directions(found))
 
 
-def fitted(found: Components, rows: Floats) -> Floats:
-    """(h, m, A): centred `rows` (h, p) times the coefficients of a single fold, without a metric."""
+def fitted(found: Components, shares: Floats, rows: Floats) -> Floats:
+    """(h, m, A): centred `rows` (h, p) times `shares` (m, A, A) of one fold's gradients, without a metric."""
     m, count = found.steps.shape[1:]
     scores = found.gradients[0, :, :count].swapaxes(0, 1).reshape(count * m, -1) @ rows.T
-    return (to_coefficients(found)[0] @ scores.reshape(count, m, -1).swapaxes(0, 1)).transpose(2, 0, 1)
+    return (scores.reshape(count, m, -1).transpose(1, 2, 0) @ shares.mT).swapaxes(0, 1)

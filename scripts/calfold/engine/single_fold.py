@@ -9,7 +9,14 @@ from calfold.engine.gram import by_gram, resolution_of, split_kernel
 from calfold.engine.layout import even_slices, other_rows
 from calfold.engine.operators import Operator, diagonal_operator, whole_operator
 from calfold.engine.rank import has_rank
-from calfold.engine.recurrence import Components, extract, fitted, least_curvature, to_directions
+from calfold.engine.recurrence import (
+    Components,
+    extract,
+    fitted,
+    least_curvature,
+    to_coefficients,
+    to_directions,
+)
 from calfold.engine.standardise import Centred, standardise
 
 
@@ -44,9 +51,9 @@ def predict_fold(X: Floats, Y: Floats, held: Ints, scale: bool, out: Floats) -> 
         axes = exact_axes(Z, x.noise)
         exact = diagonal_operator(axes.scores, axes.eigenvalues)
         found = _by_operator(exact, None, axes.project(new), x, y, min(count, len(axes.eigenvalues)))
-    out[held] = np.nan
+    out[held, :, 0 if found is None else found.shape[2] :] = np.nan
     if found is not None:
-        out[held, :, : found.shape[2]] = y.centre[:, None] + found
+        out[held, :, : found.shape[2]] = np.add(found, y.centre[:, None], out=found)
 
 
 def _by_operator(
@@ -61,7 +68,7 @@ def _by_operator(
         found = _train(operator, x, y, responses, count, careful=witness is None)
         if witness is not None and not _resolved(found, witness, x, operator.resolution):
             return None
-        out[:, responses] = fitted(found, new)
+        out[:, responses] = fitted(found, to_coefficients(found)[0], new)
     return out
 
 
@@ -90,7 +97,8 @@ def _by_tridiagonal_kernel(Z: Floats, new: Floats, x: Centred, y: Centred, count
         found = dual.solve(kernel.product, Y[None, responses], norms[responses], count)
         if not _resolved(found, Z, x, float(resolution_of(np.array(x.norm**2), n))):
             return None
-        out[:, responses] = dual.smoothed(found, np.zeros(1, np.intp), fitted(found, cross))
+        shares = dual.smoothed(found, np.zeros(1, np.intp), to_coefficients(found)[0].transpose(2, 0, 1))
+        out[:, responses] = fitted(found, shares.transpose(1, 2, 0), cross)
     return out
 
 
