@@ -35,7 +35,7 @@ class Nodes:
         if q >= 2 * G.shape[1]:
             return ~cancels
         # The last polynomials have the highest degree. What their squares hold of the rule's two highest
-        # Chebyshev polynomials bounds what they hold beyond its reach.
+        # Chebyshev polynomials estimates what they hold beyond its reach.
         last = np.arange(len(G)), live.sum(axis=1) - 1
         g, along, left, root = G[last], self.Z[rows, -2 * q : -q], self.Z[rows, -q:], self.Zty[-2 * q : -q]
         highest = np.cos(_angles(q)[:, None] * [q - 2, q - 1]) / q
