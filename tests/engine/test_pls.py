@@ -89,13 +89,6 @@ def constant_columns(X, Y):
     return X, Y
 
 
-def constant_column_beside_faint_noise(X, Y):
-    X, Y = spectra(*X.shape, noise=1e-5)
-    X[:, 5] = 0.1
-    X[3, 5] = 300
-    return X / 1e3 + np.eye(1, X.shape[1], 5) * X, Y
-
-
 def mixed_units(X, Y):
     return X * np.logspace(-3, 3, X.shape[1]), Y
 
@@ -117,7 +110,6 @@ def almost_noiseless(X, Y):
         outlying_spectrum,
         outlying_response,
         constant_columns,
-        constant_column_beside_faint_noise,
         mixed_units,
         tiny_units,
         almost_noiseless,
@@ -239,5 +231,15 @@ def test_a_response_without_error_on_wide_data_of_low_rank(scale, expected):
     rng = np.random.default_rng(0)
     X = rng.standard_normal((35, 5)) @ rng.standard_normal((5, 220)) + 3e-5 * rng.standard_normal((35, 220))
     Y, folds = X @ rng.standard_normal((220, 1)), venetian(35, 7)
+    found = pls.cross_validate(X, Y, folds, 20, scale)
+    assert_allclose(found, expected(X, Y, folds, 20, scale), rtol=0, atol=1e-7 * Y.std())
+
+
+@pytest.mark.parametrize("shape", [(130, 73), (60, 130)])
+def test_a_column_that_varies_in_one_held_out_row_alone(scale, expected, shape):
+    X, Y = spectra(*shape, noise=1e-5)
+    X[:, 1] = 0.3
+    X[1, 1] = 300
+    folds = venetian(len(X), 6)
     found = pls.cross_validate(X, Y, folds, 20, scale)
     assert_allclose(found, expected(X, Y, folds, 20, scale), rtol=0, atol=1e-7 * Y.std())
