@@ -113,9 +113,8 @@ def _measure(X: Floats, Y: Floats, labels: Ints, scale: bool, rounds: int) -> tu
     peers = [partial(_ikpls_seconds, X, y, labels, scale, algorithm) for algorithm in (1, 2)]
     better = min(peers, key=lambda peer: min(peer(3), peer(3)))
     # Taking turns exposes both to the same load.
-    times = np.array([(_seconds(ours), _least(partial(better, PEER_FOLDS))) for _ in range(rounds)]).min(
-        axis=0
-    )
+    peer = partial(better, PEER_FOLDS)
+    times = np.array([(_seconds(ours), _least(peer)) for _ in range(rounds)]).min(axis=0)
     return times[0], times[1] * Y.shape[1], sklearn * Y.shape[1], peak
 
 

@@ -58,10 +58,9 @@ def fold_grams(X: Floats, Y: Floats, layout: Layout, scale: bool) -> FoldGrams:
     products = np.zeros((folds + 1, m + k, k + p))
     bounds = sorted({*layout.bounds.tolist(), n})  # a last block may hold the rows of no fold
     pairs, diagonal = aligned(len(bounds) // 2, p, p), np.zeros((folds + 1, p))
+    pairs.fill(0)
     for block in range(len(bounds) - 1):
         square = pairs[block // 2]
-        if block % 2 == 0:
-            square.fill(0)  # now, so that it is in cache when used
         for rows, E in streamed(X, origin, layout, slice(bounds[block], bounds[block + 1])):
             if k > 1:
                 split.apply(E, sides[rows, m + 1 :], E)

@@ -14,7 +14,7 @@ from calfold.engine.rank import proven, training_ranks
 from calfold.engine.recurrence import clear_of_false_dimensions, extract, least_curvature, running_sums
 from calfold.engine.standardise import DOMINANCE, Centred, standardise
 from calfold.engine.strategy import Kind
-from calfold.engine.training import fold_metric, training_moments, undominated
+from calfold.engine.training import training_metric, training_moments, undominated
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def predict_folds(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind,
     else:
         whole = operators.whole_operator(kind, x.Z, x.weights if scale else None)
     if count > whole.Z.shape[1]:
-        return layout.held_rows(layout.sizes > 0)
+        return layout.folds
     operator = (
         operators.masked(whole.product) if isinstance(whole.product, ByRows) else operators.downdated(whole)
     )
@@ -68,13 +68,14 @@ def predict_exactly(X: Floats, Y: Floats, layout: Layout, scale: bool, out: Floa
     x = replace(x, Z=np.multiply(x.Z, x.weights, out=x.Z), squares=x.squares * x.weights**2)
     U, s, Vt = singular_triplets(x.Z, x.noise)
     if not (count := min(out.shape[2], len(s))):
-        return layout.held_rows(layout.sizes > 0)
+        return layout.folds
     out[layout.order[: layout.bounds[-1]], :, count:] = np.nan
     whole = Operator(x.Z, ByRows(s[:, None] * Vt)) if scale else operators.diagonal_operator(U * s, s**2)
     operator = operators.downdated(whole)
     shared = Shared(layout, x, y, scale, whole.Z, y.Z.T @ whole.Z, operator, x.noise**2, careful=True)
     sound, exhausted = _advance_all(shared, out[..., :count])
-    sound &= undominated(x, layout)
+    if not scale:
+        sound &= undominated(x, layout)
     return layout.held_rows(~sound | (exhausted & (training_ranks(U, np.arange(len(U)), layout) < count)))
 
 
@@ -110,8 +111,8 @@ def _advance(shared: Shared, batch: Batch, width: int, out: Floats) -> tuple[Boo
     x, y, Z, (_, m, count) = shared.x, shared.y, shared.Z, out.shape
     (y_means, y_squares, sound), metric = training_moments(y, batch), None
     if shared.scale:
-        _, squares, varied = training_moments(x, batch)
-        metric, sound = fold_metric(squares, batch.kept), sound & varied
+        metric, varied = training_metric(x, batch)
+        sound &= varied
     Xty = shared.Zty - batch.products(y.Z, y_means, Z)  # the rows sum to zero, so Z needs no centring here
     exhausted, bound, levels = np.zeros_like(sound), x.norm * np.sqrt(y.squares), y.centre + y_means[:, 0]
     for responses in even_slices(m, width):

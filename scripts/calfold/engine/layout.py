@@ -75,6 +75,10 @@ class Layout:
     def held(self, fold: int) -> Ints:
         return self.order[self.bounds[fold] : self.bounds[fold + 1]]
 
+    @property
+    def folds(self) -> list[Ints]:
+        return [self.held(fold) for fold in range(len(self.sizes))]
+
     def held_rows(self, chosen: Bools) -> list[Ints]:
         return [self.held(fold) for fold in np.flatnonzero(chosen).tolist()]
 

@@ -36,11 +36,10 @@ def cross_validate_layout(X: Floats, Y: Floats, layout: Layout, max_components: 
     out = predictions[..., :count]
     plan = strategy.for_all_folds(n, p, m, count, len(layout.sizes), held, scale)
     if plan.kind == "refit":
-        doubtful = layout.held_rows(layout.sizes > 0)
+        doubtful = layout.folds
     elif plan.kind in ("blocks", "tridiagonal"):
-        from calfold.engine.tall_folds import (
-            predict_tall,  # SciPy takes longer to load than small data to fit
-        )
+        # SciPy takes longer to load than small data to fit.
+        from calfold.engine.tall_folds import predict_tall
 
         doubtful = predict_tall(X, Y, layout, scale, plan.kind == "tridiagonal", out)
     else:

@@ -76,13 +76,12 @@ def _by_kernel(Z: Floats, new: Floats, x: Centred, y: Centred, count: int) -> Fl
     (n, m), h, norms = y.Z.shape, len(new), np.sqrt(y.squares)
     gram, trains = split_kernel(np.vstack([Z, new])), np.repeat([[[1.0, 0.0]]], [n, h], axis=2)
     kernel, Y, out = by_gram(gram), np.hstack([y.Z.T, np.zeros((m, h))]), np.empty((h, m, count))
+    folds, rows = np.zeros(h, np.intp), np.arange(n, n + h)
     for responses in even_slices(m, strategy.batch_width(n + h, count)):
         found = dual.solve(kernel, Y[None, responses], norms[responses], count, trains)
         if not _resolved(found, Z, x, gram.resolution):
             return None
-        out[:, responses] = dual.carried(found, norms[responses], np.zeros(h, np.intp), np.arange(n, n + h))[
-            0
-        ]
+        out[:, responses], _ = dual.carried(found, norms[responses], folds, rows)
     return out
 
 

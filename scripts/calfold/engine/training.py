@@ -22,6 +22,12 @@ def training_moments(x: Centred, batch: Batch) -> tuple[Floats, Floats, Bools]:
     return means, squares, survives(squares, x.squares)
 
 
+def training_metric(x: Centred, batch: Batch) -> tuple[Floats, Bools]:
+    """The metric (F, 1, p) that autoscales each fold, and the folds in which it keeps its digits."""
+    _, squares, sound = training_moments(x, batch)
+    return fold_metric(squares, batch.kept), sound
+
+
 def undominated(x: Centred, layout: Layout) -> Bools:
     """The folds whose training rows keep a share of every column's Σz², as in `training_moments`.
 

@@ -13,7 +13,7 @@ from calfold.engine.rank import proven
 from calfold.engine.recurrence import least_curvature
 from calfold.engine.standardise import standardise
 from calfold.engine.strategy import Kind
-from calfold.engine.training import fold_metric, training_moments, undominated
+from calfold.engine.training import training_metric, training_moments, undominated
 
 
 def predict_wide(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind, out: Floats) -> list[Ints]:
@@ -32,8 +32,8 @@ def predict_wide(X: Floats, Y: Floats, layout: Layout, scale: bool, kind: Kind, 
         trains = layout.trains(batch.folds)[:, None].astype(np.float64)
         y_means, _, clear = training_moments(y, batch)
         if scale:
-            _, squares, varied = training_moments(x, batch)
-            kernel = partial(by_rows, adjust=partial(_rescale, fold_metric(squares, batch.kept)))
+            metric, varied = training_metric(x, batch)
+            kernel = partial(by_rows, adjust=partial(_rescale, metric))
             clear &= varied
         rows, folds = np.arange(batch.rows.start, batch.rows.stop), batch.owners
         levels = (y.centre + y_means[folds, 0])[..., None]
