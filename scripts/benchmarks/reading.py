@@ -20,13 +20,14 @@ DIALECTS = {  # number format, separator, decimal mark, ID format
     "17 digits": ("%.17g", ",", ".", "S{}"),
     "semicolons, decimal commas": ("%.6f", ";", ",", "S{}"),
     "quoted IDs": ("%.6f", ",", ".", '"S {}"'),
+    "accents in the IDs": ("%.6f", ",", ".", "Blé {}"),
 }
 
 
 def _write(path: Path, number: str, separator: str, mark: str, sample: str) -> None:
     values = np.random.default_rng(0).random((500, COLUMNS + 1))
     lines = [separator.join(number % x for x in row).replace(".", mark) for row in values]
-    with path.open("w") as file:
+    with path.open("w", encoding="utf-8") as file:
         print("sample", "fat", *range(1000, 1000 + COLUMNS), sep=separator, file=file)
         for row in range(ROWS):
             print(sample.format(row), lines[row % len(lines)], sep=separator, file=file)

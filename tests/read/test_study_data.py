@@ -283,3 +283,11 @@ def test_damage_never_crashes(read):
         except InputError:
             outcomes.add("refused")
     assert outcomes == {True, "refused"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le"])
+@pytest.mark.parametrize("remark", ["x", "the sample was dried and then ground "])
+def test_the_first_accent_may_come_after_megabytes(read, encoding, remark):
+    rows = [f"S{i},{i},{remark * (100_000 // len(remark))},1,2" for i in range(170)]
+    table = "\n".join(["sample,fat,remark,900,910", *rows, "Müller,1,,1,2"])
+    assert read(table.encode(encoding)).samples[-1] == "Müller"

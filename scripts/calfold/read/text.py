@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import dropwhile, islice
 from pathlib import Path
 
 import chardet
@@ -16,7 +17,7 @@ from calfold.read.keys import Keys
 from calfold.read.separators import find_separator, may_be_one_column, split_line
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_ENCODING_BYTES = 16_000_000
+_BLOCK = 1 << 18
 _SEPARATORS = {"tab": "\t", "space": " "}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
 
@@ -25,12 +26,7 @@ def open_text(source: Source, wanted: Sequence[str], keys: Keys) -> Grid:
     path = source.path
     size = path.stat().st_size
     check_limit(path.name, size, limits.MAX_TEXT_BYTES, "bytes")
-    with path.open("rb") as file:
-        start = file.read(_ENCODING_BYTES)
-    encoding = (
-        source.encoding
-        or chardet.detect(start, max_bytes=_ENCODING_BYTES, include_encodings=_ENCODINGS)["encoding"]
-    )
+    encoding = source.encoding or _encoding(path)
     if encoding is None:
         raise InputError(f"{path.name} is not a text table, workbook or MATLAB file. Export it as CSV.")
     lines = partial(_lines, path, encoding, keys)
@@ -54,11 +50,21 @@ def open_text(source: Source, wanted: Sequence[str], keys: Keys) -> Grid:
     )
 
 
+def _encoding(path: Path) -> str | None:
+    """chardet's verdict on the first bytes that are not plain text, since those before read alike in any."""
+    with path.open("rb") as file:
+        blocks = dropwhile(
+            lambda block: block.isascii() and 0 not in block, iter(partial(file.read, _BLOCK), b"")
+        )
+        sample = b"".join(islice(blocks, 2))
+    return chardet.detect(sample, max_bytes=2 * _BLOCK, include_encodings=_ENCODINGS)["encoding"]
+
+
 def _lines(path: Path, encoding: str, keys: Keys) -> Iterator[tuple[int, str]]:
     name = path.name
     try:
         with path.open(encoding=encoding) as file:
-            file._CHUNK_SIZE = 1 << 18  # type: ignore[attr-defined]  # the default 8 kB is a single spectrum
+            file._CHUNK_SIZE = _BLOCK  # type: ignore[attr-defined]  # the default 8 kB is a single spectrum
             lines = iter(partial(file.readline, limits.MAX_LINE_CHARACTERS + 1), "")
             for number, line in enumerate(lines, start=1):
                 check_limit(name, len(line), limits.MAX_LINE_CHARACTERS, "characters in a line")
