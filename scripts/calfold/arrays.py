@@ -7,6 +7,6 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 
-# glibc hands freed memory back to the system, so each batch would fault its pages in again, at up to twice the
-# time. Freeing one large block raises that threshold to the block's size (mallopt(3), M_MMAP_THRESHOLD).
+# glibc returns freed memory to the system, and a batch that faults its pages in again takes up to twice as
+# long. Freeing one large block makes it keep twice that much (mallopt(3), M_MMAP_THRESHOLD).
 np.empty(31 * 2**20, np.uint8)
