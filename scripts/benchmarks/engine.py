@@ -36,6 +36,7 @@ REAL = {
 FOLDS: dict[str, Callable[[int], Ints]] = {
     "10": lambda n: np.arange(n) % 10,
     "leave-one-out": np.arange,
+    "10 at random": lambda n: np.random.default_rng(0).permutation(n) % 10,
     "5": lambda n: np.arange(n) % 5,
     "groups of 3": lambda n: np.arange(n) // 3,
     "8 uneven": lambda n: np.sqrt(np.arange(n) * 64 / n).astype(np.intp),
@@ -49,7 +50,8 @@ def main() -> None:
     with threadpool_limits(1):
         _table("Simulated spectra", (simulate(n, p) for n, p in MAIN_SHAPES), usual)
         _table("Real spectra", real_spectra(), usual)
-        _table("Other shapes and folds", (simulate(n, p) for n, p in OTHER_SHAPES), other)
+        _table("Other shapes", (simulate(n, p) for n, p in OTHER_SHAPES), usual)
+        _table("Other folds", (simulate(n, p) for n, p in OTHER_SHAPES), other)
         many = (simulate(n, p, RESPONSES) for n, p in MAIN_SHAPES)
         _table(f"{RESPONSES} responses, the peers called for each", many, ["10"])
         _table("Large data", iter([simulate(20_000, 1000)]), usual, rounds=1)

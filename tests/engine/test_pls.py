@@ -59,6 +59,29 @@ def test_every_strategy_matches_nipals_without_falling_back(scale, expected, sha
     assert_allclose(found, expected(X, Y, folds, count, scale), rtol=0, atol=1e-8)
 
 
+@pytest.mark.parametrize("noise", [1e-6, 1e-2])
+@pytest.mark.parametrize("scheme", ["venetian", "contiguous", "falling", "random"])
+@pytest.mark.parametrize("kind", ["blocks", "tridiagonal"])
+def test_tall_folds_wherever_their_rows_lie(monkeypatch, kind, scheme, noise):
+    monkeypatch.setattr(strategy, "for_all_folds", lambda *_: Strategy(kind, False, 0))
+    monkeypatch.setattr(strategy, "batch_width", lambda *_: 3)
+    monkeypatch.setattr(pls, "predict_fold", None)
+    X, Y = spectra(243, 25, m=5, noise=noise)
+    Y[:, 3] = 2  # runs into NaN within the recurrence, beside the others
+    folds = {
+        "venetian": venetian(243, 4),
+        "contiguous": np.array_split(np.arange(243), 4),
+        "falling": np.array_split(np.arange(243)[::-1], 4),
+        "random": np.array_split(np.random.default_rng(0).permutation(243), 4),
+    }[scheme]
+    found, Y = pls.cross_validate(X, Y, folds, 10, False), np.delete(Y, 3, axis=1)
+    assert_allclose(found[:, 3], 2)
+    assert_allclose(np.delete(found, 3, axis=1), loop(nipals, X, Y, folds, 10, False), rtol=0, atol=1e-7)
+    past_the_rank = pls.cross_validate(X[:, ::5], Y, folds, 7, False)
+    assert_allclose(past_the_rank[..., :5], loop(nipals, X[:, ::5], Y, folds, 5, False), rtol=0, atol=1e-7)
+    assert np.isnan(past_the_rank[..., 5:]).all()
+
+
 @pytest.mark.parametrize(("name", "response"), [("tecator", "fat"), ("gasoline", "octane"), ("soil", "Ciso")])
 def test_accuracy_on_real_spectra(scale, expected, shared, name, response):
     X, Y = read(shared / "data" / f"{name}.csv", response)

@@ -108,6 +108,12 @@ def other_rows(held: Ints, n: int) -> Ints:
     return kept.nonzero()[0]
 
 
+def as_slice(rows: Ints) -> slice | None:
+    """Evenly spaced rising rows, as venetian and contiguous folds hold, can be used where they lie."""
+    steps = rows[1:] - rows[:-1]
+    return slice(rows[0], rows[-1] + 1, steps[0]) if len(steps) and 0 < steps.min() == steps.max() else None
+
+
 def even_slices(length: int, limit: int) -> list[slice]:
     """Cut range(length) into the fewest slices of at most `limit`, all of about the same length."""
     count = -(-length // max(limit, 1))

@@ -1,33 +1,23 @@
 """PLS for a few large folds, each from its own Gram matrix."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from calfold.arrays import Floats, Ints
 from calfold.engine import strategy
-from calfold.engine.fold_grams import FoldGrams, fold_grams, streamed
-from calfold.engine.gram import resolution_of, with_border
-from calfold.engine.layout import Layout, even_slices
+from calfold.engine.fold_grams import fold_grams, streamed
+from calfold.engine.fold_systems import as_they_are, rotated
+from calfold.engine.gram import resolution_of
+from calfold.engine.layout import Layout, as_slice, even_slices
 from calfold.engine.rank import proven
-from calfold.engine.recurrence import Product, extract, least_curvature, to_coefficients
+from calfold.engine.recurrence import extract, least_curvature, to_coefficients
 from calfold.engine.standardise import EPS, standardise, weigh
 from calfold.engine.tiles import thin_product
 from calfold.engine.training import fold_metric, survives, training_moments
-from calfold.engine.triangles import dsymv, one_thread
-from calfold.engine.tridiagonal import tridiagonalise
+from calfold.engine.triangles import one_thread
 
-
-@dataclass(frozen=True)
-class System:
-    """The normal equations of F folds, and the rows that they predict, in the same coordinates."""
-
-    product: Product
-    Xty: Floats  # (F, m, p)
-    metric: Floats | None  # (F, 1, p)
-    means: Floats  # (F, p)
-    held: Callable[[int], Iterable[tuple[slice, Floats]]]  # a fold's rows in parts, and their places
+Part = tuple[Ints | slice, Floats]  # some held-out rows: their places in X, and their values
 
 
 def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool, out: Floats) -> list[Ints]:
@@ -53,18 +43,21 @@ def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool
     origin = grams.origin if noise > 1e3 * EPS * norm else None
     means = grams.means + (grams.origin if origin is None else 0)
 
-    def held(fold: int) -> Iterable[tuple[slice, Floats]]:
-        return streamed(X, origin, layout, slice(*layout.bounds[fold : fold + 2]))
+    def held(fold: int) -> Iterator[Part]:
+        if origin is None and (rows := as_slice(layout.held(fold))):
+            yield rows, X[rows]
+        else:
+            for part, Z in streamed(X, origin, layout, slice(*layout.bounds[fold : fold + 2])):
+                yield layout.order[part], Z
 
     width, bound, levels = strategy.batch_width(p, count), norm * np.sqrt(y.squares), y.centre + y_means[:, 0]
     for batch in even_slices(folds, 1 if rotate else width // m):
         if rotate:
-            system = _rotated(
-                grams, batch.start, np.sqrt(metric[batch.start, 0]), means[batch], held(batch.start)
-            )
+            fold = batch.start
+            system, to_axes = rotated(grams, fold, np.sqrt(metric[fold, 0]), layout.sizes[fold])
+            parts = [(rows, to_axes(Z - means[fold])) for rows, Z in held(fold)]
         else:
-            product = with_border(_by_triangles(grams, batch), grams.border[batch], grams.V[batch])
-            system = System(product, grams.Xty[batch], metric[batch] if scale else None, means[batch], held)
+            system = as_they_are(grams, batch, metric[batch] if scale else None)
         for responses in even_slices(m, width):
             with one_thread():
                 Xty = system.Xty[:, responses]
@@ -74,38 +67,23 @@ def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool
             coefficients = to_coefficients(found) @ found.gradients
             if system.metric is not None:
                 coefficients *= system.metric[:, None]
-            for fold, (B, mean) in enumerate(zip(coefficients, system.means, strict=True), batch.start):
-                intercepts = levels[fold, responses, None] - B @ mean
-                for rows, Z in system.held(fold):
-                    sums = thin_product(Z, B.reshape(-1, p).T).reshape(len(Z), -1, count)
-                    out[layout.order[rows], responses] = np.add(sums, intercepts, out=sums)
+            for fold, B in enumerate(coefficients, batch.start):
+                level = levels[fold, responses, None]
+                if rotate:
+                    B[..., -1] = level  # spares a pass over the many predictions
+                    _write(parts, B, None, out[:, responses])
+                else:
+                    _write(held(fold), B, level - B @ means[fold], out[:, responses])
     return layout.held_rows(~proven(sound, exhausted, X, weights, noise, layout, count))
 
 
-def _by_triangles(grams: FoldGrams, batch: slice) -> Product:
-    triangles = [grams.triangle(fold) for fold in range(batch.start, batch.stop)]
-
-    def product(d: Floats) -> Floats:
-        u = d * grams.diagonal[batch, None]
-        for fold, (triangle, lower) in enumerate(triangles):
-            for j in range(d.shape[1]):
-                dsymv(1.0, triangle, d[fold, j], beta=1.0, y=u[fold, j], lower=lower, overwrite_y=True)
-        return u
-
-    return product
-
-
-def _rotated(
-    grams: FoldGrams, fold: int, weights: Floats, mean: Floats, held: Iterable[tuple[slice, Floats]]
-) -> System:
-    """One fold, weighted, in the coordinates that make its EᵀE tridiagonal."""
-    (triangle, lower), V, border = grams.triangle(fold), grams.V[fold], grams.border[fold]
-    G = np.multiply(triangle if lower else triangle.T, weights, order="F")
-    np.fill_diagonal(G, grams.diagonal[fold] * weights)
-    G *= weights[:, None]
-    core, k = tridiagonalise(G), len(border)
-    stacked = core.rotate(np.vstack([V.T, border[:, k:], mean, grams.Xty[fold]]) * weights)
-    Vt, TtE, mean, Xty = np.split(stacked, [k, 2 * k, 2 * k + 1])
-    parts = [(rows, core.rotate(Z * weights)) for rows, Z in held]
-    product = with_border(core.product, np.hstack([border[:, :k], TtE]), Vt.T)
-    return System(product, Xty[None], None, mean, lambda _: parts)
+def _write(held: Iterable[Part], B: Floats, intercepts: Floats | None, out: Floats) -> None:
+    """Put the rows times the coefficients B (m, A, p) into out (n, m, A), in place where that is a matrix."""
+    for rows, Z in held:
+        in_place = isinstance(rows, slice) and out[0].flags.c_contiguous
+        sums = out[rows] if in_place else np.empty((len(Z), *B.shape[:2]))
+        thin_product(Z, B.reshape(-1, B.shape[2]).T, sums.reshape(len(Z), -1))
+        if intercepts is not None:
+            sums += intercepts
+        if not in_place:
+            out[rows] = sums

@@ -21,12 +21,12 @@ def tiles(rows: int, columns: int, vectors: int) -> list[slice]:
     return [slice(start, min(start + height, rows)) for start in range(0, rows, height)]
 
 
-def thin_product(Z: Floats, V: Floats) -> Floats:
+def thin_product(Z: Floats, V: Floats, out: Floats | None = None) -> Floats:
     """Z (n, p) @ V (p, k)."""
     parts = tiles(*Z.shape, V.shape[1])
     if len(parts) == 1:
-        return Z @ V
-    V, out = np.ascontiguousarray(V), np.empty((len(Z), V.shape[1]))
+        return np.matmul(Z, V, out)
+    V, out = np.ascontiguousarray(V), np.empty((len(Z), V.shape[1])) if out is None else out
     for rows in parts:
         np.matmul(Z[rows], V, out=out[rows])
     return out

@@ -13,22 +13,23 @@ class Tridiagonal:
     """QᵀGQ, with Q as Householder reflectors."""
 
     middle: Floats  # (p,)
-    side: Floats  # (p − 1,)
+    side: Floats  # (p + 1,), with a zero at each end
     reflectors: Floats
     factors: Floats
 
     def rotate(self, rows: Floats) -> Floats:
-        """rows (h, p) @ Q, in place."""
-        if len(self.side):
-            work = 64 * (len(rows) + 65)  # lets LAPACK apply the reflectors in blocks
-            with one_thread():
-                rows[:, 1:] = dormqr("L", "T", self.reflectors, self.factors, rows[:, 1:].T, work)[0].T
-        return rows
+        """rows (h, p) @ Q, which may overwrite them."""
+        work = 64 * (len(rows) + 65)  # lets LAPACK apply the reflectors in blocks
+        with one_thread():
+            return np.asarray(dormqr("L", "T", self.reflectors, self.factors, rows.T, work, True)[0]).T
 
     def product(self, d: Floats) -> Floats:
-        u = d * self.middle
-        u[..., 1:] += d[..., :-1] * self.side
-        u[..., :-1] += d[..., 1:] * self.side
+        # To shift all the problems as one vector is twice as fast, but a NaN must not cross between them.
+        u, share = np.multiply(d, self.middle, order="C"), d * self.side[1:]
+        share[..., -1] = 0
+        u.reshape(-1)[1:] += share.reshape(-1)[:-1]
+        np.multiply(d, self.side[:-1], out=share)[..., 0] = 0
+        u.reshape(-1)[:-1] += share.reshape(-1)[1:]
         return u
 
 
@@ -36,4 +37,5 @@ def tridiagonalise(G: Floats) -> Tridiagonal:
     """From the lower triangle of G, which may be overwritten."""
     with one_thread():
         G, middle, side, factors, _ = dsytrd(G, lower=True, lwork=16 * len(G), overwrite_a=True)
-    return Tridiagonal(middle, side, np.asfortranarray(G[1:, :-1]), factors)
+    # After a first reflector that does nothing, they have the layout of a QR factorisation.
+    return Tridiagonal(middle, np.r_[0, side, 0], np.roll(G, 1, axis=1), np.r_[0, factors])
