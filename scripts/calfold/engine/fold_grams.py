@@ -70,7 +70,7 @@ def fold_grams(X: Floats, Y: Floats, layout: Layout, scale: bool) -> FoldGrams:
         diagonal[block] = square.diagonal()
         np.fill_diagonal(square, 0)
 
-    total = np.tensordot(np.ones(len(pairs)), pairs, 1)
+    total = pairs.sum(axis=0)
     np.subtract(total + total.T, pairs, out=pairs)
     products, diagonal = _training(products), _training(diagonal)
     border = products[:, m:]
