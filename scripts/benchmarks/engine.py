@@ -54,7 +54,7 @@ def main() -> None:
         _table("Other folds", (simulate(n, p) for n, p in OTHER_SHAPES), other)
         many = (simulate(n, p, RESPONSES) for n, p in MAIN_SHAPES)
         _table(f"{RESPONSES} responses, the peers called for each", many, ["10"])
-        _table("Large data", iter([simulate(20_000, 1000)]), usual, rounds=1)
+        _table("Large data", iter([simulate(20_000, 1000)]), usual, rounds=3)
 
 
 def simulate(n: int, p: int, m: int = 1) -> Data:

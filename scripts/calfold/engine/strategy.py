@@ -29,6 +29,11 @@ def batch_width(p: int, count: int) -> int:
     return max(min(max(3 * 2**19 // size, 96), 2**24 // size), 1)
 
 
+def triangles_in_cache(p: int) -> int:
+    """How many folds' Gram matrices fit in 10 MB."""
+    return max(2_500_000 // p**2, 1)
+
+
 @lru_cache
 def for_one_fold(n: int, p: int, m: int, count: int) -> Strategy:
     """For n standardised training rows."""
@@ -49,7 +54,8 @@ def _cheapest(options: list[Strategy]) -> Strategy:
 
 def _options(n: int, p: int, m: int, count: int, folds: int, held: int, scale: bool) -> list[Strategy]:
     def passes(elements: float, vectors: int) -> float:
-        return count * elements * 2 * FLOP * (vectors + 2)  # reading the matrix costs two vectors' worth
+        reading = 2 if elements < 4e6 else 6  # in vectors' worth: from the cache, or not
+        return count * elements * 2 * FLOP * (vectors + reading)
 
     def gram(rows: int, order: int) -> float:
         return 1.5e5 + rows * order * 1.05 * FLOP * order + COPY * order**2
@@ -75,8 +81,9 @@ def _options(n: int, p: int, m: int, count: int, folds: int, held: int, scale: b
             costs["nodes", False] = axes + to_nodes + recurrence(3 * count, m)
     if held and folds * p**2 <= max(4 * n * p, 2e7):  # or the blocks would outgrow the data
         blocks = 5e5 + gram(n, p) + folds * (1e5 + 0.5 * p**2) + scores / (1 if m > 1 else 3)
-        triangle = 2000 + p**2 * (0.1 if folds * p**2 < 4e6 else 0.24)  # in cache, or not
-        costs["blocks", False] = blocks + count * problems * triangle + recurrence(p)
+        triangle = 2000 + p**2 * (0.11 if p < 2000 else 0.24)  # in cache, or not
+        batches = -(-folds // triangles_in_cache(p))
+        costs["blocks", False] = blocks + count * problems * triangle + recurrence(p, batches)
         costs["tridiagonal", False] = (
             blocks + folds * tridiagonal(p, m + held / folds) + recurrence(1.4 * p, folds)
         )

@@ -51,7 +51,7 @@ def predict_tall(X: Floats, Y: Floats, layout: Layout, scale: bool, rotate: bool
                 yield layout.order[part], Z
 
     width, bound, levels = strategy.batch_width(p, count), norm * np.sqrt(y.squares), y.centre + y_means[:, 0]
-    for batch in even_slices(folds, 1 if rotate else width // m):
+    for batch in even_slices(folds, 1 if rotate else min(width // m, strategy.triangles_in_cache(p))):
         if rotate:
             fold = batch.start
             system, to_axes = rotated(grams, fold, np.sqrt(metric[fold, 0]), layout.sizes[fold])
