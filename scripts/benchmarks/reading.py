@@ -14,7 +14,7 @@ import pandas as pd
 from calfold.config.data import Data
 from calfold.read.study_data import read_dataset
 
-ROWS, COLUMNS, TRIALS = 20_000, 1_000, 5
+ROWS, COLUMNS, TRIALS = 20_000, 1_000, 11
 DIALECTS = {  # number format, separator, decimal mark, ID format
     "6 decimals": ("%.6f", ",", ".", "S{}"),
     "17 digits": ("%.17g", ",", ".", "S{}"),
