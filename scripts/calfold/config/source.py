@@ -56,6 +56,8 @@ class Source(Section):
     """The matrix in a MATLAB file. Write `name.field` for a field of a struct."""
     axis_variable: str | None = None
     """The vector in a MATLAB file that holds the wavelengths."""
+    interpolate: bool = False
+    """Interpolate spectra whose axes differ by half a step or more. Smaller differences need no key."""
 
     @field_validator("separator", mode="before")
     @classmethod

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -23,6 +24,7 @@ class ReadOptions:
     header_row: str | None = None
     variable: str | None = None
     axis_variable: str | None = None
+    interpolate: bool = False
 
     def source(self, path: Path) -> Source:
         try:
@@ -32,5 +34,5 @@ class ReadOptions:
             key, problem = str(error["loc"][0]), error["msg"].removeprefix("Value error, ")
             raise InputError(problem if key == "path" else f"{getattr(OPTIONS, key)}: {problem}") from None
 
-    def given(self) -> dict[str, str]:
-        return {key: value for key, value in asdict(self).items() if value is not None}
+    def given(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value not in (None, False)}

@@ -75,8 +75,13 @@ class Table:
         return f"{text}, {self.grid.column_word} {shorten(self.names[column].removeprefix('column '))}"
 
 
-def open_table(source: Source, wanted: Sequence[str], keys: Keys, spectra: bool = False) -> Table:
-    """`wanted` are names that the header may hold. With `spectra`, they help to pick a sheet."""
+def open_table(
+    source: Source, wanted: Sequence[str], keys: Keys, spectra: bool = False, axis: Sequence[float] = ()
+) -> Table:
+    """`wanted` are names that the header may hold. With `spectra`, they help to pick a sheet.
+
+    Files of a folder whose axes differ are each put straight onto `axis`, where a model gives one.
+    """
     path = source.path
     try:
         if path.is_dir():
