@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from calfold.arrays import Floats, Ints
 from calfold.read.dataset import Predictors
+from calfold.read.spacing import usual_steps
 
 
 @dataclass(frozen=True)
 class Axis:
-    positions: Floats  # rising
+    positions: Floats  # rising within each detector
     columns: Ints  # of the original predictors
-    stretches: Ints  # equal between two gaps
+    stretches: Ints  # equal between two gaps or changes of detector
 
     def take(self, index: Ints) -> "Axis":
         gaps = (np.diff(index) > 1) | (np.diff(self.stretches[index]) > 0)
@@ -25,7 +25,7 @@ class Axis:
 
     def polynomials(self, order: int) -> Floats:
         """An orthonormal basis (p, order + 1) of the polynomials in wavelength."""
-        coded = np.interp(self.positions, self.positions[[0, -1]], [-1, 1])
+        coded = np.interp(self.positions, [self.positions.min(), self.positions.max()], [-1, 1])
         return np.linalg.qr(np.polynomial.legendre.legvander(coded, order))[0]
 
 
@@ -33,11 +33,12 @@ def axis_of(predictors: Predictors) -> Axis:
     """A gap is a step of over 2.5 times the usual one nearby, so a change of resolution is none."""
     columns = np.arange(len(predictors.names))
     positions = np.array(predictors.axis or columns, dtype=float)
-    steps = np.diff(positions)
-    gaps = np.zeros(len(steps), dtype=bool)
-    if len(steps) > 2:
-        gaps = steps > 2.5 * np.median(sliding_window_view(np.pad(steps, 4, mode="reflect"), 9), axis=1)
-    return Axis(positions, columns, np.concatenate([[0], gaps.cumsum()]).astype(np.intp))
+    starts = np.zeros(len(columns), dtype=bool)
+    for detector in predictors.detectors():
+        starts[detector.start] = True
+        if len(steps := np.diff(positions[detector])) > 2:
+            starts[detector][1:] = steps > 2.5 * usual_steps(steps)
+    return Axis(positions, columns, starts.cumsum() - 1)
 
 
 def even_out(positions: Floats) -> Floats:

@@ -17,7 +17,7 @@ def columns_in(axis: Axis, ranges: Sequence[Sequence[float]], keep: bool) -> Int
         if not within.any():
             raise InputError(
                 f"preprocessing: no wavelength lies between {low:g} and {high:g}. "
-                f"Choose a range within {positions[0]:g} to {positions[-1]:g}."
+                f"Choose a range within {positions.min():g} to {positions.max():g}."
             )
         inside |= within
     if inside.all() and not keep:

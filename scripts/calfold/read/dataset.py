@@ -1,9 +1,12 @@
 """What reading hands to the later stages."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, pairwise
+from typing import Literal, Self
 
-from calfold.arrays import Bools, Floats
+import numpy as np
+
+from calfold.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,26 @@ class Predictors:
     unit: str = ""  # of the axis, where the headers give one
     levels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # categorical: X holds the level's index
     width: int = 0  # when headerless: the file's count of value columns, of which a range may be used
+    detector_starts: tuple[int, ...] = ()  # where detectors overlap: the first column of each but the first
+    occurrence: int = 0  # how many spectra under the same headers stand before this one in a row
+
+    def detectors(self) -> list[slice]:
+        return [slice(*ends) for ends in pairwise((0, *self.detector_starts, len(self.names)))]
+
+    def rising(self) -> tuple[Ints, Self]:
+        """The order of X's columns in which each detector's wavelengths rise, and the predictors in it."""
+        if self.axis is None:
+            return np.arange(len(self.names)), self
+        axis = self.axis
+        parts = [part.start + np.argsort(axis[part]) for part in self.detectors()]
+        parts.sort(key=lambda columns: axis[columns[0]])
+        order = np.concatenate(parts)
+        return order, replace(
+            self,
+            names=tuple(self.names[column] for column in order),
+            axis=tuple(axis[column] for column in order),
+            detector_starts=tuple(accumulate(map(len, parts[:-1]))),
+        )
 
 
 @dataclass(frozen=True)

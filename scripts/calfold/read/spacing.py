@@ -1,0 +1,121 @@
+"""What the order and spacing of numeric headers say: which are off the axis, and where a detector starts."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from calfold.arrays import Bools, Floats
+
+_FAR_STEPS = 10
+_MOST_STRAYS = 4  # at one end; more are a range of their own
+
+
+def is_ordered(values: Sequence[float] | Floats) -> bool:
+    steps = np.diff(values)
+    return bool((steps > 0).all() or (steps < 0).all())
+
+
+def usual_steps(steps: Floats) -> Floats:
+    """The median of the nine steps around each."""
+    return np.median(sliding_window_view(np.pad(steps, 4, mode="reflect"), 9), axis=1)
+
+
+def usual_step(axis: Floats) -> float:
+    return float(np.median(np.abs(np.diff(axis))))
+
+
+def _is_even(axis: Floats) -> bool:
+    steps = np.diff(axis)
+    return bool(np.ptp(steps) < 0.05 * np.abs(steps).mean())
+
+
+def _on_a_grid(axis: Floats) -> Bools:
+    """The headers that stand in a run of like steps, as a spectrometer's do and a set of filters' do not."""
+    steps = np.diff(axis)
+    with np.errstate(all="ignore"):
+        ratios = steps / usual_steps(steps)
+    runs = np.split(axis, np.flatnonzero(~((ratios > 0.4) & (ratios < 2.5))) + 1)
+    long = [len(run) >= 8 or (len(run) >= 5 and _is_even(run)) for run in runs]
+    return np.repeat(long, list(map(len, runs)))
+
+
+def find_strays(axis: Floats) -> Bools:
+    """The headers, in the file's order, that are no wavelengths: a year, an oven's 105, 9000 for 900."""
+    strays = np.zeros(len(axis), dtype=bool)
+    if len(axis) < 4:
+        return strays
+    if (grid := _on_a_grid(axis)).mean() >= 0.5:
+        strays = _out_of_place(axis, grid)
+    elif len(axis) >= 5 and is_ordered(inner := axis[1:-1]):
+        for end, neighbour, with_inner in ((0, 1, axis[:-1]), (-1, -2, axis[1:])):
+            strays[end] = not is_ordered(with_inner) and abs(axis[end] - axis[neighbour]) > np.ptp(inner) / 2
+    strays[~strays] = _far_off(axis[~strays])
+    return strays
+
+
+def _out_of_place(axis: Floats, grid: Bools) -> Bools:
+    """Headers that break the order of the grid, unless they were only moved from a place on it."""
+    places, others = np.flatnonzero(grid), np.flatnonzero(~grid)
+    rising = axis * np.sign(np.median(np.diff(axis[grid])))
+    bounds, slot = np.concatenate([[-np.inf], rising[grid], [np.inf]]), np.searchsorted(places, others)
+    in_order = (bounds[slot] <= rising[others]) & (rising[others] <= bounds[slot + 1])
+
+    order = np.argsort(axis)
+    gaps, nearest = np.diff(axis[order]), np.empty(len(axis))
+    usual = usual_steps(gaps)
+    with np.errstate(all="ignore"):
+        nearest[order] = np.fmin(np.append(gaps / usual, np.inf), np.append(np.inf, gaps / usual))
+    within = (axis[grid].min() < axis[others]) & (axis[others] < axis[grid].max())
+    at_an_end = (slot == 0) | (slot == len(places))
+    moved = (np.abs(nearest[others] - 1) < 0.25) & (within | at_an_end)
+    strays = np.zeros(len(axis), dtype=bool)
+    strays[others] = ~in_order & ~moved
+    return strays
+
+
+def _far_off(axis: Floats) -> Bools:
+    """The few lowest or highest headers, beyond ten steps of a grid or the whole span of an uneven axis."""
+    ranked = np.sort(axis)
+    most = min(_MOST_STRAYS, (len(axis) - 1) // 3)
+    cuts = [(low, high) for low in range(most + 1) for high in range(most + 1) if low + high]
+    for low, high in sorted(cuts, key=sum, reverse=True):
+        rest = ranked[low : len(axis) - high]
+        if 2 * len(rest) <= len(axis):
+            continue
+        gaps = [rest[0] - ranked[low - 1] if low else np.inf, ranked[-high] - rest[-1] if high else np.inf]
+        steps = np.array([usual_step(rest[:10]), usual_step(rest[-10:])])
+        if (gaps > _FAR_STEPS * steps).all() and (_is_even(rest) or _on_a_grid(rest).mean() > 0.9):
+            return (axis < rest[0]) | (axis > rest[-1])
+        if len(rest) >= 4 and min(gaps) > max(np.ptp(rest), _FAR_STEPS * usual_step(rest) / 2):
+            return (axis < rest[0]) | (axis > rest[-1])
+    return np.zeros(len(axis), dtype=bool)
+
+
+def find_restarts(axis: Floats) -> list[int]:
+    """Where a grid goes back over wavelengths that it has covered: another detector, or another spectrum."""
+    if len(axis) < 10 or is_ordered(axis) or _on_a_grid(axis).mean() < 0.9:
+        return []
+    steps = np.diff(axis)
+    turns = (np.flatnonzero(steps * np.sign(np.median(steps)) <= 0) + 1).tolist()
+    runs = np.split(axis, turns)
+    if min(map(len, runs)) < 5:
+        return []
+    return [turn for turn, pair in zip(turns, pairwise(runs), strict=True) if _overlap(*pair)]
+
+
+def _overlap(first: Floats, second: Floats) -> bool:
+    """Merging them would crowd the axis. Columns that were swapped, or sorted as text, fall into place."""
+    fine, coarse = sorted((usual_step(first), usual_step(second)))
+    if first[-1] == second[0]:  # on one grid, this is a repeated or rounded header
+        return coarse > 1.2 * fine
+    low, high = max(first.min(), second.min()), min(first.max(), second.max())
+    both = np.sort(np.concatenate([first, second]))
+    shared = both[(low <= both) & (both <= high)]
+    return len(shared) > 1 and bool(np.diff(shared).min() < 0.75 * fine or coarse > 1.2 * fine)
+
+
+def cover_one_range(first: Floats, second: Floats) -> bool:
+    shared = min(first.max(), second.max()) - max(first.min(), second.min())
+    return bool(shared > 0.8 * max(np.ptp(first), np.ptp(second)))
