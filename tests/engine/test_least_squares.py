@@ -19,9 +19,32 @@ def test_matches_refits_whatever_the_units(folds):
 def test_only_a_fold_that_loses_rank_is_nan(k):
     X, Y = spectra(30, 4)
     X[:, 2] = np.arange(30) == 0
-    X[1, 0] = 1e6  # a leverage within rounding of 1, though no rank is lost
+    X[1, 0] = 30  # a leverage near 1, though no rank is lost
     folds = venetian(30, k)
     assert_allclose(least_squares.cross_validate(X, Y, folds), loop(penalised, X, Y, folds[1:], [0], True))
+
+
+@pytest.mark.parametrize("axial", [2**0.5, 1.41421, 1.414, 1.41])
+@pytest.mark.parametrize("folds", [venetian(9, 9), [np.array([8])], venetian(9, 8)[::3]])
+def test_rounded_settings_do_not_hide_a_lost_dimension(axial, folds):
+    """All runs of this design but the centre lie on a circle, where the squares add up to a constant."""
+    runs = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1], *(axial * np.eye(2)), *(-axial * np.eye(2)), [0, 0]])
+    X, Y = np.column_stack([runs, runs**2, runs.prod(axis=1)]), np.random.default_rng(0).random((9, 1))
+    found = least_squares.cross_validate(X, Y, folds)
+    for held in folds:
+        assert np.isnan(found[held]).any() == (8 in held)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("k", [4, 24])
+def test_a_fold_is_nan_just_where_it_magnifies_noise_a_hundredfold(k, seed):
+    rng = np.random.default_rng(seed)
+    X, folds = rng.standard_normal((24, 3)), venetian(24, k)
+    X[[0, 1, 2], [0, 1, 2]] = 10 ** rng.uniform(2, 3.3, 3)
+    shares = loop(penalised, X, np.eye(24), folds, [0], True)[..., 0]  # of each reference in each prediction
+    found = least_squares.cross_validate(X, rng.random((24, 1)), folds)
+    for held in folds:
+        assert (np.isnan(found[held]) == (1 + np.square(shares[held]).sum(axis=1).max() > 100**2)).all()
 
 
 def test_rank_deficiency_is_named_and_refused():

@@ -12,8 +12,10 @@ from calfold.engine.layout import lay_out
 from calfold.engine.standardise import standardise
 
 
-def predict_by_hat(U: Floats, shrinkage: Floats, Y: Floats, folds: Sequence[Ints], out: Floats) -> list[Ints]:
-    """Write into out (n, m, L), and return the folds whose leverage is too near 1 to be done this way.
+def predict_by_hat(
+    U: Floats, shrinkage: Floats, Y: Floats, folds: Sequence[Ints], out: Floats, margin: float = 1e-6
+) -> list[Ints]:
+    """Write into out (n, m, L), and return the folds whose leverage is within `margin` of 1.
 
     U (n, r) holds the left singular vectors of the centred X. Each of the L fits leaves the share
     `shrinkage` (L, r) of each in its residuals: λ / (s² + λ).
@@ -33,7 +35,7 @@ def predict_by_hat(U: Floats, shrinkage: Floats, Y: Floats, folds: Sequence[Ints
             basis, R = np.linalg.qr(Q[rows]) if run.size > r + 1 else (None, Q[rows])
             complement = np.zeros(1) if complete else np.eye(R.shape[1]) - R @ R.mT
             spectrum = np.linalg.eigvalsh(complement + R * shrinkage.min(axis=0) @ R.mT)
-            sound = spectrum[:, 0] > 1e-6 * (spectrum[:, -1] if complete else 1)
+            sound = spectrum[:, 0] > margin * (spectrum[:, -1] if complete else 1)
             doubtful.extend(rows[~sound])
             rows, R, complement = rows[sound], R[sound], complement if complete else complement[sound]
             basis, Q_held = None if basis is None else basis[sound], Q[rows]

@@ -10,37 +10,47 @@ from calfold.engine.gram import triangular_factor
 from calfold.engine.hat import predict_by_hat
 from calfold.engine.layout import other_rows
 from calfold.engine.path import Path
-from calfold.engine.standardise import Centred, standardise
+from calfold.engine.standardise import standardise
 from calfold.errors import InputError
+
+# A prediction error's variance is 1 + xᵀ(XᵀX)⁻¹x times the noise's: 1 / (1 − leverage) for a row left out
+# alone. Past this, the noise is magnified a hundredfold, and the fold counts as having lost a dimension.
+MAX_VARIANCE_INFLATION = 1e4
 
 
 def cross_validate(X: Floats, Y: Floats, folds: Sequence[Ints]) -> Floats:
-    """Out-of-fold predictions (n, m, 1); NaN where the training rows lack full rank, or no fold holds."""
+    """Out-of-fold predictions (n, m, 1).
+
+    NaN in rows that no fold holds, and in a fold that lacks full rank or exceeds `MAX_VARIANCE_INFLATION`.
+    """
     n, p = X.shape
     predictions = np.full((*Y.shape, 1), np.nan)
-    folds = [held for held in folds if n - len(held) > p]
+    folds = [held for held in folds if 0 < len(held) < n - p]
     if len(folds) > 1:
         x = standardise(X, scale=True)
         U, s, _ = singular_triplets(x.Z * x.weights, x.noise)
         if len(s) < p:
             return predictions
-        folds = predict_by_hat(U, np.zeros((1, p)), Y, folds, predictions)
-    for held in folds:  # only a refit tells an extreme row from a lost dimension
+        folds = predict_by_hat(U, np.zeros((1, p)), Y, folds, predictions, 1 / MAX_VARIANCE_INFLATION)
+    for held in folds:
         train = other_rows(held, n)
         x, y = standardise(X, True, train), standardise(Y, rows=train)
-        if (B := _solve(x, y.Z)) is not None:
-            predictions[held, :, 0] = y.centre + x.apply(X[held]) @ B
+        U, s, Vt = singular_triplets(x.Z * x.weights, x.noise)
+        scores = x.apply(X[held]) @ Vt.T / s
+        if len(s) == p and 1 + 1 / len(train) + np.vecdot(scores, scores).max() <= MAX_VARIANCE_INFLATION:
+            predictions[held, :, 0] = y.centre + scores @ (U.T @ y.Z)
     return predictions
 
 
 def fit(X: Floats, y: Floats) -> Path:
     x, response = standardise(X, scale=True), standardise(y[:, None])
-    if (B := _solve(x, response.Z)) is None:
+    U, s, Vt = singular_triplets(x.Z * x.weights, x.noise)
+    if len(s) < X.shape[1] or len(X) <= X.shape[1]:
         raise InputError(
             f"Least squares needs independent predictors, but these {X.shape[1]} are linearly dependent "
             f"over the {len(X)} rows. Remove the aliased predictors, or use pls."
         )
-    return Path(x.centre, np.ones(len(B)), float(response.centre[0]), B.T * x.weights)
+    return Path(x.centre, np.ones(len(s)), float(response.centre[0]), response.Z.T @ U / s @ Vt * x.weights)
 
 
 def aliased_columns(X: Floats) -> list[int]:
@@ -66,11 +76,3 @@ def aliased_columns(X: Floats) -> list[int]:
             Q[k], mix[k, : k + 1] = z / length, combination / length
             margins[j] = float(margin)
     return [j for j in range(p) if j not in margins] or [min(margins, key=margins.__getitem__)]
-
-
-def _solve(x: Centred, Y: Floats) -> Floats | None:
-    """Coefficients (p, m) of the scaled columns, or None without full rank."""
-    if len(x.Z) <= x.Z.shape[1]:
-        return None
-    U, s, Vt = singular_triplets(x.Z * x.weights, x.noise)
-    return Vt.T / s @ (U.T @ Y) if len(s) == x.Z.shape[1] else None
