@@ -87,7 +87,7 @@ def test_layouts_that_mean_the_same(read, table):
         (TABLE, {"group": "batch"}, 'data.group: "batch" was not found'),
         (TABLE, {"reserved": ["set"]}, '"set" was not found'),
         (TABLE, {"header_row": 9}, "row 9 is empty or past the end"),
-        (TABLE, {"missing": ["1.5", "2.5", "3.5"]}, 'no sample has a value for "fat"'),
+        (TABLE, {"missing": ["1.5", "2.5", "3.5"]}, 'no sample has a reference value for "fat"'),
         (TABLE.replace("A", "ä").encode("cp1252"), {"encoding": "utf-8"}, "data.encoding"),
         (
             {"a": [["fat", 1, 2], [1, 2, 4]], "b": [["fat", 1, 2], [1, 2, 4]]},

@@ -9,7 +9,7 @@ from typing import IO, Annotated
 
 import typer
 
-from calfold.commands.options import Format
+from calfold.commands.options import Format, Interpolate
 from calfold.errors import InputError
 from calfold.tables.cells import as_text
 from calfold.versions.atomic import appearing
@@ -30,6 +30,7 @@ def predict(
     header_row: Format = None,
     variable: Format = None,
     axis_variable: Format = None,
+    interpolate: Interpolate = False,
 ) -> None:
     """Predict new samples, each with its 95% interval and whether it is unlike the calibration set."""
     from calfold.predict.stored import load_model
@@ -38,7 +39,7 @@ def predict(
 
     stored = load_model(model)
     options = ReadOptions(
-        sheet, id, layout, encoding, separator, decimal, header_row, variable, axis_variable
+        sheet, id, layout, encoding, separator, decimal, header_row, variable, axis_variable, interpolate
     )
     if (
         output is not None
@@ -47,10 +48,12 @@ def predict(
     ):
         raise InputError(f"--output would overwrite {output.name}, which is being read. Name another file.")
     count = outside = 0
+    notes: dict[str, None] = {}
     with _opened(output) as file:
         writer = csv.writer(file, lineterminator="\n")
         for batch in read_new_samples(data, stored.calibration.predictors, options):
             columns = stored.predict_columns(batch.samples, batch.X)
+            notes |= dict.fromkeys(batch.notes)
             if not count:
                 writer.writerow(columns)
             count, outside = count + len(batch.samples), outside + int(columns["outside"].sum())
@@ -59,6 +62,8 @@ def predict(
             writer.writerows(zip(samples, *numbers, strict=True))
         if not count:
             raise InputError(f"{data.name} has a header but no samples. Check the file.")
+    for note in notes:
+        print(f"Note: {note}", file=sys.stderr)
     unit = f" ({stored.about['unit']})" if stored.about["unit"] else ""
     print(
         f"{stored.about['response']}{unit}: {count:,} predicted, {outside:,} of them outside.",

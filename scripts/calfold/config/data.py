@@ -38,6 +38,8 @@ class WavelengthChoice(Section):
     """The other end. By default, the highest."""
     prefix: str | None = None
     """The text before the number, such as `NIR`, where a row holds more than one spectrum."""
+    spectrum: int | None = Field(default=None, ge=1)
+    """Which of the spectra in a row, counted from the left."""
 
 
 def _unit_alone(value: object) -> object:

@@ -14,11 +14,11 @@ from calfold.read.batches import Batch, Fault, read_batches
 from calfold.read.dataset import Predictors
 from calfold.read.grid import Cell, Grid, Row, cell_text
 from calfold.read.ids import find_id
-from calfold.read.keys import OPTIONS
+from calfold.read.keys import OPTIONS, Keys
+from calfold.read.matching import match_predictors
 from calfold.read.names import label_key, shorten, suggest_name
 from calfold.read.numbers import Decimal
 from calfold.read.options import ReadOptions
-from calfold.read.predictors import match_predictors
 from calfold.read.table import Table, open_table
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ class NewSamples:
     samples: tuple[str, ...]  # IDs, or positions from 1 where the file has none
     X: Floats  # (n, p), finite, in the model's column order
     metadata: dict[str, tuple[str, ...]]  # the columns that are not the ID, a predictor or a wavelength
+    notes: tuple[str, ...] = ()  # on how the table was read
 
 
 def read_new_samples(
@@ -38,11 +39,12 @@ def read_new_samples(
     """Batches in the file's order. A fault raises when its batch is reached, so write to a temporary file."""
     source = (options or ReadOptions()).source(path)
     named = predictors.names if predictors.kind == "named" else ()
-    table = open_table(source, [*named, *filter(None, [source.id])], OPTIONS, spectra=not named)
-    return _matched(table, predictors, source.id, partial(read_batches, table))
+    wanted = [*named, *filter(None, [source.id])]
+    table = open_table(source, wanted, OPTIONS, not named, predictors.axis or ())
+    return _matched(table, predictors, source.id, source.interpolate, partial(read_batches, table))
 
 
-def samples_in_frame(frame: "pd.DataFrame", predictors: Predictors) -> NewSamples:
+def samples_in_frame(frame: "pd.DataFrame", predictors: Predictors, interpolate: bool = False) -> NewSamples:
     """A DataFrame's rows, with its columns matched as a file's are."""
     import pandas as pd
 
@@ -64,14 +66,17 @@ def samples_in_frame(frame: "pd.DataFrame", predictors: Predictors) -> NewSample
     head = [Row(number, cells(row)) for number, row in enumerate(frame.head(8).to_numpy(object), start=1)]
     unnamed = predictors.kind == "headerless" and isinstance(frame.columns, pd.RangeIndex)
     headers = tuple("" if unnamed else cell_text(name) for name in cells(frame.columns))
-    table = Table(Grid("the DataFrame", lambda run: iter(head)), OPTIONS, headers, head, Decimal(), False, ())
-    return next(_matched(table, predictors, None, whole))
+    table = Table(
+        Grid("the DataFrame", lambda run: iter(head)), Keys(""), headers, head, Decimal(), False, ()
+    )
+    return next(_matched(table, predictors, None, interpolate, whole))
 
 
 def _matched(
     table: Table,
     predictors: Predictors,
     id_name: str | None,
+    interpolate: bool,
     batches: Callable[[Sequence[int], Sequence[int]], Iterator[Batch]],
 ) -> Iterator[NewSamples]:
     named = predictors.names if predictors.kind == "named" else ()
@@ -79,10 +84,10 @@ def _matched(
     id_column = find_id(table, id_name, factors)
     if predictors.kind == "headerless" and id_name is None and len(table.columns) == predictors.width:
         id_column = None
-    choice = match_predictors(table, predictors, () if id_column is None else (id_column,))
+    choice = match_predictors(table, predictors, () if id_column is None else (id_column,), interpolate)
     categorical = {
-        position: (column, predictors.levels[name])
-        for position, (name, column) in enumerate(zip(predictors.names, choice.columns, strict=True))
+        position: (choice.columns[position], predictors.levels[name])
+        for position, name in enumerate(predictors.names)
         if name in predictors.levels
     }
     numeric = [column for position, column in enumerate(choice.columns) if position not in categorical]
@@ -95,7 +100,7 @@ def _matched(
         for row, fault in sorted(batch.faults.items()):
             place = table.place(batch.numbers[row], ids[row], fault.column)
             raise InputError(f"{place}: {fault.problem} Correct it, or remove the sample.")
-        X = batch.X
+        X = choice.values(batch.X)
         for position, (column, levels) in categorical.items():
             codes = {label_key(level): code for code, level in enumerate(levels)}
             for row, level in enumerate(text[column]):
@@ -109,5 +114,6 @@ def _matched(
             tuple(sample or str(count + row) for row, sample in enumerate(ids, start=1)),
             X,
             {table.names[column]: text[column] for column in others if column != id_column},
+            (*table.notes, *choice.notes),
         )
         count += len(ids)

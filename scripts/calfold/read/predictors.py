@@ -1,28 +1,25 @@
-"""Which columns are the predictors: chosen for a study, or matched to those of a model."""
+"""Which columns are a study's predictors."""
 
 import re
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from calfold.arrays import Floats
 from calfold.config.data import Data, WavelengthChoice
 from calfold.errors import InputError
 from calfold.read.dataset import Predictors
 from calfold.read.grid import take_head
 from calfold.read.header import wide_rows
 from calfold.read.ids import suggest_layout
+from calfold.read.interpolation import Interpolation
 from calfold.read.names import list_names, name_key
-from calfold.read.numbers import is_missing, rough_number
+from calfold.read.numbers import is_missing, parse_cells, rough_number
+from calfold.read.spacing import is_ordered, usual_step
 from calfold.read.table import Table
-from calfold.read.wavelengths import (
-    Band,
-    describe_axis,
-    find_bands,
-    is_ordered,
-    match_axis,
-    standard_prefix,
-    standard_unit,
-)
+from calfold.read.wavelengths import Band, find_bands, standard_prefix, standard_unit
 
 _MANY = 10
 
@@ -30,63 +27,118 @@ _MANY = 10
 @dataclass(frozen=True)
 class Choice:
     predictors: Predictors
-    columns: tuple[int, ...]  # in the order of the predictors
+    columns: tuple[int, ...]  # in the order of the predictors, or of the interpolation's input
     spectral: frozenset[int]  # every wavelength column, used or not
     notes: tuple[str, ...] = ()
+    interpolation: Interpolation | None = None
+
+    def values(self, X: Floats) -> Floats:
+        """The numeric predictors, from the values in `columns`."""
+        return self.interpolation(X) if self.interpolation else X
+
+    def categorical(self) -> dict[str, int]:
+        return {name: self.columns[self.predictors.names.index(name)] for name in self.predictors.levels}
 
 
 def choose_predictors(table: Table, data: Data, taken: Collection[int]) -> Choice:
     bands = find_bands(table.headers, taken, table.decimal)
-    spectral = _spectral(bands)
     if isinstance(data.predictors, tuple):
         return _named(table, data, taken, bands)
-    limits = data.predictors or WavelengthChoice()
     if table.headerless:
         columns = tuple(column for column in table.columns if column not in taken)
-        bands = [Band(columns, tuple(map(float, range(1, len(columns) + 1))), "", "")] if columns else []
-        spectral = frozenset(columns)
+        bands = [Band(columns, tuple(map(float, range(1, len(columns) + 1))))] if columns else []
     if not bands:
         others = [table.names[column] for column in table.columns if column not in taken]
         raise InputError(
             f"{table.name}: no columns are headed by wavelengths. List the predictors under data.predictors; "
             f"the columns are {list_names(others, 12) or 'all in use'}.{suggest_layout(table)}"
         )
-    band = _within(table, bands, limits)
+    if not table.headerless:
+        bands = [_without_foreign_ends(table, band) for band in bands]
+    whole, band = _within(table, bands, data.predictors or WavelengthChoice())
     _refuse_turned(table, data, band)
-    _refuse_repeats(table, band)
-    names = tuple(table.names[column] for column in band.columns)
+    refuse_repeats(table, band)
+    names, spectral = tuple(table.names[column] for column in band.columns), spectral_columns(bands)
     if table.headerless:
         return Choice(Predictors(names, "headerless", band.axis, width=len(spectral)), band.columns, spectral)
-    predictors = Predictors(names, "wavelengths", band.axis, band.unit)
-    return Choice(predictors, band.columns, spectral, _notes_on_neighbours(table, band, {*taken, *spectral}))
+    alike = [
+        b.columns for b in bands if (b.prefix, b.suffix, b.axis) == (band.prefix, band.suffix, whole.axis)
+    ]
+    predictors = Predictors(
+        names,
+        "wavelengths",
+        band.axis,
+        band.unit,
+        detector_starts=tuple(detector.start for detector in band.detectors()[1:]),
+        occurrence=sorted(alike).index(whole.columns),
+    )
+    spectral |= {*whole.columns, *band.columns}
+    notes = (
+        *_notes_on_neighbours(table, whole, band, spectral, taken),
+        *_notes_on_spectra(table, bands, band),
+    )
+    return Choice(predictors, band.columns, spectral, notes)
 
 
-def _spectral(bands: list[Band]) -> frozenset[int]:
+def spectral_columns(bands: Sequence[Band]) -> frozenset[int]:
     real = [band for band in bands if band is bands[0] or (len(band.columns) >= _MANY and not band.counted)]
     return frozenset(column for band in real for column in band.columns)
 
 
-def _within(table: Table, bands: list[Band], limits: WavelengthChoice) -> Band:
+def rival_spectra(bands: Sequence[Band]) -> list[Band]:
+    """The likeliest of the bands, and any that could as well be meant, from left to right."""
+    fewest = min(_MANY, len(bands[0].columns))
+    rivals = [band for band in bands if len(band.columns) >= fewest and band.counted == bands[0].counted]
+    return sorted(rivals, key=lambda band: band.columns)
+
+
+def _jumps(table: Table, columns: Sequence[int]) -> Floats:
+    """How far the values usually move from each of these columns to the next, in the first rows."""
+    rows = [row.cells for row in table.head[:8] if len(row.cells) > max(columns)]
+    values = [parse_cells([cells[column] for column in columns], table.decimal) for cells in rows]
+    moves = np.abs(np.diff(np.reshape(values, (len(rows), len(columns)))))
+    return np.ma.median(np.ma.masked_invalid(moves), axis=0).filled(np.nan) if rows else moves.sum(axis=0)
+
+
+def _without_foreign_ends(table: Table, band: Band) -> Band:
+    """An end header that is near the axis but off its steps, over values that are no part of the spectrum."""
+    if len(band.columns) < 6:
+        return band
+    kept, strays = dict(zip(band.columns, band.axis, strict=True)), dict(band.strays)
+    for inward in (slice(None), slice(None, None, -1)):
+        columns, axis = band.columns[inward], np.array(band.axis[inward])
+        steps = np.abs(np.diff(axis[:3])) / (usual_step(axis[1:11]) or 1)
+        if 0.6 < steps[0] < 1.4 and is_ordered(axis[:3]):
+            continue
+        jumps = np.nan_to_num(_jumps(table, columns))
+        if jumps[0] > 10 * jumps[1:-1].max() > 0:
+            strays[columns[0]] = kept.pop(columns[0])
+    return replace(band.only(kept), strays=strays)
+
+
+def _within(table: Table, bands: list[Band], limits: WavelengthChoice) -> tuple[Band, Band]:
+    """The spectrum that is meant: whole, and cut to its range."""
     low = -float("inf") if limits.start is None else limits.start
     high = float("inf") if limits.to is None else limits.to
     low, high = sorted((low, high))
-    cut = []
-    for band in bands:
-        kept = [(c, x) for c, x in zip(band.columns, band.axis, strict=True) if low <= x <= high]
+    rivals, cut = rival_spectra(bands), []
+    for band in bands if limits.spectrum is None else rivals[limits.spectrum - 1 : limits.spectrum]:
+        offered = dict(zip(band.columns, band.axis, strict=True))
+        if {low, high} & set(band.strays.values()) - set(band.axis):
+            offered |= band.strays
+        kept = {column: x for column, x in offered.items() if low <= x <= high}
         if kept and (limits.prefix is None or standard_prefix(limits.prefix) == band.prefix):
-            cut.append(Band(tuple(c for c, _ in kept), tuple(x for _, x in kept), band.prefix, band.unit))
-    families = " and ".join(
-        f"{table.names[band.columns[0]]} to {table.names[band.columns[-1]]}" for band in bands[:4]
-    )
+            cut.append((band, band.only(kept)))
+    listed = [*rivals, *(band for band in bands if band not in rivals)]
+    spans = " and ".join(band.span(table.names) for band in listed[:4])
     if not cut:
-        raise InputError(f"{table.name}: data.predictors selects no column. The file has {families}.")
-    first, *others = cut
-    if any(len(b.columns) >= min(_MANY, len(first.columns)) and b.counted == first.counted for b in others):
+        raise InputError(f"{table.name}: data.predictors selects no column. The file has {spans}.")
+    if len(rival_spectra([part for _, part in cut])) > 1:
         raise InputError(
-            f"{table.name} has more than one spectrum in a row: {families}. "
-            "Choose one under data.predictors, with prefix or with from and to."
+            f"{table.name} has more than one spectrum in a row: {spans}. "
+            "Choose one under data.predictors: {spectrum: 1} is the first."
         )
-    return first
+    return cut[0]
 
 
 def _refuse_turned(table: Table, data: Data, band: Band) -> None:
@@ -104,30 +156,47 @@ def _refuse_turned(table: Table, data: Data, band: Band) -> None:
         )
 
 
-def _refuse_repeats(table: Table, band: Band) -> None:
-    [(wavelength, count)] = Counter(band.axis).most_common(1)
-    if count > 1:
-        raise InputError(
-            f"{table.name}: the wavelength {wavelength:.10g} heads {count} {table.grid.column_word}s. "
-            f"Delete one, or export the headers with more decimals. If the table has no header, "
-            f"set {table.keys.header_row} to none."
-        )
+def refuse_repeats(table: Table, band: Band) -> None:
+    for detector in band.detectors():
+        [(wavelength, count)] = Counter(band.axis[detector]).most_common(1)
+        if count > 1:
+            raise InputError(
+                f"{table.name}: the wavelength {wavelength:.10g} heads {count} {table.grid.column_word}s. "
+                f"Delete one, or export the headers with more decimals. If the table has no header, "
+                f"set {table.keys.header_row} to none."
+            )
 
 
-def _notes_on_neighbours(table: Table, band: Band, known: Collection[int]) -> tuple[str, ...]:
+def _notes_on_neighbours(
+    table: Table, whole: Band, band: Band, spectral: Collection[int], taken: Collection[int]
+) -> list[str]:
     """A mistyped wavelength must not drop out unseen."""
-    after = band.columns[-1] + 1
+    first, after = whole.columns[0], whole.columns[-1] + 1
     if after < len(table.names) and not table.headers[after] and table.holds_numbers(after):
         raise InputError(
             f"{table.name}: the numbers after {table.names[after - 1]} have no header, so the headers may "
             "have slipped by one cell. Line them up, or name that column."
         )
+    strays = sorted(whole.strays.keys() - set(band.columns))
     odd = [
         table.names[column]
         for column in table.columns
-        if column not in known and (band.columns[0] < column < after or _is_damaged(table, column))
+        if column not in spectral
+        and column not in strays
+        and (column not in taken or not table.headers[column])
+        and (
+            (column not in taken and (first < column < after or _is_damaged(table, column)))
+            or (column == first - 1 and _continues(table, column, whole.columns))
+            or (column == after and _continues(table, column, whole.columns[::-1]))
+        )
     ]
-    return (f"Not taken as wavelengths: {list_names(odd)}.",) if odd else ()
+    notes = [f"Not taken as wavelengths: {list_names(odd)}."] * bool(odd)
+    if strays:
+        notes.append(
+            f"Not taken as wavelengths, being off the axis of {whole.span(table.names)}: "
+            f"{list_names([table.names[column] for column in strays])}. If one is mistyped, correct it."
+        )
+    return notes
 
 
 def _is_damaged(table: Table, column: int) -> bool:
@@ -135,10 +204,30 @@ def _is_damaged(table: Table, column: int) -> bool:
     return table.holds_numbers(column) and (is_missing(header) or bool(re.search(r"\d{3}|^#.", header)))
 
 
+def _continues(table: Table, column: int, spectrum: Sequence[int]) -> bool:
+    """The column's values would pass for the spectrum's next point."""
+    jumps = _jumps(table, [column, *spectrum[:20]])
+    return bool(jumps[0] <= 3 * np.nan_to_num(jumps[1:]).max(initial=0))
+
+
+def _notes_on_spectra(table: Table, bands: list[Band], band: Band) -> list[str]:
+    notes, rivals = [], rival_spectra(bands)
+    if others := [other.span(table.names) for other in rivals if set(other.columns).isdisjoint(band.columns)]:
+        notes.append(f"The spectrum used is {band.span(table.names)}, and not {list_names(others)}.")
+    if len(detectors := band.detectors()) > 1:
+        spans = [f"{band.axis[part][0]:g} to {band.axis[part][-1]:g}" for part in detectors]
+        notes.append(
+            f"The wavelengths overlap, and were taken as {len(spans)} detectors: {list_names(spans)}. "
+            "Each is smoothed and differentiated alone."
+        )
+    return notes
+
+
 def _named(table: Table, data: Data, taken: Collection[int], bands: list[Band]) -> Choice:
     assert isinstance(data.predictors, tuple)
-    real = bands[0] if bands and not bands[0].counted else Band((), (), "", "")
-    by_wavelength = dict(zip(real.axis, real.columns, strict=True))
+    real = bands[0] if bands and not bands[0].counted else Band((), ())
+    wavelengths = real.strays | dict(zip(real.columns, real.axis, strict=True))
+    by_wavelength = {x: column for column, x in wavelengths.items()}
     columns = tuple(
         by_wavelength[rough_number(name)]
         if not table.has(name) and rough_number(name) in by_wavelength
@@ -152,66 +241,11 @@ def _named(table: Table, data: Data, taken: Collection[int], bands: list[Band]) 
                 f'{table.name}: "{table.names[column]}" is under data.predictors {role}. Remove it.'
             )
     names = tuple(table.names[column] for column in columns)
-    wavelengths = dict(zip(real.columns, real.axis, strict=True))
     spectral = frozenset(real.columns)
-    if spectral.issuperset(columns) and not data.categorical:
+    if wavelengths.keys() >= set(columns) and not data.categorical:
         axis = tuple(wavelengths[column] for column in columns)
         return Choice(Predictors(names, "wavelengths", axis, real.unit), columns, spectral)
     levels: dict[str, tuple[str, ...]] = {
         table.names[table.find(name, "data.categorical")]: () for name in data.categorical
     }
     return Choice(Predictors(names, "named", levels=levels), columns, spectral)
-
-
-def match_predictors(table: Table, predictors: Predictors, taken: Collection[int]) -> Choice:
-    """The columns of another table that hold the same predictors. Only headerless ones go by position."""
-    if predictors.kind == "headerless":
-        return _match_positions(table, predictors, taken)
-    bands = find_bands(table.headers, taken, table.decimal)
-    if predictors.kind == "named":
-        columns = tuple(table.find(name, "predictor") for name in predictors.names)
-        return Choice(predictors, columns, frozenset(c for b in bands if not b.counted for c in b.columns))
-    assert predictors.axis
-    needed = describe_axis(predictors.axis, predictors.unit)
-    if not bands and len(predictors.names) == 1 and table.has(predictors.names[0]):
-        return Choice(predictors, (table.find(predictors.names[0], "predictor"),), frozenset())
-    if not bands:
-        raise InputError(
-            f"{table.name}: no columns are headed by wavelengths, and the calibration needs {needed}. "
-            f"Export the spectra with their header.{suggest_layout(table)}"
-        )
-    matches = [(band, match_axis(predictors.axis, band.axis)) for band in bands]
-    band, found = max(
-        matches,
-        key=lambda m: ((m[1] >= 0).sum(), table.names[m[0].columns[m[1][0]]] == predictors.names[0]),
-    )
-    _refuse_repeats(table, band)
-    absent = [f"{x:.10g}" for x, index in zip(predictors.axis, found, strict=True) if index < 0]
-    if absent or len({band.unit, predictors.unit} - {""}) > 1:
-        raise InputError(
-            f"{table.name} has {describe_axis(band.axis, band.unit)}, but the calibration needs {needed}."
-            + f" It lacks {list_names(absent, 5)}." * bool(absent)
-            + " Export the spectra on the same axis; none is interpolated."
-        )
-    return Choice(
-        predictors, tuple(band.columns[index] for index in found), _spectral(bands) | {*band.columns}
-    )
-
-
-def _match_positions(table: Table, predictors: Predictors, taken: Collection[int]) -> Choice:
-    assert predictors.axis
-    columns = [column for column in table.columns if column not in taken]
-    if not table.headerless:
-        raise InputError(
-            f"{table.name} has a header, but the calibration had none, so their columns cannot be matched. "
-            f"Remove the header or, if that row is a sample, set {table.keys.header_row} to none."
-        )
-    width = predictors.width or len(predictors.names)
-    if len(columns) != width:
-        raise InputError(
-            f"{table.name} has {len(columns)} columns of values, but the calibration had {width}. "
-            "Export the spectra as for the calibration."
-        )
-    if width == len(predictors.names):
-        return Choice(predictors, tuple(columns), frozenset(columns))
-    return Choice(predictors, tuple(columns[int(x) - 1] for x in predictors.axis), frozenset(columns))

@@ -41,6 +41,10 @@ def _on_a_grid(axis: Floats) -> Bools:
     return np.repeat(long, list(map(len, runs)))
 
 
+def _is_grid(axis: Floats) -> bool:
+    return bool(_on_a_grid(axis).mean() > 0.9)
+
+
 def find_strays(axis: Floats) -> Bools:
     """The headers, in the file's order, that are no wavelengths: a year, an oven's 105, 9000 for 900."""
     strays = np.zeros(len(axis), dtype=bool)
@@ -86,19 +90,25 @@ def _far_off(axis: Floats) -> Bools:
             continue
         gaps = [rest[0] - ranked[low - 1] if low else np.inf, ranked[-high] - rest[-1] if high else np.inf]
         steps = np.array([usual_step(rest[:10]), usual_step(rest[-10:])])
-        if (gaps > _FAR_STEPS * steps).all() and (_is_even(rest) or _on_a_grid(rest).mean() > 0.9):
-            return (axis < rest[0]) | (axis > rest[-1])
-        if len(rest) >= 4 and min(gaps) > max(np.ptp(rest), _FAR_STEPS * usual_step(rest) / 2):
-            return (axis < rest[0]) | (axis > rest[-1])
+        beyond = (axis < rest[0]) | (axis > rest[-1])
+        if (gaps > _FAR_STEPS * steps).all() and (
+            _is_even(rest) or _is_grid(rest) or _is_grid(axis[~beyond])
+        ):
+            return beyond
+        if len(rest) >= 4 and min(gaps) > rest[-1] - rest[0] and min(gaps) > _FAR_STEPS / 2 * steps.min():
+            return beyond
     return np.zeros(len(axis), dtype=bool)
 
 
 def find_restarts(axis: Floats) -> list[int]:
     """Where a grid goes back over wavelengths that it has covered: another detector, or another spectrum."""
-    if len(axis) < 10 or is_ordered(axis) or _on_a_grid(axis).mean() < 0.9:
+    if len(axis) < 10 or is_ordered(axis) or not _is_grid(axis):
         return []
     steps = np.diff(axis)
-    turns = (np.flatnonzero(steps * np.sign(np.median(steps)) <= 0) + 1).tolist()
+    direction = np.sign(usual_steps(steps))
+    flips = np.flatnonzero(np.diff(direction))
+    flips += np.abs(steps[flips + 1]) > np.abs(steps[flips])  # the longer step leads from one to the other
+    turns = (np.union1d(np.flatnonzero(steps * direction <= 0), flips) + 1).tolist()
     runs = np.split(axis, turns)
     if min(map(len, runs)) < 5:
         return []

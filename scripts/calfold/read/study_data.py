@@ -11,10 +11,11 @@ from calfold.config.data import Data
 from calfold.errors import InputError
 from calfold.read.dataset import Dataset, Predictors
 from calfold.read.ids import find_id, suggest_layout
-from calfold.read.keys import DATA, PREDICTION_FILE
+from calfold.read.keys import DATA, PREDICTION_FILE, Keys
+from calfold.read.matching import match_predictors
 from calfold.read.names import find_name, name_key
 from calfold.read.numbers import is_missing
-from calfold.read.predictors import Choice, choose_predictors, match_predictors
+from calfold.read.predictors import Choice, choose_predictors
 from calfold.read.references import REMEDY, join_references, open_references
 from calfold.read.rows import Rows, read_rows
 from calfold.read.table import Table, open_table
@@ -40,14 +41,11 @@ def read_dataset(
     reserved: Sequence[str] = (),
 ) -> Dataset:
     """`reserved` names the split, fold and block columns: they land in `metadata` and never predict."""
-    named = data.predictors if isinstance(data.predictors, tuple) else ()
-    wanted = [*data.responses, *named, *filter(None, (data.id, data.group)), *reserved]
-    parts = [_read_part(open_table(data, wanted, DATA, spectra=not named), data, reserved, None)]
+    parts = [_read_part(_open(data, reserved, DATA), data, reserved, None)]
     if prediction_path is not None:
         source = data.model_copy(update={"path": prediction_path, "sheet": prediction_sheet})
-        parts.append(
-            _read_part(open_table(source, wanted, PREDICTION_FILE, not named), data, reserved, parts[0])
-        )
+        table = _open(source, reserved, PREDICTION_FILE, parts[0].choice.predictors.axis or ())
+        parts.append(_read_part(table, data, reserved, parts[0]))
         parts[1] = _as_prediction_file(parts[0], parts[1], data, prediction_path)
 
     ids = [sample for part in parts for sample in part.rows.ids]
@@ -80,6 +78,38 @@ def read_dataset(
     )
 
 
+def find_gaps(data: Data) -> dict[str, str]:
+    """The samples with an empty predictor cell, each with that as its reason. None if most have one."""
+    part = _read_part(_open(data, (), DATA), data, (), None)
+    rows, table, samples = part.rows, part.rows.table, _name_samples([part])
+    faulty = {rows.body.numbers[index]: index for index in rows.body.faults if index < len(rows)}
+    gaps = {}
+    for number, cells, *_ in table.grid.rows(None) if faulty else ():
+        column = rows.body.faults[faulty[number]].column if number in faulty else None
+        if column is not None and (column >= len(cells) or is_missing(cells[column])):
+            gaps[faulty[number]] = column
+    for column in part.levels.values():
+        gaps |= {index: column for index, cell in enumerate(rows.text(column)) if lacks_a_level(cell)}
+    return {
+        samples[
+            index
+        ]: f"{table.grid.row_word} {rows.body.numbers[index]} has no value for {table.names[column]}"
+        for index, column in sorted(gaps.items())
+        if 2 * len(gaps) <= len(rows)
+    }
+
+
+def lacks_a_level(cell: str) -> bool:
+    """A minus sign is a design's low level, and Na is sodium."""
+    return cell not in ("-", "--", "–", "Na") and is_missing(cell)
+
+
+def _open(data: Data, reserved: Sequence[str], keys: Keys, axis: Sequence[float] = ()) -> Table:
+    named = data.predictors if isinstance(data.predictors, tuple) else ()
+    wanted = [*data.responses, *named, *filter(None, (data.id, data.group)), *reserved]
+    return open_table(data, wanted, keys, not named, axis)
+
+
 def _read_part(table: Table, data: Data, reserved: Sequence[str], main: _Part | None) -> _Part:
     responses = {name: table.find(name, "data.responses") for name in data.responses if table.has(name)}
     absent = [name for name in data.responses if name not in responses]
@@ -103,9 +133,8 @@ def _read_part(table: Table, data: Data, reserved: Sequence[str], main: _Part | 
     if main is None:
         choice = choose_predictors(table, data, taken)
     else:
-        choice = match_predictors(table, main.choice.predictors, taken)
-    columns = dict(zip(choice.predictors.names, choice.columns, strict=True))
-    levels = {name: columns[name] for name in choice.predictors.levels}
+        choice = match_predictors(table, main.choice.predictors, taken, data.interpolate)
+    levels = choice.categorical()
     not_metadata = {*choice.columns, *choice.spectral, *responses.values()} - group
     others = [column for column in table.columns if column not in not_metadata]
     numeric = [column for column in choice.columns if column not in levels.values()]
@@ -152,7 +181,8 @@ def _exclusions(data: Data, samples: Sequence[str]) -> dict[int, str]:
 
 def _assemble_predictors(parts: Sequence[_Part], used: Sequence[bool]) -> tuple[Floats, Predictors]:
     predictors = parts[0].choice.predictors
-    X = parts[0].rows.body.X if len(parts) == 1 else np.concatenate([part.rows.body.X for part in parts])
+    values = [part.choice.values(part.rows.body.X) for part in parts]
+    X = values[0] if len(parts) == 1 else np.concatenate(values)
     levels = {}
     for position, name in enumerate(predictors.names):
         if name not in predictors.levels:
@@ -161,7 +191,7 @@ def _assemble_predictors(parts: Sequence[_Part], used: Sequence[bool]) -> tuple[
         for part, rows in zip(parts, _per_part(parts, used), strict=True):
             texts += (text := part.rows.text(part.levels[name]))
             for row in rows:
-                if text[row] not in ("-", "--") and is_missing(text[row]):
+                if lacks_a_level(text[row]):
                     raise part.rows.error(row, part.levels[name], f"the level is missing. {_EXCLUDE}")
         levels[name] = tuple(sorted({text for text, use in zip(texts, used, strict=True) if use}))
         codes = {level: float(code) for code, level in enumerate(levels[name])}
@@ -198,7 +228,7 @@ def _gather_columns(
         if np.isnan(y[np.array(used)]).all():
             where = (data.references or data).path.name
             raise InputError(
-                f'{where}: no sample has a value for "{name}". Fill it in, or remove that response.'
+                f'{where}: no sample has a reference value for "{name}". Fill it in, or remove that response.'
             )
         references[name] = y
     return references, metadata, notes

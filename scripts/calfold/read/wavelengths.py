@@ -4,13 +4,17 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
 from calfold.arrays import Floats, Ints
 from calfold.read.numbers import Decimal, parse_number, rough_number
+from calfold.read.spacing import cover_one_range, find_restarts, find_strays
+from calfold.read.spacing import is_ordered as is_ordered
 
 _UNITS = {
     "nm": "nm|nanomet(?:er|re)s",
@@ -20,9 +24,10 @@ _UNITS = {
     **{unit: unit for unit in ("ppm", "keV", "eV", "THz", "Hz", "Å", "°", "min", "ms", "s")},
 }
 _HEADER = re.compile(
-    r"(?P<prefix>[^\W\d](?:[^\d]*?))??"
+    r"(?P<prefix>[^\W\d](?:\D*?|\D*\d{1,2}[_ :]\D*?))??"
     r"(?P<number>(?:(?<![^\s_(\[])-)?\d+(?:[., '’]\d+)*(?:e[-+]?\d+)?)"
-    rf"[\s._(\[]*(?P<unit>{'|'.join(_UNITS.values())})?[\s.)\]]*",
+    rf"[\s._(\[]*(?P<unit>{'|'.join(_UNITS.values())})?[\s.)\]]*"
+    r"(?P<suffix>(?<![^\W\d_])[^\W\d_]\D*\d?|[-_(\[/:][^\W\d_]\D*\d?)?",
     re.IGNORECASE,
 )
 _THOUSANDS = re.compile(r"[1-9]\d?([.,])\d{3}")
@@ -34,16 +39,31 @@ class Wavelength:
     prefix: str
     number: str
     unit: str
+    suffix: str
 
 
 @dataclass(frozen=True)
 class Band:
-    """The columns whose headers share a prefix and a unit."""
+    """One spectrum: the columns whose headers differ only in their number."""
 
     columns: tuple[int, ...]
     axis: tuple[float, ...]
-    prefix: str
-    unit: str
+    prefix: str = ""
+    unit: str = ""
+    suffix: str = ""
+    strays: dict[int, float] = field(default_factory=dict)  # by column: headed alike, but off the axis
+    restarts: tuple[int, ...] = ()  # the table's column at which each overlapping detector starts
+
+    def only(self, wavelengths: dict[int, float]) -> Self:
+        columns = tuple(sorted(wavelengths))
+        return replace(self, columns=columns, axis=tuple(wavelengths[column] for column in columns))
+
+    def detectors(self) -> list[slice]:
+        edges = sorted({0, *np.searchsorted(self.columns, self.restarts).tolist(), len(self.columns)})
+        return [slice(*ends) for ends in pairwise(edges)]
+
+    def span(self, names: Sequence[str]) -> str:
+        return f"{names[self.columns[0]]} to {names[self.columns[-1]]}"
 
     @property
     def counted(self) -> bool:
@@ -57,7 +77,7 @@ def standard_unit(text: str) -> str:
 
 
 def standard_prefix(text: str) -> str:
-    return text.strip(" ._-([=:@").casefold()
+    return text.strip(" ._-()[]/=:@").casefold()
 
 
 @lru_cache(maxsize=20_000)  # a header is looked at several times
@@ -67,37 +87,64 @@ def parse_wavelength(header: str) -> Wavelength | None:
         return None
     unit = standard_unit(match["unit"]) if match["unit"] else ""
     prefix = standard_prefix(match["prefix"] or "")
-    return Wavelength(prefix, match["number"], unit or (prefix == "nm") * "nm")
+    suffix = standard_prefix(match["suffix"] or "")
+    return Wavelength(prefix, match["number"], unit or (prefix == "nm") * "nm", suffix)
 
 
 def find_bands(names: Sequence[str], taken: Collection[int], decimal: Decimal) -> list[Band]:
     """Every family of wavelength headers, the likeliest first. Rep1, C18 and x1, x2, x3 form none."""
-    families: dict[tuple[str, str], dict[int, str]] = {}
+    families: dict[tuple[str, str, str], dict[int, str]] = {}
     for column, name in enumerate(names):
         if column not in taken and (header := parse_wavelength(name)):
-            families.setdefault((header.prefix, header.unit), {})[column] = header.number
-    for prefix, unit in [key for key in families if key[1]]:
-        bare = families.get((prefix, ""), {})
-        if len(families[prefix, unit]) == 1 and any(abs(c - min(families[prefix, unit])) == 1 for c in bare):
-            families[prefix, unit] |= families.pop((prefix, ""))  # the unit is given once
+            families.setdefault((header.prefix, header.unit, header.suffix), {})[column] = header.number
+    for prefix, unit, suffix in [key for key in families if key[1]]:
+        own, bare = families[prefix, unit, suffix], families.get((prefix, "", suffix), {})
+        if len(own) == 1 and any(abs(column - min(own)) == 1 for column in bare):
+            own |= families.pop((prefix, "", suffix))  # the unit is given once
     bands = []
-    for (prefix, unit), numbers in families.items():
-        columns = sorted(numbers)
-        axis = _read_axis([numbers[column] for column in columns], decimal)
-        if _is_spectrum(prefix, unit, axis):
-            kept = _without_strays(columns, axis)
-            bands.append(Band(tuple(columns[kept]), tuple(axis[kept]), prefix, unit))
-    return sorted(bands, key=lambda band: (band.counted, -len(band.columns)))
+    for label, numbers in families.items():
+        columns = tuple(sorted(numbers))
+        family = Band(columns, tuple(_read_axis([numbers[column] for column in columns], decimal)), *label)
+        if _is_spectrum(family):
+            bands += _separate(family)
+    # Two or three bare numbers are as likely a laboratory's columns, so a numbered spectrum outranks them.
+    return sorted(bands, key=lambda b: (len(b.axis) < 5 and not b.unit, b.counted, -len(b.axis)))
 
 
-def _is_spectrum(prefix: str, unit: str, axis: Sequence[float]) -> bool:
+def _is_spectrum(family: Band) -> bool:
+    prefix, axis = family.prefix, family.axis
     if len(axis) < 2 or prefix == "unnamed":
         return False
-    if unit or not prefix:
+    if family.suffix or any(map(str.isdigit, prefix)):
+        return len(axis) >= 5 and (bool(family.unit) or min(axis) >= 100) and not _are_years(axis)
+    if family.unit or not prefix:
         return True
     if min(axis) >= 100:
         return len(prefix) <= 3 or prefix.startswith(("wave", "abs")) or len(axis) >= _MANY
     return len(axis) >= _MANY and (min(axis) <= 1 or prefix == "x")
+
+
+def _are_years(axis: Sequence[float]) -> bool:
+    return len(axis) < _MANY and all(number in range(1980, 2050) for number in axis)
+
+
+def _separate(family: Band) -> list[Band]:
+    """The family without its strays. Where it covers one range twice, it is two spectra."""
+    columns, axis = np.array(family.columns), np.array(family.axis)
+    off = find_strays(axis)
+    strays = dict(zip(columns[off].tolist(), axis[off].tolist(), strict=True))
+    columns, axis = columns[~off], axis[~off]
+    restarts = find_restarts(axis)
+    starts = [0]
+    for start, stop in pairwise([*restarts, len(axis)]):
+        later, first = axis[start:stop], axis[starts[-1] : starts[-1] + stop - start]
+        if cover_one_range(first[: start - starts[-1]], later):
+            starts.append(start)
+    family = replace(family, strays=strays, restarts=tuple(columns[restarts].tolist()))
+    return [
+        replace(family, columns=tuple(columns[a:b].tolist()), axis=tuple(axis[a:b].tolist()))
+        for a, b in pairwise([*starts, len(axis)])
+    ]
 
 
 def _read_axis(numbers: Sequence[str], decimal: Decimal) -> list[float]:
@@ -113,27 +160,6 @@ def _read_axis(numbers: Sequence[str], decimal: Decimal) -> list[float]:
     if is_ordered(as_thousands) != is_ordered(as_decimals):
         return as_thousands if is_ordered(as_thousands) else as_decimals
     return as_decimals if marks[0] == decimal.mark else as_thousands
-
-
-def _without_strays(columns: Sequence[int], axis: Sequence[float]) -> slice:
-    """Drop an end column, such as one headed 2024, that lies far off the rest of the axis."""
-    if len(axis) < 5:
-        return slice(None)
-    inner = axis[1:-1]
-    span = max(inner) - min(inner)
-
-    def is_stray(end: int, neighbour: int) -> bool:
-        gap = abs(axis[end] - axis[neighbour])
-        apart = abs(columns[end] - columns[neighbour]) > 1
-        in_order = is_ordered(axis[:-1] if end == 0 else axis[1:])
-        return (gap > span and apart) or (is_ordered(inner) and not in_order and (apart or gap > span / 2))
-
-    return slice(int(is_stray(0, 1)), len(axis) - is_stray(-1, -2))
-
-
-def is_ordered(values: Sequence[float] | Floats) -> bool:
-    steps = np.diff(values)
-    return bool((steps > 0).all() or (steps < 0).all())
 
 
 def _tolerance(axis: Floats) -> float:
