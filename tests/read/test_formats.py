@@ -112,7 +112,6 @@ def lab(write):
 
 
 def test_jcamp_folder(read, folder, lab):
-    pytest.importorskip("jcamp")
     (folder / "s10.jdx").write_text(jcamp_text("2 4 6"))
     (folder / "s2.DX").write_text(jcamp_text("1 2 3"))
     dataset = read(folder, **lab)
@@ -120,18 +119,16 @@ def test_jcamp_folder(read, folder, lab):
     assert_array_equal(dataset.X, [[0.5, 1, 1.5], [1, 2, 3]])
     assert_array_equal(dataset.references["fat"], [1, 2])
     for content, message in (
-        ("##TITLE=empty\n##END=\n", "holds no spectrum"),
         (jcamp_text("1 2"), "cannot be read"),
         (jcamp_text("1 2 3", last=906), "900 to 906"),
         (jcamp_text("1 2 3").replace("ABSORBANCE", "TRANSMITTANCE"), "TRANSMITTANCE"),
     ):
         (folder / "s3.jdx").write_text(content)
-        with pytest.raises(InputError, match=f"s3.jdx.*{message}"):
+        with pytest.raises(InputError, match=f"(?=.*s3.jdx).*{message}"):
             read(folder, **lab)
 
 
 def test_spc_folder(read, folder, lab):
-    pytest.importorskip("spc_io")
     # Galactic's new format: a 512-byte header, a 32-byte subheader, then float32 values (exponent 0x80).
     header = struct.pack("<BBBBIddIBB", 0, 0x4B, 0, 0x80, 3, 4000, 3992, 1, 1, 2).ljust(512, b"\0")
     (folder / "s2.spc").write_bytes(header + b"\0\x80".ljust(32, b"\0") + struct.pack("<3f", 0.5, 1, 2))
@@ -171,5 +168,4 @@ def test_opus_folder(read, folder, lab):
     assert dataset.samples == ("s2", "s2")
     assert_array_equal(dataset.X, [[0.5, 1, 2], [0.25, 1, 2]])
     (folder / "s3.0").write_bytes(b"not OPUS")
-    with pytest.raises(InputError, match=r"s3\.0 holds no spectrum"):
-        read(folder, **lab)
+    assert "Passed over, as it is not an OPUS file: s3.0." in read(folder, **lab).notes

@@ -7,9 +7,13 @@ from itertools import dropwhile
 
 from calfold.config.source import Source
 from calfold.errors import InputError
+from calfold.read.formats.failures import reading
+from calfold.read.formats.frame import open_frame, open_variable
+from calfold.read.formats.parquet import read_parquet
+from calfold.read.formats.r import read_r
 from calfold.read.grid import Cell, Grid, Row, is_filled, take_head
 from calfold.read.header import find_header, usual_width
-from calfold.read.instruments import find_reader, open_spectra
+from calfold.read.instruments import is_instrument_file, is_scan_for, open_spectra
 from calfold.read.keys import Keys
 from calfold.read.names import find_name, list_names, name_key, shorten
 from calfold.read.numbers import Decimal, find_decimal, is_number
@@ -17,6 +21,7 @@ from calfold.read.transpose import transpose
 from calfold.read.wavelengths import find_bands
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_STORED = (".mat", ".rdata", ".rda", ".rds", ".parquet")
 
 
 @dataclass(frozen=True)
@@ -85,19 +90,17 @@ def open_table(
     path = source.path
     try:
         if path.is_dir():
-            return _lay_out(open_spectra(path), source, wanted, keys)
+            return _lay_out(open_spectra(source, keys, axis), source, wanted, keys)
         with path.open("rb") as file:
             signature = file.read(6)
         if signature.startswith(_WORKBOOK_SIGNATURES):
             return _open_workbook(source, wanted, keys, spectra)
         if source.sheet is not None:
             raise InputError(f"{path.name} is not a workbook, so it has no sheets. Remove {keys.sheet}.")
-        if path.suffix.lower() == ".mat":
-            from calfold.read.matlab import open_matrix
-
-            grid = open_matrix(source, keys)
-        elif find_reader(path):
-            grid = open_spectra(path)
+        if path.suffix.lower() in _STORED:
+            grid = _open_stored(source, wanted, keys, spectra)
+        elif is_instrument_file(path) or is_scan_for(axis, source, keys):
+            grid = open_spectra(source, keys, axis)
         else:
             from calfold.read.text import open_text
 
@@ -105,6 +108,21 @@ def open_table(
         return _lay_out(grid, source, wanted, keys)
     except OSError as error:
         raise InputError(f"{path.name} cannot be opened: {error.strerror}. Check the path.") from None
+
+
+def _open_stored(source: Source, wanted: Sequence[str], keys: Keys, spectra: bool) -> Grid:
+    path = source.path
+    with reading(path.name):
+        if path.suffix.lower() == ".parquet":
+            return open_frame(path.name, read_parquet(path), source, keys)
+        if path.suffix.lower() == ".mat":
+            from calfold.read.formats.matlab import read_matlab  # SciPy is slow to import
+
+            named = [source.variable, source.axis_variable or source.variable] if source.variable else []
+            frames = read_matlab(path, named)
+        else:
+            frames = read_r(path)
+    return open_variable(frames, source, wanted, spectra, keys)
 
 
 def _open_workbook(source: Source, wanted: Sequence[str], keys: Keys, spectra: bool) -> Table:

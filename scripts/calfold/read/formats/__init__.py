@@ -1,0 +1,1 @@
+"""Formats other than text tables and workbooks, one to a file."""

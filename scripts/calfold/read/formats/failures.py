@@ -1,0 +1,25 @@
+"""One clear error for whatever goes wrong in a format's reader."""
+
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from calfold.errors import InputError
+from calfold.read.formats.spectrum import NoSpectrum
+from calfold.read.names import shorten
+
+
+@contextmanager
+def reading(name: str, remedy: str = "Save it again.") -> Iterator[None]:
+    try:
+        yield
+    except (InputError, NoSpectrum):
+        raise
+    except ImportError as error:
+        raise InputError(
+            f"{name} needs {error.name}, one of the instrument readers. "
+            'In a clone, run: pip install ".[instruments]"'
+        ) from None
+    except Exception as error:  # the libraries raise many kinds for a damaged file
+        cause = "it is cut short" if isinstance(error, struct.error | EOFError) else str(error)
+        raise InputError(f"{name} cannot be read ({shorten(cause, 200)}). {remedy}") from None

@@ -1,0 +1,49 @@
+"""One spectrum, whatever instrument wrote it."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from calfold.arrays import Floats
+
+SINGLE_BEAM = "single beam"
+_QUANTITIES = {
+    "absorbance": r"absor[bp]|\babs\b|log\W*1/[rt]",
+    "transmittance": r"transm|% ?t\b|\bt ?%",
+    "reflectance": r"r[eé]fle[ckx]|% ?r\b|\br ?%",
+    "Kubelka-Munk": r"kubelka|\bk-?m\b",
+    SINGLE_BEAM: r"single.?(beam|channel)|interferogram|counts|energy|intensity",
+}
+
+
+class NoSpectrum(Exception):
+    """The file is sound, but is something else. The text says what."""
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    axis: Floats
+    values: Floats
+    unit: str = ""  # of the axis
+    quantity: str = ""  # as the file words it
+    note: str = ""  # how the values were arrived at
+    fault: str = ""  # matters only if the file proves to be one of the scans
+
+
+@lru_cache
+def standard_quantity(text: str) -> str:
+    return next((name for name, form in _QUANTITIES.items() if re.search(form, text, re.IGNORECASE)), "")
+
+
+def read_array(content: bytes, dtype: str, count: int, offset: int) -> Floats:
+    if offset + count * np.dtype(dtype).itemsize > len(content):
+        raise EOFError
+    with np.errstate(invalid="ignore"):  # a signalling NaN
+        return np.frombuffer(content, dtype, count, offset).astype(np.float64)
+
+
+def ratio(sample: Floats, white: Floats) -> Floats:
+    """Zero at pixels that the reference left unlit, as the instruments' own programs give."""
+    return np.divide(sample, white, out=np.zeros_like(sample), where=white != 0)
