@@ -57,9 +57,11 @@ def test_the_command_reads_a_respelled_file(stored, command, tmp_path):
     )
 
 
-@pytest.mark.parametrize(("output", "message"), [("out.csv", "lacks 904"), ("new.csv", "would overwrite")])
+@pytest.mark.parametrize(
+    ("output", "message"), [("out.csv", "--interpolate"), ("new.csv", "would overwrite")]
+)
 def test_a_refusal_loses_nothing(stored, command, tmp_path, output, message):
-    NEW.rename(columns={"904": "905"}).to_csv(tmp_path / "new.csv", index=False)
+    NEW.drop(columns="904").to_csv(tmp_path / "new.csv", index=False)
     (tmp_path / "out.csv").write_text("earlier predictions")
     before = {path: path.read_text() for path in tmp_path.iterdir()}
     done = command(

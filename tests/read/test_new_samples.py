@@ -38,7 +38,7 @@ def test_columns_are_matched(write, predictors, table, options, sample, x):
 @pytest.mark.parametrize(
     ("predictors", "table", "options", "message"),
     [
-        (SPECTRUM, "id,901,911,921\nA,1,2,3\n", {}, "It lacks 900, 910, 920"),
+        (SPECTRUM, "id,910,920,930\nA,1,2,3\n", {}, "It lacks 900"),
         (SPECTRUM, "id,900cm-1,910cm-1,920cm-1\nA,1,2,3\n", {}, "same axis"),
         (SPECTRUM, "0.1,0.3,0.2\n", {}, "no columns are headed by wavelengths"),
         (SPECTRUM, "id,900,910,920\nA,1,,3\n", {}, r"row 2 \(sample A\), column 910: the cell is empty"),

@@ -237,8 +237,8 @@ def test_prediction_file(read, write):
     assert_array_equal(dataset.X, [*X, [1, 2, 3]])
     assert (dataset.samples[3], dataset.references["fat"][3]) == ("prediction 1", 9)
     assert dataset.has_id.tolist() == [True, True, True, False]
-    with pytest.raises(InputError, match="It lacks 910"):
-        read(TABLE, prediction=write("fat,900,911,920\n9,1,2,3\n", "new.csv"))
+    with pytest.raises(InputError, match="It lacks 920"):
+        read(TABLE, prediction=write("fat,890,900,910\n9,1,2,3\n", "new.csv"))
 
 
 def test_row_numbers_do_not_link_two_files(read, write):

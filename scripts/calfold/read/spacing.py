@@ -91,9 +91,8 @@ def _far_off(axis: Floats) -> Bools:
         gaps = [rest[0] - ranked[low - 1] if low else np.inf, ranked[-high] - rest[-1] if high else np.inf]
         steps = np.array([usual_step(rest[:10]), usual_step(rest[-10:])])
         beyond = (axis < rest[0]) | (axis > rest[-1])
-        if (gaps > _FAR_STEPS * steps).all() and (
-            _is_even(rest) or _is_grid(rest) or _is_grid(axis[~beyond])
-        ):
+        far = (gaps > _FAR_STEPS * steps).all()
+        if far and (_is_even(rest) or _is_grid(rest) or _is_grid(axis[~beyond])):
             return beyond
         if len(rest) >= 4 and min(gaps) > rest[-1] - rest[0] and min(gaps) > _FAR_STEPS / 2 * steps.min():
             return beyond

@@ -1,6 +1,6 @@
 """Read a study's files into one dataset."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -79,7 +79,7 @@ def read_dataset(
 
 
 def find_gaps(data: Data) -> dict[str, str]:
-    """The samples with an empty predictor cell, each with that as its reason. None if most have one."""
+    """The samples with an empty predictor cell, each with that as its reason. Empty if most have one."""
     part = _read_part(_open(data, (), DATA), data, (), None)
     rows, table, samples = part.rows, part.rows.table, _name_samples([part])
     faulty = {rows.body.numbers[index]: index for index in rows.body.faults if index < len(rows)}
@@ -90,18 +90,24 @@ def find_gaps(data: Data) -> dict[str, str]:
             gaps[faulty[number]] = column
     for column in part.levels.values():
         gaps |= {index: column for index, cell in enumerate(rows.text(column)) if lacks_a_level(cell)}
+    if 2 * len(gaps) > len(rows):
+        return {}
+    word, numbers = table.grid.row_word, rows.body.numbers
     return {
-        samples[
-            index
-        ]: f"{table.grid.row_word} {rows.body.numbers[index]} has no value for {table.names[column]}"
+        samples[index]: f"no value for {table.names[column]} in {word} {numbers[index]}"
         for index, column in sorted(gaps.items())
-        if 2 * len(gaps) <= len(rows)
     }
 
 
 def lacks_a_level(cell: str) -> bool:
     """A minus sign is a design's low level, and Na is sodium."""
     return cell not in ("-", "--", "–", "Na") and is_missing(cell)
+
+
+def find_responses(table: Table, names: Iterable[str], has_references: bool) -> dict[str, int]:
+    """The column of each that the table holds. "column 3" counts in the references, if there are any."""
+    found = {name: table.find(name, "data.responses") for name in names if table.has(name)}
+    return {name: column for name, column in found.items() if table.headers[column] or not has_references}
 
 
 def _open(data: Data, reserved: Sequence[str], keys: Keys, axis: Sequence[float] = ()) -> Table:
@@ -111,7 +117,7 @@ def _open(data: Data, reserved: Sequence[str], keys: Keys, axis: Sequence[float]
 
 
 def _read_part(table: Table, data: Data, reserved: Sequence[str], main: _Part | None) -> _Part:
-    responses = {name: table.find(name, "data.responses") for name in data.responses if table.has(name)}
+    responses = find_responses(table, data.responses, data.references is not None)
     absent = [name for name in data.responses if name not in responses]
     if absent and data.references is None:
         try:

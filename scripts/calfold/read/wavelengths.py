@@ -108,7 +108,7 @@ def find_bands(names: Sequence[str], taken: Collection[int], decimal: Decimal) -
         if _is_spectrum(family):
             bands += _separate(family)
     # Two or three bare numbers are as likely a laboratory's columns, so a numbered spectrum outranks them.
-    return sorted(bands, key=lambda b: (len(b.axis) < 5 and not b.unit, b.counted, -len(b.axis)))
+    return sorted(bands, key=lambda b: (len(b.axis) < 4 and not b.prefix + b.unit, b.counted, -len(b.axis)))
 
 
 def _is_spectrum(family: Band) -> bool:
