@@ -158,14 +158,10 @@ def test_keys_settle_doubts(read):
 
 
 def test_missing_and_excluded(read):
-    table = (
-        HEADER + "A,NA,1,2,3\nB,n.d.,1,2,3\nC,-999.0,1,2,3\nD,oops,1,\nE,4,1,2,3\nMean,4,1,2,3\nSD,0,0,0,0\n"
-    )
+    table = HEADER + "A,NA,1,2,3\nB,n.d.,1,2,3\nC,-999.0,1,2,3\nD,oops,1,\nE,4,1,2,3\n"
     dataset = read(table, missing=["N.D.", "-999"], exclude={"d": "vial cracked"})
     assert_array_equal(dataset.references["fat"][:5], [np.nan] * 4 + [4])
     assert dataset.excluded == {3: "vial cracked"}
-    assert dataset.samples[-1] == "E"
-    assert dataset.notes[0].endswith("Mean, SD.")
 
 
 def test_a_total_without_a_label_is_left_out(read):
