@@ -7,6 +7,7 @@ MAX_CONFIG_VALUES = 100_000  # with every alias written out
 MAX_CONFIG_DEPTH = 30
 
 MAX_TEXT_BYTES = 4_000_000_000
+MAX_ENCODING_BYTES = 32_000_000  # that chardet sees: a bound keeps the memory of `predict` flat
 MAX_LINE_CHARACTERS = 10_000_000
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 200_000

@@ -1,11 +1,6 @@
 """Stream a table's body as numbers and text, a few megabytes at a time."""
 
-import os
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import cast
 
@@ -13,60 +8,33 @@ import numpy as np
 
 from calfold import limits
 from calfold.arrays import Floats
+from calfold.read.batch import Batch, Fault
 from calfold.read.grid import Cell, Row, Run, cell_text, check_limit, is_filled
 from calfold.read.header import usual_width
 from calfold.read.numbers import parse_cells, parse_runs, why_not_a_number
+from calfold.read.summary_rows import without_summaries
 from calfold.read.table import Table
 
+__all__ = ["Batch", "Fault", "read_batches", "read_whole"]
+
 _BATCH_CELLS = 120_000  # pandas needs 40 bytes for each, which should stay in cache
-_MOST_THREADS = 4
-
-
-@dataclass(frozen=True)
-class Fault:
-    column: int | None  # None where the whole row is at fault
-    problem: str
-
-
-@dataclass
-class Batch:
-    numbers: list[int] = field(default_factory=list)  # each row's number in the file
-    X: Floats = field(default_factory=lambda: np.empty((0, 0)))  # NaN in rows with a fault
-    cells: dict[int, list[Cell]] = field(default_factory=dict)  # by column
-    faults: dict[int, Fault] = field(default_factory=dict)  # by index in the batch: the row's first
 
 
 def read_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
-    """X holds the `numeric` columns, in that order; the `other` columns keep their cells."""
+    """X holds the `numeric` columns, in that order; the `other` columns keep their cells. No summary rows."""
+    return without_summaries(table, _all_batches(table, numeric, other))
+
+
+def _all_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
     ascending = sorted(numeric)
     order = None if ascending == list(numeric) else np.searchsorted(ascending, numeric)
     run = _find_run(table, ascending, other)
     size = max(1, _BATCH_CELLS // len(table.names))
     body = _body(table, run)
-    pieces = iter(lambda: list(islice(body, size)), [])
-    convert = partial(_convert, table, numeric=ascending, other=other, run=run)
-    for batch in _map_in_threads(convert, pieces) if table.grid.large else map(convert, pieces):
+    while rows := list(islice(body, size)):
+        batch = _convert(table, rows, ascending, other, run)
         batch.X = batch.X if order is None else batch.X[:, order]
         yield batch
-
-
-def _map_in_threads(convert: Callable[[list[Row]], Batch], pieces: Iterator[list[Row]]) -> Iterator[Batch]:
-    """pandas parses without the GIL. This thread reads, and parses too when the others have enough to do."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    allowed = os.environ.get("OMP_NUM_THREADS", "")  # Snakemake sets it to the job's threads
-    others = min(int(allowed) or cores if allowed.isdecimal() else cores, _MOST_THREADS) - 1
-    pending: deque[Future[Batch]] = deque()
-    with ThreadPoolExecutor(others or 1) as pool:
-        for rows in pieces:
-            if sum(not batch.done() for batch in pending) < 3 * others:
-                pending.append(pool.submit(convert, rows))
-            else:
-                pending.append(Future())
-                pending[-1].set_result(convert(rows))
-            while pending and (pending[0].done() or len(pending) > 8 * others):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
 
 
 def read_whole(table: Table, numeric: Sequence[int], other: Sequence[int]) -> Batch:
@@ -75,6 +43,7 @@ def read_whole(table: Table, numeric: Sequence[int], other: Sequence[int]) -> Ba
     for batch in read_batches(table, numeric, other):
         whole.faults |= {len(whole.numbers) + index: fault for index, fault in batch.faults.items()}
         whole.numbers += batch.numbers
+        whole.notes += batch.notes
         for column, cells in batch.cells.items():
             whole.cells[column] += cells
         check_limit(table.name, len(whole.numbers), limits.MAX_ROWS, "samples")

@@ -35,7 +35,7 @@ def read_columns(
     id_column = find_id(table, source.id, [columns[name] for name in numeric])
     rows = read_rows(table, id_column, (), list(columns.values()))
     rows.check(range(len(rows)), "Correct the row.")
-    remedy = "Correct it, or empty the cell."
+    remedy = "Correct it, or give that text to --missing."
     return Columns(
         tuple(sample or str(position) for position, sample in enumerate(rows.ids, start=1)),
         tuple(map(bool, rows.ids)),

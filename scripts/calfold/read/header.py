@@ -12,15 +12,10 @@ from calfold.arrays import Floats
 from calfold.errors import InputError
 from calfold.read.grid import Grid, Row, cell_text, is_filled
 from calfold.read.keys import Keys
-from calfold.read.names import is_id_name, name_key
+from calfold.read.names import is_id_name, list_names, name_key
 from calfold.read.numbers import Decimal, is_missing, is_number, rough_number
+from calfold.read.unit_rows import count_unit_rows, is_under_header, units_in
 from calfold.read.wavelengths import find_bands, is_ordered
-
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|[%°].*|\D*/\D*|\D*%|-|units?:?|a\.?u\.?|abs\w*|log.*|pp[mb]|[mµμnkc]?[gmlsn]|min|h|k|"
-    r"[mkh]?pa|m?bar|rpm|ph|mol|cm-1|counts|text|id",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -29,6 +24,7 @@ class Header:
     body: list[Row]  # the first rows of data
     row_names: bool = False  # R's header, one cell short
     notes: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()  # by column, where a row gives them
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -60,15 +56,19 @@ def find_header(
     elif not (row := next((row for row in head if row.number == stated), None)):
         raise InputError(f"{grid.name}: row {stated} is empty or past the end. Correct {keys.header_row}.")
     at = head.index(row)
-    names, body, notes = list(map(cell_text, row.cells)), head[at + 1 :], []
+    names, body = list(map(cell_text, row.cells)), head[at + 1 :]
+    described: list[Row] = []
     if at and not _has_band(row) and _continues(head[at - 1], body, names):
         names = [own or above for own, above in zip(names, map(cell_text, head[at - 1].cells), strict=True)]
-    if body and _holds_units(body[0], names):
-        notes.append(f"The {grid.row_word} under the header was taken as units.")
+    if len(body) > 1 and _continues(body[0], body[1:], names):
+        asked = set(map(name_key, wanted))
+        pairs = list(zip(names, map(cell_text, body[0].cells), strict=True))
+        names = [upper if name_key(upper) in asked else lower or upper for upper, lower in pairs]
+        if any(units := [lower * (name != lower) for name, (_, lower) in zip(names, pairs, strict=True)]):
+            described.append(Row(body[0].number, [*units]))
         body = body[1:]
-    elif len(body) > 1 and _continues(body[0], body[1:], names):
-        below = [*map(cell_text, body[0].cells), *[""] * len(names)]
-        names, body = [lower or upper for upper, lower in zip(names, below, strict=False)], body[1:]
+    count = count_unit_rows(body)
+    described, body = described + body[:count], body[count:]
     if not body:
         raise InputError(f"{grid.name} has a header but no samples. Export it again.")
     if grid.separator == " " and names[0] == "#" and len(names) == usual_width(body) + 1:
@@ -76,7 +76,13 @@ def find_header(
     if grid.separator:
         names[0] = re.sub(r"^#\s+(?=\S)|^#(?=\d)", "", names[0]) if names[0] not in wanted else names[0]
     row_names = _has_row_names(grid, names, body)
-    return Header(("", *names) if row_names else tuple(names), body, row_names, tuple(notes))
+    names = [""] * row_names + names
+    notes = tuple(
+        f"{grid.name}, {grid.row_word} {row.number} was taken as units or types, not as a sample: "
+        f"{list_names(list(dict.fromkeys(filter(None, map(cell_text, row.cells)))), 5)}."
+        for row in described
+    )
+    return Header(tuple(names), body, row_names, notes, units_in(described, names, row_names))
 
 
 def _headerless(grid: Grid, head: list[Row], first: Row, keys: Keys) -> Header:
@@ -131,10 +137,12 @@ def _by_shape(grid: Grid, wide: Sequence[Row], keys: Keys) -> Row | None:
     while start and all(map(is_missing, wide[start - 1].cells)):
         start -= 1
     named = [row for row in wide[:start] if len(set(row.cells)) * 2 > sum(map(is_filled, row.cells))]
-    if len(named) > 1 and _holds_units(named[-1], list(map(cell_text, named[-2].cells))):
+    named = named[: max((i + 1 for i, row in enumerate(named) if _has_band(row)), default=None)]
+    while len(named) > 1 and not _has_band(named[-1]) and is_under_header(named[-1], named[-2]):
         named.pop()
     if start < len(wide):
         first, rest = wide[start], wide[start + 1 :]
+        rest = rest[count_unit_rows(rest) :]
         verdict = _is_axis(first, rest)
         if verdict and named and _continues(first, rest, list(map(cell_text, named[-1].cells))):
             return named[-1]
@@ -212,21 +220,13 @@ def _far_apart(axis: Floats, others: Floats) -> bool:
     return bool(np.median(axis) > high + reach or (np.min(axis) >= 100 and np.max(axis) < low / 2))
 
 
-def _holds_units(row: Row, names: Sequence[str]) -> bool:
-    filled = [cell_text(cell) for cell in row.cells if is_filled(cell)]
-    if not any(map(is_filled, row.cells[1:])):
-        return False
-    if (len(filled) < 3 and all(map(is_missing, filled))) or any(map(is_number, filled)):
-        return False
-    return all(_UNIT.fullmatch(text) or text in names for text in set(filled))
-
-
 def _continues(row: Row, rest: Sequence[Row], names: Sequence[str]) -> bool:
     """The other row of a header: wavelengths for blanks, V1, V2, … or a name such as Absorbance."""
     if len(names) != len(row.cells) or not (
         bands := find_bands(list(map(cell_text, row.cells)), (), Decimal())
     ):
         return False
+    rest = rest[count_unit_rows(rest) :]
     above = {names[column] for column in bands[0].columns} - {""}
     numbered = [band.axis[:2] in ((0, 1), (1, 2)) for band in find_bands(names, (), Decimal())] == [True]
     if numbered and not (bands[0].prefix or bands[0].unit):

@@ -1,23 +1,16 @@
-"""Which column holds the sample IDs, and which rows are not samples."""
+"""Which column holds the sample IDs."""
 
 import re
 from collections.abc import Collection, Sequence
 
-import numpy as np
-
-from calfold.arrays import Floats
 from calfold.read.grid import Cell, cell_text
 from calfold.read.names import ID_NAMES, name_key
-from calfold.read.numbers import is_missing, is_number, rough_number
+from calfold.read.numbers import MISSING_MARKS, is_missing, is_number, rough_number
 from calfold.read.table import Table
 from calfold.read.wavelengths import is_ordered
 
 _UNNAMED = re.compile(r"|0|nan|unnamed: 0|\.\.\.1|row\.?names")
-_SUMMARY = re.compile(
-    r"((grand )?totals?|sum|mean|average|avg|median|st(an)?d(ard)?\.? ?dev\w*\.?|"
-    r"summe|gesamt|mittelwert|moyenne):?"
-)
-_SUMMARY_COMPANION = re.compile(r"(sd|std|rsd|cv|min(imum)?|max(imum)?|range|count|n):?")
+_NO_ID = MISSING_MARKS | {"none", "unknown"}
 
 
 def find_id(table: Table, stated: str | None, taken: Collection[int]) -> int | None:
@@ -69,20 +62,9 @@ def suggest_layout(table: Table) -> str:
     return ""
 
 
-def summary_rows(labels: Sequence[Cell]) -> list[str]:
-    """The labels of rows such as Total and Mean at the foot of a table."""
-    keys = [name_key(cell_text(label)) for label in labels[-10:]]
-    start = len(keys)
-    while start and (_SUMMARY.fullmatch(keys[start - 1]) or _SUMMARY_COMPANION.fullmatch(keys[start - 1])):
-        start -= 1
-    above = len(labels) - len(keys) + start
-    is_level = not set(labels[above:]).isdisjoint(labels[:above])  # such as the grade "average"
-    if is_level or not above or not any(map(_SUMMARY.fullmatch, keys[start:])):
-        return []
-    return list(map(cell_text, labels[above:]))
-
-
-def ends_in_a_sum(X: Floats) -> bool:
-    if len(X) < 5 or X.shape[1] < 5:
-        return False
-    return bool(X[-1, :50].all() and np.allclose(X[:-1, :50].sum(axis=0), X[-1, :50], rtol=1e-4, atol=0))
+def sample_ids(cells: Sequence[Cell]) -> tuple[str, ...]:
+    """A mark such as n/a becomes "", so that it links no rows. NA is a name where only one row has it."""
+    ids = list(map(cell_text, cells))
+    keys = list(map(name_key, ids))
+    marks = _NO_ID - {"na"} if keys.count("na") == 1 else _NO_ID
+    return tuple("" if key in marks else sample for sample, key in zip(ids, keys, strict=True))

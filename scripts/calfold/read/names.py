@@ -11,6 +11,7 @@ ID_NAMES = (  # the surest first
     re.compile(r"(sample|specimen|spectrum|scan)[ ._-]?(id|name|code|no\.?|nr\.?|number|#)"),
     re.compile(r"samples?|specimen|id"),
 )
+_NUMBERING = str.maketrans("", "", "0123456789.,+-_ ")
 
 
 def name_key(name: str) -> str:
@@ -26,6 +27,11 @@ def label_key(label: str) -> str:
     """A label as it is compared: Test is test, and 1.0 is 1."""
     whole, point, zeros = label.replace(",", ".").partition(".")
     return name_key(whole if point and whole.lstrip("-").isdigit() and not zeros.strip("0") else label)
+
+
+def label_pattern(label: str) -> str:
+    """What is left of a label without its numbering: M001 and M12-3 are alike, and unlike Mean."""
+    return label and "#" + label.translate(_NUMBERING)
 
 
 def shorten(text: str, width: int = 60) -> str:

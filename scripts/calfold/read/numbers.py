@@ -26,7 +26,6 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)([
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _TO_PYTHON = str.maketrans(",dD", ".ee")
 _LONGEST = 400
-_ROW_END = "7357e300"  # finding it in place shows that each row has the right length
 
 
 @dataclass(frozen=True)
@@ -51,13 +50,18 @@ def parse_number(cell: Cell, decimal: Decimal) -> float:
 
 def parse_cells(cells: Sequence[Cell], decimal: Decimal) -> Floats:
     """As `parse_number` for each, and several times as fast where all are plain."""
+    if len(cells) and not isinstance(cells[0], str) and str not in set(map(type, cells)):
+        return _finite(np.array(cells, dtype=np.float64))
     with suppress(TypeError, ValueError):  # a workbook's numbers, or a cell that needs a closer look
         text = "\0".join(cast(Sequence[str], cells))
         if "_" not in text and (decimal.mark == "." or "." not in text):
             plain = cells if decimal.mark == "." else text.replace(",", ".").split("\0")
-            values = np.array(list(map(float, plain))).reshape(len(cells))
-            return np.where(np.isfinite(values), values, np.nan)
+            return _finite(np.array(list(map(float, plain))).reshape(len(cells)))
     return np.array([parse_number(cell, decimal) for cell in cells], dtype=np.float64)
+
+
+def _finite(values: Floats) -> Floats:
+    return np.where(np.isfinite(values), values, np.nan)
 
 
 def _parse_spelling(cell: str, decimal: Decimal) -> float:
@@ -130,9 +134,11 @@ def parse_runs(runs: Sequence[str], separator: str, width: int, decimal: Decimal
 
     if separator == decimal.mark or math.isnan(parse_number(runs[0].partition(separator)[0], decimal)):
         return None  # pandas would cast a block of True and False
+    if any(run.count(separator) != width - 1 for run in runs):
+        return None
     try:
         values = pd.read_csv(
-            io.BytesIO(f"{separator}{_ROW_END}{separator}".join([*runs, "0"]).encode()),
+            io.BytesIO(separator.join(runs).encode()),
             header=None,
             index_col=None,
             sep="\x01",
@@ -146,7 +152,5 @@ def parse_runs(runs: Sequence[str], separator: str, width: int, decimal: Decimal
         ).to_numpy()
     except ValueError:
         return None
-    if values.shape != (len(runs) * (width + 1) + 1, 1) or not np.isfinite(values).all():
-        return None
-    rows = values[:-1].reshape(len(runs), width + 1)
-    return rows[:, :-1] if (rows[:, -1] == float(_ROW_END)).all() else None
+    whole = values.shape == (len(runs) * width, 1) and np.isfinite(values).all()
+    return values.reshape(len(runs), width) if whole else None

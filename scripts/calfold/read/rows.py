@@ -6,13 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Floats
+from calfold.arrays import Floats, Ints
 from calfold.errors import InputError
 from calfold.read.batches import Batch, read_whole
-from calfold.read.grid import cell_text
-from calfold.read.ids import ends_in_a_sum, is_counter, summary_rows
+from calfold.read.grid import Cell, cell_text
+from calfold.read.ids import is_counter, sample_ids
+from calfold.read.missing_codes import find_codes
 from calfold.read.names import list_names, name_key
-from calfold.read.numbers import find_decimal, is_missing, parse_cells, rough_number, why_not_a_number
+from calfold.read.numbers import (
+    find_decimal,
+    is_missing,
+    is_number,
+    parse_cells,
+    rough_number,
+    why_not_a_number,
+)
 from calfold.read.table import Table
 
 
@@ -49,16 +57,49 @@ class Rows:
         cells = self.body.cells[column]
         decimal = find_decimal(cells[:2000], self.table.decimal)
         marks, codes = set(map(name_key, missing)), set(map(rough_number, missing))
-        values = parse_cells(cells, decimal).tolist()
-        for index in used:
-            cell = cells[index]
-            if (
-                math.isnan(values[index])
-                and not is_missing(cell_text(cell))
-                and name_key(cell_text(cell)) not in marks
-            ):
-                raise self.error(index, column, f"{why_not_a_number(cell, self.table.keys)} {remedy}")
-        return np.array([math.nan if value in codes else value for value in values])
+        parsed = parse_cells(cells, decimal).tolist()
+        texts = [
+            index
+            for index in used
+            if math.isnan(parsed[index])
+            and not is_missing(cell_text(cells[index]))
+            and name_key(cell_text(cells[index])) not in marks
+        ]
+        if texts:
+            if not any(is_number(cells[index]) for index in used):
+                self._refuse_classes(column, [cells[index] for index in texts])
+            raise self.error(
+                texts[0], column, f"{why_not_a_number(cells[texts[0]], self.table.keys)} {remedy}"
+            )
+        values = np.array([math.nan if value in codes else value for value in parsed])
+        self._refuse_codes(column, values, np.array(used, dtype=np.intp))
+        return values
+
+    def _refuse_classes(self, column: int, cells: Sequence[Cell]) -> None:
+        classes = list(dict.fromkeys(map(cell_text, cells)))
+        if 1 < len(classes) < len(cells) and any(name[0].isalpha() for name in classes):
+            raise InputError(
+                f"{self.table.name}, {self.table.grid.column_word} {self.table.names[column]} holds names "
+                f"({list_names(classes, 4)}), not numbers. calfold does regression, not classification. "
+                "Choose a measured quantity."
+            )
+
+    def _refuse_codes(self, column: int, values: Floats, used: Ints) -> None:
+        coded = used[find_codes(values[used])]
+        if not len(coded):
+            return
+        others, table = values[np.setdiff1d(used, coded)], self.table
+        codes = list_names([f"{code:.10g}" for code in np.unique(values[coded])])
+        places = [
+            f"{table.grid.row_word} {self.body.numbers[i]}" + f" (sample {self.ids[i]})" * bool(self.ids[i])
+            for i in coded
+        ]
+        raise InputError(
+            f"{table.name}, {table.grid.column_word} {table.names[column]}: {codes} in "
+            f"{list_names(places, 20)} looks like a code for a missing value, as the others run from "
+            f"{np.nanmin(others):g} to {np.nanmax(others):g}. List it under data.missing (--missing on the "
+            "command line). If it was measured, add a decimal, as in 999.01."
+        )
 
 
 def read_rows(table: Table, id_column: int | None, numeric: Sequence[int], other: Sequence[int]) -> Rows:
@@ -68,14 +109,5 @@ def read_rows(table: Table, id_column: int | None, numeric: Sequence[int], other
     body = read_whole(table, numeric, kept)
     if not body.numbers:
         raise InputError(f"{table.name} has no samples. Export it again.")
-    ids = ("",) * len(body.numbers) if id_column is None else tuple(map(cell_text, body.cells[id_column]))
-    summaries = summary_rows(ids) or summary_rows(body.cells.get(label, ()))
-    if not summaries and not ids[-1] and ends_in_a_sum(body.X):
-        summaries = ["a row of sums"]
-    if not summaries:
-        return Rows(table, body, id_column, ids, table.notes)
-    n = len(ids) - len(summaries)
-    cells = {column: values[:n] for column, values in body.cells.items()}
-    note = f"Left out as summaries at the foot of the table: {list_names(summaries)}."
-    body = Batch(body.numbers[:n], body.X[:n], cells, body.faults)
-    return Rows(table, body, id_column, ids[:n], (*table.notes, note))
+    ids = ("",) * len(body.numbers) if id_column is None else sample_ids(body.cells[id_column])
+    return Rows(table, body, id_column, ids, (*table.notes, *body.notes))

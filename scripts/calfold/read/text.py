@@ -1,11 +1,14 @@
-"""Rows of a CSV, TSV or space-aligned file, read as a stream."""
+"""Rows of a CSV, TSV or space-aligned file, plain or gzipped, read as a stream."""
 
 import csv
+import gzip
 import re
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from itertools import dropwhile, islice
 from pathlib import Path
+from typing import IO, Any, cast
 
 import chardet
 
@@ -16,20 +19,26 @@ from calfold.read.grid import Cell, Grid, Row, Run, check_limit, is_filled
 from calfold.read.keys import Keys
 from calfold.read.separators import find_separator, may_be_one_column, split_line
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_BLOCK = 1 << 18
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_GZIP_SIGNATURE = b"\x1f\x8b"
+_GZIP_RATIO = 3  # usual for digits
 _SEPARATORS = {"tab": "\t", "space": " "}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
+
+_Opener = Callable[[str, str | None], AbstractContextManager[IO[Any]]]  # takes a mode and an encoding
 
 
 def open_text(source: Source, wanted: Sequence[str], keys: Keys) -> Grid:
     path = source.path
     size = path.stat().st_size
     check_limit(path.name, size, limits.MAX_TEXT_BYTES, "bytes")
-    encoding = source.encoding or _encoding(path)
+    with path.open("rb") as file:
+        gzipped = file.read(2) == _GZIP_SIGNATURE
+    opener = partial(_open, path, gzipped)
+    encoding = source.encoding or _encoding(opener)
     if encoding is None:
         raise InputError(f"{path.name} is not a text table, workbook or MATLAB file. Export it as CSV.")
-    lines = partial(_lines, path, encoding, keys)
+    lines = partial(_lines, opener, path.name, encoding, keys)
     head = _first_lines(lines())
     if not head:
         raise InputError(f"{path.name} is empty. Export it again.")
@@ -46,27 +55,34 @@ def open_text(source: Source, wanted: Sequence[str], keys: Keys) -> Grid:
         path.name,
         lambda run: _rows(lines(), separator, width, run, path.name),
         separator,
-        size,
+        size * _GZIP_RATIO if gzipped else size,
     )
 
 
-def _encoding(path: Path) -> str | None:
-    """chardet's verdict on the first bytes that are not plain text, since those before read alike in any."""
-    with path.open("rb") as file:
-        blocks = dropwhile(
-            lambda block: block.isascii() and 0 not in block, iter(partial(file.read, _BLOCK), b"")
-        )
-        sample = b"".join(islice(blocks, 2))
-    return chardet.detect(sample, max_bytes=2 * _BLOCK, include_encodings=_ENCODINGS)["encoding"]
-
-
-def _lines(path: Path, encoding: str, keys: Keys) -> Iterator[tuple[int, str]]:
-    name = path.name
+@contextmanager
+def _open(path: Path, gzipped: bool, mode: str, encoding: str | None) -> Iterator[IO[Any]]:
     try:
-        with path.open(encoding=encoding) as file:
-            file._CHUNK_SIZE = _BLOCK  # type: ignore[attr-defined]  # the default 8 kB is a single spectrum
+        with (gzip.open if gzipped else open)(path, mode, encoding=encoding) as file:
+            yield cast(IO[Any], file)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{path.name} is a damaged or incomplete gzip file. Copy it again.") from None
+
+
+def _encoding(opener: _Opener) -> str | None:
+    most = limits.MAX_ENCODING_BYTES
+    with opener("rb", None) as file:
+        found = chardet.detect(file.read(most + 1), max_bytes=most, include_encodings=_ENCODINGS)["encoding"]
+    return "utf-8" if found == "ascii" else found
+
+
+def _lines(opener: _Opener, name: str, encoding: str, keys: Keys) -> Iterator[tuple[int, str]]:
+    size = 0
+    try:
+        with opener("rt", encoding) as file:
             lines = iter(partial(file.readline, limits.MAX_LINE_CHARACTERS + 1), "")
             for number, line in enumerate(lines, start=1):
+                size += len(line)
+                check_limit(name, size, limits.MAX_TEXT_BYTES, "bytes")
                 check_limit(name, len(line), limits.MAX_LINE_CHARACTERS, "characters in a line")
                 check_limit(name, number, 2 * limits.MAX_ROWS, "lines")
                 yield number, line.lstrip("\ufeff\x1a")

@@ -1,0 +1,163 @@
+"""Summary rows, computed by pandas and SciPy, leave the data as they were. No sample is taken for one."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import stats
+
+from calfold.errors import InputError
+from calfold.read import batches
+from calfold.read.columns import read_columns
+from calfold.read.dataset import Predictors
+from calfold.read.new_samples import read_new_samples
+
+STATISTICS = {
+    "Total": lambda t: t.sum(),
+    "Mittelwert": lambda t: t.mean(),
+    "Médiane": lambda t: t.median(),
+    "S.D.": lambda t: t.std(),
+    "σ": lambda t: t.std(ddof=0),
+    "SEM": lambda t: t.sem(),
+    "Var": lambda t: t.var(),
+    "最小": lambda t: t.min(),
+    "Max": lambda t: t.max(),
+    "Spannweite": lambda t: t.max() - t.min(),
+    "CV %": lambda t: 100 * t.std() / t.mean(),
+    "n": lambda t: t.count(),
+    "Q3": lambda t: t.quantile(0.75),
+    "95% CI": lambda t: t.sem() * stats.t.ppf(0.975, len(t) - 1),
+}
+
+
+def spectra(rng, n, p=15):
+    X = rng.normal(2, 0.3, (n, 1)) + rng.normal(0, 0.03, (n, p)).cumsum(axis=1)
+    table = pd.DataFrame(X, [f"M{i:03}" for i in range(n)], [str(900 + 2 * j) for j in range(p)])
+    table.insert(0, "fat", rng.gamma(3, 5, n))
+    return table
+
+
+def as_text(table, digits=5, ids=True):
+    return table.to_csv(index=ids, index_label="sample", float_format=f"%.{digits}f")
+
+
+def with_rows(table, rows):
+    return pd.concat([table, pd.DataFrame(list(rows.values()), list(rows))])
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_random_summaries_change_nothing(read, write, monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    monkeypatch.setattr(batches, "_BATCH_CELLS", int(rng.choice([20, 300, 10**5])))
+    table, digits = spectra(rng, rng.integers(8, 90)), rng.integers(4, 8)
+    table = table.round(digits) if seed % 2 else table  # a spreadsheet keeps more digits than it saves
+    labels = list(rng.permutation(list(STATISTICS))[: rng.integers(1, 7)])
+    whole = with_rows(table, {label: STATISTICS[label](table) for label in labels})
+    style = seed % 5
+    if style == 1:
+        whole.index = [*table.index, *[""] * len(labels)]
+    elif style == 2:
+        whole.index = [f"M{i:03}" for i in range(len(whole))]
+    clean, found = (read(as_text(each, digits, ids=style != 3)) for each in (table, whole))
+    assert found.samples == clean.samples
+    assert_array_equal(found.X, clean.X)
+    assert_array_equal(found.references["fat"], clean.references["fat"])
+    assert style not in (0, 4) or found.notes[0].endswith(f"{', '.join(labels)}.")
+    streamed = read_new_samples(write(as_text(whole, digits, ids=style != 3)), clean.predictors)
+    assert_array_equal(np.vstack([batch.X for batch in streamed]), clean.X)
+
+
+@pytest.mark.parametrize("label", STATISTICS)
+@pytest.mark.parametrize("shown", ["{}", ""])
+def test_two_rounded_columns_suffice(write, label, shown):
+    rng = np.random.default_rng(1)
+    lab = rng.gamma(3, 5, 14)
+    table = pd.DataFrame({"Lab": lab, "NIR": lab + rng.normal(size=14)}, [f"S{i}" for i in range(14)]).round(
+        1
+    )
+    text = as_text(with_rows(table, {shown.format(label): STATISTICS[label](table)}), 2)
+    assert read_columns(write(text), ["Lab", "NIR"]).samples == tuple(table.index)
+
+
+@pytest.mark.parametrize("label", ["Mean", "Total", "SD", ""])
+@pytest.mark.parametrize("before_summaries", [False, True])
+def test_a_sample_survives_whatever_it_is_called(read, label, before_summaries):
+    table = spectra(np.random.default_rng(0), 20).rename({"M019": label})
+    rows = {"max": table.max(), "avg": table.mean()} if before_summaries else {}
+    assert len(read(as_text(with_rows(table, rows))).X) == 20
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_second_scan_of_the_strongest_sample_survives(read, seed):
+    table = spectra(np.random.default_rng(seed), 12)
+    table.iloc[3] = table.max() + 1
+    assert len(read(as_text(with_rows(table, {"M012": table.iloc[3]}))).X) == 13
+
+
+@pytest.mark.parametrize(
+    "runs",
+    [
+        [*product([130, 170], [40, 60]), (150, 50)],
+        [*product([-1, 1], repeat=4), *[(0, 0, 0, 0)] * 3],
+        [*product([0.125, 0.375], [1.25, 7.75], [11.5, 12.5])],
+        [(1, 0, 0), (0, 1, 0), (0, 0, 1), (0.3333, 0.3333, 0.3333)],
+        [(85, 175, 3), (95, 185, 5), (90, 180, 4)],
+        [(1.25 * x, 0.125 * x) for x in (1, 2, 3, 4, 5, 3)],
+    ],
+)
+@pytest.mark.parametrize("last", ["R99", "centre", ""])
+def test_the_centre_and_corners_of_a_design_survive(write, runs, last):
+    names = tuple("ABCD"[: len(runs[0])])
+    table = pd.DataFrame(runs, [*(f"R{i}" for i in range(len(runs) - 1)), last], names)
+    if len(runs) == 3:
+        table.index = ["low", "high", "mid"]
+    [batch] = read_new_samples(write(as_text(table)), Predictors(names, "named"))
+    assert_array_equal(batch.X, runs)
+
+
+def test_a_design_loses_its_mean_but_not_its_centre(read):
+    runs = "run,A,B,y\n1,130,40,75.3\n2,170,40,77.3\n3,130,60,76.1\n4,170,60,79.9\n5,150,50,80.4\n"
+    assert len(read(runs + "Moyenne,150,50,77.8\nMax,170,60,80.4\n", "y", predictors=["A", "B"]).X) == 5
+
+
+@pytest.mark.parametrize("size", [2, 3, 30])
+def test_subtotals_are_left_out(read, size):
+    table = spectra(np.random.default_rng(size), 4 * size).round(5)
+    groups = [table.iloc[at : at + size] for at in range(0, len(table), size)]
+    whole = pd.concat([with_rows(group, {f"lot {i} avg": group.mean()}) for i, group in enumerate(groups)])
+    dataset = read(as_text(with_rows(whole, {"all": table.mean()})))
+    assert dataset.samples == tuple(table.index)
+    assert dataset.notes[0].endswith("lot 0 avg, lot 1 avg, lot 2 avg, lot 3 avg, all.")
+
+
+def test_samples_may_follow_a_summary(read):
+    table = spectra(np.random.default_rng(0), 14)
+    whole = pd.concat([with_rows(table[:12], {"Mean": table[:12].mean()}), table[12:]])
+    assert read(as_text(whole)).samples == tuple(table.index)
+
+
+@pytest.mark.parametrize("order", [["Skew", "Mean"], ["Mean", "Skew"], ["Mean", "Skew", "SD"]])
+def test_an_unknown_statistic_among_summaries_is_refused(read, order):
+    table = spectra(np.random.default_rng(0), 20)
+    rows = {"Skew": table.skew(), "Mean": table.mean(), "SD": table.std()}
+    with pytest.raises(InputError, match=r"\(sample Skew\): this stands among summary rows"):
+        read(as_text(with_rows(table, {label: rows[label] for label in order})))
+
+
+def test_summaries_above_the_samples_are_refused(read):
+    table = spectra(np.random.default_rng(0), 20)
+    whole = pd.concat([pd.DataFrame([table.mean(), table.std()], ["Mean", "SD"]), table])
+    with pytest.raises(InputError, match="row 2: the values summarise the samples below"):
+        read(as_text(whole))
+
+
+def test_the_shared_cases(shared, read):
+    dataset = read(shared / "cases/summary-rows.csv")
+    assert len(dataset.X) == 30
+    assert dataset.notes[0].endswith("Mean, SD, SEM.")
+    columns = read_columns(shared / "cases/sum-row.csv", ["Lab", "NIR"])
+    errors = columns.numbers["Lab"] - columns.numbers["NIR"]
+    assert (len(errors), round(np.sqrt(np.mean(errors**2)), 2)) == (14, 0.84)
+    assert columns.notes[0].endswith("row 16.")
