@@ -150,9 +150,12 @@ def _read_file(path: Path, source: Source, keys: Keys) -> list[Spectrum]:
 
 
 def _overlaps(axis: Floats, usual: Floats) -> bool:
-    """Over half of the shorter range is shared."""
+    """Over half of the shorter range is shared, and the steps are of like size."""
+    if len(axis) < 2:
+        return False
     shared = min(axis.max(), usual.max()) - max(axis.min(), usual.min())
-    return bool(shared > min(np.ptp(axis), np.ptp(usual)) / 2)
+    step, usual_step = (np.median(np.abs(np.diff(values))) for values in (axis, usual))
+    return bool(shared > min(np.ptp(axis), np.ptp(usual)) / 2 and usual_step / 20 < step < 20 * usual_step)
 
 
 def _usual(scans: list[_Scan]) -> _Scan:
@@ -166,7 +169,7 @@ def _without_strays(scans: list[_Scan], passed: dict[str, str]) -> list[_Scan]:
     usual = _usual(scans).spectrum.axis
     near = {key: _overlaps(found, usual) for key, found in {s.axis: s.spectrum.axis for s in scans}.items()}
     quantities = Counter(standard_quantity(scan.spectrum.quantity) for scan in scans)
-    few_beams = 2 * quantities[SINGLE_BEAM] <= len(scans)
+    few_beams = 2 * quantities[SINGLE_BEAM] <= len(scans) - quantities[""]
     few_far = 2 * sum(not near[scan.axis] for scan in scans) <= len(scans)
     kept = []
     for scan in scans:

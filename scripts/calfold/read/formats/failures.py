@@ -21,5 +21,5 @@ def reading(name: str, remedy: str = "Save it again.") -> Iterator[None]:
             'In a clone, run: pip install ".[instruments]"'
         ) from None
     except Exception as error:  # the libraries raise many kinds for a damaged file
-        cause = "it is cut short" if isinstance(error, struct.error | EOFError) else str(error)
+        cause = "it is cut short" if isinstance(error, struct.error | EOFError) else str(error) or repr(error)
         raise InputError(f"{name} cannot be read ({shorten(cause, 200)}). {remedy}") from None

@@ -12,9 +12,11 @@ from calfold.config.source import Source
 from calfold.errors import InputError
 from calfold.read.grid import Cell, Grid, Row, Run, check_limit
 from calfold.read.keys import REFERENCES, Keys
-from calfold.read.names import find_name, list_names, name_key
+from calfold.read.names import find_name, list_names, matching_names, name_key, suggest_name
 from calfold.read.numbers import Decimal
 from calfold.read.wavelengths import find_bands
+
+_CONVERT = "Save it as one, or export it as CSV."
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,10 @@ class Frame:
 
 def as_cells(column: NDArray[Any]) -> NDArray[Any]:
     """Floats where the type is numeric and they are exact, and otherwise text. A gap is NaN or empty."""
-    if column.dtype.kind == "f" or (column.dtype.kind in "iu" and (abs(column) < 2**53).all()):
+    column = np.asanyarray(column)
+    if column.dtype.kind == "f" or (
+        column.dtype.kind in "iu" and not np.ma.filled(abs(column) >= 2**53, False).any()
+    ):
         return np.ma.filled(column.astype(np.float64, copy=False), np.nan)
     cells = ["" if cell is None else str(cell) for cell in column.ravel().tolist()]
     return np.array(cells, object).reshape(column.shape)
@@ -55,7 +60,7 @@ def choose_variable(
         return best[0]
     held = [f"{variable} ({' × '.join(map(str, f.values.shape))})" for variable, f in frames.items()]
     if not held:
-        raise InputError(f"{name} holds no full matrix of real numbers. Save one, or export it as CSV.")
+        raise InputError(f"{name} holds no full matrix of real numbers. {_CONVERT}")
     raise InputError(f"{name} holds {list_names(held, 20)}. Name a matrix under {keys.variable}.")
 
 
@@ -69,10 +74,12 @@ def open_variable(
         fields = [other for other in frames if name_key(other).startswith(name_key(variable) + ".")]
         if fields and name_key(variable) not in map(name_key, frames):
             raise InputError(f"{name}: {variable} has fields. Name one under {key}, as in {fields[0]}.")
-        try:
-            return find_name(variable, frames, f"{name}, {key}")
-        except InputError as error:
-            raise InputError(f"{error} What is not a full matrix of real numbers cannot be named.") from None
+        if not matching_names(variable, list(frames)):
+            raise InputError(
+                f'{name}, {key}: "{variable}" is absent, or is not a full matrix of real numbers. '
+                + (suggest_name(variable, frames) if frames else _CONVERT)
+            )
+        return find_name(variable, frames, f"{name}, {key}")
 
     whole = {variable: frame for variable, frame in frames.items() if not frame.part}
     if source.variable:
@@ -110,5 +117,9 @@ def open_frame(name: str, frame: Frame, source: Source, keys: Keys, axis: Frame 
             yield Row(index + 1, [*ids[index : index + 1], *row.tolist()])
 
     return Grid(
-        name, rows, header_row=0 if headers else "none", first_column_is_id=bool(ids), notes=frame.notes
+        name,
+        rows,
+        header_row=0 if headers else "none",
+        first_column_is_id=bool(ids and not headers),
+        notes=frame.notes,
     )

@@ -114,7 +114,7 @@ def _spectrum(block: dict[str, str]) -> Spectrum:
 
 def _ordinates(table: str, points: int) -> list[float]:
     lines = [line for line in table.split("\n") if line.strip()]
-    compressed = _COMPRESSED.search(table) or any(len(_PLAIN_TOKEN.findall(line)) < 2 for line in lines)
+    compressed = _COMPRESSED.search(table) or len(_PLAIN_TOKEN.findall(table)) < len(lines) + points
     values: list[float] = []
     repeats_last = False  # a line that ends in a difference has its last value again on the next, as a check
     for line in lines:

@@ -27,7 +27,8 @@ def read_matlab(path: Path, names: list[str]) -> dict[str, Frame]:
     with path.open("rb") as file:
         version = matfile_version(file)[0]
     variables = _load_hdf5(path, names) if version == 2 else _load(path, names, version)
-    return {name: frame for variable, value in variables for name, frame in _frames(variable, value)}
+    frames = {name: frame for variable, value in variables for name, frame in _frames(variable, value)}
+    return frames if frames or not names else read_matlab(path, [])  # so that the error can offer others
 
 
 def _needed(cells: dict[str, int], names: list[str], path: Path) -> list[str]:

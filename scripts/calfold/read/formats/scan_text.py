@@ -14,7 +14,9 @@ from calfold.read.numbers import (
     Decimal,
     find_decimal,
     is_missing,
+    is_number,
     parse_cells,
+    parse_number,
     rough_number,
     why_not_a_number,
 )
@@ -33,38 +35,41 @@ def read_scan(content: bytes, source: Source, keys: Keys) -> list[Spectrum]:
     # Digits and separators are alike in every encoding, but for the zero bytes and the mark of UTF-16.
     text = content.decode(source.encoding or "utf-8", "replace").replace("\0", "").lstrip("\ufeff\ufffd")
     lines = text.rstrip("\x1a").splitlines()
-    start, separator = _find_start(lines)
-    stop = next(n for n in range(len(lines), start, -1) if _opening(lines[n - 1])[1])
+    decimal = Decimal(source.decimal or ".", bool(source.decimal))
+    start, separator = _find_start(lines, decimal)
+    stop = next(n for n in range(len(lines), start, -1) if _opening(lines[n - 1]))
     names = next((_split(line, separator) for line in reversed(lines[:start]) if line.strip()), [])
     width = max(2, len(_split(lines[start], separator)))
     column = _value_column(names, width)
-    decimal = Decimal(source.decimal or ".", bool(source.decimal))
     fault = ""
     numbers = _parse_at_once(lines[start:stop], separator, width, decimal)
     if numbers is None:
         numbers, fault = _parse_by_line(lines[:stop], start, separator, width, column, decimal, keys)
+    note = "A line of numbers off the axis was taken as a title" * (
+        len(names) > 1 and all(map(is_number, names))
+    )
     unit = _UNIT.search(" ".join(names[:1] if len(names) == width else names))
     label = names[column] if len(names) == width else " ".join(names[1:])
-    return [Spectrum(numbers[:, 0], numbers[:, column], unit[1] if unit else "", label, fault=fault)]
+    return [Spectrum(numbers[:, 0], numbers[:, column], unit[1] if unit else "", label, note, fault)]
 
 
-def _opening(line: str) -> tuple[float, str]:
+def _opening(line: str) -> re.Match[str] | None:
     """The wavelength and the separator, if the line is one of data."""
-    for pattern in _OPENINGS:
-        if match := pattern.match(line):
-            return rough_number(match[1]), match[2]
-    return np.nan, ""
+    return next(filter(None, (pattern.match(line) for pattern in _OPENINGS)), None)
 
 
-def _find_start(lines: list[str]) -> tuple[int, str]:
+def _find_start(lines: list[str], decimal: Decimal) -> tuple[int, str]:
     """The first of three lines whose wavelengths run on in like steps."""
     run: list[tuple[int, float, str]] = []
     for number, line in enumerate(lines[:_MOST_LINES_ABOVE]):
-        if line.strip():
-            run = [*run[-2:], (number, *_opening(line))]
+        if match := _opening(line):
+            x = parse_number(match[1], decimal) if decimal.declared else rough_number(match[1])
+            run = [*run[-2:], (number, x, match[2])]
+        elif line.strip():
+            run = []
         if len(run) == 3:
             (start, x0, separator), (_, x1, _), (_, x2, _) = run
-            if x2 != x1 and 0 < (x1 - x0) / (x2 - x1) < 10:
+            if x2 != x1 and 0.1 < (x1 - x0) / (x2 - x1) < 10:
                 return start, separator
     raise NoSpectrum("it has no columns of wavelengths and values")
 
