@@ -102,7 +102,9 @@ def test_both_versions_of_matlab_file(read, tmp_path, save):
 
 def table():
     frame = pd.DataFrame(X, columns=list(map(str, AXIS)))
-    return frame.assign(sample=np.array(IDS, object), fat=FAT, site=pd.Categorical(list("NSNSN")))
+    site = pd.Categorical(list("NSNSN"), pd.Index(["N", "S"], object))  # rdata cannot write Arrow's strings
+    frame = frame.assign(sample=pd.Series(IDS, dtype=object), fat=FAT, site=site)
+    return frame.set_axis(frame.columns.astype(object), axis=1)
 
 
 def save_parquet(path):
