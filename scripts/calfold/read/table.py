@@ -15,6 +15,7 @@ from calfold.read.grid import Cell, Grid, Row, is_filled, take_head
 from calfold.read.header import find_header, usual_width
 from calfold.read.instruments import is_instrument_file, is_scan_for, open_spectra
 from calfold.read.keys import Keys
+from calfold.read.long_table import widen
 from calfold.read.names import find_name, list_names, name_key, shorten
 from calfold.read.numbers import Decimal, find_decimal, is_number
 from calfold.read.transpose import transpose
@@ -33,6 +34,7 @@ class Table:
     decimal: Decimal
     row_names: bool
     notes: tuple[str, ...]
+    units: tuple[str, ...] = ()  # by column, where a row under the header gives them
 
     @property
     def name(self) -> str:
@@ -83,14 +85,14 @@ class Table:
 def open_table(
     source: Source, wanted: Sequence[str], keys: Keys, spectra: bool = False, axis: Sequence[float] = ()
 ) -> Table:
-    """`wanted` are names that the header may hold. With `spectra`, they help to pick a sheet.
+    """`wanted` are names that the header may hold. `spectra` picks their sheet, and widens a long table.
 
     Files of a folder whose axes differ are each put straight onto `axis`, where a model gives one.
     """
     path = source.path
     try:
         if path.is_dir():
-            return _lay_out(open_spectra(source, keys, axis), source, wanted, keys)
+            return _lay_out(open_spectra(source, keys, axis), source, wanted, keys, spectra)
         with path.open("rb") as file:
             signature = file.read(6)
         if signature.startswith(_WORKBOOK_SIGNATURES):
@@ -105,7 +107,7 @@ def open_table(
             from calfold.read.text import open_text
 
             grid = open_text(source, wanted, keys)
-        return _lay_out(grid, source, wanted, keys)
+        return _lay_out(grid, source, wanted, keys, spectra)
     except OSError as error:
         raise InputError(f"{path.name} cannot be opened: {error.strerror}. Check the path.") from None
 
@@ -134,7 +136,7 @@ def _open_workbook(source: Source, wanted: Sequence[str], keys: Keys, spectra: b
     for sheet, grid in open_sheets(source.path, source.sheet):
         count += 1
         try:
-            table = _lay_out(grid, source, wanted, keys)
+            table = _lay_out(grid, source, wanted, keys, spectra)
         except InputError as failure:
             failures.append(failure)
             continue
@@ -162,7 +164,7 @@ def _open_workbook(source: Source, wanted: Sequence[str], keys: Keys, spectra: b
     )
 
 
-def _lay_out(grid: Grid, source: Source, wanted: Sequence[str], keys: Keys) -> Table:
+def _lay_out(grid: Grid, source: Source, wanted: Sequence[str], keys: Keys, spectra: bool) -> Table:
     presumed = Decimal(source.decimal or ("," if grid.separator == ";" else "."), bool(source.decimal))
     if next(grid.rows(None), None) is None:
         raise InputError(f"{grid.name} is empty. Export it again.")
@@ -173,6 +175,9 @@ def _lay_out(grid: Grid, source: Source, wanted: Sequence[str], keys: Keys) -> T
     rows = grid.rows(None)
     head = take_head(dropwhile(lambda row: row.number < stated, rows) if isinstance(stated, int) else rows)
     header = find_header(grid, head, stated, wanted, keys)
+    if spectra and (wide := widen(grid, header, wanted)):
+        grid, header = wide, find_header(wide, take_head(wide.rows(None)), wide.header_row, wanted, keys)
     headers = header.names or ("",) * usual_width(header.body)
     decimal = find_decimal((cell for row in header.body for cell in row.cells), presumed)
-    return Table(grid, keys, headers, header.body, decimal, header.row_names, grid.notes + header.notes)
+    notes = grid.notes + header.notes
+    return Table(grid, keys, headers, header.body, decimal, header.row_names, notes, header.units)
