@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 from calfold.commands.check import check
@@ -54,3 +56,53 @@ def test_says_what_was_read(run):
 def test_refuses_what_a_run_would(run, old, new, message):
     with pytest.raises(InputError, match=message):
         run(STUDY.replace(old, new))
+
+
+@pytest.mark.parametrize("n", [12, 500])
+@pytest.mark.parametrize("rank", [0, 1, 3])
+@pytest.mark.parametrize("method", ["pls", "pcr"])
+def test_lost_rank_is_refused_with_advice_that_works(write_study, run_study, n, rank, method):
+    rng = np.random.default_rng(rank)
+    X = 1 + rng.integers(999, size=(n, rank)) @ rng.integers(-9, 9, size=(rank, 8))
+    X[0, 0] += 1  # a dimension that one fold lacks
+    tables = {"x.csv": pd.DataFrame(X, columns=range(900, 908)).assign(y=rng.random(n))}
+
+    def config(count):
+        return {
+            "data": {"path": "x.csv", "responses": {"y": ""}, "duplicates": "independent"},
+            "split": {"method": "none"},
+            "folds": {"method": "venetian", "k": 4},
+            "models": {"m": {"method": method, "max_components": count}},
+        }
+
+    with pytest.raises(InputError, match=f"Lower max_components to {rank}" if rank else "do not vary"):
+        check(write_study(config(5), tables))
+    with pytest.raises(InputError):
+        run_study(config(rank + 1), tables, until="cross_validate")
+    if rank:
+        check(write_study(config(rank), tables))
+        run_study(config(rank), tables, until="cross_validate")
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        ({"method": "ols", "preprocessing": [[], ["snv"]]}, "aliased .*: 920"),
+        (
+            {"method": "pls", "max_components": 3, "preprocessing": [[], ["snv"]]},
+            "after snv, .* to 2 or fewer",
+        ),
+    ],
+)
+def test_rank_lost_to_preprocessing_is_refused(write_study, model, message):
+    table = pd.DataFrame(np.random.default_rng(0).random((20, 4)), columns=["y", 900, 910, 920])
+    config = {"data": {"path": "x.csv", "responses": {"y": ""}}, "models": {"m": model}}
+    with pytest.raises(InputError, match=message):
+        check(
+            write_study(config | {"split": {"method": "none"}, "folds": {"method": "loo"}}, {"x.csv": table})
+        )
+
+
+def test_one_training_row_is_not_met_with_no_components(run):
+    with pytest.raises(InputError, match="Add samples or folds"):
+        run(STUDY.replace("size: 4", "size: 12").replace("k: 3", "k: 2"))

@@ -55,24 +55,17 @@ def split_study(study: Study, dataset: Dataset) -> Split:
 
 
 def try_model(study: Study, split: Split, response: str, name: str) -> Model:
-    """Refuse what would stop a run: too many folds or components, a step that cannot apply, lost rank."""
-    from calfold.engine import least_squares
-    from calfold.models.catalogue import bind_model
-    from calfold.preprocessing.chain import SELECTING, fit_chains
-    from calfold.preprocessing.faults import naming_rows
+    """Refuse what would stop a run: too many folds, a step that cannot apply, lost rank, an unseen level."""
+    from calfold.models.catalogue import bind_model, model_inputs
+    from calfold.validate.rank import check_rank
 
-    config = study.models[name]
     try:
-        model = bind_model(split.calibration, response, config, study.folds, study.seed)
-        chains = [tuple(step for step in chain if step.name not in SELECTING) for chain in model.chains]
-        with naming_rows(model.block.place):
-            rows = slice(200)  # enough to try each step, at any size of table
-            for _ in fit_chains(chains[:50], model.X[rows], model.axis, model.y[rows], model.units, False):
-                pass
-        if config.method in ("ols", "surface") and model.chains == ((),) and model.X.size < 2_000_000:
-            least_squares.fit(model.X, model.y)
+        model = bind_model(split.calibration, response, study.models[name], study.folds, study.seed)
+        check_rank(model)
+        model_inputs(split.prediction.measured(response), model.predictors)
     except InputError as error:
-        raise InputError(f"{shorten(response)}, model {shorten(name)}: {error}") from None
+        error.args = (f"{shorten(response)}, model {shorten(name)}: {error}",)
+        raise
     return model
 
 

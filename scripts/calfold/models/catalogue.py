@@ -36,6 +36,13 @@ METHODS: dict[str, Callable[[Any, int], Regressor]] = {
 }
 
 
+class TooManyComponents(InputError):
+    def __init__(self, cause: str, config: LatentModel, most: int) -> None:
+        key = "components" if config.components else "max_components"
+        super().__init__(f"{cause} Lower {key} to {most}{' or fewer' * (most > 1)}.")
+        self.most = most
+
+
 @dataclass(frozen=True)
 class Model:
     """Its candidates are each of `chains` with each of the regressor's settings."""
@@ -88,14 +95,19 @@ def bind_model(
     else:
         chains = expand_chains(config.preprocessing)
         _refuse_unsuited_predictors(predictors, chains)
-    if isinstance(config, LatentModel) and config.counts()[-1] > (most := min(smallest - 1, X.shape[1])):
-        key = "components" if config.components else "max_components"
-        raise InputError(
-            f"{key} is {config.counts()[-1]}, but there are {X.shape[1]} predictors and only {smallest} "
-            f"training rows in a fold. Lower {key} to {most} or fewer."
-        )
+    if isinstance(config, LatentModel):
+        _refuse_too_many_components(config, smallest, X.shape[1])
     regressor = METHODS[config.method](config, seed)
     return Model(config, regressor, chains, transform, design, predictors, block, inputs, X, axis, y, scheme)
+
+
+def _refuse_too_many_components(config: LatentModel, rows: int, p: int) -> None:
+    if rows < 2:
+        raise InputError("a fold leaves one row to train on, which is too few. Add samples or folds.")
+    if config.counts()[-1] > (most := min(rows - 1, p)):
+        key = "components" if config.components else "max_components"
+        cause = f"the predictors number {p}" if p == most else f"a fold has only {rows} training rows"
+        raise TooManyComponents(f"{key} is {config.counts()[-1]}, but {cause}.", config, most)
 
 
 def _predictors(block: Block, config: ModelConfig) -> Predictors:

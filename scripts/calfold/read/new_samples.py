@@ -13,7 +13,7 @@ from calfold.errors import InputError
 from calfold.read.batches import Batch, Fault, read_batches
 from calfold.read.dataset import Predictors
 from calfold.read.grid import Cell, Grid, Row, cell_text
-from calfold.read.ids import find_id
+from calfold.read.ids import find_id, sample_ids
 from calfold.read.keys import OPTIONS, Keys
 from calfold.read.matching import match_predictors
 from calfold.read.names import label_key, shorten, suggest_name
@@ -96,7 +96,7 @@ def _matched(
     count = 0
     for batch in batches(numeric, [*others, *(column for column, _ in categorical.values())]):
         text = {column: tuple(map(cell_text, cells)) for column, cells in batch.cells.items()}
-        ids = ("",) * len(batch.numbers) if id_column is None else text[id_column]
+        ids = ("",) * len(batch.numbers) if id_column is None else sample_ids(batch.cells[id_column])
         for row, fault in sorted(batch.faults.items()):
             place = table.place(batch.numbers[row], ids[row], fault.column)
             raise InputError(f"{place}: {fault.problem} Correct it, or remove the sample.")
@@ -114,6 +114,6 @@ def _matched(
             tuple(sample or str(count + row) for row, sample in enumerate(ids, start=1)),
             X,
             {table.names[column]: text[column] for column in others if column != id_column},
-            (*table.notes, *choice.notes),
+            (*table.notes, *choice.notes, *batch.notes),
         )
         count += len(ids)

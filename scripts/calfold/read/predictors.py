@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from calfold.read.ids import suggest_layout
 from calfold.read.interpolation import Interpolation
 from calfold.read.names import list_names, name_key
 from calfold.read.numbers import is_missing, parse_cells, rough_number
-from calfold.read.spacing import is_ordered, usual_step
+from calfold.read.spacing import confirm_strays, is_ordered
 from calfold.read.table import Table
 from calfold.read.wavelengths import Band, find_bands, standard_prefix, standard_unit
 
@@ -54,7 +55,7 @@ def choose_predictors(table: Table, data: Data, taken: Collection[int]) -> Choic
             f"the columns are {list_names(others, 12) or 'all in use'}.{suggest_layout(table)}"
         )
     if not table.headerless:
-        bands = [_without_foreign_ends(table, band) for band in bands]
+        bands = [_without_foreign_columns(table, band) for band in bands]
     whole, band = _within(table, bands, data.predictors or WavelengthChoice())
     _refuse_turned(table, data, band)
     refuse_repeats(table, band)
@@ -92,28 +93,24 @@ def rival_spectra(bands: Sequence[Band]) -> list[Band]:
     return sorted(rivals, key=lambda band: band.columns)
 
 
-def _jumps(table: Table, columns: Sequence[int]) -> Floats:
-    """How far the values usually move from each of these columns to the next, in the first rows."""
-    rows = [row.cells for row in table.head[:8] if len(row.cells) > max(columns)]
-    values = [parse_cells([cells[column] for column in columns], table.decimal) for cells in rows]
-    moves = np.abs(np.diff(np.reshape(values, (len(rows), len(columns)))))
-    return np.ma.median(np.ma.masked_invalid(moves), axis=0).filled(np.nan) if rows else moves.sum(axis=0)
+def _first_values(table: Table, columns: Sequence[int]) -> Floats:
+    """Those of the first rows that have a number in each of these columns."""
+    last = max(columns)
+    rows = [[row.cells[column] for column in columns] for row in table.head[:8] if len(row.cells) > last]
+    values = np.reshape([parse_cells(cells, table.decimal) for cells in rows], (-1, len(columns)))
+    return values[~np.isnan(values).any(axis=1)]
 
 
-def _without_foreign_ends(table: Table, band: Band) -> Band:
-    """An end header that is near the axis but off its steps, over values that are no part of the spectrum."""
-    if len(band.columns) < 6:
+def _without_foreign_columns(table: Table, band: Band) -> Band:
+    """Where a header is odd but could be a wavelength, values far from the spectrum's show that it is not."""
+    if len(band.columns) < 6 or band.unit or not len(values := _first_values(table, band.columns)):
         return band
-    kept, strays = dict(zip(band.columns, band.axis, strict=True)), dict(band.strays)
-    for inward in (slice(None), slice(None, None, -1)):
-        columns, axis = band.columns[inward], np.array(band.axis[inward])
-        steps = np.abs(np.diff(axis[:3])) / (usual_step(axis[1:11]) or 1)
-        if 0.6 < steps[0] < 1.4 and is_ordered(axis[:3]):
-            continue
-        jumps = np.nan_to_num(_jumps(table, columns))
-        if jumps[0] > 10 * jumps[1:-1].max() > 0:
-            strays[columns[0]] = kept.pop(columns[0])
-    return replace(band.only(kept), strays=strays)
+    levels = np.median(values, axis=0)
+    low, high = np.quantile(levels, [0.2, 0.8])
+    foreign = (np.abs(levels - (low + high) / 2) > 10 * (high - low)) & (high > low)
+    kept = dict(zip(band.columns, band.axis, strict=True))
+    strays = {c: kept.pop(c) for c in compress(band.columns, confirm_strays(np.array(band.axis), foreign))}
+    return replace(band.only(kept), strays=band.strays | strays)
 
 
 def _within(table: Table, bands: list[Band], limits: WavelengthChoice) -> tuple[Band, Band]:
@@ -206,8 +203,8 @@ def _is_damaged(table: Table, column: int) -> bool:
 
 def _continues(table: Table, column: int, spectrum: Sequence[int]) -> bool:
     """The column's values would pass for the spectrum's next point."""
-    jumps = _jumps(table, [column, *spectrum[:20]])
-    return bool(jumps[0] <= 3 * np.nan_to_num(jumps[1:]).max(initial=0))
+    jumps = np.abs(np.diff(_first_values(table, [column, *spectrum[:20]])))
+    return bool(len(jumps) and np.median(jumps[:, 0]) <= 3 * np.median(jumps[:, 1:], axis=0).max())
 
 
 def _notes_on_spectra(table: Table, bands: list[Band], band: Band) -> list[str]:

@@ -47,46 +47,65 @@ def _is_grid(axis: Floats) -> bool:
 
 def find_strays(axis: Floats) -> Bools:
     """The headers, in the file's order, that are no wavelengths: a year, an oven's 105, 9000 for 900."""
-    strays = np.zeros(len(axis), dtype=bool)
-    if len(axis) < 4:
-        return strays
-    if (grid := _on_a_grid(axis)).mean() >= 0.5:
-        strays = _out_of_place(axis, grid)
-    elif len(axis) >= 5 and is_ordered(inner := axis[1:-1]):
-        for end, neighbour, with_inner in ((0, 1, axis[:-1]), (-1, -2, axis[1:])):
-            strays[end] = not is_ordered(with_inner) and abs(axis[end] - axis[neighbour]) > np.ptp(inner) / 2
-    strays[~strays] = _far_off(axis[~strays])
+    strays = _far_off(axis)
+    if len(near := axis[~strays]) >= 5:
+        grid = _on_a_grid(near)
+        strays[~strays] = _out_of_place(near, grid) if grid.mean() >= 0.5 else _odd_ends(near)
     return strays
+
+
+def _odd_ends(axis: Floats) -> Bools:
+    """A first or last header that breaks the order of an uneven axis by much."""
+    strays, inner = np.zeros(len(axis), dtype=bool), axis[1:-1]
+    for end, neighbour, with_inner in ((0, 1, axis[:-1]), (-1, -2, axis[1:])):
+        far = abs(axis[end] - axis[neighbour]) > np.ptp(inner) / 2
+        strays[end] = far and is_ordered(inner) and not is_ordered(with_inner)
+    return strays
+
+
+def confirm_strays(axis: Floats, suspects: Bools) -> Bools:
+    """Those of a few suspect headers that break the order of the rest, or stand at an end off its steps."""
+    rest, places = axis[~suspects], np.flatnonzero(~suspects)
+    if suspects.sum() > _MOST_STRAYS or abs(np.sign(np.diff(rest)).mean()) < 0.8:
+        return np.zeros(len(axis), dtype=bool)
+    steps = np.abs(np.diff(axis))
+    odd = np.zeros(len(axis), dtype=bool)
+    odd[: places[0]] = not np.allclose(steps[: places[0]], usual_step(rest[:10]), rtol=0.4)
+    odd[places[-1] + 1 :] = not np.allclose(steps[places[-1] :], usual_step(rest[-10:]), rtol=0.4)
+    return suspects & (odd | ~_in_order(axis, ~suspects))
+
+
+def _in_order(axis: Floats, sound: Bools) -> Bools:
+    """Whether each header lies between the sound ones on either side of it."""
+    rising = axis * np.sign(np.median(np.diff(axis[sound])))
+    bounds, before = np.concatenate([[-np.inf], rising[sound], [np.inf]]), sound.cumsum() - sound
+    return (bounds[before] <= rising) & (rising <= bounds[before + 1])
 
 
 def _out_of_place(axis: Floats, grid: Bools) -> Bools:
     """Headers that break the order of the grid, unless they were only moved from a place on it."""
     places, others = np.flatnonzero(grid), np.flatnonzero(~grid)
-    rising = axis * np.sign(np.median(np.diff(axis[grid])))
-    bounds, slot = np.concatenate([[-np.inf], rising[grid], [np.inf]]), np.searchsorted(places, others)
-    in_order = (bounds[slot] <= rising[others]) & (rising[others] <= bounds[slot + 1])
-
     order = np.argsort(axis)
     gaps, nearest = np.diff(axis[order]), np.empty(len(axis))
     usual = usual_steps(gaps)
     with np.errstate(all="ignore"):
         nearest[order] = np.fmin(np.append(gaps / usual, np.inf), np.append(np.inf, gaps / usual))
-    within = (axis[grid].min() < axis[others]) & (axis[others] < axis[grid].max())
-    at_an_end = (slot == 0) | (slot == len(places))
+    within = (axis.min() < axis[others]) & (axis[others] < axis.max())
+    at_an_end = (others < places[0]) | (others > places[-1])
     moved = (np.abs(nearest[others] - 1) < 0.25) & (within | at_an_end)
     strays = np.zeros(len(axis), dtype=bool)
-    strays[others] = ~in_order & ~moved
+    strays[others] = ~_in_order(axis, grid)[others] & ~moved
     return strays
 
 
 def _far_off(axis: Floats) -> Bools:
     """The few lowest or highest headers, beyond ten steps of a grid or the whole span of an uneven axis."""
-    ranked = np.sort(axis)
-    most = min(_MOST_STRAYS, (len(axis) - 1) // 3)
+    ranked = np.unique(axis)
+    most = min(_MOST_STRAYS, (len(ranked) - 1) // 3)
     cuts = [(low, high) for low in range(most + 1) for high in range(most + 1) if low + high]
     for low, high in sorted(cuts, key=sum, reverse=True):
-        rest = ranked[low : len(axis) - high]
-        if 2 * len(rest) <= len(axis):
+        rest = ranked[low : len(ranked) - high]
+        if 2 * len(rest) <= len(ranked):
             continue
         gaps = [rest[0] - ranked[low - 1] if low else np.inf, ranked[-high] - rest[-1] if high else np.inf]
         steps = np.array([usual_step(rest[:10]), usual_step(rest[-10:])])
@@ -94,7 +113,8 @@ def _far_off(axis: Floats) -> Bools:
         far = (gaps > _FAR_STEPS * steps).all()
         if far and (_is_even(rest) or _is_grid(rest) or _is_grid(axis[~beyond])):
             return beyond
-        if len(rest) >= 4 and min(gaps) > rest[-1] - rest[0] and min(gaps) > _FAR_STEPS / 2 * steps.min():
+        spans = 1 if len(rest) >= 8 else 3  # the few bands of a multispectral camera lie far apart
+        if len(rest) >= 4 and min(gaps) > spans * (rest[-1] - rest[0]):
             return beyond
     return np.zeros(len(axis), dtype=bool)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,19 +12,29 @@ from calfold.config.data import Data
 from calfold.config.source import Source
 from calfold.errors import InputError
 from calfold.read.dataset import Dataset
+from calfold.read.factors import PREDICTION_MARK, find_factors
 from calfold.read.ids import find_id, is_counter
 from calfold.read.keys import OPTIONS
 from calfold.read.names import name_key
 from calfold.read.numbers import is_missing, is_number
-from calfold.read.study_data import read_dataset
+from calfold.read.predictors import rival_spectra
+from calfold.read.spacing import is_ordered
+from calfold.read.study_data import find_gaps, find_responses, read_dataset
 from calfold.read.table import Table, open_table
-from calfold.read.wavelengths import find_bands
+from calfold.read.wavelengths import Band, find_bands, standard_prefix
 
-_BOOKKEEPING = re.compile(
-    r"((std|standard|run)[ ._-]?order|run|order|row|index|obs|no\.?|nr\.?|#|rep(licate)?|blo?c?ks?|batch|lot"
-    r"|group|set|fold|date|(center|centre)pt|pttype)([ ._-]?(id|no\.?|nr\.?|number))?"
-)
-_BLOCK_MARK = re.compile(r"(test|val|valid|validation|pred|prediction)( set)?")
+_HOLD_SEVERAL_TABLES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".mat", ".rdata", ".rda")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user says of the table."""
+
+    responses: Sequence[str]
+    references: dict[str, Any] | None = None
+    missing: Sequence[str] = ()
+    spectrum: str | None = None  # of several in a row: its prefix, or its place from 1
+    text_factors: bool = True
 
 
 @dataclass(frozen=True)
@@ -34,67 +44,114 @@ class Survey:
     groups: tuple[str, ...]  # columns that could mark replicates, likeliest first
     block: str | None  # the blocks of a designed experiment
     split: tuple[str, str] | None  # a column, and the value that marks a prediction block
+    left_out: dict[str, str]  # the columns that are no factors, each with the reason
+    units: dict[str, str]  # by header, from a row of units
 
 
-def survey(source: Source, responses: Sequence[str], references: dict[str, Any] | None) -> Survey:
+def survey(source: Source, request: Request) -> Survey:
     failures = []
-    for table_source, lab in _readings(source, references):
+    for table_source, lab in _readings(source, request):
         try:
-            keys = _data_keys(table_source, responses, lab)
-            dataset = read_dataset(Data.model_validate(keys))
+            return _survey(table_source, request, lab)
         except InputError as failure:
             failures.append(failure)
-            continue
-        columns = {name: cells for name, cells in dataset.metadata.items() if cells != dataset.samples}
-        groups = _likely_groups(columns)
-        if groups and _is_replicated(dataset, groups[0]):
-            keys["group"] = groups[0]
-        blocks = (name for name in groups if re.fullmatch("blo?c?ks?", name_key(name)))
-        marks = (
-            (n, c) for n in groups for c in sorted(set(columns[n])) if _BLOCK_MARK.fullmatch(name_key(c))
-        )
-        split = next(marks, None)
-        groups = tuple(name for name in groups if len(set(columns[name])) >= 4)
-        return Survey(keys, dataset, groups, next(blocks, None), split)
     raise failures[0]
 
 
-def _readings(source: Source, lab: dict[str, Any] | None) -> Iterator[tuple[Source, dict[str, Any] | None]]:
-    """As given; then with the references on another sheet; then with the samples in columns."""
-    yield source, lab
-    if lab is None and source.path.suffix.lower() in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+def _readings(source: Source, request: Request) -> Iterator[tuple[Source, dict[str, Any] | None]]:
+    """As given; then with the references elsewhere in the file; then with the samples in columns."""
+    yield source, request.references
+    if request.references is None and source.path.suffix.lower() in _HOLD_SEVERAL_TABLES:
         yield source, {"path": str(source.path)}
-    if "layout" not in source.model_fields_set:
-        yield source.model_copy(update={"layout": "samples-in-columns"}), lab
+    if "layout" not in source.model_fields_set and _may_be_turned(source, request.responses):
+        yield source.model_copy(update={"layout": "samples-in-columns"}), request.references
 
 
-def _data_keys(source: Source, responses: Sequence[str], lab: dict[str, Any] | None) -> dict[str, Any]:
-    table = open_table(source, responses, OPTIONS, spectra=True)
-    taken = {table.find(name, "--response") for name in responses if table.has(name)}
+def _may_be_turned(source: Source, responses: Sequence[str]) -> bool:
+    """A response that heads a column has a fault in that column, unless it may be the name of its row."""
+    try:
+        table = open_table(source, responses, OPTIONS, spectra=True)
+        columns = set(find_responses(table, responses, True).values())
+    except InputError:
+        return True
+    bands = find_bands(table.headers, columns, table.decimal)
+    has_axis = any(len(band.axis) >= 5 and is_ordered(band.axis[band.detectors()[0]]) for band in bands)
+    return not columns or (columns == {table.columns[0]} and not has_axis)
+
+
+def _survey(source: Source, request: Request, lab: dict[str, Any] | None) -> Survey:
+    table = open_table(source, request.responses, OPTIONS, spectra=True)
+    responses = find_responses(table, request.responses, lab is not None)
+    id_column = find_id(table, source.id, responses.values())
+    units: dict[str, str] = {}
     keys = source.model_dump(mode="json", exclude_defaults=True)
-    id_column = find_id(table, source.id, taken)
-    if id_column is not None:
-        taken.add(id_column)
-        if table.headers[id_column] and not is_counter(table.first_cells(id_column)):
-            keys["id"] = table.headers[id_column]
-    keys["responses"] = {name: _unit_in(name) for name in responses}
-    if not table.headerless and not find_bands(table.headers, taken, table.decimal):
-        factors = [table.names[c] for c in table.columns if c not in taken and _is_factor(table, c)]
-        keys |= {"predictors": factors} if factors and source.layout == "samples-in-rows" else {}
-    return keys | ({"references": lab} if lab else {})
+    if id_column is not None and table.headers[id_column] and not is_counter(table.first_cells(id_column)):
+        keys["id"] = table.headers[id_column]
+    stated = {name: units.get(table.names[column]) for name, column in responses.items()}
+    keys["responses"] = {name: stated.get(name) or _unit_in(name) for name in request.responses}
+    predictors, left_out = _predictor_keys(table, source, request, id_column, responses.values())
+    others = {"references": lab, "missing": list(request.missing)}
+    keys |= predictors | {key: value for key, value in others.items() if value}
+    try:
+        dataset = read_dataset(Data.model_validate(keys))
+    except InputError:
+        if not (gaps := find_gaps(Data.model_validate(keys))):
+            raise
+        keys["exclude"] = gaps
+        dataset = read_dataset(Data.model_validate(keys))
+
+    columns = {name: cells for name, cells in dataset.metadata.items() if cells != dataset.samples}
+    groups = _likely_groups(columns)
+    if groups and _is_replicated(dataset, groups[0]):
+        keys["group"] = groups[0]
+    blocks = (name for name in groups if re.fullmatch("blo?c?ks?", name_key(name)))
+    labels = ((name, cell) for name in groups for cell in sorted(set(columns[name])))
+    marks = ((name, cell) for name, cell in labels if PREDICTION_MARK.fullmatch(name_key(cell)))
+    large = tuple(name for name in groups if len(set(columns[name])) >= 4)
+    id_name = None if id_column is None else table.names[id_column]
+    left_out = {name: left_out.get(name, "") for name in dataset.metadata if name != id_name}
+    return Survey(keys, dataset, large, next(blocks, None), next(marks, None), left_out, units)
+
+
+def _predictor_keys(
+    table: Table, source: Source, request: Request, id_column: int | None, responses: Collection[int]
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The keys that name the predictors, and why each other column is no factor."""
+    taken = {*responses, *([] if id_column is None else [id_column])}
+    if bands := find_bands(table.headers, taken, table.decimal):
+        return _spectrum_keys(table, bands, request.spectrum), {}
+    if request.spectrum is not None:
+        raise InputError(f"{table.name}: no columns are headed by wavelengths. Remove --spectrum.")
+    if table.headerless or source.layout != "samples-in-rows":
+        return {}, {}
+    factors = find_factors(table, id_column, responses)
+    if not request.text_factors:
+        aliased = dict.fromkeys(factors.categorical, "the rows cannot support a model with its levels")
+        numeric = [name for name in factors.names if name not in aliased]
+        return {"predictors": numeric}, factors.left_out | aliased
+    keys = {"predictors": list(factors.names), "categorical": list(factors.categorical)}
+    return {key: names for key, names in keys.items() if names}, factors.left_out
+
+
+def _spectrum_keys(table: Table, bands: list[Band], wanted: str | None) -> dict[str, Any]:
+    rivals = rival_spectra(bands)
+    if wanted is None and len(rivals) == 1:
+        return {}
+    named = [b for b in bands if wanted and standard_prefix(wanted) in {b.prefix, b.suffix} - {""}]
+    placed = [band for place, band in enumerate(rivals, start=1) if str(place) == (wanted or "1")]
+    if len(chosen := placed or named) == 1:
+        [band] = chosen
+        if band.prefix and [other.prefix for other in bands].count(band.prefix) == 1:
+            return {"predictors": {"prefix": band.prefix}}
+        if band in rivals:
+            return {"predictors": {"spectrum": rivals.index(band) + 1}}
+    spans = [f"{place} ({band.span(table.names)})" for place, band in enumerate(rivals, start=1)]
+    raise InputError(f'{table.name}: "{wanted}" is not one spectrum. Give --spectrum {" or ".join(spans)}.')
 
 
 def _unit_in(header: str) -> str:
     stated = re.search(r"[(\[]\s*([^()\[\]]{1,12}?)\s*[)\]]\s*$", header)
     return stated[1] if stated else "%" * ("%" in header)
-
-
-def _is_factor(table: Table, column: int) -> bool:
-    cells = [cell for cell in table.first_cells(column) if not is_missing(cell)]
-    if not table.headers[column] or _BOOKKEEPING.fullmatch(name_key(table.headers[column])):
-        return False
-    counts_rows = column == table.columns[0] and len(table.columns) > 2 and cells and is_counter(cells)
-    return 2 * sum(map(is_number, cells)) > len(cells) and len(set(cells)) > 1 and not counts_rows
 
 
 def _likely_groups(columns: dict[str, tuple[str, ...]]) -> tuple[str, ...]:

@@ -113,10 +113,10 @@ def find_bands(names: Sequence[str], taken: Collection[int], decimal: Decimal) -
 
 def _is_spectrum(family: Band) -> bool:
     prefix, axis = family.prefix, family.axis
-    if len(axis) < 2 or prefix == "unnamed":
+    if len(axis) < 2 or prefix == "unnamed" or (_are_years(axis) and not family.unit):
         return False
     if family.suffix or any(map(str.isdigit, prefix)):
-        return len(axis) >= 5 and (bool(family.unit) or min(axis) >= 100) and not _are_years(axis)
+        return len(axis) >= 5 and (bool(family.unit) or min(axis) >= 100)
     if family.unit or not prefix:
         return True
     if min(axis) >= 100:
@@ -125,7 +125,7 @@ def _is_spectrum(family: Band) -> bool:
 
 
 def _are_years(axis: Sequence[float]) -> bool:
-    return len(axis) < _MANY and all(number in range(1980, 2050) for number in axis)
+    return len(axis) < _MANY and 1980 <= min(axis) <= max(axis) < 2050 and set(np.abs(np.diff(axis))) == {1}
 
 
 def _separate(family: Band) -> list[Band]:

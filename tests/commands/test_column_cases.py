@@ -1,0 +1,68 @@
+"""Tables that were once misread, from `init` to their results."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from numpy.testing import assert_allclose
+from typer.testing import CliRunner
+
+from calfold.commands.app import build_app
+from calfold.config.data import Data
+from calfold.errors import InputError
+from calfold.read.study_data import read_dataset
+
+
+@pytest.fixture
+def init(shared):
+    def init(name, response):
+        arguments = ["init", str(shared / name), "--response", response]
+        text = CliRunner().invoke(build_app(("init", "check")), arguments, catch_exceptions=False).stdout
+        return yaml.safe_load(text), text
+
+    return init
+
+
+@pytest.mark.parametrize(
+    ("name", "response", "rows", "axis", "words"),
+    [
+        ("numeric-lab-header", "fat", 215, range(850, 1050, 2), "off the axis of 850 to 1048: 105"),
+        ("suffixed-wavelengths", "y", 12, range(350, 430, 2), "40 wavelengths"),
+        ("two-spectra-and-types", "Fat", 12, range(740, 752), "{prefix: spectrum}"),
+    ],
+)
+def test_wavelengths(init, name, response, rows, axis, words):
+    config, text = init(f"cases/{name}.csv", response)
+    dataset = read_dataset(Data.model_validate(config["data"]))
+    assert (len(dataset.X), dataset.predictors.axis) == (rows, tuple(axis))
+    assert words in text
+
+
+def test_an_empty_response(init):
+    with pytest.raises(InputError, match="no sample has a reference"):
+        init("cases/empty-response.csv", "fat")
+
+
+def test_bookkeeping_columns(init):
+    config, text = init("cases/bookkeeping-columns.csv", "Viscosity")
+    assert config["data"]["predictors"] == ["Temp", "Agitation", "Rate"]
+    assert "quadratic" in config["models"] and "Std (" in text and "Run (" in text
+
+
+def test_a_text_factor(init, run_study, shared):
+    table = pd.read_csv(shared / "cases/text-factor.csv")
+    X = np.column_stack([np.ones(16), table.Temp, table.Time, table.Catalyst == "Pt"])
+    hat = X @ np.linalg.pinv(X)
+    errors = (table.Yield - hat @ table.Yield) / (1 - np.diag(hat))
+    version = run_study(init("cases/text-factor.csv", "Yield")[0], until="publish")
+    summary = pd.read_csv(version / "summary.csv").set_index("model")
+    assert_allclose(summary.RMSECV["linear"], np.sqrt(np.square(errors).mean()))
+    assert summary.RMSECV["linear"] < 0.5
+
+
+def test_an_ordinary_table_runs(init, run_study, shared):
+    config, text = init("data/designs/mpg.csv", "mpg")
+    empty = np.flatnonzero(pd.read_csv(shared / "data/designs/mpg.csv").horsepower.isna()) + 1
+    assert list(config["data"]["exclude"]) == list(map(str, empty))
+    assert config["data"]["categorical"] == ["origin"] and "name (" in text
+    assert pd.read_csv(run_study(config, until="publish") / "summary.csv").RMSEP.max() < 4.5
