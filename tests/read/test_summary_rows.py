@@ -142,8 +142,16 @@ def test_samples_may_follow_a_summary(read):
 def test_an_unknown_statistic_among_summaries_is_refused(read, order):
     table = spectra(np.random.default_rng(0), 20)
     rows = {"Skew": table.skew(), "Mean": table.mean(), "SD": table.std()}
-    with pytest.raises(InputError, match=r"\(sample Skew\): this stands among summary rows"):
+    with pytest.raises(InputError, match=r"\(sample Skew\): this looks like a summary row"):
         read(as_text(with_rows(table, {label: rows[label] for label in order})))
+
+
+@pytest.mark.parametrize("labels", [["Total"], ["Mittelwert", "SEM"]])
+def test_summaries_that_are_out_of_date_are_refused(read, labels):
+    table = spectra(np.random.default_rng(0), 30)
+    whole = with_rows(table, {label: STATISTICS[label](table) for label in labels}).drop("M007")
+    with pytest.raises(InputError, match=rf"\(sample {labels[0]}\): this looks like a summary row"):
+        read(as_text(whole))
 
 
 def test_summaries_above_the_samples_are_refused(read):

@@ -17,7 +17,7 @@ from calfold.read.table import Table
 
 __all__ = ["Batch", "Fault", "read_batches", "read_whole"]
 
-_BATCH_CELLS = 120_000  # pandas needs 40 bytes for each, which should stay in cache
+_BATCH_CELLS, _BATCH_ROWS = 500_000, 5_000
 
 
 def read_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
@@ -29,7 +29,7 @@ def _all_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> 
     ascending = sorted(numeric)
     order = None if ascending == list(numeric) else np.searchsorted(ascending, numeric)
     run = _find_run(table, ascending, other)
-    size = max(1, _BATCH_CELLS // len(table.names))
+    size = min(max(1, _BATCH_CELLS // len(table.names)), _BATCH_ROWS)
     body = _body(table, run)
     while rows := list(islice(body, size)):
         batch = _convert(table, rows, ascending, other, run)
@@ -111,7 +111,7 @@ def _convert(
     X = _parse_at_once(table, rows, numeric) if table.grid.large and numeric else None
     if X is None:
         rows = _square(table, [_unpack(row, run, table) for row in rows], batch.faults)
-        X = np.array([parse_cells([row.cells[column] for column in numeric], table.decimal) for row in rows])
+        X = np.array([parse_cells(_pick(row.cells, numeric), table.decimal) for row in rows])
         for bad in np.flatnonzero(np.isnan(X).any(axis=1)).tolist():
             column = numeric[int(np.isnan(X[bad]).argmax())]
             batch.faults.setdefault(bad, Fault(column, why_not_a_number(rows[bad].cells[column], table.keys)))
@@ -120,6 +120,12 @@ def _convert(
         batch.cells[column] = [row.cells[packed_column if row.packed else column] for row in rows]
     batch.X = X
     return batch
+
+
+def _pick(cells: list[Cell], ascending: Sequence[int]) -> list[Cell]:
+    if ascending and ascending[-1] - ascending[0] + 1 == len(ascending):
+        return cells[ascending[0] : ascending[-1] + 1]
+    return [cells[column] for column in ascending]
 
 
 def _square(table: Table, rows: list[Row], faults: dict[int, Fault]) -> list[Row]:

@@ -65,6 +65,6 @@ def suggest_layout(table: Table) -> str:
 def sample_ids(cells: Sequence[Cell]) -> tuple[str, ...]:
     """A mark such as n/a becomes "", so that it links no rows. NA is a name where only one row has it."""
     ids = list(map(cell_text, cells))
-    keys = list(map(name_key, ids))
+    keys = list(map(str.casefold, ids))
     marks = _NO_ID - {"na"} if keys.count("na") == 1 else _NO_ID
     return tuple("" if key in marks else sample for sample, key in zip(ids, keys, strict=True))

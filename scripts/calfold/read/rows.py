@@ -104,7 +104,7 @@ class Rows:
 
 def read_rows(table: Table, id_column: int | None, numeric: Sequence[int], other: Sequence[int]) -> Rows:
     label = table.columns[0]
-    labels = [label] if label not in numeric or not table.grid.large else []
+    labels = [label] if label not in numeric else []
     kept = sorted({*other, *labels, *([] if id_column is None else [id_column])})
     body = read_whole(table, numeric, kept)
     if not body.numbers:

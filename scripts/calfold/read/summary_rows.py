@@ -25,6 +25,10 @@ _LABEL_COLUMNS = 3
 _MOST_PATTERNS = 100
 _AT_FOOT, _ELSEWHERE, _WITHOUT_LABEL, _IN_BLOCK = 4.0, 5.5, 8.0, 1.5  # digits needed
 _ODD_LABEL, _NO_LABEL = 2.5, 3.0  # digits given
+_UNEXPLAINED = (
+    "this looks like a summary row, but is no usual statistic of the rows above. Delete it, or if it is a "
+    "sample, move it up among the others."
+)
 
 _Pattern = tuple[str, ...]
 
@@ -157,6 +161,8 @@ class _Search:
                 pass  # a title, or a lone figure such as an RMSEP
             elif at_foot and self._is_unlike_a_sample(row, oddness, patterns.count(pattern), size):
                 unexplained.append(size)
+                if oddness and len(row) > 1 and self.whole.resembles(row):
+                    digits, label, anchored = digits + _IN_BLOCK, max(label, oddness), True
             else:
                 break
             size += 1
@@ -174,10 +180,7 @@ class _Search:
         stay = [start + offset for offset in block.unexplained]
         for row in range(start, start + block.size):
             if row in stay:
-                problem = (
-                    "this stands among summary rows such as a mean. If it is a sample, move it above them."
-                )
-                batch.faults[row] = Fault(None, f"{problem} Otherwise delete it.")
+                batch.faults[row] = Fault(None, _UNEXPLAINED)
                 continue
             texts = (cell_text(batch.cells[column][row]) for column in self.labels)
             label = " ".join(text for text in texts if text and not is_number(text))

@@ -66,10 +66,18 @@ class Tally:
         self._statistics = None
 
     @np.errstate(all="ignore")
-    def is_far(self, row: Floats) -> Bools:
-        """By column: beyond the samples' range by more than its width."""
-        reach = self._high - self._low
+    def is_far(self, row: Floats, widths: float = 1) -> Bools:
+        """By column: beyond the samples' range by more than this many of its widths."""
+        reach = widths * (self._high - self._low)
         return (row < self._low - reach) | (row > self._high + reach)
+
+    @np.errstate(all="ignore")
+    def resembles(self, row: Floats) -> bool:
+        """Near a sum or a spread and outside the samples' range, as if a sample had since been deleted."""
+        known = self._statistics = self._statistics or self._compute()
+        near = np.abs(known.values - row) <= 0.2 * np.abs(known.values)
+        near &= ~(known.central | known.ranked | known.rare)[:, None] & self.is_far(row, 0.25)
+        return self.rows >= 5 and bool(_most(near, np.ones(len(row), bool)).any())
 
     @np.errstate(all="ignore")
     def match(self, row: Floats) -> Match | None:
