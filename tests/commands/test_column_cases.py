@@ -49,6 +49,15 @@ def test_bookkeeping_columns(init):
     assert "quadratic" in config["models"] and "Std (" in text and "Run (" in text
 
 
+def test_units_in_words(init):
+    config, text = init("cases/units-in-words.csv", "Yield")
+    assert (config["data"]["predictors"], config["data"]["responses"]) == (
+        ["A:Temp", "B:Time"],
+        {"Yield": "%"},
+    )
+    assert "13 rows" in text and "A:Temp in deg C, B:Time in min" in text
+
+
 def test_a_text_factor(init, run_study, shared):
     table = pd.read_csv(shared / "cases/text-factor.csv")
     X = np.column_stack([np.ones(16), table.Temp, table.Time, table.Catalyst == "Pt"])

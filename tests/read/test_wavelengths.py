@@ -55,6 +55,18 @@ def test_stray_numeric_columns_change_nothing(read, seed):
     assert all(str(header) in " ".join(dataset.notes) for header in headers)
 
 
+@pytest.mark.parametrize("headers", [range(2010, 2022), [40, 60, 105, 130, 550]])
+def test_many_stray_columns(read, headers):
+    axis = range(1100, 2500, 10)
+    dataset = read(table(axis, extra=list(enumerate(map(str, headers)))))
+    assert_array_equal(dataset.X, spectra(axis))
+
+
+def test_a_second_spectrum_that_pandas_renamed(read):
+    text = table(range(80), [f"{x}{copy}" for copy in ("", ".1") for x in EVEN])
+    assert list(read(text, predictors={"spectrum": 1}).predictors.axis) == EVEN
+
+
 @pytest.mark.parametrize("place", [0, 1, 25, 39])
 @pytest.mark.parametrize("form", ["{}0", "{}x", "8.5", "8S0", "#REF!", "nm"])
 def test_a_damaged_header_is_left_out_and_named(read, place, form):
@@ -88,6 +100,8 @@ def test_a_damaged_header_is_left_out_and_named(read, place, form):
             1445,
             1680,
         ],
+        [0.002, 0.02, 0.063, 0.2, 0.63, 2, 6.3, 20, 63],
+        [*range(400, 900, 5), *range(1900, 1930, 5)],
         [443, 482, 561, 655, 865, 1609, 2201],
         [*EVEN[1:], EVEN[0]],
         [*EVEN[:10], EVEN[11], EVEN[10], *EVEN[12:]],

@@ -1,7 +1,7 @@
 """What the order and spacing of numeric headers say: which are off the axis, and where a detector starts."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from calfold.arrays import Bools, Floats
 
 _FAR_STEPS = 10
-_MOST_STRAYS = 4  # at one end; more are a range of their own
+_MOST_STRAYS = 4  # at one end of a short axis; more in even steps are a range of their own
 
 
 def is_ordered(values: Sequence[float] | Floats) -> bool:
@@ -24,6 +24,10 @@ def usual_steps(steps: Floats) -> Floats:
 
 def usual_step(axis: Floats) -> float:
     return float(np.median(np.abs(np.diff(axis))))
+
+
+def are_years(axis: Sequence[float] | Floats) -> bool:
+    return 1980 <= min(axis) <= max(axis) < 2050 and set(np.abs(np.diff(axis))) == {1}
 
 
 def _is_even(axis: Floats) -> bool:
@@ -47,7 +51,11 @@ def _is_grid(axis: Floats) -> bool:
 
 def find_strays(axis: Floats) -> Bools:
     """The headers, in the file's order, that are no wavelengths: a year, an oven's 105, 9000 for 900."""
-    strays = _far_off(axis)
+    strays = np.zeros(len(axis), dtype=bool)
+    if len(axis) > 10 and usual_step(axis) != 1:
+        runs = np.split(axis, np.flatnonzero(np.abs(np.diff(axis)) != 1) + 1)
+        strays = np.repeat([len(run) > 2 and are_years(run) for run in runs], list(map(len, runs)))
+    strays[~strays] = _far_off(axis[~strays])
     if len(near := axis[~strays]) >= 5:
         grid = _on_a_grid(near)
         strays[~strays] = _out_of_place(near, grid) if grid.mean() >= 0.5 else _odd_ends(near)
@@ -101,21 +109,25 @@ def _out_of_place(axis: Floats, grid: Bools) -> Bools:
 def _far_off(axis: Floats) -> Bools:
     """The few lowest or highest headers, beyond ten steps of a grid or the whole span of an uneven axis."""
     ranked = np.unique(axis)
-    most = min(_MOST_STRAYS, (len(ranked) - 1) // 3)
-    cuts = [(low, high) for low in range(most + 1) for high in range(most + 1) if low + high]
-    for low, high in sorted(cuts, key=sum, reverse=True):
-        rest = ranked[low : len(ranked) - high]
-        if 2 * len(rest) <= len(ranked):
+    n = len(ranked)
+    most = max(min(_MOST_STRAYS, (n - 1) // 3), min(3 * _MOST_STRAYS, n // 8))
+    lows = [low for low in range(most + 1) if low <= _MOST_STRAYS or not _is_even(ranked[:low][-5:])]
+    highs = [high for high in range(most + 1) if high <= _MOST_STRAYS or not _is_even(ranked[-high:][:5])]
+    for low, high in sorted(product(lows, highs), key=sum, reverse=True)[:-1]:
+        rest = ranked[low : n - high]
+        if 2 * len(rest) <= n:
             continue
-        gaps = [rest[0] - ranked[low - 1] if low else np.inf, ranked[-high] - rest[-1] if high else np.inf]
-        steps = np.array([usual_step(rest[:10]), usual_step(rest[-10:])])
-        beyond = (axis < rest[0]) | (axis > rest[-1])
-        far = (gaps > _FAR_STEPS * steps).all()
-        if far and (_is_even(rest) or _is_grid(rest) or _is_grid(axis[~beyond])):
-            return beyond
+        gaps = np.array([rest[0] - ranked[low - 1] if low else np.inf, np.inf])
+        gaps[1] = ranked[-high] - rest[-1] if high else np.inf
+        steps = np.array([np.diff(rest[:10]), np.diff(rest[-10:])[::-1]])  # from each end inwards
         spans = 1 if len(rest) >= 8 else 3  # the few bands of a multispectral camera lie far apart
-        if len(rest) >= 4 and min(gaps) > spans * (rest[-1] - rest[0]):
-            return beyond
+        if (gaps > 4 * steps[:, 0]).all():
+            beyond = (axis < rest[0]) | (axis > rest[-1])
+            if len(rest) >= 4 and gaps.min() > spans * (rest[-1] - rest[0]):
+                return beyond
+            far = (gaps > _FAR_STEPS * steps.mean(axis=1)).all()
+            if far and (_is_even(rest) or _is_grid(rest) or _is_grid(axis[~beyond])):
+                return beyond
     return np.zeros(len(axis), dtype=bool)
 
 

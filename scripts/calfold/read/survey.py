@@ -83,7 +83,7 @@ def _survey(source: Source, request: Request, lab: dict[str, Any] | None) -> Sur
     table = open_table(source, request.responses, OPTIONS, spectra=True)
     responses = find_responses(table, request.responses, lab is not None)
     id_column = find_id(table, source.id, responses.values())
-    units: dict[str, str] = {}
+    units = {name: unit for name, unit in zip(table.names, table.units, strict=False) if unit}
     keys = source.model_dump(mode="json", exclude_defaults=True)
     if id_column is not None and table.headers[id_column] and not is_counter(table.first_cells(id_column)):
         keys["id"] = table.headers[id_column]

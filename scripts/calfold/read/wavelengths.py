@@ -13,7 +13,7 @@ import numpy as np
 
 from calfold.arrays import Floats, Ints
 from calfold.read.numbers import Decimal, parse_number, rough_number
-from calfold.read.spacing import cover_one_range, find_restarts, find_strays
+from calfold.read.spacing import are_years, cover_one_range, find_restarts, find_strays
 from calfold.read.spacing import is_ordered as is_ordered
 
 _UNITS = {
@@ -113,7 +113,7 @@ def find_bands(names: Sequence[str], taken: Collection[int], decimal: Decimal) -
 
 def _is_spectrum(family: Band) -> bool:
     prefix, axis = family.prefix, family.axis
-    if len(axis) < 2 or prefix == "unnamed" or (_are_years(axis) and not family.unit):
+    if len(axis) < 2 or prefix == "unnamed" or (len(axis) < _MANY and are_years(axis) and not family.unit):
         return False
     if family.suffix or any(map(str.isdigit, prefix)):
         return len(axis) >= 5 and (bool(family.unit) or min(axis) >= 100)
@@ -122,10 +122,6 @@ def _is_spectrum(family: Band) -> bool:
     if min(axis) >= 100:
         return len(prefix) <= 3 or prefix.startswith(("wave", "abs")) or len(axis) >= _MANY
     return len(axis) >= _MANY and (min(axis) <= 1 or prefix == "x")
-
-
-def _are_years(axis: Sequence[float]) -> bool:
-    return len(axis) < _MANY and 1980 <= min(axis) <= max(axis) < 2050 and set(np.abs(np.diff(axis))) == {1}
 
 
 def _separate(family: Band) -> list[Band]:
