@@ -141,10 +141,11 @@ def test_a_sample_with_an_empty_cell_is_excluded(start, turned):
     assert study.data.exclude == {"S3": f"no value for 904 in {'column' if turned else 'row'} 5"}
 
 
-def test_a_run_without_a_level_is_excluded(start):
+def test_a_run_with_an_empty_or_mistyped_level_is_excluded(start):
     table = factorial(3)
-    table.loc[0, "Catalyst"] = ""
-    assert start(table)[0].data.exclude == {"1": "no value for Catalyst in row 2"}
+    table.loc[:2, "Catalyst"] = ["", "Ptt", "PD"]
+    reasons = {"1": "no value for Catalyst in row 2", "2": "Catalyst is Ptt only in row 3"}
+    assert start(table)[0].data.exclude == reasons
 
 
 @pytest.mark.parametrize(

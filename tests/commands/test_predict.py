@@ -133,3 +133,12 @@ def test_a_headerless_model_goes_by_position(run_study, tmp_path):
     np.testing.assert_allclose(
         found["prediction"], rows(results, "predictions", source="calibration")["prediction"]
     )
+
+
+@pytest.mark.parametrize(("step", "options"), [(0.2, ()), (None, ("--interpolate",))])
+def test_interpolation_is_noted(stored, command, tmp_path, step, options):
+    shifted = NEW.rename(columns={"904": str(904 + step)}) if step else NEW.drop(columns="904")
+    shifted.to_csv(tmp_path / "new.csv", index=False)
+    done = command("calfold", "predict", stored[1] / "pls.json", "new.csv", *options, folder=tmp_path)
+    assert len(done.stdout.splitlines()) == len(NEW) + 1
+    assert "Note: The spectra of new.csv were interpolated" in done.stderr

@@ -206,7 +206,7 @@ def _comments(*texts: str) -> Iterator[str]:
 def _data_lines(found: Survey) -> Iterator[str]:
     for key, value in found.data.items():
         if key == "exclude":
-            yield "exclude:  # or fill the cells in"
+            yield "exclude:  # or correct these cells"
             yield from (f"  {_flow(sample)}: {_flow(reason)}" for sample, reason in value.items())
         elif key == "predictors" and isinstance(value, dict):
             yield f"{key}: {_flow(value)}  # of the spectra in a row; --spectrum chooses another"

@@ -103,8 +103,10 @@ def _why_no_factor(header: str, column: _Column) -> str:
         return "it records how the runs were made"
     if len(counts) > min(_MOST_LEVELS, counts.total() / 2):
         return f"it has {len(counts):,} different texts"
-    rarest, rows = counts.most_common()[-1]
-    return f'only one row has "{shorten(rarest)}"' if rows == 1 else ""
+    lone = [label for label, rows in counts.items() if rows == 1]
+    if len(counts) - len(lone) >= 2 and len(lone) <= max(1, counts.total() / 20):
+        return ""  # a slip of the keyboard costs its row, and not the factor
+    return f'only one row has "{shorten(lone[0])}"'
 
 
 def _numbers_the_rows(column: _Column, columns: Collection[_Column]) -> bool:

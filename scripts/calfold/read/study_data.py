@@ -1,7 +1,9 @@
 """Read a study's files into one dataset."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,7 @@ from calfold.read.dataset import Dataset, Predictors
 from calfold.read.ids import find_id, suggest_layout
 from calfold.read.keys import DATA, PREDICTION_FILE, Keys
 from calfold.read.matching import match_predictors
-from calfold.read.names import find_name, name_key
+from calfold.read.names import find_name, label_key, name_key
 from calfold.read.numbers import is_missing
 from calfold.read.predictors import Choice, choose_predictors
 from calfold.read.references import REMEDY, join_references, open_references
@@ -78,25 +80,25 @@ def read_dataset(
     )
 
 
-def find_gaps(data: Data) -> dict[str, str]:
-    """The samples with an empty predictor cell, each with that as its reason. Empty if most have one."""
+def find_unusable(data: Data) -> dict[str, str]:
+    """The samples with an empty predictor cell or a level of their own, and why. Empty if most are such."""
     part = _read_part(_open(data, (), DATA), data, (), None)
     rows, table, samples = part.rows, part.rows.table, _name_samples([part])
     faulty = {rows.body.numbers[index]: index for index in rows.body.faults if index < len(rows)}
-    gaps = {}
+    why = {}
     for number, cells, *_ in table.grid.rows(None) if faulty else ():
         column = rows.body.faults[faulty[number]].column if number in faulty else None
         if column is not None and (column >= len(cells) or is_missing(cells[column])):
-            gaps[faulty[number]] = column
-    for column in part.levels.values():
-        gaps |= {index: column for index, cell in enumerate(rows.text(column)) if lacks_a_level(cell)}
-    if 2 * len(gaps) > len(rows):
-        return {}
-    word, numbers = table.grid.row_word, rows.body.numbers
-    return {
-        samples[index]: f"no value for {table.names[column]} in {word} {numbers[index]}"
-        for index, column in sorted(gaps.items())
-    }
+            why[faulty[number]] = f"no value for {table.names[column]}"
+    for name, column in part.levels.items():
+        counts = Counter(map(label_key, rows.text(column)))
+        for index, level in enumerate(rows.text(column)):
+            if lacks_a_level(level):
+                why[index] = f"no value for {name}"
+            elif counts[label_key(level)] == 1:
+                why[index] = f"{name} is {level} only"
+    places = {index: f"{table.grid.row_word} {rows.body.numbers[index]}" for index in sorted(why)}
+    return {samples[i]: f"{why[i]} in {place}" for i, place in places.items() if 2 * len(why) <= len(rows)}
 
 
 def lacks_a_level(cell: str) -> bool:
@@ -199,9 +201,10 @@ def _assemble_predictors(parts: Sequence[_Part], used: Sequence[bool]) -> tuple[
             for row in rows:
                 if lacks_a_level(text[row]):
                     raise part.rows.error(row, part.levels[name], f"the level is missing. {_EXCLUDE}")
-        levels[name] = tuple(sorted({text for text, use in zip(texts, used, strict=True) if use}))
-        codes = {level: float(code) for code, level in enumerate(levels[name])}
-        X = np.insert(X, position, [codes.get(text, np.nan) for text in texts], axis=1)
+        spellings = {label_key(text): text for text in reversed(list(compress(texts, used)))}
+        levels[name] = tuple(sorted(spellings.values()))
+        codes = {label_key(level): float(code) for code, level in enumerate(levels[name])}
+        X = np.insert(X, position, [codes.get(label_key(text), np.nan) for text in texts], axis=1)
     return np.ascontiguousarray(X), replace(predictors, levels=levels)
 
 

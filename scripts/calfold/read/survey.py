@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +20,7 @@ from calfold.read.names import name_key
 from calfold.read.numbers import is_missing, is_number
 from calfold.read.predictors import rival_spectra
 from calfold.read.spacing import is_ordered
-from calfold.read.study_data import find_gaps, find_responses, read_dataset
+from calfold.read.study_data import find_responses, find_unusable, read_dataset
 from calfold.read.table import Table, open_table
 from calfold.read.wavelengths import Band, find_bands, standard_prefix
 
@@ -92,12 +93,13 @@ def _survey(source: Source, request: Request, lab: dict[str, Any] | None) -> Sur
     predictors, left_out = _predictor_keys(table, source, request, id_column, responses.values())
     others = {"references": lab, "missing": list(request.missing)}
     keys |= predictors | {key: value for key, value in others.items() if value}
-    try:
-        dataset = read_dataset(Data.model_validate(keys))
-    except InputError:
-        if not (gaps := find_gaps(Data.model_validate(keys))):
-            raise
-        keys["exclude"] = gaps
+    dataset = None
+    if "categorical" not in keys:
+        with suppress(InputError):  # a sound file is read only once; a fault that remains is raised below
+            dataset = read_dataset(Data.model_validate(keys))
+    if dataset is None:
+        if unusable := find_unusable(Data.model_validate(keys)):
+            keys["exclude"] = unusable
         dataset = read_dataset(Data.model_validate(keys))
 
     columns = {name: cells for name, cells in dataset.metadata.items() if cells != dataset.samples}
