@@ -75,7 +75,7 @@ def test_leave_one_out_memory_is_a_small_multiple_of_the_data(scale):
 
 
 def test_tall_data_leave_the_thread_limits_as_they_were(monkeypatch):
-    monkeypatch.setattr(strategy, "for_all_folds", lambda *_: strategy.Strategy("tridiagonal", False, 0))
+    monkeypatch.setattr(strategy, "operators_to_try", lambda *_: ("tridiagonal",))
     cross_validate_pls(X, Y, LABELS, 3)  # loads SciPy's BLAS
     with threadpool_limits(2):
         before = threadpool_info()

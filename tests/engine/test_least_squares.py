@@ -37,14 +37,13 @@ def test_rounded_settings_do_not_hide_a_lost_dimension(axial, folds):
 
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("k", [4, 24])
-def test_a_fold_is_nan_just_where_it_magnifies_noise_a_hundredfold(k, seed):
+def test_a_prediction_is_nan_just_where_it_magnifies_noise_a_hundredfold(k, seed):
     rng = np.random.default_rng(seed)
     X, folds = rng.standard_normal((24, 3)), venetian(24, k)
     X[[0, 1, 2], [0, 1, 2]] = 10 ** rng.uniform(2, 3.3, 3)
     shares = loop(penalised, X, np.eye(24), folds, [0], True)[..., 0]  # of each reference in each prediction
     found = least_squares.cross_validate(X, rng.random((24, 1)), folds)
-    for held in folds:
-        assert (np.isnan(found[held]) == (1 + np.square(shares[held]).sum(axis=1).max() > 100**2)).all()
+    assert (np.isnan(found[:, 0, 0]) == (1 + np.square(shares).sum(axis=1) > 100**2)).all()
 
 
 def test_rank_deficiency_is_named_and_refused():

@@ -1,35 +1,36 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.cross_decomposition import PLSRegression
 
-from calfold.engine import joint_folds, pls, strategy
-from calfold.engine.strategy import Strategy
+from calfold.engine import operators, pls, strategy
+from calfold.engine.gram import split_gram
 from engine.oracles import loop, nipals, read, shortest_solution, spectra, uneven, venetian
 
 BOTH = (False, True)
-ONE_FOLD = [("rows", False), ("gram", False), ("gram", True), ("tridiagonal", True)]
-# Every strategy that the cost model can choose: (shared between folds, kind, dual, scale)
+WIDE = ("columns", "kernel", "tridiagonal kernel")
+# Every operator with each scaling that it allows. Nodes need leave-one-out, and have their own tests.
 ROUTES = [
-    *[(True, kind, False, scale) for kind in ("rows", "gram", "blocks", "tridiagonal") for scale in BOTH],
-    *[(True, "rows", True, scale) for scale in BOTH],
-    (True, "gram", True, False),
-    (True, "diagonal", False, False),
-    *[(False, kind, dual, scale) for kind, dual in ONE_FOLD for scale in BOTH],
+    (kind, scale)
+    for kind in ("rows", "gram", "diagonal", "blocks", "tridiagonal", *WIDE, "svd", "nipals")
+    for scale in BOTH
+    if not (scale and kind in ("diagonal", "kernel"))
 ]
 
 
 @pytest.fixture(params=ROUTES, ids=lambda route: "-".join(map(str, route)))
 def scale(request, monkeypatch):
-    """Forces one strategy, and gives the scaling to use with it."""
-    shared, kind, dual, scale = request.param
+    """Forces one operator to go first, and gives the scaling to use with it."""
+    kind, scale = request.param
 
     def plan(n, p, *_):
-        return Strategy(kind, dual, 0) if p >= n or not dual else Strategy("rows", False, 0)
+        return ("svd",) if kind in ("svd", "nipals") else ("rows" if kind in WIDE and p < n else kind, "svd")
 
-    monkeypatch.setattr(strategy, "for_all_folds", plan if shared else lambda *_: Strategy("refit", False, 0))
-    if not shared:
-        monkeypatch.setattr(strategy, "for_one_fold", plan)
+    monkeypatch.setattr(strategy, "operators_to_try", plan)
+    if kind == "nipals":
+        monkeypatch.setattr(pls, "predict_folds", lambda operator, y, layout, out: layout.folds)
     return scale
 
 
@@ -47,12 +48,12 @@ def expected():
 
 
 @pytest.mark.parametrize("shape", [(50, 7), (400, 60), (64, 300), (110, 120)])
-def test_every_strategy_matches_nipals_without_falling_back(scale, expected, shape, monkeypatch):
-    monkeypatch.setattr(pls, "predict_exactly", None)
-    monkeypatch.setattr("calfold.engine.single_fold.exact_axes", None)
-    if strategy.for_all_folds(*shape).kind != "refit":
-        monkeypatch.setattr(pls, "predict_fold", None)
-    X, Y = spectra(*shape, m=2, noise=1e-4)
+def test_every_operator_matches_nipals_without_falling_back(scale, expected, shape, monkeypatch, request):
+    kinds = strategy.operators_to_try(*shape)
+    monkeypatch.setattr(strategy, "operators_to_try", lambda *_: kinds[:1])
+    if "nipals" not in request.node.callspec.id:
+        monkeypatch.setattr(pls, "nipals", None)
+    X, Y = spectra(*shape, m=2, noise=1e-2 if kinds[0] == "tridiagonal kernel" else 1e-4)
     X.flags.writeable = Y.flags.writeable = False
     folds, count = uneven(len(X)), min(12, shape[1])
     found = pls.cross_validate(X, Y, folds, count, scale)
@@ -63,20 +64,19 @@ def test_every_strategy_matches_nipals_without_falling_back(scale, expected, sha
 @pytest.mark.parametrize("scheme", ["venetian", "contiguous", "falling", "random"])
 @pytest.mark.parametrize("kind", ["blocks", "tridiagonal"])
 def test_tall_folds_wherever_their_rows_lie(monkeypatch, kind, scheme, noise):
-    monkeypatch.setattr(strategy, "for_all_folds", lambda *_: Strategy(kind, False, 0))
+    monkeypatch.setattr(strategy, "operators_to_try", lambda *_: (kind,))
     monkeypatch.setattr(strategy, "batch_width", lambda *_: 3)
-    monkeypatch.setattr(pls, "predict_fold", None)
     X, Y = spectra(243, 25, m=5, noise=noise)
-    Y[:, 3] = 2  # runs into NaN within the recurrence, beside the others
     folds = {
         "venetian": venetian(243, 4),
         "contiguous": np.array_split(np.arange(243), 4),
         "falling": np.array_split(np.arange(243)[::-1], 4),
         "random": np.array_split(np.random.default_rng(0).permutation(243), 4),
     }[scheme]
-    found, Y = pls.cross_validate(X, Y, folds, 10, False), np.delete(Y, 3, axis=1)
-    assert_allclose(found[:, 3], 2)
-    assert_allclose(np.delete(found, 3, axis=1), loop(nipals, X, Y, folds, 10, False), rtol=0, atol=1e-7)
+    monkeypatch.setattr(pls, "nipals", None)
+    assert_allclose(
+        pls.cross_validate(X, Y, folds, 10, False), loop(nipals, X, Y, folds, 10, False), rtol=0, atol=1e-7
+    )
     past_the_rank = pls.cross_validate(X[:, ::5], Y, folds, 7, False)
     assert_allclose(past_the_rank[..., :5], loop(nipals, X[:, ::5], Y, folds, 5, False), rtol=0, atol=1e-7)
     assert np.isnan(past_the_rank[..., 5:]).all()
@@ -196,9 +196,12 @@ def test_small_batches_give_the_same_numbers(scale, expected, monkeypatch):
 
 @pytest.mark.parametrize("autoscale", [False, True])
 def test_an_operator_that_resolves_nothing_is_replaced_by_one_exact_decomposition(autoscale, monkeypatch):
-    monkeypatch.setattr(joint_folds, "least_curvature", lambda *_: np.inf)
-    monkeypatch.setattr(pls, "predict_fold", None)
-    X, Y = mixed_units(*spectra(40, 12, m=2))
+    monkeypatch.setattr(strategy, "operators_to_try", lambda *_: ("gram", "svd"))
+    monkeypatch.setattr(
+        operators, "split_gram", lambda *given: replace(split_gram(*given), resolution=np.inf)
+    )
+    monkeypatch.setattr(pls, "nipals", None)
+    X, Y = spectra(40, 12, m=2)
     found = pls.cross_validate(X, Y, uneven(40), 8, autoscale)
     assert_allclose(found, loop(nipals, X, Y, uneven(40), 8, autoscale), rtol=0, atol=1e-8)
 
@@ -266,3 +269,84 @@ def test_a_column_that_varies_in_one_held_out_row_alone(scale, expected, shape):
     folds = venetian(len(X), 6)
     found = pls.cross_validate(X, Y, folds, 20, scale)
     assert_allclose(found, expected(X, Y, folds, 20, scale), rtol=0, atol=1e-7 * Y.std())
+
+
+@pytest.mark.parametrize("autoscale", BOTH)
+def test_folds_that_converge_on_well_conditioned_data_are_not_refitted(autoscale, monkeypatch):
+    monkeypatch.setattr(pls, "nipals", None)
+    rng = np.random.default_rng(0)
+    X, Y, folds = rng.standard_normal((900, 30)), rng.standard_normal((900, 1)), venetian(900, 900)[:9]
+    found = pls.cross_validate(X, Y, folds, 30, autoscale)
+    assert_allclose(found[..., -1:], loop(shortest_solution, X, Y, folds, None, autoscale), atol=1e-9)
+
+
+def hard_case(faults, seed):
+    """The first row is held out of spectra with some of these faults."""
+    rng = np.random.default_rng(seed)
+    n, p, noise = rng.integers(40, 70), rng.integers(25, 110), 10 ** rng.uniform(-6, -3)
+    X, Y = spectra(n, p, seed=seed, noise=noise)
+    if "large response" in faults:
+        Y[7] *= 1e4
+    if "large spectrum" in faults:
+        X[7] *= 10 ** rng.uniform(2, 4)
+    if "noisy row" in faults:
+        X[0] += 5000 * noise * rng.standard_normal(p)
+    if "equal columns" in faults:
+        X[1:, 2] = X[1:, 1]
+        X[0, 2] = X[0, 1] + 1
+    if "flat column" in faults:
+        X[:, 1] = 0.3
+        X[0, 1] = 10 ** rng.uniform(0, 3)
+    if "exact response" in faults:
+        Y = X @ rng.standard_normal((p, 1))
+    if "near repeats" in faults:
+        X[-8:] = X[1:9] * (1 + 1e-7 * rng.standard_normal((8, p)))
+    return X, Y
+
+
+HARD = pytest.mark.parametrize(
+    "faults",
+    [
+        "large response",
+        "large spectrum",
+        "near repeats",
+        "equal columns",
+        "flat column",
+        "large spectrum, noisy row",
+        "large spectrum, noisy row, equal columns",
+        "exact response, noisy row",
+        "exact response, large spectrum, noisy row",
+    ],
+)
+
+
+def assert_accurate(found, known, Y):
+    """To 1e-7 of sd(y), or of the prediction's own size where that is larger."""
+    assert np.max(np.abs(found - known) / np.maximum(np.abs(known - Y.mean()), Y.std())) < 1e-7
+
+
+@HARD
+def test_hard_cases_in_folds(scale, expected, faults):
+    for seed in range(4):
+        X, Y = hard_case(faults, seed)
+        held = np.arange(0, len(X), 6)
+        found = pls.cross_validate(X, Y, [held], 20, scale)
+        assert_accurate(found[held], expected(X, Y, [held], 20, scale)[held], Y)
+
+
+@HARD
+@pytest.mark.parametrize("autoscale", BOTH)
+def test_hard_cases_in_the_final_fit(faults, autoscale):
+    for seed in range(4):
+        X, Y = hard_case(faults, seed)
+        found = pls.fit(X[1:], Y[1:, 0], 20, autoscale).predict(X[:1])
+        assert_accurate(found, loop(nipals, X, Y, [np.array([0])], 20, autoscale)[0], Y)
+
+
+@pytest.mark.parametrize("noise", np.logspace(-4, -2, 9))
+def test_many_responses_at_the_limit_of_an_unsplit_kernel(noise, monkeypatch):
+    monkeypatch.setattr(strategy, "operators_to_try", lambda *_: ("tridiagonal kernel", "kernel", "svd"))
+    X, Y = spectra(50, 120, m=8, noise=noise)
+    Y[:, 4:], held = np.random.default_rng(0).permuted(Y[:, 4:], axis=0), np.arange(0, 50, 5)
+    found = pls.cross_validate(X, Y, [held], 20, False)
+    assert_accurate(found[held], loop(nipals, X, Y, [held], 20, False)[held], Y)

@@ -2,23 +2,22 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from calfold.engine import joint_folds, pls, strategy
+from calfold.engine import operators, pls, strategy
 from calfold.engine.quadrature import to_nodes
-from calfold.engine.strategy import Strategy
 from engine.oracles import loop, nipals, read, spectra
 
 
 @pytest.fixture(autouse=True)
 def widths(monkeypatch):
     """Forces the nodes, and records how many dimensions each pass over the folds works in."""
-    monkeypatch.setattr(strategy, "for_all_folds", lambda *_: Strategy("nodes", False, 0))
-    seen, advance = [], joint_folds._advance_all
+    monkeypatch.setattr(strategy, "operators_to_try", lambda *_: ("nodes", "svd"))
+    seen, predict = [], pls.predict_folds
 
-    def recorded(shared, out):
-        seen.append(shared.Z.shape[1])
-        return advance(shared, out)
+    def recorded(operator, *rest):
+        seen.append(operator.dimensions)
+        return predict(operator, *rest)
 
-    monkeypatch.setattr(joint_folds, "_advance_all", recorded)
+    monkeypatch.setattr(pls, "predict_folds", recorded)
     return seen
 
 
@@ -41,13 +40,13 @@ def test_the_nodes_keep_every_moment_below_their_number():
 @pytest.mark.parametrize("noise", [1, 1e-2, 1e-4])
 @pytest.mark.parametrize("shape", [(300, 130), (130, 400), (150, 160)])
 def test_matches_nipals_in_fewer_dimensions(shape, noise, widths, monkeypatch):
-    monkeypatch.setattr(pls, "predict_fold", None)
+    monkeypatch.setattr(pls, "nipals", None)
     X, Y = spectra(*shape, m=2, noise=noise)
     folds = left_out([0, 7, 50])
     assert_allclose(
         pls.cross_validate(X, Y, folds, 16, False), loop(nipals, X, Y, folds, 16, False), atol=1e-8
     )
-    assert len(widths) == 2
+    assert len(widths) == 1
     assert max(widths) <= 84
 
 
@@ -61,7 +60,7 @@ def test_accuracy_on_real_spectra(shared, name, response, count, limit):
 
 
 def test_too_few_nodes_are_noticed(widths, monkeypatch):
-    monkeypatch.setattr(joint_folds, "dimensions", lambda *_: (20, 8))
+    monkeypatch.setattr(operators, "dimensions", lambda *_: (20, 8))
     X, Y = spectra(300, 130, noise=0.3)
     folds = left_out(range(5))
     assert_allclose(

@@ -9,7 +9,7 @@ from calfold.arrays import Floats, Ints
 from calfold.engine.axes import Axes, exact_axes, quick_axes
 from calfold.engine.gram import triangular_factor
 from calfold.engine.layout import other_rows
-from calfold.engine.standardise import weigh
+from calfold.engine.standardise import rough_centre, weigh
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def fold_axes(
     if not folds:
         return
     M = np.column_stack([np.ones(n), X, Y])
-    origin = np.median(M[:: -(-n // 15)], axis=0)  # takes off offsets, and no outlier can move it
+    origin = rough_centre(M)
     origin[0] = 0
     M -= origin
     for held, rows in zip(folds, _training_sets(M, folds, p + 1), strict=True):

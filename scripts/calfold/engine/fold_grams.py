@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.blas import dsyrk
 
 from calfold.arrays import Bools, Floats
 from calfold.engine.gram import choose_split, independent, sample_of
 from calfold.engine.layout import Layout, even_slices
 from calfold.engine.standardise import gather
 from calfold.engine.tiles import aligned
-from calfold.engine.triangles import dsyrk
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class FoldGrams:
     diagonal: Floats  # (F + 1, p), of EᵀE
     pairs: Floats  # (⌈F / 2⌉, p, p): the rest of EᵀE, two folds to a square to halve the memory traffic
     Xty: Floats  # (F + 1, m, p)
-    sound: Bools  # (F + 1,): whether the border survived the subtraction of the held-out rows
+    independent: Bools  # (F + 1,): whether the columns of the border are, without the held-out rows
 
     @property
     def means(self) -> Floats:
@@ -78,8 +78,9 @@ def fold_grams(X: Floats, Y: Floats, layout: Layout, scale: bool) -> FoldGrams:
     V = np.empty((folds + 1, p, k))
     V[..., 0], V[..., 1:] = -means, split.V
     Xty = products[:, :m, k:] + products[:, :m, :k] @ V.mT
-    sound = independent(border[..., :k], border[-1].diagonal())
-    return FoldGrams(origin, V, border, diagonal, pairs, Xty, sound)
+    return FoldGrams(
+        origin, V, border, diagonal, pairs, Xty, independent(border[..., :k], border[-1].diagonal())
+    )
 
 
 def streamed(X: Floats, origin: Floats | None, layout: Layout, rows: slice) -> Iterator[tuple[slice, Floats]]:

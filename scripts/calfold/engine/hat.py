@@ -35,10 +35,14 @@ def predict_by_hat(
             basis, R = np.linalg.qr(Q[rows]) if run.size > r + 1 else (None, Q[rows])
             complement = np.zeros(1) if complete else np.eye(R.shape[1]) - R @ R.mT
             spectrum = np.linalg.eigvalsh(complement + R * shrinkage.min(axis=0) @ R.mT)
-            sound = spectrum[:, 0] > margin * (spectrum[:, -1] if complete else 1)
-            doubtful.extend(rows[~sound])
-            rows, R, complement = rows[sound], R[sound], complement if complete else complement[sound]
-            basis, Q_held = None if basis is None else basis[sound], Q[rows]
+            accurate = spectrum[:, 0] > margin * (spectrum[:, -1] if complete else 1)
+            doubtful.extend(rows[~accurate])
+            rows, R, complement = (
+                rows[accurate],
+                R[accurate],
+                complement if complete else complement[accurate],
+            )
+            basis, Q_held = None if basis is None else basis[accurate], Q[rows]
             for setting, shares in enumerate(shrinkage):
                 errors = unexplained[rows] + Q_held @ (shares[:, None] * Qty)
                 system = complement + R * shares @ R.mT

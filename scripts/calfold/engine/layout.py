@@ -1,7 +1,7 @@
 """Rows reordered fold by fold, so that a batch of folds is a view and never a copy."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -29,6 +29,18 @@ class Batch:
     kept: Floats  # (F, 1, 1): how many rows each fold trains on
     rows: slice  # the h rows that they hold out
     owners: Ints  # (h,): each row's fold, within the batch
+    starts: Ints  # (F,): each fold's first row, within the batch
+    n: int  # all the rows
+
+    def alone(self) -> "Batch":
+        """For arrays that hold just this batch's rows."""
+        first = self.rows.start
+        runs = [replace(run, rows=slice(run.rows.start - first, run.rows.stop - first)) for run in self.runs]
+        return replace(self, runs=runs)
+
+    def totals(self, values: Floats) -> Floats:
+        """From a row for each held-out row, the sum for each fold."""
+        return values if len(values) == len(self.starts) else np.add.reduceat(values, self.starts)
 
     def sums(self, Z: Floats) -> Floats:
         """Each fold's column sums over its held-out rows, (F, 1, p)."""
@@ -57,6 +69,7 @@ class Layout:
     sizes: Ints  # (F,)
 
     def batches(self, width: int) -> Iterator[Batch]:
+        n = len(self.order)
         for folds in even_slices(len(self.sizes), width):
             runs, fold, sizes = [], 0, self.sizes[folds]
             row = first = int(self.bounds[folds.start])
@@ -64,8 +77,8 @@ class Layout:
                 count = len(list(equal))
                 runs.append(Run(slice(fold, fold + count), slice(row, row + count * size), size))
                 fold, row = fold + count, row + count * size
-            kept = len(self.order) - sizes[:, None, None].astype(np.float64)
-            yield Batch(folds, runs, kept, slice(first, row), np.arange(fold).repeat(sizes))
+            kept, owners = n - sizes[:, None, None].astype(np.float64), np.arange(fold).repeat(sizes)
+            yield Batch(folds, runs, kept, slice(first, row), owners, self.bounds[folds] - first, n)
 
     def trains(self, folds: slice) -> Bools:
         """(F, n): whether each of these folds trains on each row."""

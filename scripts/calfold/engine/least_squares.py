@@ -14,14 +14,14 @@ from calfold.engine.standardise import standardise
 from calfold.errors import InputError
 
 # A prediction error's variance is 1 + xᵀ(XᵀX)⁻¹x times the noise's: 1 / (1 − leverage) for a row left out
-# alone. Past this, the noise is magnified a hundredfold, and the fold counts as having lost a dimension.
+# alone. Past this, the noise is magnified a hundredfold, and the row counts as having leverage 1.
 MAX_VARIANCE_INFLATION = 1e4
 
 
 def cross_validate(X: Floats, Y: Floats, folds: Sequence[Ints]) -> Floats:
     """Out-of-fold predictions (n, m, 1).
 
-    NaN in rows that no fold holds, and in a fold that lacks full rank or exceeds `MAX_VARIANCE_INFLATION`.
+    NaN in rows that no fold holds, in folds without full rank, and in rows past `MAX_VARIANCE_INFLATION`.
     """
     n, p = X.shape
     predictions = np.full((*Y.shape, 1), np.nan)
@@ -36,9 +36,10 @@ def cross_validate(X: Floats, Y: Floats, folds: Sequence[Ints]) -> Floats:
         train = other_rows(held, n)
         x, y = standardise(X, True, train), standardise(Y, rows=train)
         U, s, Vt = singular_triplets(x.Z * x.weights, x.noise)
-        scores = x.apply(X[held]) @ Vt.T / s
-        if len(s) == p and 1 + 1 / len(train) + np.vecdot(scores, scores).max() <= MAX_VARIANCE_INFLATION:
-            predictions[held, :, 0] = y.centre + scores @ (U.T @ y.Z)
+        if len(s) == p:
+            scores = x.apply(X[held]) @ Vt.T / s
+            estimable = 1 + 1 / len(train) + np.vecdot(scores, scores) <= MAX_VARIANCE_INFLATION
+            predictions[held[estimable], :, 0] = y.centre + scores[estimable] @ (U.T @ y.Z)
     return predictions
 
 

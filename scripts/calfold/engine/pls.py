@@ -1,17 +1,20 @@
 """Partial least squares, each response fitted separately."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
 from calfold.arrays import Floats, Ints
-from calfold.engine import strategy
-from calfold.engine.joint_folds import predict_exactly, predict_folds
-from calfold.engine.layout import Layout, lay_out
+from calfold.engine import dual, operators, strategy
+from calfold.engine.batches import predict_folds
+from calfold.engine.layout import Layout, even_slices, lay_out, other_rows
+from calfold.engine.nipals import nipals
 from calfold.engine.path import Path
-from calfold.engine.single_fold import fit_components, predict_fold
-from calfold.engine.standardise import standardise
-from calfold.engine.wide_folds import predict_wide
+from calfold.engine.standardise import Centred, standardise
+from calfold.engine.system import Operator
+from calfold.engine.training import columns_keep_digits
 
 
 def cross_validate(X: Floats, Y: Floats, folds: Sequence[Ints], max_components: int, scale: bool) -> Floats:
@@ -23,9 +26,8 @@ def cross_validate(X: Floats, Y: Floats, folds: Sequence[Ints], max_components: 
 def cross_validate_layout(X: Floats, Y: Floats, layout: Layout, max_components: int, scale: bool) -> Floats:
     """As `cross_validate`, for folds that each leave two rows or more to train on.
 
-    The folds first share the cheapest operator for these shapes, and each one's result is checked against
-    that operator's rounding error. Folds in doubt are redone from an exact decomposition of all the rows,
-    and those still in doubt from their own training rows.
+    The folds share the cheapest operator for these shapes. Those that fail its checks of accuracy share an
+    exact decomposition of all the rows, and any that are left are refitted by NIPALS.
     """
     (n, p), m, held = X.shape, Y.shape[1], int(layout.bounds[-1])
     if not (held and p):
@@ -33,32 +35,71 @@ def cross_validate_layout(X: Floats, Y: Floats, layout: Layout, max_components: 
     count = min(max_components, p, n - 1 - int(layout.sizes[0]))
     predictions = np.empty((n, m, max_components))
     predictions[layout.order[held:]] = predictions[..., count:] = np.nan
-    out = predictions[..., :count]
-    plan = strategy.for_all_folds(n, p, m, count, len(layout.sizes), held, scale)
-    if plan.kind == "refit":
-        doubtful = layout.folds
-    elif plan.kind in ("blocks", "tridiagonal"):
-        # SciPy takes longer to load than small data to fit.
-        from calfold.engine.tall_folds import predict_tall
-
-        doubtful = predict_tall(X, Y, layout, scale, plan.kind == "tridiagonal", out)
-    else:
-        doubtful = (predict_wide if plan.dual else predict_folds)(X, Y, layout, scale, plan.kind, out)
-    if plan.kind != "refit" and len(doubtful) > 4:  # fewer are quicker to refit than to decompose for
-        doubtful = predict_exactly(X, Y, lay_out(doubtful, n), scale, out)
-    for rows in doubtful:
-        predict_fold(X, Y, rows, scale, out)
+    failed: list[Ints] = []
+    for kind in strategy.operators_to_try(n, p, m, count, len(layout.sizes), held, scale):
+        if kind == "svd" and 0 < len(failed) <= 4:  # so few are quicker to refit
+            break
+        layout = lay_out(failed, n) if failed else layout
+        y = standardise(Y, rows=layout.order)
+        with _operator(kind, X, y, scale, layout, count) as operator:
+            if kind == "svd":  # its dimensions are the rank
+                count = min(count, operator.dimensions)
+                predictions[..., count:] = np.nan
+            if not count or not (failed := predict_folds(operator, y, layout, predictions[..., :count])):
+                return predictions
+    for rows in failed:
+        _refit(X, Y, rows, scale, predictions[..., :count])
     return predictions
+
+
+@contextmanager
+def _operator(
+    kind: strategy.Kind, X: Floats, y: Centred, scale: bool, layout: Layout, count: int
+) -> Iterator[Operator]:
+    if kind in ("blocks", "tridiagonal", "tridiagonal kernel"):
+        # SciPy takes longer to load than small data to fit.
+        from calfold.engine.fold_systems import by_fold_grams
+        from calfold.engine.tridiagonal import BLAS
+
+        with BLAS.limit(limits=1):
+            if kind == "tridiagonal kernel":
+                yield dual.by_tridiagonal_kernel(X, y, scale, layout)
+            else:
+                yield by_fold_grams(X, y, scale, layout, rotate=kind == "tridiagonal")
+        return
+    x = standardise(X, scale, layout.order)
+    match kind:
+        case "rows":
+            operator = operators.by_rows(x, y, scale)
+        case "gram":
+            operator = operators.by_shared_gram(x, y, scale)
+        case "diagonal" | "nodes":
+            operator = operators.by_eigenvalues(x, y, count if kind == "nodes" else None)
+        case "columns" | "kernel":
+            operator = dual.by_kernel(x, y, scale, layout, formed=kind == "kernel")
+        case "svd":
+            operator = operators.by_svd(x, y, scale, layout, count)
+    yield replace(operator, precise=columns_keep_digits(x, layout))
+
+
+def _refit(X: Floats, Y: Floats, held: Ints, scale: bool, out: Floats) -> None:
+    train = other_rows(held, len(X))
+    x, y = standardise(X, scale, train), standardise(Y, rows=train)
+    new, out[held] = x.apply(X[held]), np.nan
+    for responses in even_slices(Y.shape[1], strategy.batch_width(sum(X.shape), out.shape[2])):
+        found = nipals(X[train], x, y.Z[:, responses], out.shape[2])
+        terms = np.tensordot(new, found.R, (1, 2)) * found.q
+        out[held, responses, : terms.shape[2]] = y.centre[responses, None] + terms.cumsum(axis=2)
 
 
 def fit(X: Floats, y: Floats, max_components: int, scale: bool) -> Path:
     """Models of 1 to `max_components` components, or as many as the rank of X allows."""
     x, response = standardise(X, scale), standardise(y[:, None])
-    Z = x.Z * x.weights
-    g, d, steps, count = fit_components(Z, x, response, max_components)
-    W, R, P, B = np.zeros((4, count, Z.shape[1]))
-    live, lengths = slice(len(g)), np.linalg.norm(g, axis=1, keepdims=True)
-    W[live], R[live], B[live] = g / lengths, d / lengths, steps[:, None] * d
-    T = R[live] @ Z.T
-    P[live] = T @ Z / np.vecdot(T, T)[:, None]
-    return Path(x.centre, x.scale, float(response.centre[0]), B.cumsum(axis=0) * x.weights, R.T, P.T, W.T)
+    found = nipals(X, x, response.Z, max_components)
+    W, R, T, q = found.W[0], found.R[0], found.T[0], found.q[0]
+    B = np.cumsum(q[:, None] * R, axis=0) * x.weights
+    # By convention a rotation's product with its weight is 1, and the score's length follows.
+    sizes = np.where(q != 0, np.vecdot(R, W), 1)
+    return Path(
+        x.centre, x.scale, float(response.centre[0]), B, R.T / sizes, (T @ x.Z * x.weights).T * sizes, W.T
+    )

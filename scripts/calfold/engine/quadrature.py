@@ -14,7 +14,7 @@ import numpy as np
 from calfold.arrays import Bools, Floats
 from calfold.engine.gram import TOLERANCE
 from calfold.engine.layout import even_slices
-from calfold.engine.recurrence import SPENT, Components
+from calfold.engine.recurrence import CONVERGED, Components
 from calfold.engine.standardise import DOMINANCE
 
 
@@ -28,20 +28,19 @@ class Nodes:
     values: Floats  # (k + 2q,): in place of the eigenvalues
     q: int
 
-    def hold(self, rows: slice, found: Components) -> Bools:
-        """Whether the rule was fine enough for the folds that leave out these rows."""
-        G, live, q = found.gradients[:, 0], found.live[:, 0], self.q
-        cancels = (np.vecdot(G, G) > DOMINANCE * np.where(live, found.lengths[:, 0], SPENT)).any(axis=1)
+    def suffice(self, found: Components) -> Bools:
+        """Whether the rule was fine enough for the fold that leaves out each row."""
+        G, active, q = found.gradients[:, 0], found.active[:, 0], self.q
+        cancels = (np.vecdot(G, G) > DOMINANCE * np.where(active, found.lengths[:, 0], CONVERGED)).any(axis=1)
         if q >= 2 * G.shape[1]:
             return ~cancels
         # The last polynomials have the highest degree. What their squares hold of the rule's two highest
         # Chebyshev polynomials estimates what they hold beyond its reach.
-        last = np.arange(len(G)), live.sum(axis=1) - 1
-        g, along, left, root = G[last], self.Z[rows, -2 * q : -q], self.Z[rows, -q:], self.Zty[-2 * q : -q]
+        last = np.arange(len(G)), active.sum(axis=1) - 1
+        g, along, left, root = G[last], self.Z[:, -2 * q : -q], self.Z[:, -q:], self.Zty[-2 * q : -q]
         highest = np.cos(_angles(q)[:, None] * [q - 2, q - 1]) / q
-        with np.errstate(all="ignore"):  # a weight of zero gives NaN, which does not hold
-            h = g[:, -q:] / left
-            f = (g[:, -2 * q : -q] - h * along) / root
+        h = g[:, -q:] / left  # a weight of zero gives NaN, which fails
+        f = (g[:, -2 * q : -q] - h * along) / root
         error = (
             np.abs(f**2 @ highest) * (root @ root) + np.abs(h**2 @ highest) * np.vecdot(left, left)[:, None]
         )

@@ -25,15 +25,15 @@ def predict_left_out(X: Floats, Y: Floats, rows: Ints, out: Floats) -> Ints:
         held = rows[part]
         z = c * axes.scores[held]
         z = np.copysign(np.maximum(np.abs(z), EPS * values**0.5), z)  # keeps every root off its pole
-        with np.errstate(all="ignore"):  # tied eigenvalues give NaN, which is not sound
+        with np.errstate(all="ignore"):  # tied eigenvalues give NaN, which is not accurate
             mu, gaps, error = _roots(values, z**2, count)
             v = z[:, None] / gaps
             terms = (v @ Tty - c * y.Z[held, None]) * (c / (np.vecdot(v, v) * mu))[..., None]
-        sound = ((error < 1e-6) & (mu > 1e-6 * values[:count]) & (mu > x.noise**2)).all(axis=1)
-        sound &= (z**2 < (1 - 1e-5) * values).all(axis=1)
+        accurate = ((error < 1e-6) & (mu > 1e-6 * values[:count]) & (mu > x.noise**2)).all(axis=1)
+        accurate &= (z**2 < (1 - 1e-5) * values).all(axis=1)
         level = y.centre - y.Z[held] / (n - 1)
-        out[held[sound], :, :count] = level[sound, :, None] + terms[sound].mT.cumsum(axis=2)
-        doubtful.append(held[~sound])
+        out[held[accurate], :, :count] = level[accurate, :, None] + terms[accurate].mT.cumsum(axis=2)
+        doubtful.append(held[~accurate])
     return np.concatenate(doubtful)
 
 

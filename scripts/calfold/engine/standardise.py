@@ -60,6 +60,11 @@ def standardise(X: Floats, scale: bool = False, rows: Ints | None = None) -> Cen
     return Centred(Z, mean, remainder, squares, weights, norm, noise)
 
 
+def rough_centre(X: Floats) -> Floats:
+    """The median of a few rows: it takes off offsets, and no outlier can move it."""
+    return np.median(X[:: -(-len(X) // 15)], axis=0)
+
+
 def gather(X: Floats, rows: Ints, origin: Floats | None, out: Floats) -> Floats:
     """X[rows] − origin, written into `out`."""
     if X.flags.c_contiguous:

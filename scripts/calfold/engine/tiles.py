@@ -1,6 +1,6 @@
 """Products of a large matrix with a few vectors, a cache-sized tile of rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from math import prod
@@ -40,12 +40,29 @@ def aligned(*shape: int) -> Floats:
     return spare[-spare.ctypes.data % 64 // 8 :][:size].reshape(shape)
 
 
-def in_row_order(Z: Floats) -> Floats:
-    if Z.flags.c_contiguous:
-        return Z
-    copy = aligned(*Z.shape)
-    copy[...] = Z
-    return copy
+class ByRows:
+    """Zᵀ(Z d). In between, `adjust` may change the scores (F · m, rows) of each tile of rows."""
+
+    def __init__(self, Z: Floats) -> None:
+        # A thin product is quicker with its right-hand side in row order, so a small side is copied to be so.
+        self.small = Z.size <= 2**16
+        self.Z = np.ascontiguousarray(Z)
+        self.Zt = np.ascontiguousarray(Z.T) if self.small else self.Z.T
+        self.parts: dict[int, list[tuple[slice, Floats, Floats]]] = {}
+
+    def __call__(self, d: Floats, adjust: Callable[[slice, Floats], object] | None = None) -> Floats:
+        u = stack = d.reshape(-1, d.shape[-1])
+        if (vectors := len(stack)) not in self.parts:
+            self.parts[vectors] = [
+                (rows, self.Z[rows], self.Zt[:, rows]) for rows in tiles(*self.Z.shape, vectors)
+            ]
+        columns = None if self.small or vectors > 40 else stack.T.copy()
+        for rows, z, zt in self.parts[vectors]:  # each tile is used twice while in cache
+            t = stack @ zt if columns is None else (z @ columns).T.copy()
+            if adjust:
+                adjust(rows, t)
+            u = np.add(u, t @ z, out=u) if rows.start else t @ z
+        return u.reshape(d.shape)
 
 
 @contextmanager

@@ -14,36 +14,37 @@ def training_means(Z: Floats, batch: Batch) -> Floats:
     return batch.sums(Z) * (-1 / batch.kept)
 
 
-def training_moments(x: Centred, batch: Batch) -> tuple[Floats, Floats, Bools]:
-    """The means and Σz² about them, both (F, 1, p), and the folds in which they keep their digits."""
+def training_moments(x: Centred, batch: Batch) -> tuple[Floats, Floats]:
+    """The means, and Σz² about them, both (F, 1, p)."""
     means, squares = training_means(x.Z, batch), batch.squares(x.Z)
     squares += means**2 * batch.kept
-    np.subtract(x.squares, squares, out=squares)
-    return means, squares, survives(squares, x.squares)
+    return means, np.subtract(x.squares, squares, out=squares)
 
 
-def training_metric(x: Centred, batch: Batch) -> tuple[Floats, Bools]:
-    """The metric (F, 1, p) that autoscales each fold, and the folds in which it keeps its digits."""
-    _, squares, sound = training_moments(x, batch)
-    return fold_metric(squares, batch.kept), sound
+def training_metric(x: Centred, batch: Batch) -> Floats:
+    """The metric (F, 1, p) that autoscales each fold."""
+    return fold_metric(training_moments(x, batch)[1], batch.kept)
 
 
-def undominated(x: Centred, layout: Layout) -> Bools:
-    """The folds whose training rows keep a share of every column's Σz², as in `training_moments`.
+def columns_keep_digits(x: Centred, layout: Layout) -> Bools:
+    """The folds whose training rows keep a share of every column's Σz², and so its digits.
 
-    Otherwise rounding gives the column a small coefficient, which the held-out values magnify. Such a column
-    is flat in the first rows or the last, as no fold holds both, and only those columns are summed.
+    Otherwise rounding spoils the column's scale, or gives it a coefficient that the held-out values magnify.
+    Such a column is flat in the first rows or the last, as no fold holds both, so only those are summed.
     """
     k = min(8, (len(x.Z) - int(layout.sizes[-1])) // 2)
     ends = np.array([x.Z[1:k] - x.Z[0], x.Z[-k:-1] - x.Z[-1]])
-    flat = np.minimum(*np.einsum("eij,eij->ej", ends, ends)) < k / DOMINANCE * x.squares
+    flat = np.minimum(*np.einsum("eij,eij->ej", ends, ends)) <= k / DOMINANCE * x.squares
+    flat &= x.squares > 0
     if not flat.any():
         return np.ones(len(layout.sizes), dtype=bool)
     columns = replace(x, Z=x.Z[:, flat], squares=x.squares[flat])
-    return np.concatenate([training_moments(columns, batch)[2] for batch in layout.batches(256)])
+    return np.concatenate(
+        [keep_digits(training_moments(columns, batch)[1], columns.squares) for batch in layout.batches(256)]
+    )
 
 
-def survives(squares: Floats, whole: Floats) -> Bools:
+def keep_digits(squares: Floats, whole: Floats) -> Bools:
     return np.logical_and.reduce(squares >= whole / DOMINANCE, axis=(1, 2))
 
 

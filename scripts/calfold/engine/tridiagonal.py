@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.lapack import dormqr, dsytrd
+from threadpoolctl import ThreadpoolController
 
 from calfold.arrays import Floats
-from calfold.engine.triangles import dormqr, dsytrd, one_thread
+
+# SciPy's wheels bring a second BLAS. Its threads would fight NumPy's, and take twice as long as one.
+BLAS = ThreadpoolController().select(user_api="blas")
 
 
 @dataclass(frozen=True)
@@ -20,8 +24,7 @@ class Tridiagonal:
     def rotate(self, rows: Floats) -> Floats:
         """rows (h, p) @ Q, which may overwrite them."""
         work = 64 * (len(rows) + 65)  # lets LAPACK apply the reflectors in blocks
-        with one_thread():
-            return np.asarray(dormqr("L", "T", self.reflectors, self.factors, rows.T, work, True)[0]).T
+        return np.asarray(dormqr("L", "T", self.reflectors, self.factors, rows.T, work, True)[0]).T
 
     def product(self, d: Floats) -> Floats:
         # To shift all the problems as one vector is twice as fast, but a NaN must not cross between them.
@@ -35,7 +38,6 @@ class Tridiagonal:
 
 def tridiagonalise(G: Floats) -> Tridiagonal:
     """From the lower triangle of G, which may be overwritten."""
-    with one_thread():
-        G, middle, side, factors, _ = dsytrd(G, lower=True, lwork=16 * len(G), overwrite_a=True)
+    G, middle, side, factors, _ = dsytrd(G, lower=True, lwork=16 * len(G), overwrite_a=True)
     # After a first reflector that does nothing, they have the layout of a QR factorisation.
     return Tridiagonal(middle, np.r_[0, side, 0], np.roll(G, 1, axis=1), np.r_[0, factors])

@@ -1,0 +1,34 @@
+"""What the driver in `batches` asks of each way to multiply by a fold's XᵀX."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from calfold.arrays import Bools, Floats
+from calfold.engine.layout import Batch
+from calfold.engine.recurrence import Components, Product
+
+
+@dataclass(frozen=True)
+class System:
+    """The normal equations of F folds and m responses, whose held-out rows number h."""
+
+    product: Product
+    rhs: Floats  # (F, m, d): Xᵀy, or the centred y in the dual form
+    predict: Callable[[Components], Floats]  # centred predictions (h, m, A); NaN where they are inaccurate
+    norm: float  # ‖X‖
+    least_curvature: Floats  # () or (F,): below this, ‖Xd‖² / ‖d‖² is not resolved
+    metric: Floats | None = None  # (F, 1, d)
+    held_squares: Floats | None = None  # (F,): Σ‖x‖² of the centred held-out rows; None in the dual form
+
+
+@dataclass(frozen=True)
+class Operator:
+    system: Callable[
+        [Batch, slice, Floats], System
+    ]  # for some responses, with their training means (F, 1, m)
+    dimensions: int
+    most_folds: int | None = None  # in one batch
+    most_responses: int | None = None
+    kernel_resolution: float = 0.0  # where the rows were rebuilt from an XXᵀ with eigenvalues below this
+    precise: Bools | bool = True  # the folds whose rows can be subtracted without losing too many digits
+    may_converge: Bools | bool = False  # the folds of known rank and condition, where stopping early is safe
