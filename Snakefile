@@ -6,7 +6,7 @@ from pathlib import Path
 SCRIPTS = Path(str(workflow.current_basedir), "scripts").resolve()
 sys.path.insert(0, str(SCRIPTS))  # a clone's package before an installed one
 
-from calfold.pipeline.launch import announce_failure, announce_success, open_plan
+from calfold.pipeline.launch import announce_failure, announce_success, clear_logs, open_plan
 
 plan = open_plan(workflow, config)
 
@@ -20,6 +20,10 @@ include: "workflow/rules/data.smk"
 include: "workflow/rules/validate.smk"
 include: "workflow/rules/fit.smk"
 include: "workflow/rules/results.smk"
+
+
+onstart:
+    clear_logs(plan)
 
 
 onsuccess:

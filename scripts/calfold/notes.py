@@ -8,3 +8,4 @@ class Note:
     topic: str
     text: str
     warning: bool = False  # warnings reach the report's first screen
+    when_sealed: str = ""  # stands in for a text that gives away a held-out reference

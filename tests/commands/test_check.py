@@ -46,7 +46,7 @@ def test_says_what_was_read(run):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("k: 3", "k: 9", "only 6 units"),
+        ("k: 3", "k: 1", "folds.k"),
         ("max_components: 2", "max_components: 8", "fat, model pls: max_components is 8"),
         ("size: 4", "size: 3", "both sides"),
         ("method: pls, max_components: 2", "method: ols", "pls"),

@@ -50,7 +50,7 @@ def test_the_command_reads_a_respelled_file(stored, command, tmp_path):
     )
     assert done.returncode == 0, done.stderr
     found = pd.read_csv(tmp_path / "out.csv")
-    assert list(found) == ["sample", "prediction", "lower", "upper", "T2", "Q", "outside"]
+    assert list(found) == ["sample", "prediction", "lower", "upper", "T2", "Q", "outside", "flag"]
     assert found["sample"][0] == "'=1+1"
     np.testing.assert_allclose(
         found["prediction"], rows(results, "predictions", model="msc", source="prediction")["prediction"]

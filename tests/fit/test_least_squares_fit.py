@@ -90,7 +90,7 @@ def test_leverage_one_gives_no_press_and_no_win(run_study):
         config(models, {"id": None, "predictors": ["a"]}, folds=LOO, checks={}), {"data.csv": table}
     )
     assert np.isnan(metric(results, "cv", "PRESS", model="curved"))
-    assert "(leverage 1) without the fold of row 7" in notes(results)
+    assert "(leverage 1), without the fold of row 7" in notes(results)
     assert rows(results, "summary")["winner"].tolist() == [False, True]
     assert not surface(run_study, table, ["a"]).tables["summary"]["winner"].any()
 

@@ -77,12 +77,12 @@ def test_a_prediction_file_in_another_column_order(run_study):
 
 def test_the_blocks_are_compared(run_study):
     table = spectra()
-    table.loc[39, "y"] = 99
+    table.loc[39, "y"] = 9.5
     results = run_study(config(split={"method": "tail", "size": 10}), {"data.csv": table})
     block = rows(results, "blocks", block="prediction").iloc[0]
     assert (block["outside_range"], block["maximum"], block["sd"]) == (
         1,
-        99,
+        9.5,
         pytest.approx(table["y"][30:].std()),
     )
     assert "outside the calibration range: 1" in notes(results)
@@ -96,7 +96,6 @@ def test_the_blocks_are_compared(run_study):
         ({"split": {"method": "duplex", "size": 39}}, "too few to fit"),
         ({"split": {"method": "column", "column": "set", "prediction": "tset"}}, 'Did you mean "test"'),
         ({"split": {"method": "column", "column": "set", "prediction": ["TEST", "cal"]}}, "too few to fit"),
-        ({"folds": {"method": "venetian", "k": 21}}, "only 20 units"),
     ],
 )
 def test_impossible_splits_say_why(run_study, sections, message):

@@ -120,7 +120,7 @@ def test_each_response_drops_its_own_missing_references(run_study):
     ("model", "message"),
     [
         ({"method": "pls", "max_components": 31}, "Lower max_components to 30"),
-        ({"method": "pcr", "max_components": 30, "preprocessing": [["snv"]]}, "at most 29"),
+        ({"method": "pcr", "max_components": 30, "preprocessing": [["snv"]]}, "to 29 or fewer"),
         ({"method": "ols", "preprocessing": [["snv"]]}, "aliased.*1016.*pls"),
         ({"method": "sklearn", "estimator": "os.system"}, "no scikit-learn regressor"),
         ({"method": "sklearn", "estimator": "SVC"}, 'Did you mean "SVR"'),

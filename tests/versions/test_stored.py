@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 import calfold
 from calfold.commands.diff import diff
@@ -118,3 +119,56 @@ def test_a_version_of_every_format_still_opens(archive, versions, tmp_path, caps
             data.iloc[table["row"] - 1]
         )
         np.testing.assert_allclose(found[["prediction", "upper"]], table[["prediction", "upper"]], rtol=1e-7)
+
+
+@pytest.mark.parametrize("sealed", [False, True])
+def test_a_version_holds_only_what_the_study_used(run_study, tmp_path, sealed):
+    table = TABLE.assign(patient="Erika Mustermann", glucose=987654.25, ward=np.arange(40) // 2)
+    study = config(data={"group": "ward", "predictors": {"to": 1000}}, split=TAIL | {"sealed": sealed})
+    version = run_study(study, {"data.csv": table}, "publish", tmp_path)
+    content = b"".join(map(Path.read_bytes, visible_files(version)))
+    unused = table["1016"][0]
+    for private in (b"Mustermann", b"987654", bytes(tmp_path), unused.tobytes(), str(unused).encode()):
+        assert private not in content
+    assert file_digest(tmp_path / "data.csv").encode() in content
+    verify(version)
+
+
+def test_a_versions_config_runs_it_again_but_reads_nothing_anew(versions, run_study):
+    study = yaml.safe_load((versions[2] / "config.yaml").read_text())
+    study["data"]["path"] = str(versions[2] / study["data"]["path"])
+    again = run_study(study, until="publish")
+    assert (again / "predictions.csv").read_text() == (versions[2] / "predictions.csv").read_text()
+    study["data"]["exclude"] = {}
+    with pytest.raises(InputError, match=r"data\.exclude cannot change"):
+        run_study(study)
+
+
+def _other_half_width(text):
+    model = json.loads(text)
+    model["interval"]["half_width"] *= 1.01
+    return json.dumps(model)
+
+
+@pytest.mark.parametrize(
+    ("name", "edit", "message"),
+    [
+        ("models/y/pls.json", lambda text: "", "is no calfold model"),
+        ("models/y/pls.json", _other_half_width, "not come out the same"),
+        ("metrics.csv", lambda text: text[: text.rindex("\ny,") + 1], "not come out the same"),
+        (
+            "coefficients.csv",
+            lambda text: text.replace("natural,0.", "natural,1.", 1),
+            "not come out the same",
+        ),
+    ],
+)
+@pytest.mark.parametrize("index", [0, 1])
+def test_verify_loads_the_models_and_compares_whole_tables(versions, tmp_path, index, name, edit, message):
+    copy = shutil.copytree(versions[index], tmp_path / "copy")
+    (copy / name).write_text(edit((copy / name).read_text()))
+    manifest = json.loads((copy / "manifest.json").read_text())
+    manifest["files"][name] = file_digest(copy / name)
+    (copy / "manifest.json").write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match=message):
+        verify(copy)

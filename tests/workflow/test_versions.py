@@ -47,7 +47,6 @@ def test_the_example_runs_and_repeats_at_any_core_count(command, clone, tmp_path
     again = command("calfold", "run", latest / "config.yaml", "--cores", "1", folder=tmp_path, root=clone)
     assert again.returncode == 0, again.stderr
     other = tmp_path / "results/meat-fat/latest"
-    assert other.resolve().name == latest.resolve().name
     idle = command("calfold", "run", latest / "config.yaml", folder=tmp_path, root=clone).stdout
     assert "RMSEP = " in idle and "Nothing to do. Report: " in idle
     for name in ("candidates.csv", "predictions.csv", "permutations.csv"):

@@ -12,7 +12,7 @@ def verify(version_dir: Annotated[Path, typer.Argument(help="Such as results/NAM
     """Check a version's files against its manifest, then compute it again and compare."""
     from calfold.versions.compare import changes
     from calfold.versions.digests import code_digests, environment, library_versions
-    from calfold.versions.recompute import TOLERANCE, largest_difference, recompute
+    from calfold.versions.recompute import TOLERANCE, largest_difference
     from calfold.versions.stored import describe_software, open_version
 
     version = open_version(version_dir)
@@ -22,13 +22,12 @@ def verify(version_dir: Annotated[Path, typer.Argument(help="Such as results/NAM
     print(
         "\n  ".join(["Environment: changed.", *changed]) if changed else "Environment: the same.", flush=True
     )
-    difference = largest_difference(version, recompute(version))
-    start = "from the split onward, as it is sealed" if version.manifest["sealed"] else "from its data"
+    difference = largest_difference(version)
     place = f", in {difference.place}" if difference.size else ""
-    print(f"Recomputed {start}. Largest difference: {difference.size:.2g} of sd(y){place}.")
+    print(f"Recomputed the tables and models. Largest relative difference: {difference.size:.2g}{place}.")
     if difference.size > TOLERANCE:
         raise InputError(
-            f"The version does not come out the same, to {TOLERANCE:g} of sd(y). "
+            f"The version does not come out the same, to a relative {TOLERANCE:g}. "
             "Install the software that its manifest.json lists, and try again."
         )
     print("Verified.")

@@ -68,7 +68,7 @@ class Data(Source):
     group: str | None = None
     """A column whose equal values mark rows that stay on one side of every split and fold."""
     duplicates: Literal["together", "independent"] = "together"
-    """Whether rows with the same ID or an identical spectrum stay on one side too."""
+    """Whether rows with the same ID or spectrum, and evident replicates, stay on one side too."""
     references: Source | None = None
     """A second file or sheet with the reference values, joined by ID."""
     exclude: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)

@@ -3,7 +3,15 @@
 import math
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StrictInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from calfold.config.section import Section
 from calfold.config.steps import (
@@ -130,6 +138,17 @@ class SklearnModel(_SpectralModel):
     """Each parameter's value, or list of values to try."""
     permutations: StrictInt | None = Field(default=None, ge=0, le=99_999)
     """Shuffles for this model's permutation test, in place of `checks.permutations`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_a_kernel(cls, keys: Any, info: ValidationInfo) -> Any:
+        """scikit-learn's own has a fixed length of 1 and a mean of 0, and so predicts 0."""
+        if not isinstance(keys, dict) or (info.context or {}).get("resolved"):
+            return keys
+        is_process = str(keys.get("estimator")).casefold().endswith("gaussianprocessregressor")
+        if is_process and isinstance(grid := keys.get("grid") or {}, dict) and not grid.get("kernel"):
+            return keys | {"grid": grid | {"kernel": "rbf"}}
+        return keys
 
     def count_settings(self) -> int:
         return math.prod(map(len, self.grid.values()))

@@ -8,6 +8,7 @@ from calfold.figures.plot import Plot, new_axes
 from calfold.figures.spectra import broken_at_gaps, lone_points, spectral_axes
 from calfold.figures.style import BLUE, GUIDE
 from calfold.preprocessing.axis import Axis, axis_of
+from calfold.preprocessing.chain import apply_chain
 from calfold.report.findings import Findings
 from calfold.report.wording import fitted_scale
 
@@ -64,7 +65,7 @@ def _along_spectrum(
     findings: Findings, rows: pd.DataFrame, column: str, label: str, level: float
 ) -> tuple[Axes, Axis]:
     whole = axis_of(findings.calibration.predictors)
-    axis = whole.take(np.searchsorted(whole.positions, rows["wavelength"].to_numpy(float)))
+    axis = apply_chain(findings.calibration.steps, np.empty((0, len(whole.columns))), whole)[1]
     axes, values = spectral_axes(findings.calibration.predictors, label), rows[column].to_numpy(float)
     axes.axhline(level, **GUIDE)
     axes.plot(broken_at_gaps(axis.positions, axis), broken_at_gaps(values, axis), color=BLUE, linewidth=0.8)

@@ -11,6 +11,8 @@ from calfold.report.findings import Findings
 from calfold.report.wording import count
 
 _MOST_NAMED = 5
+_LIMITS = {"calibration": ("T2_calibration", "Q_calibration"), "prediction": ("T2_new", "Q")}
+_DASHES = {"calibration": "--", "prediction": ":"}
 
 
 def distances(findings: Findings) -> Plot:
@@ -19,23 +21,30 @@ def distances(findings: Findings) -> Plot:
     axes = new_axes("Hotelling's T²", "Q, the squared distance from the model")
     for source, block in rows.groupby("source"):
         mark_samples(axes, block, "T2", "Q", str(source), f"{source}, n = {len(block):,}", len(rows))
-    axes.axvline(limits["T2_calibration"], ls="--", **GUIDE)
-    axes.axhline(limits["Q"], ls="--", **GUIDE)
-    for name, column, limit in (("x", "T2", limits["T2_calibration"]), ("y", "Q", limits["Q"])):
+    for source in rows["source"].unique():
+        t2, q = _LIMITS[source]
+        axes.axvline(limits[t2], ls=_DASHES[source], **GUIDE)
+        axes.axhline(limits[q], ls=_DASHES[source], **GUIDE)
+    for place, column in enumerate(("T2", "Q")):
+        rows = rows.assign(
+            **{f"{column}_limit": [limits[_LIMITS[source][place]] for source in rows["source"]]}
+        )
+        name, limit = "xy"[place], rows[f"{column}_limit"].max()
         if rows[column].max() > 5 * limit and rows[column].min() > 0:
             axes.set(**{f"{name}scale": "log"})
         else:
             axes.set(**{f"{name}lim": np.array([-0.02, 1.08]) * (max(rows[column].max(), limit) or 1)})
-    excess = np.maximum(rows["T2"] / limits["T2_calibration"], rows["Q"] / limits["Q"])
+    excess = (rows["T2"] / rows["T2_limit"]).clip(lower=rows["Q"] / rows["Q_limit"])
     _name_samples(axes, rows.loc[excess[excess > 1].nlargest(_MOST_NAMED).index], "T2", "Q")
     return Plot(
         axes,
         "T² against Q",
         [f"{findings.response}, {findings.model}: {count(limits['dimensions'], 'dimension')}"],
         "T² is a sample's distance from the centre within the model's space, and Q its squared distance from "
-        f"that space. Dashed lines are the calibration block's {limits['level']:.0%} limits, so about one "
-        "ordinary sample in a hundred lies beyond each.",
-        rows.assign(T2_limit=limits["T2_calibration"], Q_limit=limits["Q"]),
+        f"that space. Dashed lines are the {limits['level']:.0%} limits for the samples that were fitted."
+        + " Dotted lines are those for new samples, which lie farther out."
+        * (rows["source"].nunique() > 1),
+        rows,
         ("T2", "Q"),
         shape=0.8,
     )

@@ -124,7 +124,9 @@ def _predicted(findings: Findings, model: str, source: str) -> errors.Predicted:
         "calibration": "The model was fitted on these samples, so this shows fit, not future error.",
         "cv": "Each sample is predicted with its fold left out.",
         "double-cv": "The whole choice was made again without each sample's fold.",
-        "prediction": "These samples took no part in fitting or selection.",
+        "prediction": f"Of these samples, {findings.calibrated_earlier:,} calibrated an earlier version."
+        if findings.calibrated_earlier
+        else "These samples took no part in fitting or selection.",
     }[source]
     if rows["repeat"].nunique() > 1:
         rows = rows[rows["repeat"] == rows["repeat"].iloc[0]]

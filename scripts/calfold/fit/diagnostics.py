@@ -1,12 +1,13 @@
 """How each calibration row bears on the fit. Rows are flagged, never removed."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from calfold.arrays import Bools, Floats
+from calfold.arrays import Floats
+from calfold.engine.least_squares import MAX_VARIANCE_INFLATION
 from calfold.models.regressor import Structure
+from calfold.predict.calibration import name_flags
 from calfold.predict.domain import Domain
 
 
@@ -15,9 +16,9 @@ def diagnose(
 ) -> dict[str, Any]:
     t2, q = domain.projection.distances(X)
     columns = {"T2": t2, "Q": q}
-    flags = {"T2": t2 > domain.t2_calibration[-1], "Q": q > domain.q[-1]}
+    flags = {"T2": t2 > domain.t2_calibration[-1], "Q": q > domain.q_calibration[-1]}
     if (h := structure.leverage) is not None and structure.p is not None:
-        room = np.where(h < 1 - 1e-10, 1 - h, np.nan)
+        room = np.where(h < 1 - 1 / MAX_VARIANCE_INFLATION, 1 - h, np.nan)
         r = residuals / ((deviation or np.nan) * np.sqrt(room))
         columns |= {"leverage": h, "studentized_residual": r}
         flags["residual"] = np.abs(r) > 3
@@ -28,8 +29,3 @@ def diagnose(
             columns["cooks_distance"] = r**2 * h / (structure.p * room)
             flags["influence"] = columns["cooks_distance"] > 1
     return columns | {"flag": name_flags(flags)}
-
-
-def name_flags(flags: Mapping[str, Bools]) -> list[str]:
-    rows = zip(*flags.values(), strict=True)
-    return [", ".join(name for name, raised in zip(flags, row, strict=True) if raised) for row in rows]

@@ -7,7 +7,9 @@ import numpy as np
 from calfold.fit.anova import analysis_of_variance
 from calfold.fit.coefficients import coefficient_rows
 from calfold.fit.diagnostics import diagnose
+from calfold.fit.distances import out_of_fold_distances
 from calfold.fit.interval import prediction_interval
+from calfold.fit.limits import find_domain
 from calfold.fit.optimum import stationary_point
 from calfold.fit.result import Fit
 from calfold.metrics.definitions import adjusted_r2, information_criteria
@@ -15,7 +17,6 @@ from calfold.models.catalogue import Model
 from calfold.models.linear import LeastSquares
 from calfold.notes import Note
 from calfold.predict.calibration import Calibration
-from calfold.predict.domain import find_domain
 from calfold.predict.regression import Linear
 from calfold.preprocessing.chain import apply_chain, fit_chains
 from calfold.validate.double import DoubleCV
@@ -39,8 +40,9 @@ def fit_model(model: Model, choice: Choice, double: DoubleCV | None) -> Fit:
         statistics = {"p": p, "R2_adj": adjusted_r2(rss, tss, n, p), "AIC": aic, "BIC": bic}
         deviation = math.sqrt(rss / (n - p)) if n > p else math.nan
 
-    domain = find_domain(structure.projection, X)
-    interval = prediction_interval(model, double, deviation, p)
+    distances = out_of_fold_distances(model, choice)
+    domain = find_domain(model, structure.projection, X, distances)
+    interval = prediction_interval(model, double, distances, z_hat, structure)
     if interval.reason:
         notes.append(Note("interval", f"Samples get no prediction interval: {interval.reason}"))
     least_squares = isinstance(regressor, LeastSquares)

@@ -8,6 +8,7 @@ import numpy as np
 from calfold.arrays import Floats, Ints
 from calfold.engine import least_squares, pcr, pls, ridge
 from calfold.engine.path import Path
+from calfold.errors import InputError
 from calfold.models.freedom import pls_degrees_of_freedom
 from calfold.models.regressor import Regressor, Setting, Structure
 from calfold.notes import Note
@@ -51,22 +52,31 @@ class Latent(_PathRegressor):
         beyond_rank = ((0, 0), (0, self.counts[-1] - fitted.shape[1]))
         return np.pad(fitted, beyond_rank, constant_values=np.nan)[:, self.counts[0] - 1 :]
 
+    def project(self, X: Floats, y: Floats, setting: int) -> Projection:
+        return _score_projection(self.path(X, y, setting), X)
+
     def describe(self, X: Floats, y: Floats, setting: int) -> Structure:
         path = self.path(X, y, setting)
-        assert path.rotations is not None and path.loadings is not None
+        assert path.rotations is not None
         if (count := len(path.coefficients)) < self.counts[setting]:
             text = f"The variables selected on all calibration rows allow only {count} components."
             self.notes = (Note("selection", text, warning=True),)
-        used = np.abs(path.rotations).sum(axis=0) > 0  # none is left once y is fitted exactly
-        scores = ((X - path.centre) / path.scale) @ path.rotations[:, used]
-        rotations = path.rotations[:, used] / scores.std(axis=0, ddof=1)
-        loadings = path.loadings[:, used] * scores.std(axis=0, ddof=1)
-        projection = Projection(path.centre, path.scale, rotations, loadings)
+        used = np.abs(path.rotations).sum(axis=0) > 0
+        projection = _score_projection(path, X)
         leverage = projection.leverage(X, len(X))
         if self.method == "pcr":
             return Structure(projection, count + 1, leverage)
         p = pls_degrees_of_freedom(X, y, path, used)
         return Structure(projection, p, leverage, importance_in_projection(path, X, y))
+
+
+def _score_projection(path: Path, X: Floats) -> Projection:
+    assert path.rotations is not None and path.loadings is not None
+    used = np.abs(path.rotations).sum(axis=0) > 0  # none is left once y is fitted exactly
+    spread = (((X - path.centre) / path.scale) @ path.rotations[:, used]).std(axis=0, ddof=1)
+    return Projection(
+        path.centre, path.scale, path.rotations[:, used] / spread, path.loadings[:, used] * spread
+    )
 
 
 class Ridge(_PathRegressor):
@@ -98,6 +108,11 @@ class LeastSquares(_PathRegressor):
 
     def cross_validate(self, X: Floats, Y: Floats, folds: Sequence[Ints]) -> Floats:
         return least_squares.cross_validate(X, Y, folds)
+
+    def project(self, X: Floats, y: Floats, setting: int) -> Projection:
+        if aliased := least_squares.aliased_columns(X):
+            raise InputError(f"{len(aliased)} terms are aliased.")
+        return whitening_projection(X)
 
     def describe(self, X: Floats, y: Floats, setting: int) -> Structure:
         projection = whitening_projection(X)

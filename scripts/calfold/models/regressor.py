@@ -8,7 +8,7 @@ import numpy as np
 
 from calfold.arrays import Floats, Ints
 from calfold.notes import Note
-from calfold.predict.domain import Projection
+from calfold.predict.domain import Projection, principal_projection
 from calfold.predict.regression import Regression
 
 
@@ -38,8 +38,12 @@ class Regressor(ABC):
     @abstractmethod
     def fit(self, X: Floats, y: Floats, setting: int) -> Regression: ...
 
-    @abstractmethod
-    def describe(self, X: Floats, y: Floats, setting: int) -> Structure: ...
+    def project(self, X: Floats, y: Floats, setting: int) -> Projection:
+        """The space in which T² and Q are measured."""
+        return principal_projection(X, self.scale)
+
+    def describe(self, X: Floats, y: Floats, setting: int) -> Structure:
+        return Structure(self.project(X, y, setting))
 
     def cross_validate(self, X: Floats, Y: Floats, folds: Sequence[Ints]) -> Floats:
         """Predictions (n, m, settings) for the rows that `folds` hold out; NaN where there can be none.

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from calfold.arrays import Floats
-from calfold.models.regressor import Regressor, Setting, Structure
+from calfold.models.regressor import Regressor, Setting
 from calfold.notes import Note
-from calfold.predict.domain import principal_projection
 from calfold.predict.estimator import Estimator
 from calfold.preprocessing.step import describe_parameter
 
@@ -23,9 +22,6 @@ class SklearnGrid(Regressor):
         text = f"{self.estimator} did not converge. Raise max_iter in its grid, or set scale: true."
         self.notes = () if estimator.trained.converged else (Note("fit", text, warning=True),)
         return estimator
-
-    def describe(self, X: Floats, y: Floats, setting: int) -> Structure:
-        return Structure(principal_projection(X, self.scale))
 
     def only(self, settings: range) -> "SklearnGrid":
         return SklearnGrid(self.estimator, [self.points[index] for index in settings], self.scale, self.seed)

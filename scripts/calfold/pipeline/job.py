@@ -27,6 +27,9 @@ class Job:
         suffix = "" if self.stage in FOLDER_STAGES else f".{part}.pickle" if part else ".pickle"
         return self.work / self.stage / f"{self.key}{suffix}"
 
+    def outputs(self) -> list[Path]:
+        return [self.output(part) for part in (SPLIT_FILES if self.stage == "split" else [""])]
+
     @property
     def log(self) -> Path:
         return self.work / "logs" / f"{self.key}.log"

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from calfold.config.loading import load_study, study_from_mapping
 from calfold.config.study import Study
 from calfold.errors import InputError
+from calfold.pipeline.cache import discard_if_damaged
 from calfold.pipeline.plan import Plan, plan_study, work_folder
 from calfold.versions.atomic import write_file
 from calfold.versions.digests import WORKFLOW_ROOT, digest
@@ -64,16 +65,22 @@ def _wait_for_turn(work: Path) -> None:
 
 
 def _hand_out(plan: Plan) -> Path:
-    manifest, latest = plan.home / plan.version / "manifest.json", plan.home / "latest"
-    current = manifest.exists() and latest.resolve() == manifest.parent.resolve()
+    current = plan.finished and (plan.home / "latest").resolve() == (plan.home / plan.version).resolve()
     if not (current and (plan.home / "index.csv").exists()):
         plan.receipt.unlink(missing_ok=True)
+    if not plan.finished:
+        for job in plan.jobs.values():
+            discard_if_damaged(job.outputs())
     for name, value in (plan.jobs | {f"plan-{plan.version}": plan}).items():
         write_file(plan.work / "jobs" / f"{name}.pickle", pickle.dumps(value))
-    for job in plan.jobs.values():
-        if not job.output("roster" * (job.stage == "split")).exists():
-            job.log.unlink(missing_ok=True)  # an old failure must not be reported as this run's
     return (plan.work / "jobs" / f"plan-{plan.version}.pickle").resolve()
+
+
+def clear_logs(plan: Plan) -> None:
+    """An old failure must not be reported as this run's."""
+    for job in plan.jobs.values():
+        if not job.outputs()[-1].exists():
+            job.log.unlink(missing_ok=True)
 
 
 def announce_success(plan: Plan) -> None:

@@ -12,6 +12,7 @@ from calfold.errors import InputError
 from calfold.pipeline import effort
 from calfold.pipeline.job import SPLIT_FILES, Job, leaves, map_leaves
 from calfold.versions import digests
+from calfold.versions.calibrated import calibrated_before
 from calfold.versions.digests import digest
 from calfold.versions.format import slugs
 from calfold.versions.inputs import input_paths, with_paths
@@ -27,6 +28,7 @@ class Plan:
     work: Path
     version: str
     megabytes: float
+    finished: bool  # the version is there, and whole
 
     @property
     def receipt(self) -> Path:
@@ -82,7 +84,12 @@ class Planner:
         return self.jobs.setdefault(key, job)
 
     def from_split(
-        self, blocks: dict[str, Path], version: str, configuration: str, history: list[Scoring]
+        self,
+        blocks: dict[str, Path],
+        version: str,
+        configuration: str,
+        history: list[Scoring],
+        calibrated: list[str],
     ) -> Job:
         """Add the jobs that lead from the split's files to the result tables, and give the last."""
         study, responses = self.study, {}
@@ -94,8 +101,10 @@ class Planner:
             winner = self.add("winner", {"models": choices}, {}, of=(response, ""))
             responses[response] = {"winner": winner.output(), "models": models}
         settings = {"study": study, "version": version, "configuration": configuration}
-        settings |= {"libraries": self.libraries, "history": history}
-        return self.add("metrics", blocks | {"responses": responses}, settings, keyed_by=[version, history])
+        settings |= {"libraries": self.libraries, "history": history, "calibrated": calibrated}
+        return self.add(
+            "metrics", blocks | {"responses": responses}, settings, keyed_by=[version, history, calibrated]
+        )
 
     def _model(self, blocks: dict[str, Path], response: str, name: str) -> dict[str, Any]:
         study, config, of = self.study, self.study.models[name], (response, name)
@@ -173,9 +182,9 @@ def plan_study(study: Study, source: str, work: Path, results: Path = Path("resu
 
     history = list(takewhile(lambda row: row.get("version") != version, read_scorings(home / "scorings.csv")))
     configuration = digest([reading, splitting, study.folds, study.models, study.selection, study.seed])[:12]
-    metrics = planner.from_split(blocks, version, configuration, history)
+    metrics = planner.from_split(blocks, version, configuration, history, calibrated_before(home, version))
     shown = {"results": metrics.output()}
-    tables = planner.add("tables", shown | blocks, {}).output()
+    tables = planner.add("tables", shown | blocks | {"dataset": read.output()}, {}).output()
     figures = [
         planner.add("figures", shown, {"part": [i, FIGURE_PARTS]}).output() for i in range(FIGURE_PARTS)
     ]
@@ -190,8 +199,9 @@ def plan_study(study: Study, source: str, work: Path, results: Path = Path("resu
         },
     }
     settings = {"study": study, "provenance": provenance, "home": home, "work": work}
-    made = {"folders": [tables, *figures, report], "snapshot": snapshot}
-    if (home / version / "manifest.json").exists() and not all(path.exists() for path in leaves(made)):
-        made = {"folders": [], "snapshot": []}  # the work files were deleted, but the version needs none
-    planner.add("publish", made, settings, key=version)
-    return Plan(planner.jobs, home, work, version, megabytes)
+    folders = [tables, *figures, report]
+    finished = (home / version).exists() and not digests.find_damage(home / version)
+    if finished and not all(path.exists() for path in folders):
+        folders = []  # the work files were deleted, but the version needs none
+    planner.add("publish", {"folders": folders}, settings, key=version)
+    return Plan(planner.jobs, home, work, version, megabytes, finished)

@@ -8,8 +8,8 @@ from typing import Any
 
 from calfold.errors import InputError
 from calfold.pipeline import stages
+from calfold.pipeline.cache import cached
 from calfold.pipeline.job import FOLDER_STAGES, SPLIT_FILES, Job, map_leaves
-from calfold.versions.atomic import appearing
 from calfold.versions.digests import code_digests
 
 
@@ -22,7 +22,7 @@ def load(path: Path) -> Any:
 
 
 def store(value: Any, path: Path) -> None:
-    with appearing(path) as partial, partial.open("wb") as file:
+    with cached(path) as partial, partial.open("wb") as file:
         pickle.dump(value, file, protocol=5)
 
 
@@ -30,7 +30,7 @@ def run_job(job: Job, before_storing: Callable[[Job], None] = lambda job: None) 
     stage, arguments = getattr(stages, job.stage), map_leaves(job.inputs, load) | job.settings
     try:
         if job.stage in FOLDER_STAGES:
-            with appearing(job.output()) as folder:
+            with cached(job.output()) as folder:
                 folder.mkdir()
                 stage(**arguments, folder=folder)
                 before_storing(job)

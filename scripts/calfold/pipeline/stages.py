@@ -35,13 +35,9 @@ def snapshot(paths: dict[str, Path], digests: dict[str, str], folder: Path) -> N
 def read(
     snapshot: Path, data: Data, digests: dict[str, str], sheet: str | None, reserved: list[str]
 ) -> Dataset:
-    from calfold.read.study_data import read_dataset
-    from calfold.versions.inputs import snapshot_paths
+    from calfold.versions.inputs import read_snapshot
 
-    paths = snapshot_paths(snapshot, digests)
-    references = data.references and data.references.model_copy(update={"path": paths["references"]})
-    data = data.model_copy(update={"path": paths["data"], "references": references})
-    return read_dataset(data, paths.get("prediction", paths["data"] if sheet else None), sheet, reserved)
+    return read_snapshot(snapshot, data, digests, sheet, reserved)
 
 
 def split(dataset: Dataset, split: SplitConfig, group: str | None, duplicates: str, seed: int) -> Split:
@@ -176,17 +172,17 @@ def metrics(
     return gather_results(study, Split(calibration, prediction, roster), outcomes, **context)
 
 
-def tables(results: Results, calibration: Block, prediction: Block, roster: Roster, folder: Path) -> None:
+def tables(
+    results: Results, dataset: Dataset, calibration: Block, prediction: Block, roster: Roster, folder: Path
+) -> None:
     from calfold.report.workbook import write_workbook
+    from calfold.split.block import Split
     from calfold.tables.files import write_tables
+    from calfold.versions.data import write_data
 
     write_tables(results, folder)
     write_workbook(results, folder / "tables.xlsx")
-    if results.study.split.sealed:
-        from calfold.split.block import Split
-        from calfold.versions.sealed import write_sealed_split
-
-        write_sealed_split(Split(calibration, prediction, roster), folder)
+    write_data(results.study, dataset, Split(calibration, prediction, roster), folder / "data")
 
 
 def figures(results: Results, part: list[int], folder: Path) -> None:

@@ -1,27 +1,20 @@
 """A model fitted at its chosen setting, with all that it takes to predict."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calfold.arrays import Bools, Floats
 from calfold.predict.design import Design
 from calfold.predict.domain import Domain
+from calfold.predict.interval import Interval
 from calfold.predict.regression import Regression
 from calfold.predict.transforms import TRANSFORMS
 from calfold.preprocessing.axis import axis_of
 from calfold.preprocessing.chain import FittedStep, apply_chain
 from calfold.read.dataset import Predictors
-
-
-@dataclass(frozen=True)
-class Interval:
-    """A sample's 95% prediction interval, on the fitted scale."""
-
-    method: Literal["t", "conformal", "undefined"]
-    half_width: float | None  # a t interval widens it by √(1 + leverage)
-    reason: str = ""  # why it is undefined
 
 
 @dataclass(frozen=True)
@@ -31,7 +24,11 @@ class Assessment:
     upper: Floats
     t2: Floats
     q: Floats
-    outside: Bools
+    flag: NDArray[np.object_]  # why a sample is outside; empty if it is not
+
+    @property
+    def outside(self) -> Bools:
+        return self.flag != ""
 
 
 @dataclass(frozen=True)
@@ -53,10 +50,20 @@ class Calibration:
         Z, domain, inverse = self.preprocess(X), self.domain, TRANSFORMS[self.transform].inverse
         z = self.regression.predict(Z)
         t2, q = domain.projection.distances(Z)
-        width = np.full(len(X), np.nan if self.interval.half_width is None else self.interval.half_width)
-        if self.interval.method == "t":
-            width *= np.sqrt(1 + domain.projection.leverage(Z, domain.n))
-        outside = (t2 > domain.t2_new[-1]) | (q > domain.q[-1])
+        width, prediction = self.interval.half_widths(z, t2, q, domain.n), inverse(z)
+        flags = {"T2": t2 > domain.t2_new[-1], "Q": q > domain.q[-1]}
+        flags["prediction"] = (prediction < domain.prediction[0]) | (prediction > domain.prediction[1])
         if self.design is not None:
-            outside |= ~self.design.covers(X)
-        return Assessment(inverse(z), inverse(z - width), inverse(z + width), t2, q, outside)
+            flags["range"] = ~self.design.covers(X)
+        if (artefacts := domain.artefacts) is not None:
+            spike, shift = artefacts.measure(X)
+            flags |= {"spike": spike > artefacts.spike_limit, "shift": shift > artefacts.shift_limit}
+        return Assessment(prediction, inverse(z - width), inverse(z + width), t2, q, name_flags(flags))
+
+
+def name_flags(flags: Mapping[str, Bools]) -> NDArray[np.object_]:
+    """For each row, the flags that it raises, as text."""
+    names = np.full(len(next(iter(flags.values()))), "", dtype=object)
+    for name, raised in flags.items():
+        names[raised] = [f"{earlier}, {name}" if earlier else name for earlier in names[raised]]
+    return names

@@ -6,6 +6,7 @@ import numpy as np
 
 from calfold.arrays import Floats
 from calfold.engine.standardise import standardise
+from calfold.predict.artefacts import Artefacts
 
 LEVELS = (0.95, 0.99)  # of each limit; past the last, a sample is flagged
 
@@ -37,7 +38,10 @@ class Domain:
     n: int
     t2_calibration: tuple[float, ...]  # one limit for each of LEVELS
     t2_new: tuple[float, ...]
-    q: tuple[float, ...]
+    q: tuple[float, ...]  # of a new sample
+    q_calibration: tuple[float, ...] = ()
+    prediction: tuple[float, ...] = (-np.inf, np.inf)  # somewhat wider than the references' range
+    artefacts: Artefacts | None = None
 
 
 def centre_and_scale(X: Floats, scale: bool) -> tuple[Floats, Floats]:
@@ -64,32 +68,3 @@ def principal_projection(X: Floats, scale: bool, share: float = 0.999, most: int
     V = Z.T @ vectors[:, : len(s)] / s if wide else vectors[:, : len(s)]
     deviations = s / np.sqrt(len(X) - 1)
     return Projection(centre, spread, V / deviations, V * deviations)
-
-
-def t2_limit(n: int, components: int, level: float, new: bool) -> float:
-    """A(n − 1)/(n − A) · F(A, n − A), times (n + 1)/n for a new sample (Tracy et al. 1992)."""
-    from scipy.special import fdtri
-
-    limit = components * (n - 1) / (n - components) * fdtri(components, n - components, level)
-    return float(limit * ((n + 1) / n if new else 1)) if components else 0.0
-
-
-def q_limit(q: Floats, level: float) -> float:
-    """g·χ²(h) with the mean and variance of the calibration Q (Nomikos and MacGregor 1995)."""
-    from scipy.special import chdtri
-
-    mean, variance = q.mean(), q.var(ddof=1)
-    return float(variance / (2 * mean) * chdtri(2 * mean**2 / variance, 1 - level) if variance else mean)
-
-
-def find_domain(projection: Projection, X: Floats) -> Domain:
-    n, components = len(X), projection.rotations.shape[1]
-    q = projection.distances(X)[1]
-    rounding = 1e-20 * float(np.square((X - projection.centre) / projection.scale).sum(axis=1).max())
-    return Domain(
-        projection,
-        n,
-        tuple(t2_limit(n, components, level, new=False) for level in LEVELS),
-        tuple(t2_limit(n, components, level, new=True) for level in LEVELS),
-        tuple(max(q_limit(q, level), rounding if q.any() else 0.0) for level in LEVELS),
-    )

@@ -61,6 +61,8 @@ class Estimator:
         return _Trained(regressor, centre, scale, not any(w.category is ConvergenceWarning for w in caught))
 
     def predict(self, X: Floats) -> Floats:
+        if not len(X):
+            return np.empty(0)
         trained = self.trained
         try:
             return np.ravel(trained.regressor.predict((X - trained.centre) / trained.scale)).astype(float)

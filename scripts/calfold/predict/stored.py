@@ -1,6 +1,7 @@
 """A calibration as plain JSON. Loading one builds dataclasses from numbers and names, and runs no code."""
 
 import json
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
@@ -10,17 +11,19 @@ import numpy as np
 
 from calfold.arrays import Floats
 from calfold.errors import InputError
-from calfold.predict.calibration import Calibration, Interval
+from calfold.predict.artefacts import Artefacts
+from calfold.predict.calibration import Calibration
 from calfold.predict.design import Design, Factor
 from calfold.predict.domain import Domain, Projection
 from calfold.predict.estimator import Estimator
+from calfold.predict.interval import Interval, Spread
 from calfold.predict.regression import Linear
-from calfold.predict.transforms import TRANSFORMS
 from calfold.preprocessing.chain import FittedStep
 from calfold.preprocessing.faults import naming_rows
 from calfold.preprocessing.step import Step
 from calfold.read.dataset import Predictors
-from calfold.versions.format import FORMAT_VERSION, as_tuples, check_format
+from calfold.read.stored import as_tuples
+from calfold.versions.format import FORMAT_VERSION, check_format
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,20 +34,29 @@ class StoredModel:
     about: dict[str, Any]  # response, unit, model, method, preprocessing, setting
     calibration: Calibration
 
-    def predict(self, frame: "pd.DataFrame") -> "pd.DataFrame":
+    def predict(self, frame: "pd.DataFrame", interpolate: bool = False) -> "pd.DataFrame":
         """A row for each of the frame's, under its index. Columns are matched by wavelength or name."""
         import pandas as pd
 
         from calfold.read.new_samples import samples_in_frame
 
-        found = samples_in_frame(frame, self.calibration.predictors)
+        found = samples_in_frame(frame, self.calibration.predictors, interpolate)
+        for note in found.notes:
+            warnings.warn(note, stacklevel=2)
         return pd.DataFrame(self.predict_columns(found.samples, found.X), index=frame.index)
 
     def predict_columns(self, samples: tuple[str, ...], X: Floats) -> dict[str, Any]:
         with naming_rows(lambda row: f"sample {samples[row]}"):
             found = self.calibration.assess(X)
         columns = {"prediction": found.prediction, "lower": found.lower, "upper": found.upper}
-        return {"sample": samples, **columns, "T2": found.t2, "Q": found.q, "outside": found.outside}
+        return {
+            "sample": samples,
+            **columns,
+            "T2": found.t2,
+            "Q": found.q,
+            "outside": found.outside,
+            "flag": found.flag,
+        }
 
 
 def dump_model(model: StoredModel) -> str:
@@ -85,11 +97,7 @@ def load_model(path: str | Path) -> StoredModel:
 
 def _check_parts(calibration: Calibration) -> None:
     """Parts that do not fit together fail here, and not in the middle of a user's predictions."""
-    Z = calibration.preprocess(np.empty((0, len(calibration.predictors.names))))
-    calibration.domain.projection.distances(Z)
-    TRANSFORMS[calibration.transform].inverse(Z)
-    if isinstance(calibration.regression, Linear):
-        calibration.regression.predict(Z)
+    calibration.assess(np.empty((0, len(calibration.predictors.names))))
 
 
 def _arrays(part: Mapping[str, Any], *names: str, dtype: type = float) -> dict[str, Any]:
@@ -101,6 +109,7 @@ def _calibration(
 ) -> Calibration:
     steps = [_arrays(_arrays(step, "reference"), "columns", dtype=np.intp) for step in steps]
     projection = Projection(**_arrays(domain.pop("projection"), "centre", "scale", "rotations", "loadings"))
+    artefacts, spread = domain.pop("artefacts", None), interval.pop("spread", None)
     return Calibration(
         Predictors(**as_tuples(predictors)),
         design
@@ -119,6 +128,10 @@ def _calibration(
         if "estimator" in regression
         else Linear(**_arrays(regression, "centre", "coefficients")),
         transform,
-        Domain(projection, **as_tuples(domain)),
-        Interval(**interval),
+        Domain(
+            projection,
+            **as_tuples(domain),
+            artefacts=artefacts and Artefacts(**_arrays(artefacts, "mean", "roughness", "shift_weights")),
+        ),
+        Interval(**interval, spread=spread and Spread(**as_tuples(spread))),
     )

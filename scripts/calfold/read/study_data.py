@@ -20,6 +20,7 @@ from calfold.read.numbers import is_missing
 from calfold.read.predictors import Choice, choose_predictors
 from calfold.read.references import REMEDY, join_references, open_references
 from calfold.read.rows import Rows, read_rows
+from calfold.read.stored import LABELS, load_dataset
 from calfold.read.table import Table, open_table
 
 _EXCLUDE = "Correct it, or list the sample under data.exclude."
@@ -43,6 +44,8 @@ def read_dataset(
     reserved: Sequence[str] = (),
 ) -> Dataset:
     """`reserved` names the split, fold and block columns: they land in `metadata` and never predict."""
+    if (data.path / LABELS).is_file():
+        return load_dataset(data.path, data)
     parts = [_read_part(_open(data, reserved, DATA), data, reserved, None)]
     if prediction_path is not None:
         source = data.model_copy(update={"path": prediction_path, "sheet": prediction_sheet})

@@ -88,6 +88,11 @@ class Findings:
         source = self.sources(self.winner)[-1]
         return self.rmse(self.predictor(source), source)
 
+    @property
+    def calibrated_earlier(self) -> int:
+        """How many prediction samples calibrated an earlier version."""
+        return int(self.rows("blocks")["calibrated_earlier"].sum())
+
     def heading(self, model: str, source: str) -> str:
         """Says on a figure what it shows."""
         return (

@@ -65,6 +65,7 @@ def describe_methods(responses: Sequence[Findings]) -> Methods:
         responses=responses,
         summary=results.tables["summary"],
         rules=rules,
+        fold_count=folds,
         fewer_folds=folds > MAX_OUTER_FOLDS,
         cite=cite,
         chains=chains,

@@ -15,6 +15,11 @@ def decimals_for(size: float, digits: int = 2) -> int:
     return digits - 1 - int(f"{size:.{digits - 1}e}".partition("e")[2])
 
 
+def at_least(decimals: int, value: float) -> int:
+    """Or as many more as two digits of the value take, however wide its interval or its neighbours'."""
+    return max(decimals, decimals_for(value)) if abs(value) > 1e-8 * 10.0**-decimals else decimals
+
+
 def scientific(value: float, decimals: int) -> str:
     """With the digits that so many decimals would show."""
     mantissa, exponent = f"{value:.{min(decimals - decimals_for(value, 1), 9)}e}".split("e")
@@ -26,6 +31,8 @@ def number(value: float, decimals: int | None = None) -> str:
     if not math.isfinite(value):
         return UNDEFINED
     decimals = decimals_for(value, 3) if decimals is None else decimals
+    if decimals <= 0 and abs(value) > 1e-9:  # a bare 0 would hide how much was rounded away
+        decimals = max(decimals, decimals_for(value, 1))
     value = round(float(value), decimals)
     if value and not 1e-4 <= abs(value) < 1e6:
         return scientific(value, decimals)
@@ -40,8 +47,8 @@ def supported_decimals(row: Mapping[str, Any], column: str = "value") -> int:
         plain = min(max(decimals_for(1 - value), 3), 6)  # what matters is the distance from 1
     if not reach > 1e-9 * abs(value):
         return plain
-    # A very wide interval must not round its own value away, unless that value may well be zero.
-    decimals = max(decimals_for(reach), decimals_for(value)) if row["lower"] > 0 else decimals_for(reach)
+    may_be_zero = row["lower"] <= 0 <= row["upper"] and row.get("metric") not in _SHARES
+    decimals = decimals_for(reach) if may_be_zero else at_least(decimals_for(reach), value)
     return min(max(decimals, 2), plain) if is_share else decimals
 
 

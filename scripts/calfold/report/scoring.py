@@ -1,6 +1,5 @@
 """Score predictions that were made elsewhere, as a prediction block would be scored."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -81,8 +80,7 @@ def describe_score(scored: Scored, conventions: Conventions) -> Iterator[str]:
     yield from ("", *formats.aligned(table), "")
     for note in (*table.notes, *scored.notes):
         yield from formats.wrapped(note)
-    no_diagnostics = pd.DataFrame(columns=COLUMNS["diagnostics"])
-    for concern in concerns.model_concerns(scored.metrics, no_diagnostics, math.nan, 0):
+    for concern in concerns.model_concerns(scored.metrics):
         yield from formats.wrapped(
             concern.text.replace(concerns.SOURCES["prediction"], "these predictions"), "! "
         )

@@ -10,6 +10,7 @@ from calfold.config.study import WHOLE_PROCEDURE, Conventions
 from calfold.report.findings import Findings, Row, records, rmse_row
 from calfold.report.rounding import (
     UNDEFINED,
+    at_least,
     decimals_for,
     estimate,
     number,
@@ -74,7 +75,9 @@ def summary(findings: Findings) -> Table:
         decimals = supported_decimals([row for row in errors if row][-1])
         if findings.headline and supported_decimals(findings.headline) == decimals + 1:
             decimals += 1  # one more digit keeps the columns in line
-        shown = [number(row["value"], decimals) if row else UNDEFINED for row in errors]
+        shown = [
+            number(row["value"], at_least(decimals, row["value"])) if row else UNDEFINED for row in errors
+        ]
         if errors[-1] is None:
             return [*shown, UNDEFINED, UNDEFINED]
         found = metrics[model, last]
@@ -198,7 +201,9 @@ def flagged(findings: Findings) -> Table:
     ]
     note = (
         "T² and Q: beyond the 99% limit. Residual: studentized, beyond ±3. "
-        "Influence: Cook's distance over 1. Range: outside a factor's range. No flagged sample was removed."
+        "Influence: Cook's distance over 1. Range: outside a factor's range. "
+        "Prediction: well beyond the calibration references. Spike, shift: in the raw spectrum. "
+        "No flagged sample was removed."
     )
     header, notes = ["Sample", "Block", "Flag", *names.values()], [note, *_rest(rows, "diagnostics")]
     return Table(f"Samples flagged by {findings.model}: {len(rows):,}", header, lines, 3, notes)

@@ -66,7 +66,10 @@ def error_source(findings: Findings) -> str:
         return ""
     study, samples = findings.results.study, count(row["n"], "sample")
     samples += f" ({count(row['n_units'], 'independent unit')})" * int(row["n_units"] < row["n"])
-    if row["source"] == "prediction":
+    if row["source"] == "prediction" and findings.calibrated_earlier:
+        text = f"It was measured on {samples}. "
+        text += f"Of these, {findings.calibrated_earlier:,} calibrated an earlier version of the study."
+    elif row["source"] == "prediction":
         text = f"It was measured on {samples} that took no part in fitting or selection."
     else:
         text = (
@@ -108,10 +111,11 @@ def single_sample(findings: Findings) -> str:
     width = number(half_width, decimals_for(half_width))
     scale = f"{width} on the {calibration.transform} scale"
     width = amount(width, findings.unit) if calibration.transform == "none" else scale
-    text = f"A single new sample's 95% prediction interval is ±{width}"
-    text += (
-        ", widened by its leverage (t interval)." if calibration.interval.method == "t" else " (conformal)."
-    )
+    text = f"A typical new sample's 95% prediction interval is ±{width}. Its width follows the sample's "
+    if calibration.interval.method == "t":
+        text += "predicted value and " * (calibration.interval.spread is not None) + "leverage (t interval)."
+    else:
+        text += "predicted value and its distance from the calibration samples (conformal)."
     if covered := findings.metrics.get((findings.model, "prediction"), {}).get("coverage"):
         inside = round(covered["value"] * covered["n"])
         text += f" It covered {inside:,} of the {count(covered['n'], 'prediction sample')}."

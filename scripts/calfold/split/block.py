@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.arrays import Bools, Floats, Ints
 from calfold.notes import Note
-from calfold.read.dataset import Predictors
+from calfold.read.dataset import Dataset, Predictors
 from calfold.read.names import find_name
 from calfold.split.units import number_by_first_row
 
@@ -23,6 +23,8 @@ class Block:
     units: Ints  # 0, 1, … in the order of their first row
     references: dict[str, Floats]
     metadata: dict[str, tuple[str, ...]]
+    groups: Ints | None = None  # what folds keep whole, where data.group is given: units, or sets of them
+    has_id: Bools | None = None
 
     def take(self, index: Ints) -> Self:
         if len(index) == len(self.rows):
@@ -35,6 +37,8 @@ class Block:
             units=number_by_first_row(self.units[index].tolist()),
             references={name: values[index] for name, values in self.references.items()},
             metadata={name: tuple(cells[i] for i in index) for name, cells in self.metadata.items()},
+            groups=None if self.groups is None else number_by_first_row(self.groups[index].tolist()),
+            has_id=None if self.has_id is None else self.has_id[index],
         )
 
     def measured(self, response: str) -> Self:
@@ -49,6 +53,23 @@ class Block:
         return f"row {self.rows[index]} (sample {self.samples[index]})"
 
 
+def make_block(dataset: Dataset, rows: Ints, units: Ints, groups: Ints | None) -> Block:
+    """`rows` count from 0."""
+    order, predictors = dataset.predictors.rising()
+    X = dataset.X[rows] if predictors == dataset.predictors else dataset.X[np.ix_(rows, order)]
+    return Block(
+        np.ascontiguousarray(X),
+        predictors,
+        rows + 1,
+        tuple(dataset.samples[row] for row in rows),
+        units,
+        {name: values[rows] for name, values in dataset.references.items()},
+        {name: tuple(cells[row] for row in rows) for name, cells in dataset.metadata.items()},
+        groups,
+        dataset.has_id[rows],
+    )
+
+
 @dataclass(frozen=True)
 class Roster:
     """The fate of every input row. It holds no measurement."""
@@ -57,6 +78,9 @@ class Roster:
     groups: tuple[str, ...]
     reasons: dict[int, str]  # for each row that is in neither block, by its index
     notes: tuple[Note, ...]
+
+    def shown_notes(self, sealed: bool) -> tuple[Note, ...]:
+        return tuple(Note(n.topic, (sealed and n.when_sealed) or n.text, n.warning) for n in self.notes)
 
 
 @dataclass(frozen=True)

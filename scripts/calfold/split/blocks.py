@@ -1,7 +1,6 @@
 """Assign each row to the calibration block, the prediction block or neither."""
 
 import math
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -11,29 +10,39 @@ from calfold.config.split import ColumnSplit, FileSplit, NoSplit, ResponseSplit,
 from calfold.errors import InputError
 from calfold.notes import Note
 from calfold.read.dataset import Dataset
-from calfold.read.names import find_name, label_key, suggest_name
-from calfold.split.block import Block, Roster, Split
+from calfold.read.names import find_name, label_key, name_key, suggest_name
+from calfold.split.block import Block, Roster, Split, make_block
 from calfold.split.designed import DESIGNED, Units
-from calfold.split.links import find_links, group_labels
-from calfold.split.units import link_units, unit_means, unit_sums
+from calfold.split.links import are_large, find_links, group_labels, link_notes
+from calfold.split.units import link_units, number_by_first_row, rows_by_label, unit_means, unit_sums
+
+_BIASED = {
+    "kennard-stone": "Kennard–Stone keeps the extreme samples for calibration, which makes RMSEP optimistic",
+    "spxy": "SPXY keeps the extreme samples for calibration, which makes RMSEP optimistic",
+    "duplex": "Duplex gives the prediction block half of the extreme samples, which makes RMSEP pessimistic",
+}
 
 
 def split_dataset(
     dataset: Dataset, split: SplitConfig, group: str | None, duplicates: str, seed: int
 ) -> Split:
-    groups = group_labels(dataset, group)
-    links = find_links(dataset, groups, duplicates)
-    reasons = dict(dataset.excluded)
-    kept = np.array([row for row in range(len(groups)) if row not in reasons], dtype=np.intp)
+    """Excluded rows are linked and assigned like the others, so that excluding one moves no other."""
+    groups, every = group_labels(dataset, group), np.arange(len(dataset.samples))
+    links = find_links(dataset, groups, duplicates, every)
+    reasons, linked = dict(dataset.excluded), link_units(list(links.values()), every)
+    kept = np.array([row for row in every.tolist() if row not in reasons], dtype=np.intp)
     if not len(kept):
         raise InputError("data.exclude leaves no rows. Remove some samples from it.")
-    units = link_units(list(links.values()), kept)
     if isinstance(split, SizedSplit | ResponseSplit) and split.method in DESIGNED:
-        held = _designed(dataset, split, kept, units, seed)
+        held, own_links = _designed(dataset, split, linked, seed)[kept], links
     else:
-        held = _fixed(dataset, split)[kept]
-        _refuse_cut_groups(dataset, groups, kept, held)
-        reasons |= _twins(dataset, links, kept, units, held)
+        held = _fixed(dataset, split)
+        # The prediction block's references must not decide which calibration rows are replicates.
+        own_links = (
+            find_links(dataset, groups, duplicates, every[~held]) if 0 < held.sum() < len(held) else links
+        )
+        reasons = _twins(dataset, links, linked, held) | reasons
+        _refuse_cut_groups(dataset, groups, kept, held := held[kept])
 
     calibration = kept[~held]
     prediction = np.array([row for row in kept[held] if row not in reasons], dtype=np.intp)
@@ -47,12 +56,28 @@ def split_dataset(
             "split: every row of the prediction block is excluded, or repeats a calibration row's ID or "
             "spectrum. If they are other samples under the same IDs, make the IDs differ."
         )
-    notes = _notes(dataset, split, len(kept), units.max() + 1, len(reasons) - len(dataset.excluded))
-    return Split(
-        _block(dataset, links, calibration),
-        _block(dataset, links, prediction),
-        Roster(dataset.samples, groups, reasons, notes),
-    )
+    large = group is not None and are_large(dataset, own_links, calibration)
+
+    def block(links: dict[str, Ints], rows: Ints) -> Block:
+        together = link_units(list(links.values()), rows)  # afresh: no row of the other block may join two
+        samples = link_units([labels for why, labels in links.items() if why != "group"], rows)
+        return make_block(dataset, rows, samples if large else together, None if group is None else together)
+
+    blocks = block(own_links, calibration), block(links, prediction)
+    notes = [Note("data", text) for text in dataset.notes] + list(link_notes(dataset, links, kept))
+    units = len(np.unique(linked[kept]))
+    if large:
+        text = (
+            f"The {units} groups by {group} decide the split and the folds. They are too few for intervals "
+            "and tests, which count the samples within them, and so do not cover how groups differ."
+        )
+        notes.append(Note("data", text))
+    elif units < len(kept):
+        notes.append(
+            Note("data", f"The {len(kept)} rows form {units} units, whose rows always stay together.")
+        )
+    notes += _notes(dataset, split, len(reasons) - len(dataset.excluded))
+    return Split(*blocks, Roster(dataset.samples, groups, reasons, tuple(notes)))
 
 
 def _rows_wanted(size: float, n: int) -> int:
@@ -89,20 +114,25 @@ def _guiding_response(dataset: Dataset, split: SplitConfig) -> str:
     return find_name(name, dataset.references, "split.response") if name else next(iter(dataset.references))
 
 
-def _designed(
-    dataset: Dataset, split: SizedSplit | ResponseSplit, kept: Ints, units: Ints, seed: int
-) -> Bools:
-    X = dataset.X if len(kept) == len(dataset.X) else dataset.X[kept]
+def _designed(dataset: Dataset, split: SizedSplit | ResponseSplit, linked: Ints, seed: int) -> Bools:
+    # Only an excluded row can lack predictors, and it then has no distance from the others.
+    rows = np.flatnonzero(np.isfinite(dataset.X.sum(axis=1)) | (split.method == "random"))
+    X, units = (
+        dataset.X if len(rows) == len(linked) else dataset.X[rows],
+        number_by_first_row(linked[rows].tolist()),
+    )
     if units.max() + 1 < len(units):
         X = unit_means(X, units)
     if named := dataset.predictors.kind == "named":
         spread = X.std(axis=0)
         X = X / np.where(np.ptp(X, axis=0) > 0, spread, 1)
-    y = dataset.references[_guiding_response(dataset, split)][kept]
+    y = dataset.references[_guiding_response(dataset, split)][rows]
     with np.errstate(invalid="ignore"):
         y = unit_sums(np.nan_to_num(y), units) / unit_sums(np.isfinite(y) * 1.0, units)
-    size = _rows_wanted(split.size, len(kept))
-    return np.isin(units, DESIGNED[split.method](Units(np.bincount(units), X, y, named), size, seed))
+    names = [min(name_key(dataset.samples[row]) for row in rows[each]) for each in rows_by_label(units)]
+    found = Units(np.bincount(units), X, y, named, names)
+    chosen = DESIGNED[split.method](found, _rows_wanted(split.size, len(rows)), seed)
+    return np.isin(linked, linked[rows[np.isin(units, chosen)]])
 
 
 def _refuse_cut_groups(dataset: Dataset, groups: tuple[str, ...], kept: Ints, held: Bools) -> None:
@@ -112,44 +142,26 @@ def _refuse_cut_groups(dataset: Dataset, groups: tuple[str, ...], kept: Ints, he
             raise InputError(
                 f'split: group "{groups[row]}" would be on both sides, with row {other + 1} (sample '
                 f"{dataset.samples[other]}) in the calibration block and row {row + 1} (sample "
-                f"{dataset.samples[row]}) in the prediction block. Move the boundary, or use method: duplex."
+                f"{dataset.samples[row]}) in the prediction block. Move the boundary, or use method: random."
             )
 
 
-def _twins(dataset: Dataset, links: dict[str, Ints], kept: Ints, units: Ints, held: Bools) -> dict[int, str]:
+def _twins(dataset: Dataset, links: dict[str, Ints], units: Ints, held: Bools) -> dict[int, str]:
     """Why each prediction row that is linked to a calibration row is excluded."""
-    ties = {f"has the same {link} as": labels[kept] for link, labels in links.items()}
+    ties = {f"has the same {link} as": labels for link, labels in links.items()}
     reasons: dict[int, str] = {}
+    rows = np.arange(len(held))
     for phrase, labels in (ties | {"is linked through other rows to": units}).items():
-        first = dict(zip(labels[~held][::-1].tolist(), kept[~held][::-1].tolist(), strict=True))
-        for row, label in zip(kept[held].tolist(), labels[held].tolist(), strict=True):
+        first = dict(zip(labels[~held][::-1].tolist(), rows[~held][::-1].tolist(), strict=True))
+        for row, label in zip(rows[held].tolist(), labels[held].tolist(), strict=True):
             if label in first:
                 twin = f"calibration sample {dataset.samples[first[label]]} (row {first[label] + 1})"
                 reasons.setdefault(row, f"{phrase} {twin}")
     return reasons
 
 
-def _block(dataset: Dataset, links: dict[str, Ints], rows: Ints) -> Block:
-    predictors, X = dataset.predictors, dataset.X[rows]
-    if predictors.axis is not None and (np.diff(predictors.axis) < 0).any():
-        order = np.argsort(predictors.axis)
-        names, axis = tuple(predictors.names[i] for i in order), tuple(sorted(predictors.axis))
-        predictors, X = replace(predictors, names=names, axis=axis), X[:, order]
-    return Block(
-        np.ascontiguousarray(X),
-        predictors,
-        rows + 1,
-        tuple(dataset.samples[row] for row in rows),
-        link_units(list(links.values()), rows),  # afresh, so that no row of the other block can join two
-        {name: values[rows] for name, values in dataset.references.items()},
-        {name: tuple(cells[row] for row in rows) for name, cells in dataset.metadata.items()},
-    )
-
-
-def _notes(dataset: Dataset, split: SplitConfig, rows: int, units: int, twins: int) -> tuple[Note, ...]:
-    notes = [Note("data", text) for text in dataset.notes]
-    if units < rows:
-        notes.append(Note("data", f"The {rows} rows form {units} units, whose rows always stay together."))
+def _notes(dataset: Dataset, split: SplitConfig, twins: int) -> list[Note]:
+    notes = []
     if dataset.excluded:
         notes.append(Note("excluded", f"Rows left out by data.exclude: {len(dataset.excluded)}.", True))
     if twins:
@@ -163,7 +175,8 @@ def _notes(dataset: Dataset, split: SplitConfig, rows: int, units: int, twins: i
             "It does not test another instrument, season or laboratory."
         )
         notes.append(Note("split", text))
-    if name := {"kennard-stone": "Kennard–Stone", "spxy": "SPXY"}.get(split.method):
-        text = f"{name} keeps the extreme samples for calibration, which makes RMSEP optimistic."
-        notes.append(Note("split", text, warning=True))
-    return tuple(notes)
+    if split.method in _BIASED:
+        notes.append(
+            Note("split", f"{_BIASED[split.method]}. A random split has no such bias.", warning=True)
+        )
+    return notes

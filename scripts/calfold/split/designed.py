@@ -1,6 +1,8 @@
 """Splits that choose whole units for the prediction block, until it holds `size` rows."""
 
-from collections.abc import Callable, Iterable
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -8,7 +10,6 @@ import numpy as np
 
 from calfold.arrays import Floats, Ints
 from calfold.errors import InputError
-from calfold.randomness import generator
 from calfold.split.distances import Distance, euclidean, farthest_pair, spread_out
 
 
@@ -18,10 +19,17 @@ class Units:
     X: Floats  # (u, p) mean predictors; standardised where they are named, and so have mixed units
     y: Floats  # (u,) mean of the guiding response; NaN where missing
     named: bool
+    names: Sequence[str] = ()  # each unit's first ID in the alphabet
 
 
 def random(units: Units, size: int, seed: int) -> Ints:
-    order = generator(seed, "split").permutation(len(units.sizes))
+    """Ranked by a digest of seed and ID, so adding or reordering rows moves only a few at the boundary."""
+    seen: Counter[str] = Counter()
+    digests = []
+    for name in units.names or [""] * len(units.sizes):
+        seen[name] += 1  # units share an ID where duplicates are independent
+        digests.append(hashlib.sha256(f"{seed} {seen[name]} {name}".encode()).hexdigest())
+    order = np.argsort(digests)
     return order[: np.searchsorted(units.sizes[order].cumsum(), size) + 1]
 
 

@@ -34,6 +34,7 @@ class FoldScheme:
     given: Ints | None = None  # each row's fold, from a column
     names: tuple[str, ...] = ()  # of those folds
     notes: tuple[Note, ...] = ()
+    grouped: bool = False  # then k is at most the number of groups
 
     def assign(self, rows: Ints | None = None) -> Ints:
         """Fold numbers (repeats, len(rows)), from 0."""
@@ -44,14 +45,14 @@ class FoldScheme:
             if count < 2:
                 raise InputError("folds: all calibration rows fall in one fold. At least two are needed.")
             return units[None, :]
-        if self.config.k > count:
+        if self.config.k > count and not (self.grouped and count > 1):
             raise InputError(
                 f"folds.k is {self.config.k}, but there are only {count} units to calibrate on. "
                 "Lower it, or use method: loo."
             )
         deal, repeats = _K_FOLDS[self.config.method], getattr(self.config, "repeats", 1)
         streams = (generator(self.seed, "folds", repeat) for repeat in range(repeats))
-        return np.array([deal(count, self.config.k, stream)[units] for stream in streams])
+        return np.array([deal(count, min(self.config.k, count), stream)[units] for stream in streams])
 
     def for_refitting(self) -> "FoldScheme":
         """The scheme for checks that redo their work in each fold: this one, unless it has too many folds."""
@@ -63,23 +64,25 @@ class FoldScheme:
 
 
 def fold_scheme(block: Block, config: FoldsConfig, seed: int) -> FoldScheme:
+    units, notes = block.units if block.groups is None else block.groups, []
     if not isinstance(config, ColumnFolds):
-        return FoldScheme(config, block.units, seed)
+        if block.groups is not None and getattr(config, "k", 0) > (count := units.max() + 1) > 1:
+            notes = [Note("folds", f"There are only {count} groups, so each is a fold of its own.")]
+        return FoldScheme(config, units, seed, notes=tuple(notes), grouped=block.groups is not None)
     cells = block.column(config.column, "folds.column")
     if "" in cells:
         raise InputError(
             f"{block.place(cells.index(''))}, column {config.column}: the fold is empty. Fill it in."
         )
     declared = number_by_first_row(map(label_key, cells))
-    leaders = np.unique(block.units, return_index=True)[1][block.units]
+    leaders = np.unique(units, return_index=True)[1][units]
     given = number_by_first_row(declared[leaders].tolist())
     names = tuple(cells[leaders[row]] for row in np.unique(given, return_index=True)[1])
-    notes: tuple[Note, ...] = ()
     if len(moved := np.flatnonzero(declared != declared[leaders])):
         text = (
             f"Column {config.column} puts rows of one group, ID or spectrum in different folds. "
             f"Each was moved to the fold of its unit's first row: {len(moved)} in all, "
             f"starting with {block.place(moved[0])}."
         )
-        notes = (Note("folds", text, warning=True),)
-    return FoldScheme(config, block.units, seed, given, names, notes)
+        notes = [Note("folds", text, warning=True)]
+    return FoldScheme(config, units, seed, given, names, tuple(notes))

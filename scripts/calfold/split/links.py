@@ -1,12 +1,21 @@
 """Which rows of a dataset are the same sample, and why."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from calfold.arrays import Ints
+from calfold.arrays import Floats, Ints
 from calfold.errors import InputError
+from calfold.notes import Note
 from calfold.read.dataset import Dataset
-from calfold.read.names import find_name, label_key, name_key
-from calfold.split.units import identical_rows, number_by_first_row
+from calfold.read.names import find_name, label_key, list_names, name_key, shorten
+from calfold.split.replicates import nearest_with_equal_references, same_stem
+from calfold.split.units import identical_rows, link_units, number_by_first_row, rows_by_label, unit_means
+
+# Each reason to link rows, as in "has the same … as".
+STEM, NEAREST = "ID stem and reference", "reference and nearly the same spectrum"
+_FEWEST_GROUPS = 20  # for intervals and tests to count groups
+_LARGE_GROUP = 5  # samples
 
 
 def group_labels(dataset: Dataset, column: str | None) -> tuple[str, ...]:
@@ -23,15 +32,75 @@ def group_labels(dataset: Dataset, column: str | None) -> tuple[str, ...]:
     return groups
 
 
-def find_links(dataset: Dataset, groups: tuple[str, ...], duplicates: str) -> dict[str, Ints]:
-    """For each reason to link rows, a label that linked rows share."""
-    links = {}
+def find_links(dataset: Dataset, groups: tuple[str, ...], duplicates: str, rows: Ints) -> dict[str, Ints]:
+    """For each reason to link rows, a label that linked rows share. Only `rows` give evidence."""
+    links, among = {}, np.arange(len(rows))
     if any(groups):
-        links["group"] = number_by_first_row(map(label_key, groups))
+        links["group"] = number_by_first_row(label_key(groups[row]) or row for row in rows.tolist())
     if duplicates == "together":
-        named = np.flatnonzero(dataset.has_id).tolist()
-        ids = {row: name_key(dataset.samples[row]) for row in named}
-        links["ID"] = number_by_first_row(ids.get(row, row) for row in range(len(groups)))
-        if dataset.predictors.kind != "named":
-            links["spectrum"] = identical_rows(dataset.X)
-    return links
+        X, Y = dataset.X if len(rows) == len(dataset.X) else dataset.X[rows], _references(dataset)[rows]
+        ids = [name_key(dataset.samples[row]) if dataset.has_id[row] else "" for row in rows]
+        links["ID"] = number_by_first_row(each or row for row, each in enumerate(ids))
+        if spectral := dataset.predictors.kind != "named":
+            links["spectrum"] = np.where(np.isfinite(X.sum(axis=1)), identical_rows(X), -1 - among)
+        links[STEM] = same_stem(ids, Y)
+        if spectral:
+            units = link_units([labels for why, labels in links.items() if why != "group"], among)
+            links[NEAREST] = nearest_with_equal_references(X, Y, units, links.get("group", 0 * among))
+    whole = {why: np.arange(len(groups)) + len(groups) * 2 for why in links}
+    for why, labels in links.items():
+        whole[why][rows] = labels
+    return whole
+
+
+def are_large(dataset: Dataset, links: dict[str, Ints], rows: Ints) -> bool:
+    """Whether the groups are few and of many samples each, such as seasons, and not sets of replicates."""
+    groups = link_units(list(links.values()), rows)
+    samples = link_units([labels for why, labels in links.items() if why != "group"], rows)
+    count = groups.max() + 1
+    if count >= _FEWEST_GROUPS or samples.max() + 1 < _LARGE_GROUP * count:
+        return False
+    for y in _references(dataset)[rows].T:
+        if (measured := np.isfinite(y)).any():
+            labels = number_by_first_row(groups[measured].tolist())
+            if np.var(y[measured] - unit_means(y[measured], labels)[labels]) < 0.1 * np.var(y[measured]):
+                return False
+    return True
+
+
+def link_notes(dataset: Dataset, links: dict[str, Ints], rows: Ints) -> Iterator[Note]:
+    """What was linked without being asked for, and copies of a spectrum that disagree."""
+    before: list[Ints] = []
+    for why, labels in links.items():
+        earlier, units = link_units(before, rows), link_units([*before, labels], rows)
+        before.append(labels)
+        if why in (STEM, NEAREST) and units.max() < earlier.max():
+            found = [rows[each] for each in rows_by_label(units) if np.ptp(earlier[each])]
+            shown = "; ".join(list_names([dataset.samples[row] for row in each], 4) for each in found[:3])
+            yield Note(
+                "replicates",
+                f"Linked as replicates, since they have the same {why}: {sum(map(len, found)):,} rows of "
+                f"{len(found):,} sample{'s' * (len(found) > 1)} ({shown}{'; …' * (len(found) > 3)}). "
+                "If they are separate samples, set data.duplicates to independent.",
+            )
+    if "spectrum" in links:
+        yield from _conflicts(dataset, [rows[each] for each in rows_by_label(links["spectrum"][rows])])
+
+
+def _conflicts(dataset: Dataset, copies: list[Ints]) -> Iterator[Note]:
+    copies = [rows for rows in copies if len(rows) > 1]
+    for response, y in dataset.references.items():
+        if found := [rows for rows in copies if np.fmin.reduce(y[rows]) < np.fmax.reduce(y[rows])]:
+            names = {row: f"{shorten(dataset.samples[row])} (row {row + 1})" for row in np.concatenate(found)}
+            text, sealed = (
+                f"Rows with the same spectrum but another reference for {shorten(response)}: "
+                + "; ".join(" and ".join(each[row] for row in rows[:4]) for rows in found[:10])
+                + f"; and {len(found) - 10:,} more sets" * (len(found) > 10)
+                + ". Check whether a spectrum was pasted twice, or a reference mistyped."
+                for each in ({row: f"{name} with {y[row]:.10g}" for row, name in names.items()}, names)
+            )
+            yield Note("duplicates", text, warning=True, when_sealed=sealed)
+
+
+def _references(dataset: Dataset) -> Floats:
+    return np.column_stack(list(dataset.references.values()))

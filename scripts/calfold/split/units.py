@@ -22,7 +22,17 @@ def identical_rows(X: Floats) -> Ints:
 
 def link_units(links: Sequence[Ints], rows: Ints) -> Ints:
     """The unit of each of `rows`: rows that share a label in any of `links` are joined, transitively."""
-    parent = list(range(len(rows)))
+    pairs: list[tuple[int, int]] = []
+    for labels in links:
+        _, first, label = np.unique(labels[rows], return_index=True, return_inverse=True)
+        later = np.flatnonzero(first[label] != np.arange(len(rows)))
+        pairs += zip(later.tolist(), first[label[later]].tolist(), strict=True)
+    return join_pairs(len(rows), pairs)
+
+
+def join_pairs(count: int, pairs: Iterable[tuple[int, int]]) -> Ints:
+    """A label for each of `count` rows, shared by those that a chain of pairs connects."""
+    parent = list(range(count))
 
     def root(row: int) -> int:
         while parent[row] != row:
@@ -30,11 +40,9 @@ def link_units(links: Sequence[Ints], rows: Ints) -> Ints:
             row = parent[row]
         return row
 
-    for labels in links:
-        first: dict[int, int] = {}
-        for row, label in enumerate(labels[rows].tolist()):
-            parent[root(row)] = root(first.setdefault(label, row))
-    return number_by_first_row(map(root, range(len(rows))))
+    for a, b in pairs:
+        parent[root(a)] = root(b)
+    return number_by_first_row(map(root, range(count)))
 
 
 def rows_by_label(labels: Ints) -> list[Ints]:

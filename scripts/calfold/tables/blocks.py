@@ -1,13 +1,16 @@
 """The tables that show where each row went, and whether the two blocks are alike."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from calfold.predict.domain import principal_projection
+from calfold.read.names import name_key
 from calfold.split.block import Block, Roster, Split
+from calfold.tables.cells import as_text
 from calfold.tables.outcome import ResponseOutcome
 from calfold.tables.predictions import fold_labels
 
@@ -23,15 +26,48 @@ def sample_table(response: ResponseOutcome, roster: Roster) -> pd.DataFrame:
         for row, block in enumerate(blocks)
     ]
     identity = {"response": response.name, "row": np.arange(count) + 1, "sample": roster.samples}
-    return pd.DataFrame(identity | {"group": roster.groups, "block": blocks, "fold": folds, "note": notes})
+    digests = np.full(count, "", dtype=object)
+    digests[response.calibration.rows - 1] = _digests(response.calibration)
+    fate = {"group": roster.groups, "block": blocks, "fold": folds, "note": notes, "digest": digests}
+    return pd.DataFrame(identity | fate)
 
 
-def block_rows(response: ResponseOutcome, sealed: bool) -> Iterator[dict[str, Any]]:
+def _digests(block: Block) -> list[str]:
+    """How later versions know a row that has no ID. The runs of a design differ in their references alone."""
+    if block.has_id is None or block.has_id.all():
+        return [""] * len(block.rows)
+    values = np.column_stack(
+        [block.X, *(block.references.values() if block.predictors.kind == "named" else ())]
+    )
+    return [
+        "" if named else hashlib.sha256(row.tobytes()).hexdigest()[:16]
+        for row, named in zip(values, block.has_id, strict=True)
+    ]
+
+
+def count_calibrated(response: ResponseOutcome, calibrated: Collection[str]) -> int:
+    """The prediction rows that calibrated an earlier version, other than copies of a calibration row."""
+
+    def keys(block: Block) -> list[set[str]]:
+        return [
+            {name_key(str(as_text(sample))), digest} - {""}
+            for sample, digest in zip(block.samples, _digests(block), strict=True)
+        ]
+
+    earlier = set(calibrated).difference(*keys(response.calibration))
+    return sum(not earlier.isdisjoint(each) for each in keys(response.prediction))
+
+
+def block_rows(
+    response: ResponseOutcome, sealed: bool, calibrated: Collection[str]
+) -> Iterator[dict[str, Any]]:
     fitted = response.calibration.references[response.name]
     for name, block in (("calibration", response.calibration), ("prediction", response.prediction)):
         if not len(y := block.references[response.name]):
             continue
         row = {"block": name, "n": len(y), "n_units": block.units.max() + 1}
+        if name == "prediction":
+            row["calibrated_earlier"] = count_calibrated(response, calibrated)
         if name == "calibration" or not sealed:
             row |= {"minimum": y.min(), "median": np.median(y), "maximum": y.max(), "mean": y.mean()}
             row["sd"] = y.std(ddof=1) if len(y) > 1 else np.nan

@@ -13,9 +13,10 @@ COLUMNS = {
         "predictions": f"{_OWN} source row sample repeat fold reference prediction error kind "
         "sample_unit lower upper",
         "candidates": f"{_OWN} {_CANDIDATE} RMSEC RMSECV AIC BIC chosen unit n",
-        "samples": "response row sample group block fold note",
+        "samples": "response row sample group block fold note digest",
         "notes": f"{_OWN} topic warning text",
-        "blocks": "response block n n_units minimum median maximum mean sd unit outside_range",
+        "blocks": "response block n n_units minimum median maximum mean sd unit outside_range "
+        "calibrated_earlier",
         "scores": "row sample block PC1 PC2 PC1_share PC2_share",
         "rules": f"{_OWN} rule used {_CANDIDATE} RMSECV unit",
         "stability": f"{_OWN} picked {_CANDIDATE} folds share chosen",
@@ -24,7 +25,7 @@ COLUMNS = {
         "n n_units interval",
         "diagnostics": f"{_OWN} source row sample leverage studentized_residual "
         "deleted_studentized_residual cooks_distance T2 Q flag",
-        "limits": f"{_OWN} level T2_calibration T2_new Q dimensions n",
+        "limits": f"{_OWN} level T2_calibration T2_new Q dimensions n Q_calibration",
         "coefficients": f"{_OWN} term wavelength basis coefficient standard_error lower upper p_value "
         "interval VIP transform",
         "anova": f"{_OWN} term df SS MS F p_value transform",
@@ -32,4 +33,4 @@ COLUMNS = {
         "scorings": "version configuration response n models configurations_scored samples",
     }.items()
 }
-COUNTS = {"components", "outside_range"}  # whole numbers that may be missing
+COUNTS = {"components", "outside_range", "calibrated_earlier"}  # whole numbers that may be missing

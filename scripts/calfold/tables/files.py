@@ -5,6 +5,7 @@ from typing import IO
 
 import pandas as pd
 
+from calfold.config.study import Study
 from calfold.predict.stored import dump_model
 from calfold.tables.cells import as_text
 from calfold.tables.results import Results
@@ -27,8 +28,11 @@ def write_tables(results: Results, folder: Path) -> None:
     for name, table in results.tables.items():
         if len(table) or name in _ALWAYS:
             write_csv(table, folder / f"{name}.csv")
-    responses, models = slugs(results.study.data.responses), slugs(results.study.models)
     for (response, model), stored in results.models.items():
-        path = folder / "models" / responses[response] / f"{models[model]}.json"
+        path = folder / model_path(results.study, response, model)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(dump_model(stored), encoding="utf-8")
+
+
+def model_path(study: Study, response: str, model: str) -> str:
+    return f"models/{slugs(study.data.responses)[response]}/{slugs(study.models)[model]}.json"

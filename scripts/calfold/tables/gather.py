@@ -59,15 +59,16 @@ def gather_results(
     configuration: str,
     libraries: dict[str, str],
     history: Sequence[Scoring],
+    calibrated: Sequence[str],
 ) -> Results:
     tables, models, shown = _Tables(), {}, {}
-    tables.note(split.roster.notes)
+    tables.note(split.roster.shown_notes(study.split.sealed))
     tables.add("scores", blocks.score_table(split))
     if study.split.sealed:
         tables.note([Note("sealed", "The prediction block is sealed: no model was scored on it.")])
     for response in responses:
         tables.add("samples", blocks.sample_table(response, split.roster))
-        _add_response(tables, study, response)
+        _add_response(tables, study, response, calibrated)
         _add_scoring(tables, study, response, version, configuration, history)
         for name, outcome in response.models.items():
             choice, unit = outcome.chosen.choice, study.data.responses[response.name].unit
@@ -83,7 +84,9 @@ def gather_results(
     return Results(study, version, libraries, split.calibration.predictors, tables.whole(), models, shown)
 
 
-def _add_response(tables: _Tables, study: Study, response: ResponseOutcome) -> None:
+def _add_response(
+    tables: _Tables, study: Study, response: ResponseOutcome, calibrated: Sequence[str]
+) -> None:
     unit, sign = study.data.responses[response.name].unit, error_sign(study.conventions)
     predictions = tables.add("predictions", pd.concat(prediction_tables(response, sign), ignore_index=True))
     diagnostics = tables.add("diagnostics", pd.concat(diagnostic_tables(response, sign), ignore_index=True))
@@ -102,9 +105,13 @@ def _add_response(tables: _Tables, study: Study, response: ResponseOutcome) -> N
     tables.add("comparisons", comparison_rows(predictions, response.winner.model, unit))
     stability = tables.add("stability", choices.stability_rows(response), response=response.name)
     spread = tables.add(
-        "blocks", blocks.block_rows(response, study.split.sealed), response=response.name, unit=unit
+        "blocks",
+        blocks.block_rows(response, study.split.sealed, calibrated),
+        response=response.name,
+        unit=unit,
     )
     notes = [*response.winner.notes, *concerns.range_concerns(spread)]
+    notes += concerns.procedure_concerns(metrics, response.winner.model)
     if study.split.method != "none" and not len(response.prediction.rows):
         notes.append(
             Note("split", "No prediction sample has a reference, so there is no RMSEP.", warning=True)
@@ -142,6 +149,7 @@ def _add_model(
         "T2_calibration": domain.t2_calibration,
         "T2_new": domain.t2_new,
         "Q": domain.q,
+        "Q_calibration": domain.q_calibration,
     }
     tables.add(
         "limits", pd.DataFrame(limits), **own, dimensions=domain.projection.rotations.shape[1], n=domain.n
@@ -177,7 +185,12 @@ def _add_model(
         "convention": describe_conventions(study.conventions),
     }
     tables.add("summary", [summary], **own)
-    found = concerns.model_concerns(metrics[metrics["model"] == model], diagnostics, p, shuffles)
+    units = {name: len(np.unique(getattr(response, name).units)) for name in ("calibration", "prediction")}
+    found = [
+        *concerns.model_concerns(metrics[metrics["model"] == model]),
+        *concerns.permutation_concerns(p, shuffles),
+        *concerns.flag_concerns(diagnostics, domain, units),
+    ]
     checks = outcome.skipped + (outcome.double.notes if outcome.double else ())
     tables.note([*chosen.notes, *fit.notes, *checks, *found], response.name, model)
 

@@ -8,7 +8,6 @@ import pandas as pd
 
 from calfold.arrays import Floats, Ints
 from calfold.config.study import WHOLE_PROCEDURE
-from calfold.fit.diagnostics import name_flags
 from calfold.split.block import Block
 from calfold.tables.outcome import ResponseOutcome
 
@@ -53,10 +52,7 @@ def diagnostic_tables(response: ResponseOutcome, sign: int) -> Iterator[pd.DataF
         }
         yield pd.DataFrame(_identity(response, model, "calibration", response.calibration) | columns)
         if (found := outcome.assessment) is not None:
-            domain = outcome.fit.calibration.domain
-            flags = {"T2": found.t2 > domain.t2_new[-1], "Q": found.q > domain.q[-1]}
-            flags["range"] = found.outside & ~flags["T2"] & ~flags["Q"]
-            columns = {"T2": found.t2, "Q": found.q, "flag": name_flags(flags)}
+            columns = {"T2": found.t2, "Q": found.q, "flag": found.flag}
             yield pd.DataFrame(_identity(response, model, "prediction", response.prediction) | columns)
 
 

@@ -14,11 +14,12 @@ from calfold.models.linear import Latent, LeastSquares
 from calfold.models.regressor import Setting
 from calfold.models.sklearn_grid import SklearnGrid
 from calfold.notes import Note
-from calfold.preprocessing.chain import SELECTING, apply_chain, fit_chains
+from calfold.preprocessing.chain import fit_chains
 from calfold.preprocessing.step import describe_chain
 from calfold.read.names import list_names
 from calfold.split.units import rows_by_label
 from calfold.validate.out_of_fold import Trial, out_of_fold
+from calfold.validate.rank import check_rank
 from calfold.validate.search import Search, Task, criteria, first_lowest, search
 from calfold.validate.selection import PARSIMONY, Choice, select
 
@@ -74,8 +75,8 @@ def cross_validate(model: Model, rule: str, part: Part) -> Candidates:
     rmsecv[:, settings] = found.rmsecv
     predictions = np.full((*found.predictions.shape[:2], shape[1]), np.nan)
     predictions[:, :, settings] = found.predictions
-    if isinstance(model.regressor, Latent):
-        _refuse_exhausted_rank(model, model.regressor, chains, rmsecv)
+    if isinstance(model.regressor, Latent) and np.isnan(rmsecv[chains]).any():
+        check_rank(model)
     return Candidates(replace(found, rmsecv=rmsecv, predictions=predictions), rmsec)
 
 
@@ -85,31 +86,12 @@ def _rmsec(model: Model, chains: range) -> Floats:
     fits = fit_chains(
         [model.chains[i] for i in chains], model.X, model.axis, z, model.units, model.regressor.scale
     )
-    for row, (steps, X) in zip(rmsec, fits, strict=True):
-        if isinstance(model.regressor, LeastSquares) and (aliased := aliased_columns(X)):
-            names = model.design.column_names() if model.design else model.predictors.names
-            columns = apply_chain(steps, model.X[:1], model.axis)[1].columns
-            terms = list_names([names[columns[j]] for j in aliased])
-            raise InputError(
-                f"least squares needs full rank on the {len(X)} calibration rows, but these terms are "
-                f"aliased with the intercept and the terms before them: {terms}. "
-                + ("Remove them, or add runs." if model.design else "Remove them, or use pls.")
-            )
+    for row, (_, X) in zip(rmsec, fits, strict=True):
+        if isinstance(model.regressor, LeastSquares) and aliased_columns(X):
+            check_rank(model)
         fitted = model.transform.inverse(model.regressor.fitted_values(X, z))
         row[:] = np.sqrt(np.square(model.y[:, None] - fitted).mean(axis=0))
     return rmsec
-
-
-def _refuse_exhausted_rank(model: Model, regressor: Latent, chains: range, rmsecv: Floats) -> None:
-    for index in chains:
-        chain, lost = model.chains[index], np.isnan(rmsecv[index])
-        # How many variables a selector keeps is not known beforehand, so only losing every count is a fault.
-        if lost.all() if chain and chain[-1].name in SELECTING else lost.any():
-            count = regressor.counts[lost.argmax()]
-            raise InputError(
-                f"with preprocessing {describe_chain(chain)}, a fold's training rows have too few "
-                f"independent dimensions for {count} components. Ask for at most {count - 1}."
-            )
 
 
 def choose(model: Model, parts: Sequence[Candidates], selection: Selection, seed: int) -> Chosen:
@@ -163,7 +145,8 @@ def _notes(
         lost = list(map(model.block.place, np.flatnonzero(np.isnan(predictions).any(axis=0)).tolist()))
         text = (
             "PRESS and the other cross-validated metrics are undefined, and this model cannot win: "
-            f"the training rows lose rank (leverage 1) without the fold of {list_names(lost, 3)}."
+            f"the training rows lose rank, or all but (leverage 1), "
+            f"without the fold of {list_names(lost, 3)}."
         )
         return [Note("cv", text, warning=True)]
     if lost_count := np.isnan(rmsecv).sum():

@@ -63,6 +63,9 @@ def _predict_outer(model: Model, choice: Choice, held: Ints) -> Floats:
     steps, X = next(
         fit_chains([chain], model.X[train], model.axis, z[train], model.units[train], regressor.scale)
     )
+    if len(regressor.settings) == 1:  # as in cross-validation, which refuses a fold of next to no rank
+        X = apply_chain(steps, model.X, model.axis)[0]
+        return model.transform.inverse(regressor.cross_validate(X, z[:, None], [held])[held, 0, 0])
     try:
         regression = regressor.fit(X, z[train], choice.setting)
     except InputError:

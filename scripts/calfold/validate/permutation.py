@@ -42,6 +42,8 @@ def permuted_rmsecv(model: Model, selection: Selection, seed: int, count: int, p
     folds, regressor = model.folds.assign(), model.regressor
     blocked = model.design is not None and model.design.factors[-1].block
     blocks = model.inputs[:, -1] if blocked else np.zeros(len(model.y))
+    if (groups := model.block.groups) is not None and groups.max() < model.units.max():
+        blocks = blocks * len(groups) + groups  # a season's samples swap among themselves
     numbers = part.of(count)
     size = (
         1 if isinstance(regressor, SklearnGrid) else max(1, _BATCH // (folds.size * len(regressor.settings)))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from calfold.errors import InputError
 from calfold.read.names import list_names
 from calfold.split.block import Split
 from calfold.versions.stored import Version
@@ -36,7 +37,11 @@ def data_changes(a: Version, b: Version) -> Iterator[str]:
         for v in (a, b)
     ]
     yield from changes(inputs[0], inputs[1])
-    splits = a.split(), b.split()
+    try:
+        splits = a.split(), b.split()
+    except InputError as error:
+        yield f"the samples cannot be compared: {error}"
+        return
     old, new = (
         _samples(split, version.manifest["sealed"]) for split, version in zip(splits, (a, b), strict=True)
     )

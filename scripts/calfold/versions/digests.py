@@ -2,11 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from calfold import __version__
+from calfold.errors import InputError
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # The wheel carries the workflow inside the package; a clone has it at the top.
@@ -40,6 +41,24 @@ def tree_digests(folder: Path, files: Iterable[Path] | None = None) -> dict[str,
     return {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
 
 
+def damaged_files(folder: Path, digests: Mapping[str, str]) -> list[str]:
+    """Those that are missing or changed."""
+    return [
+        name
+        for name, value in digests.items()
+        if not (folder / name).is_file() or file_digest(folder / name) != value
+    ]
+
+
+def find_damage(version: Path) -> list[str]:
+    try:
+        return damaged_files(version, json.loads((version / "manifest.json").read_bytes())["files"])
+    except (FileNotFoundError, ValueError, LookupError):
+        raise InputError(
+            f"{version} has lost its manifest.json. Move that folder away, and run again."
+        ) from None
+
+
 def input_digest(path: Path) -> str:
     """A file's content, or a folder's names and contents."""
     return digest(tree_digests(path)) if path.is_dir() else file_digest(path)
@@ -47,9 +66,13 @@ def input_digest(path: Path) -> str:
 
 def code_digests() -> dict[str, str]:
     """`numerical` covers all that comes before the tables; `all` adds presentation and the workflow."""
-    sources = [*PACKAGE.glob("*.py"), *PACKAGE.glob("*/*.py"), *PACKAGE.glob("report/templates/*")]
-    package = tree_digests(PACKAGE, (path for path in sources if path.name[0] != "."))
-    rules = [*WORKFLOW_ROOT.glob("Snakefile"), *WORKFLOW_ROOT.glob("workflow/rules/*.smk")]
+    sources = [*PACKAGE.rglob("[!.]*.py"), *PACKAGE.glob("report/templates/[!.]*")]
+    package = tree_digests(PACKAGE, (path for path in sources if not path.is_relative_to(PACKAGE / "bundle")))
+    rules = [
+        path
+        for name in ("Snakefile", "workflow/rules/*.smk", "scripts/stage.py")
+        for path in WORKFLOW_ROOT.glob(name)
+    ]
     numerical = {name: value for name, value in package.items() if name.split("/")[0] not in _PRESENTATION}
     return {"numerical": digest(numerical), "all": digest([package, tree_digests(WORKFLOW_ROOT, rules)])}
 

@@ -5,11 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from calfold.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _SAFE = re.compile(
     r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w .+-]{0,58}[\w+-])?", re.IGNORECASE | re.ASCII
@@ -17,17 +16,10 @@ _SAFE = re.compile(
 
 
 def check_format(found: int, path: Path) -> None:
-    if found != FORMAT_VERSION:
+    if found not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"{path} has format {found}, and this calfold reads {FORMAT_VERSION}. Upgrade calfold."
+            f"{path} has format {found}, and this calfold reads up to {FORMAT_VERSION}. Upgrade calfold."
         )
-
-
-def as_tuples(value: Any) -> Any:
-    """JSON's lists as the tuples that they were, at any depth."""
-    if isinstance(value, dict):
-        return {key: as_tuples(item) for key, item in value.items()}
-    return tuple(map(as_tuples, value)) if isinstance(value, list) else value
 
 
 def slugs(names: Iterable[str]) -> dict[str, str]:

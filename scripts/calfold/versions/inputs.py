@@ -1,4 +1,4 @@
-"""The study's data files: their digests, and the copy that a run reads and a version keeps."""
+"""The study's data files: their digests, and the copy that a run reads."""
 
 import shutil
 from collections.abc import Mapping
@@ -9,7 +9,9 @@ from calfold.errors import InputError
 from calfold.versions.digests import input_digest, visible_files
 
 if TYPE_CHECKING:
+    from calfold.config.data import Data
     from calfold.config.study import Study
+    from calfold.read.dataset import Dataset
 
 _PLACES = {"data": ("data",), "references": ("data", "references"), "prediction": ("split",)}
 
@@ -50,5 +52,12 @@ def take_snapshot(paths: Mapping[str, Path], digests: Mapping[str, str], folder:
             raise InputError(f"{path.name} changed while the run was starting. Run the same command again.")
 
 
-def snapshot_paths(folder: Path, digests: Mapping[str, str]) -> dict[str, Path]:
-    return {role: next((folder / value[:8]).iterdir()) for role, value in digests.items()}
+def read_snapshot(
+    snapshot: Path, data: "Data", digests: Mapping[str, str], sheet: str | None, reserved: list[str]
+) -> "Dataset":
+    from calfold.read.study_data import read_dataset
+
+    paths = {role: next((snapshot / value[:8]).iterdir()) for role, value in digests.items()}
+    references = data.references and data.references.model_copy(update={"path": paths["references"]})
+    data = data.model_copy(update={"path": paths["data"], "references": references})
+    return read_dataset(data, paths.get("prediction", paths["data"] if sheet else None), sheet, reserved)

@@ -16,19 +16,15 @@ from filelock import FileLock
 from calfold.config.study import Study
 from calfold.errors import InputError
 from calfold.versions.atomic import PARTIAL, appearing, remove, write_file
-from calfold.versions.digests import environment, tree_digests, visible_files
+from calfold.versions.calibrated import RECORD, record_with
+from calfold.versions.digests import environment, file_digest, find_damage, tree_digests, visible_files
 from calfold.versions.format import FORMAT_VERSION, slugs
-from calfold.versions.inputs import input_paths, snapshot_paths, with_paths
+from calfold.versions.inputs import input_paths, with_paths
 from calfold.versions.scorings import read_scorings
 
 
 def publish(
-    study: Study,
-    provenance: Mapping[str, Any],
-    folders: Sequence[Path],
-    snapshot: Path,
-    home: Path,
-    work: Path,
+    study: Study, provenance: Mapping[str, Any], folders: Sequence[Path], home: Path, work: Path
 ) -> None:
     """`home` is results/<name>. Each step can be repeated, so the next run finishes one that died."""
     version = home / provenance["version"]
@@ -37,9 +33,12 @@ def publish(
             remove(leftover)
         if not version.exists():
             with appearing(version) as partial:
-                _assemble(partial, study, provenance, folders, snapshot)
-        if not (version / "manifest.json").exists():
-            raise InputError(f"{version} has lost its manifest.json. Move that folder away, and run again.")
+                _assemble(partial, study, provenance, folders)
+        elif damaged := find_damage(version):
+            _assemble(again := home / f"{PARTIAL}again", study, provenance, folders)
+            _restore(version, again, damaged)
+            remove(again)
+        _write_rows(home / RECORD, ["version", "sample"], record_with(home, version.name))
         _record_scorings(home, version)
         _write_index(home)
         for receipt in (work / "published").glob("*"):
@@ -51,20 +50,31 @@ def publish(
             partial.symlink_to(version.name, target_is_directory=True)
 
 
-def _assemble(
-    version: Path, study: Study, provenance: Mapping[str, Any], folders: Sequence[Path], snapshot: Path
-) -> None:
-    sources = [(folder, version) for folder in folders]
-    paths = input_paths(study)  # a sealed version must not hold the prediction block's references
-    if not study.split.sealed:
-        sources.append((snapshot, version / "data"))
-        copies = snapshot_paths(snapshot, provenance["digests"]["inputs"])
-        paths = {role: "data" / path.relative_to(snapshot) for role, path in copies.items()}
-    for source, target in sources:
-        for file in visible_files(source):
-            (copy := target / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+def _restore(version: Path, again: Path, damaged: Sequence[str]) -> None:
+    """A changed file may hold someone's work, so it is moved to a folder beside the version."""
+    manifest = json.loads((version / "manifest.json").read_bytes())
+    edited = version.with_name(f"{version.name}.edited-{datetime.now(UTC):%Y%m%dT%H%M%S}")
+    for name in damaged:
+        manifest["files"][name] = file_digest(again / name)  # a workbook holds the time of its making
+        for source, target in ((version, edited), (again, version)):
+            if (source / name).exists():
+                (target / name).parent.mkdir(parents=True, exist_ok=True)
+                (source / name).replace(target / name)
+    write_file(version / "manifest.json", _as_json(manifest))
+
+
+def _as_json(manifest: Mapping[str, Any]) -> bytes:
+    return f"{json.dumps(manifest, indent=1)}\n".encode()
+
+
+def _assemble(version: Path, study: Study, provenance: Mapping[str, Any], folders: Sequence[Path]) -> None:
+    for folder in folders:
+        for file in visible_files(folder):
+            (copy := version / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
-    config = with_paths(study, {role: path.as_posix() for role, path in paths.items()})
+    names = {role: path.name for role, path in input_paths(study).items()}
+    # A sealed version's data lack the held-out references, so only the originals can run it again.
+    config = with_paths(study, names if study.split.sealed else dict.fromkeys(names, "data"))
     config["split"] = {"method": None} | config["split"]  # first, as a reader expects
     config["models"] = {name: {"method": None} | model for name, model in config["models"].items()}
     text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None)
@@ -76,6 +86,7 @@ def _assemble(
         **environment(),
         "seed": study.seed,
         "sealed": study.split.sealed,
+        "inputs": names,
         **provenance,
         "slugs": {
             "name": slugs([study.name]),
@@ -84,7 +95,7 @@ def _assemble(
         },
         "files": tree_digests(version),
     }
-    (version / "manifest.json").write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+    (version / "manifest.json").write_bytes(_as_json(manifest))
     for file in visible_files(version):  # on the disk before the rename is, should the power fail
         with file.open("rb") as opened:
             os.fsync(opened.fileno())

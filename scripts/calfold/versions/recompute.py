@@ -1,7 +1,8 @@
-"""Compute a stored version again, and measure how far the new tables are from the stored ones."""
+"""Compute a stored version again, and measure how far its tables and models are from the new ones."""
 
 import io
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,67 +10,133 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from calfold.models.catalogue import model_inputs
 from calfold.pipeline.job import SPLIT_FILES
 from calfold.pipeline.plan import Planner
 from calfold.pipeline.run import load, run_job, store
-from calfold.tables.files import write_csv
+from calfold.predict.calibration import Calibration
+from calfold.predict.stored import load_model
+from calfold.split.block import Block, Split
+from calfold.tables.cells import as_text
+from calfold.tables.files import model_path, write_csv
 from calfold.tables.results import Results
+from calfold.versions.format_1 import NOT_RECOMPUTED
 from calfold.versions.stored import Version, read_table
 
 TOLERANCE = 1e-6
 
-# Each table's measured columns. Of the others, those named in _EXACT must be equal.
-_MEASURED = {
-    "samples": [],
-    "summary": ["RMSEC", "RMSECV", "RMSECV_double", "RMSEP"],
-    "candidates": ["RMSEC", "RMSECV"],
-    "predictions": ["reference", "prediction", "lower", "upper"],
-    "metrics": ["value", "lower", "upper"],
-    "permutations": ["RMSECV"],
-}
-_KEYS = ("response", "model", "source", "metric", "row", "repeat", "preprocessing", "setting", "shuffle")
-_EXACT = ("block", "fold", "winner", "chosen", "n", "permutation_p")
+_FROM_HISTORY = ("scorings", "notes", "calibrated_earlier")  # these depend on the versions before
+_KEYS = (
+    "response",
+    "model",
+    "source",
+    "metric",
+    "row",
+    "repeat",
+    "preprocessing",
+    "setting",
+    "shuffle",
+    "term",
+)
+_IN_UNIT = ("reference", "prediction", "error", "lower", "upper", "value", "RMSEC", "RMSECV", "RMSEP")
 
 
 @dataclass(frozen=True)
 class Difference:
-    size: float  # over the larger of the number and its response's sd; infinite for another choice or row
+    size: float  # relative; infinite for another choice or row
     place: str
 
 
-def recompute(version: Version) -> Results:
+def largest_difference(version: Version) -> Difference:
+    split = version.split()
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
-        split, blocks = version.split(), {part: Path(folder, part) for part in SPLIT_FILES}
+        blocks = {part: Path(folder, part) for part in SPLIT_FILES}
         for part, path in blocks.items():
             store(getattr(split, part), path)
         planner = Planner(version.study(), "config.yaml", Path(folder), megabytes=0)
-        last = planner.from_split(blocks, version.manifest["version"], configuration="", history=[])
+        last = planner.from_split(blocks, version.manifest["version"], "", [], [])
         for job in planner.jobs.values():
             run_job(job)
-        return load(last.output())
+        results = load(last.output())
+        found = [Difference(0.0, ""), *_tables(version, results, split), *_models(version, results, split)]
+    return max(found, key=lambda difference: difference.size)
 
 
-def largest_difference(version: Version, results: Results) -> Difference:
-    references = version.table("predictions").astype({"reference": float}).groupby("response")["reference"]
-    deviations, differences = references.std(), [Difference(0.0, "")]
-    for name, measured in _MEASURED.items():
-        if f"{name}.csv" not in version.manifest["files"]:
+def _tables(version: Version, results: Results, split: Split) -> Iterator[Difference]:
+    for name, table in results.tables.items():
+        kept = f"{name}.csv" in version.manifest["files"]
+        if name in _FROM_HISTORY or not (kept or len(table)):
             continue
-        write_csv(results.tables[name], text := io.StringIO())
-        stored, again = version.table(name), read_table(io.StringIO(text.getvalue()))
-        keys = [key for key in _KEYS if key in stored]
-        both = stored.merge(
-            again.drop_duplicates(keys), "left", keys, suffixes=("", " again"), indicator=True
+        write_csv(table, text := io.StringIO())
+        again = read_table(io.StringIO(text.getvalue()))
+        stored = version.table(name) if kept else again[:0]
+        skipped = [*_FROM_HISTORY]
+        if version.manifest["format_version"] == 1:
+            skipped += [*NOT_RECOMPUTED.get(name, ()), *again.columns.difference(stored.columns)]
+            if name == "metrics":
+                stored, again = (each[each["metric"] != "coverage"] for each in (stored, again))
+        stored, again = (each.drop(columns=skipped, errors="ignore") for each in (stored, again))
+        yield _compare(name, stored, again, split)
+
+
+def _models(version: Version, results: Results, split: Split) -> Iterator[Difference]:
+    """Each model file must give the stored predictions, and what the model fitted now gives."""
+    predictions = version.table("predictions")
+    for (response, name), fitted in results.models.items():
+        path = model_path(results.study, response, name)
+        loaded = load_model(version.folder / path).calibration
+        own = predictions[
+            (predictions["response"] == as_text(response)) & (predictions["model"] == as_text(name))
+        ]
+        for source, columns in (
+            ("calibration", ["prediction"]),
+            ("prediction", ["prediction", "lower", "upper"]),
+        ):
+            if len(stored := own[own["source"] == source]):
+                block = getattr(split, source).measured(response)
+                found = _assessed(loaded, block, response)
+                yield _compare(path, stored[["response", *columns]], found[["response", *columns]], split)
+                if version.manifest["format_version"] > 1:
+                    yield _compare(path, found, _assessed(fitted.calibration, block, response), split)
+
+
+def _assessed(calibration: Calibration, block: Block, response: str) -> pd.DataFrame:
+    found = calibration.assess(model_inputs(block, calibration.predictors))
+    limits = {"T2_new": calibration.domain.t2_new[-1], "Q_new": calibration.domain.q[-1]}
+    return (
+        pd.DataFrame({"response": as_text(response), "row": block.rows} | vars(found) | limits)
+        .astype(object)
+        .fillna("")
+        .astype(str)
+    )
+
+
+def _compare(name: str, stored: pd.DataFrame, again: pd.DataFrame, split: Split) -> Difference:
+    """Text must be equal. A number is set against itself or its column's scale, whichever is larger."""
+    name += "" if name.endswith(".json") else ".csv"
+    if len(stored) != len(again) or list(stored) != list(again):
+        return Difference(np.inf, f"{name}, which has other rows or columns")
+    stored, again = stored.reset_index(drop=True), again.reset_index(drop=True)
+    deviations = {as_text(response): np.nanstd(y) for response, y in split.calibration.references.items()}
+    sizes = pd.DataFrame(np.where(stored == again, 0, np.inf), columns=stored.columns)
+    for column in sizes.columns[sizes.any() & ~sizes.columns.isin(["sample", *_KEYS])]:
+        old, new = (
+            each[column].str.split(expand=True).apply(pd.to_numeric, errors="coerce")
+            for each in (stored, again)
         )
-        sizes = pd.DataFrame({"the row": np.where(both["_merge"] == "both", 0, np.inf)})
-        for column in (column for column in _EXACT if column in stored):
-            sizes[column] = np.where(both[column] == both[f"{column} again"], 0, np.inf)
-        for column in measured:
-            old, new = (both[each].replace("", "nan").astype(float) for each in (column, f"{column} again"))
-            size = (old - new).abs() / old.abs().clip(lower=both["response"].map(deviations))
-            sizes[column] = size.fillna(np.inf).mask((old == new) | (old.isna() & new.isna()), 0)
-        row, worst = divmod(int(sizes.to_numpy().argmax()), sizes.shape[1])
-        where = ", ".join(f"{key} {both[key][row]}" for key in keys if both[key][row])
-        place = f"{name}.csv, {sizes.columns[worst]} ({where})"
-        differences.append(Difference(float(sizes.to_numpy().max()), place))
-    return max(differences, key=lambda difference: difference.size)
+        if old.shape == new.shape:
+            old, new = (
+                each.abs() if column in ("PC1", "PC2") else each for each in (old, new)
+            )  # of either sign
+            scale = old.abs().max(axis=1)
+            if column in _IN_UNIT and name != "coefficients.csv":
+                scale = np.fmax(scale, stored["response"].map(deviations))
+            else:
+                scale = scale.groupby([stored.get(key, 0 * stored.index) for key in _KEYS[:2]]).transform(
+                    "max"
+                )
+            size = (old - new).abs().max(axis=1) / np.fmax(scale, column.endswith(("p_value", "_p")))
+            sizes[column] = np.minimum(sizes[column], size.fillna(np.inf))
+    row, worst = divmod(int(sizes.to_numpy().argmax()), sizes.shape[1])
+    where = ", ".join(f"{key} {stored[key][row]}" for key in _KEYS if key in stored and stored[key][row])
+    return Difference(float(sizes.to_numpy().max()), f"{name}, {sizes.columns[worst]} ({where})")

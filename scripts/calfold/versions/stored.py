@@ -10,11 +10,11 @@ import yaml
 
 from calfold.config.study import Study
 from calfold.errors import InputError
-from calfold.pipeline import stages
 from calfold.split.block import Split
-from calfold.versions.digests import tree_digests
+from calfold.versions import format_1
+from calfold.versions.data import read_split
+from calfold.versions.digests import damaged_files
 from calfold.versions.format import check_format
-from calfold.versions.sealed import read_sealed_split
 
 
 def read_table(source: Path | IO[str]) -> pd.DataFrame:
@@ -28,30 +28,26 @@ class Version:
     manifest: dict[str, Any]
 
     def damage(self) -> list[str]:
-        found = tree_digests(self.folder)
         return [
-            f"{name} {'was changed' if name in found else 'is missing'}"
-            for name, digest in self.manifest["files"].items()
-            if found.get(name) != digest
+            f"{name} {'was changed' if (self.folder / name).exists() else 'is missing'}"
+            for name in damaged_files(self.folder, self.manifest["files"])
         ]
 
     def config(self) -> dict[str, Any]:
         return yaml.safe_load((self.folder / "config.yaml").read_bytes())
 
     def study(self) -> Study:
-        return Study.model_validate(self.config())
+        return Study.model_validate(self.config(), context={"resolved": True})
 
     def table(self, name: str) -> pd.DataFrame:
         return read_table(self.folder / f"{name}.csv")
 
     def split(self) -> Split:
-        """Read and split again from the version's own copy of the data, unless it is sealed."""
-        if self.manifest["sealed"]:
-            return read_sealed_split(self.folder)
-        study, inputs = self.study(), self.manifest["digests"]["inputs"]
-        sheet = study.prediction_source()[1]
-        dataset = stages.read(self.folder / "data", study.data, inputs, sheet, study.label_columns())
-        return stages.split(dataset, study.split, study.data.group, study.data.duplicates, study.seed)
+        if self.manifest["format_version"] == 1:
+            return format_1.read_split(
+                self.folder / "data", self.study(), self.manifest["digests"]["inputs"], self.table
+            )
+        return read_split(self.folder / "data")
 
     def software(self) -> dict[str, str]:
         return describe_software(self.manifest)
@@ -75,5 +71,7 @@ def open_version(folder: Path) -> Version:
             f"{folder} has no readable manifest.json. Name a version folder, such as results/NAME/latest."
         ) from None
     if damage:
-        raise InputError(f"{folder} is damaged: {'; '.join(damage)}. Restore it from a copy.")
+        raise InputError(
+            f"{folder} is damaged: {'; '.join(damage)}. Restore it from a copy, or run its study again."
+        )
     return version
