@@ -5,11 +5,13 @@ import pandas as pd
 import pytest
 import yaml
 from numpy.testing import assert_allclose
+from scipy.signal import savgol_filter
 from typer.testing import CliRunner
 
 from calfold.commands.app import build_app
 from calfold.config.data import Data
 from calfold.errors import InputError
+from calfold.predict.stored import load_model
 from calfold.read.study_data import read_dataset
 
 
@@ -75,3 +77,17 @@ def test_an_ordinary_table_runs(init, run_study, shared):
     assert list(config["data"]["exclude"]) == list(map(str, empty))
     assert config["data"]["categorical"] == ["origin"] and "name (" in text
     assert pd.read_csv(run_study(config, until="publish") / "summary.csv").RMSEP.max() < 4.5
+
+
+def test_each_detector_is_filtered_alone(init, run_study, shared):
+    config, text = init("cases/overlapping-detectors.csv", "y")
+    assert "2 detectors: 960 to 1011, 972.65 to 1098.05" in text
+    chain = [{"savgol": {"window": 7, "order": 2, "derivative": 1}}]
+    config["models"] = {"pls": {"method": "pls", "components": 2, "preprocessing": [chain]}}
+    model = load_model(next(run_study(config, until="publish").rglob("pls.json")))
+    table = pd.read_csv(shared / "cases/overlapping-detectors.csv")
+    X = table.iloc[:, 2:].to_numpy()
+    alone = [savgol_filter(x, 7, 2, 1, step) for x, step in ((X[:, :35], 1.5), (X[:, 35:], 3.8))]
+    assert_allclose(model.calibration.preprocess(X), np.hstack(alone), atol=1e-10)
+    shuffled = table.sample(frac=1, axis=1, random_state=0)
+    assert_allclose(model.predict(shuffled).prediction, model.calibration.assess(X).prediction)

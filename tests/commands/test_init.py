@@ -6,6 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from calfold.commands.app import build_app
+from calfold.commands.check import check
 from calfold.config.loading import load_study
 from calfold.errors import InputError
 
@@ -179,6 +180,13 @@ def test_components_stop_at_the_rank(start):
     table = spectra(30, 20)
     table.iloc[:, 2:] = table.iloc[:, 2:5].to_numpy() @ np.random.default_rng(1).random((3, 20))
     assert start(table)[0].models["pls"].max_components == 3
+
+
+def test_a_few_large_groups_work_as_suggested(start, tmp_path):
+    _, text = start(spectra(100).assign(year=np.arange(100) // 20 + 2009))
+    assert "sealed: true" in text and "  # group: year" in text
+    (tmp_path / "study.yaml").write_text(text.replace("# group:", "group:"))
+    check(tmp_path / "study.yaml")
 
 
 def test_a_code_for_missing_references(start):
