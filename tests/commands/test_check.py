@@ -106,3 +106,8 @@ def test_rank_lost_to_preprocessing_is_refused(write_study, model, message):
 def test_one_training_row_is_not_met_with_no_components(run):
     with pytest.raises(InputError, match="Add samples or folds"):
         run(STUDY.replace("size: 4", "size: 12").replace("k: 3", "k: 2"))
+
+
+def test_components_are_limited_by_a_folds_rows(run):
+    with pytest.raises(InputError, match=r"training rows.*Lower max_components to 1"):
+        run(STUDY.replace("size: 4", "size: 10"))

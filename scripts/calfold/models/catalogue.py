@@ -84,7 +84,7 @@ def bind_model(
                 "Use another transform, or list the sample under data.exclude."
             )
     scheme = fold_scheme(block, folds, seed)
-    smallest = len(y) - max(np.bincount(labels).max() for labels in scheme.assign())
+    smallest = len(y) - max(int(np.bincount(labels).max()) for labels in scheme.assign())
     predictors = _predictors(block, config)
     X = inputs = model_inputs(block, predictors)
     design, axis = None, axis_of(predictors)
