@@ -8,10 +8,13 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from calfold import limits
+from calfold.config.source import Source
 from calfold.errors import InputError
 from calfold.read.columns import read_columns
+from calfold.read.keys import OPTIONS
 from calfold.read.missing_codes import find_codes
 from calfold.read.new_samples import read_new_samples
+from calfold.read.table import open_table
 
 FAT = [22.5, 40.1, 8.4, 5.9, 25.5, 42.7, 10.6]
 
@@ -119,6 +122,30 @@ def test_random_rows_of_units_change_nothing(read, write, seed):
 def test_a_failed_first_sample_is_not_units(read, row):
     with pytest.raises(InputError, match="row 2"):
         read(table().replace("\n", f"\n{row}\n", 1))
+
+
+@pytest.mark.parametrize(
+    ("rows", "units"),
+    [
+        (
+            "sample,fat,900,910,920\ntext,float,float,float,float\n,[g/kg],AU,AU,-\n",
+            ("", "g/kg", "AU", "AU", ""),
+        ),
+        ("sample,fat,Absorbance,,\n,% m/m,900,910,920\n", ("", "% m/m", "", "", "")),
+        ("sample,fat,900,910,920\nunicode,float,float,float,float\n", ()),
+    ],
+)
+def test_units_are_kept_and_types_are_not(write, rows, units):
+    source = Source(path=write(rows + table().split("\n", 1)[1]))
+    assert open_table(source, ["fat"], OPTIONS).units == units
+
+
+def test_the_shared_units_and_types(shared, read):
+    path = shared / "cases/units-in-words.csv"
+    assert read(path, "Yield", predictors=["A:Temp", "B:Time"]).X.shape == (13, 2)
+    assert open_table(Source(path=path), [], OPTIONS).units == ("", "", "deg C", "min", "%")
+    dataset = read(shared / "cases/two-spectra-and-types.csv", "Fat", predictors={"prefix": "spectrum"})
+    assert (len(dataset.X), dataset.predictors.axis) == (12, tuple(range(740, 752)))
 
 
 def test_gzipped_text_reads_as_plain_text(read, write, monkeypatch):

@@ -132,6 +132,14 @@ def test_subtotals_are_left_out(read, size):
     assert dataset.notes[0].endswith("lot 0 avg, lot 1 avg, lot 2 avg, lot 3 avg, all.")
 
 
+@pytest.mark.parametrize("labels", [["Total"], ["Mittelwert", "S.D.", "Max"]])
+def test_a_formula_may_take_in_the_wavelengths(read, labels):
+    table = spectra(np.random.default_rng(0), 20)
+    marked = with_rows(table, {"header": pd.to_numeric(table.columns.to_series(), errors="coerce")})
+    whole = with_rows(table, {label: STATISTICS[label](marked) for label in labels})
+    assert read(as_text(whole)).samples == tuple(table.index)
+
+
 def test_samples_may_follow_a_summary(read):
     table = spectra(np.random.default_rng(0), 14)
     whole = pd.concat([with_rows(table[:12], {"Mean": table[:12].mean()}), table[12:]])

@@ -26,7 +26,7 @@ def score(
     id: Annotated[str | None, typer.Option(help="The column of sample IDs. Repeats form one unit.")] = None,
     group: Annotated[str | None, typer.Option(help="A column whose equal values form one unit.")] = None,
     missing: Annotated[
-        list[str] | None, typer.Option(help="A further mark for a missing value. Repeat it for several.")
+        list[str] | None, typer.Option(help="A further mark for a missing value, such as -999. Repeatable.")
     ] = None,
     error_sign: Annotated[
         str, typer.Option(help="Or prediction-minus-reference.")

@@ -22,7 +22,7 @@ _BATCH_CELLS, _BATCH_ROWS = 500_000, 5_000
 
 def read_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
     """X holds the `numeric` columns, in that order; the `other` columns keep their cells. No summary rows."""
-    return without_summaries(table, _all_batches(table, numeric, other))
+    return without_summaries(table, numeric, _all_batches(table, numeric, other))
 
 
 def _all_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:

@@ -4,7 +4,7 @@ Evidence is counted in digits: 4 means that a sample would agree as closely once
 A label is never read as a word. It counts only by being unlike the samples' labels.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -33,12 +33,12 @@ _UNEXPLAINED = (
 _Pattern = tuple[str, ...]
 
 
-def without_summaries(table: Table, batches: Iterator[Batch]) -> Iterator[Batch]:
+def without_summaries(table: Table, numeric: Sequence[int], batches: Iterator[Batch]) -> Iterator[Batch]:
     """The same rows in the same order, less the summaries. The last batch has a note that names them."""
     pending = next(batches, None)
     if pending is None:
         return
-    search = _Search(table, pending)
+    search = _Search(table, numeric, pending)
     for batch in batches:
         if len(pending) > 2 * _BLOCK:
             samples, stop = search.samples(pending, len(pending) - _BLOCK)
@@ -62,15 +62,17 @@ class _Block:
 class _Search:
     """Goes through the rows once, and keeps only running statistics of those before."""
 
-    def __init__(self, table: Table, first: Batch) -> None:
+    def __init__(self, table: Table, numeric: Sequence[int], first: Batch) -> None:
         self.table = table
-        p = first.X.shape[1]
-        self.predictors = np.linspace(0, p - 1, min(p, _COLUMNS)).astype(int)
+        self.predictors = np.linspace(0, len(numeric) - 1, min(len(numeric), _COLUMNS)).astype(int)
         self.others = [column for column in first.cells if table.holds_numbers(column)][:_COLUMNS]
         self.labels = sorted(first.cells, key=lambda c: (table.holds_numbers(c), c))[:_LABEL_COLUMNS]
         width = len(self.predictors) + len(self.others)
         self.whole = Tally(width)
         self.group = self.whole  # the samples since the last summary
+        self.with_header = Tally(width)  # a spreadsheet's AutoSum takes in a header that is a number
+        columns = [*(numeric[place] for place in self.predictors), *self.others]
+        self.with_header.add(parse_cells([table.headers[c] for c in columns], table.decimal)[None])
         self.below_top = Tally(width)
         self.top = np.empty((0, width))
         self.seen: list[set[str]] = [set() for _ in range(len(self.labels) + 1)]
@@ -123,7 +125,7 @@ class _Search:
         room = _BLOCK // 2 - len(self.top)
         self.top = np.concatenate([self.top, V[:room]])
         self.below_top.add(V[room:])
-        for tally in {self.whole, self.group}:
+        for tally in {self.whole, self.group, self.with_header}:
             tally.add(V)
 
     def _see(self, pattern: _Pattern) -> None:
@@ -150,7 +152,9 @@ class _Search:
         digits = label = 0.0
         size, unexplained, anchored = 0, [], False
         for row, pattern, oddness in zip(V, patterns, odd, strict=True):
-            matches = filter(None, (tally.match(row) for tally in tallies))
+            matches = list(filter(None, (tally.match(row) for tally in tallies)))
+            if at_foot and not matches and (match := self.with_header.match(row)):
+                matches = [match] * (match.uses_every_row or size > 0)
             match = max(matches, key=lambda match: match.digits, default=None)
             if match and match.digits + oddness >= _IN_BLOCK:
                 if oddness and size and not any(odd[:size]) and digits < _ELSEWHERE:
