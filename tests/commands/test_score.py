@@ -51,6 +51,12 @@ def test_rows_with_a_missing_value_are_counted_and_named(run, table):
     assert "2 rows left out for a missing value: S3, S9." in run(table, missing=["<LOQ"])
 
 
+def test_a_row_of_means_is_named_and_not_scored(run, table):
+    printed = run(pd.concat([table, table[["lab", "nir"]].mean().to_frame().T.assign(id="Moyenne")]))
+    assert "rows above them: Moyenne." in printed
+    assert printed.split("\n\n")[1] == run(table).split("\n\n")[1]
+
+
 def test_repeated_ids_and_groups_form_units(run, table):
     table.loc[3, "id"] = "s2"
     assert "24 rows form 23 units" in run(table)

@@ -169,6 +169,16 @@ def test_summaries_above_the_samples_are_refused(read):
         read(as_text(whole))
 
 
+@pytest.mark.parametrize("name", ["reaction", "emissions", "longley", "designs/resin", "designs/mpg"])
+def test_real_rows_in_any_order_all_survive(shared, write, name):
+    table = pd.read_csv(shared / f"data/{name}.csv").select_dtypes("number")
+    rng = np.random.default_rng(0)
+    for seed in range(15):
+        part = table.sample(rng.integers(4, min(len(table), 40)), random_state=seed).dropna()
+        names = list(rng.permutation(table.columns)[: rng.integers(1, 5)])
+        assert len(read_columns(write(part[names].to_csv(index=False)), names).samples) == len(part)
+
+
 def test_the_shared_cases(shared, read):
     dataset = read(shared / "cases/summary-rows.csv")
     assert len(dataset.X) == 30

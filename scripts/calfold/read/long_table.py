@@ -18,6 +18,7 @@ from calfold.read.numbers import Decimal, is_number, rough_number
 from calfold.read.wavelengths import find_bands, parse_wavelength, standard_unit
 
 _MOST_COLUMNS = 40
+_ROWS_JUDGED = 20_000
 _AXIS_NAME = re.compile(r"wave|lambda|λ|shift|freq|\b(nm|cm|wl|wn)\b")
 
 
@@ -46,7 +47,9 @@ def widen(grid: Grid, header: Header, wanted: Sequence[str]) -> Grid | None:
     names = header.names or ()
     if not 3 <= len(names) <= _MOST_COLUMNS or find_bands(names, (), Decimal()):
         return None
-    columns, numbers, ragged = _read_columns(grid, header.body[0].number, names)
+    if not (read := _read_columns(grid, header.body[0].number, names)):
+        return None
+    columns, numbers, ragged = read
     asked = [column for column in columns if name_key(column.name) in map(name_key, wanted)]
     columns_by_role = permutations(sorted(columns, key=lambda column: not is_id_name(column.name)), 2)
     for sample, axis in sorted(columns_by_role, key=lambda pair: not _is_named_as_axis(pair[1])):
@@ -75,8 +78,13 @@ def widen(grid: Grid, header: Header, wanted: Sequence[str]) -> Grid | None:
     return None
 
 
-def _read_columns(grid: Grid, start: int, names: Sequence[str]) -> tuple[list[_Column], list[int], int]:
-    """The columns, each row's number, and that of the first row with too many cells, or 0."""
+def _read_columns(
+    grid: Grid, start: int, names: Sequence[str]
+) -> tuple[list[_Column], list[int], int] | None:
+    """The columns, each row's number, and that of the first row with too many cells, or 0.
+
+    None for a large table of another kind, which is not worth holding as text.
+    """
     levels: list[dict[Cell, int]] = [{} for _ in names]
     codes: list[list[int]] = [[] for _ in names]
     numbers, ragged = [], 0
@@ -85,7 +93,9 @@ def _read_columns(grid: Grid, start: int, names: Sequence[str]) -> tuple[list[_C
             continue
         ragged = ragged or number * any(map(is_filled, cells[len(names) :]))
         numbers.append(number)
-        check_limit(grid.name, len(numbers) * len(names), limits.MAX_TEXT_CELLS, "cells")
+        measured = len(numbers) == _ROWS_JUDGED and sum(len(known) > _ROWS_JUDGED / 2 for known in levels) > 4
+        if measured or len(numbers) * len(names) > limits.MAX_TEXT_CELLS:
+            return None
         for known, column, cell in zip(levels, codes, [*cells, *[""] * len(names)], strict=False):
             column.append(known.setdefault(cell.strip() if isinstance(cell, str) else cell, len(known)))
     columns = zip(names, levels, codes, strict=True)

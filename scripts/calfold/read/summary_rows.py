@@ -24,7 +24,7 @@ _COLUMNS = 12  # that are compared, both of the predictors and of the others
 _LABEL_COLUMNS = 3
 _MOST_PATTERNS = 100
 _AT_FOOT, _ELSEWHERE, _WITHOUT_LABEL, _IN_BLOCK = 4.0, 5.5, 8.0, 1.5  # digits needed
-_ODD_LABEL, _NO_LABEL = 2.5, 3.0  # digits given
+_ODD_LABEL, _NO_LABEL = 2.0, 3.0  # digits given
 _UNEXPLAINED = (
     "this looks like a summary row, but is no usual statistic of the rows above. Delete it, or if it is a "
     "sample, move it up among the others."
@@ -113,8 +113,9 @@ class _Search:
         """Summaries above their samples are known only when those have passed, so they are refused."""
         for size in range(len(self.top), 0, -1):
             matches = takewhile(bool, map(self.below_top.match, self.top[:size]))
-            digits = [match.digits for match in matches if match and match.digits >= _IN_BLOCK]
-            if self.below_top.rows >= 5 and len(digits) == size and sum(digits) >= _ELSEWHERE:
+            digits = [match.digits for match in matches if match and not match.may_be_chance]
+            each = len(digits) == size and min(digits) >= _IN_BLOCK
+            if each and self.below_top.rows >= 5 and sum(digits) >= _ELSEWHERE:
                 raise InputError(
                     f"{self.table.place(self.table.head[0].number)}: the values summarise the samples below. "
                     "Delete such rows, or move them to the foot of the table."
@@ -150,6 +151,7 @@ class _Search:
             return None
         tallies = [self.group] + [self.whole] * (self.group is not self.whole and bool(at_foot or odd[0]))
         digits = label = 0.0
+        met: set[int] = set()
         size, unexplained, anchored = 0, [], False
         for row, pattern, oddness in zip(V, patterns, odd, strict=True):
             matches = list(filter(None, (tally.match(row) for tally in tallies)))
@@ -157,6 +159,11 @@ class _Search:
                 matches = [match] * (match.uses_every_row or size > 0)
             match = max(matches, key=lambda match: match.digits, default=None)
             if match and match.digits + oddness >= _IN_BLOCK:
+                if (match.may_be_chance or match.statistic in met) and not (
+                    oddness or digits >= _WITHOUT_LABEL
+                ):
+                    break
+                met.add(match.statistic)
                 if oddness and size and not any(odd[:size]) and digits < _ELSEWHERE:
                     return None  # the rows before the labelled summaries agreed by chance
                 digits, label = digits + match.digits, max(label, oddness)
@@ -166,7 +173,7 @@ class _Search:
             elif at_foot and self._is_unlike_a_sample(row, oddness, patterns.count(pattern), size):
                 unexplained.append(size)
                 if oddness and len(row) > 1 and self.whole.resembles(row):
-                    digits, label, anchored = digits + _IN_BLOCK, max(label, oddness), True
+                    digits, label, anchored = digits + _AT_FOOT, max(label, oddness), True
             else:
                 break
             size += 1

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,14 +17,17 @@ _T_SERIES = (1.59, 2.556, 2.8225, 2.37227, 1.959964)  # Student's t at 97.5% in 
 
 @dataclass(frozen=True)
 class Match:
+    statistic: int
     digits: float  # −log10 of the chance that a sample would agree as closely
     uses_every_row: bool  # as a mean does, and a maximum does not
+    may_be_chance: bool  # a sample could lie there, and the agreement is loose
 
 
 @dataclass(frozen=True)
 class _Statistics:
     """Arrays are (statistics, columns)."""
 
+    unit: Floats  # (columns,): the samples' last digit
     values: Floats
     slack: Floats  # a spreadsheet computes with more digits than it saves
     central: Bools  # (statistics,): lies among the samples' own values
@@ -76,7 +80,7 @@ class Tally:
         """Near a sum or a spread and outside the samples' range, as if a sample had since been deleted."""
         known = self._statistics = self._statistics or self._compute()
         near = np.abs(known.values - row) <= 0.2 * np.abs(known.values)
-        near &= ~(known.central | known.ranked | known.rare)[:, None] & self.is_far(row, 0.25)
+        near &= ~(known.central | known.ranked | known.rare)[:, None] & self.is_far(row, 0.5)
         return self.rows >= 5 and bool(_most(near, np.ones(len(row), bool)).any())
 
     @np.errstate(all="ignore")
@@ -96,19 +100,33 @@ class Tally:
         factors = np.array([_holds_levels(column) for column in self._first.T])
         found &= _most(equal, filled & ~factors)
         spread = 2.5 * np.sqrt(self._squares / np.maximum(self._n - 1, 1))
-        scale = np.where(known.central[:, None], spread, np.maximum(np.abs(known.values), spread))
-        digits = np.log10(np.fmax(scale / np.maximum(last_digit, 2 * error), 1))
-        digits += 0.5 * (self.is_far(row) & (error <= 0.05 * np.abs(known.values)))
+        among = known.central[:, None] | ~self.is_far(row, 0.25)
+        scale = np.where(among, spread * self._own_share(), np.maximum(np.abs(known.values), spread))
+        window = np.maximum(np.minimum(last_digit, known.unit), 2 * error)
+        digits = np.log10(np.fmax(scale / window, 1))
+        digits += self.is_far(row) & (error <= 0.05 * np.abs(known.values))
+        repeats = (self._first == row).sum(axis=0)
+        digits = np.where(repeats > 1, np.minimum(digits, np.log10(len(self._first) / repeats)), digits)
         # A design's centre and corners are the means and extremes of its factors.
         centres = np.array([self._mean, (self._low + self._high) / 2])
-        planned = (self._first == row).any(axis=0) | (np.abs(centres - row) <= rounding).any(axis=0)
+        planned = (repeats > 0) | (np.abs(centres - row) <= rounding).any(axis=0)
         digits[~equal | (factors & (known.central[:, None] | planned))] = 0
         total = np.sort(digits)[:, -_INDEPENDENT_COLUMNS:].sum(axis=1) - 1.5 * known.rare
         scanned_twice = ((self._extreme_rows == row)[:, None] | ~equal).all(axis=2).any(axis=0)
         few_and_round = self.rows <= 3 and (np.abs(row) < 1000 * last_digit)[filled].all()
         total = np.clip(total, 0, np.where(scanned_twice | few_and_round, 2, np.inf))
         best = np.where(found, total, -1).argmax()
-        return Match(float(total[best]), not known.ranked[best]) if found[best] else None
+        loose = among[best].all() and (total[best] < 2 or len(row) == 1)
+        return (
+            Match(int(best), float(total[best]), not known.ranked[best], bool(loose)) if found[best] else None
+        )
+
+    def _own_share(self) -> Floats:
+        """The part of each column's spread that no earlier column predicts."""
+        centred = np.nan_to_num(self._first - self._mean)
+        scaled = centred / np.linalg.norm(centred, axis=0)
+        r2 = np.tril(np.nan_to_num(scaled.T @ scaled) ** 2, -1).max(axis=1)
+        return np.sqrt(np.maximum(1 - r2, 0.01)) if self.rows >= 5 else np.ones(len(r2))
 
     def _compute(self) -> _Statistics:
         n, mean, low, high = self._n, self._mean, self._low, self._high
@@ -134,7 +152,7 @@ class Tally:
             *((k * sem, k * blur + 1e-4 * sem, False, False, True) for k in (1.96, t)),
             *((mean + k * sd, 2 * blur, True, False, True) for k in (-3, -2, -1, 1, 2, 3)),
         ]
-        return _Statistics(*map(np.array, zip(*table, strict=True)))
+        return _Statistics(unit, *map(np.array, zip(*table, strict=True)))
 
     def _quartiles(self) -> Floats:
         """(3, columns), interpolated as by spreadsheets, R and NumPy."""
@@ -151,6 +169,7 @@ def _most(equal: Bools, counted: Bools) -> Bools:
     return np.asarray((equal & counted).sum(axis=1) >= 0.66 * counted.sum())
 
 
+@lru_cache(maxsize=1000)
 def _last_digit(value: float) -> float:
     """The place of the last digit that is not 0: 0.01 for 2.75, and 10 for 150."""
     exponent = Decimal(f"{value:.12g}").normalize().as_tuple().exponent
