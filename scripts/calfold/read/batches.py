@@ -64,7 +64,8 @@ def _expected_rows(table: Table) -> int:
 
 
 def _find_run(table: Table, ascending: Sequence[int], other: Sequence[int]) -> Run | None:
-    if not (table.grid.large and ascending) or ascending[-1] - ascending[0] + 1 != len(ascending):
+    packs = table.grid.large or table.grid.packs_arrays
+    if not (packs and ascending) or ascending[-1] - ascending[0] + 1 != len(ascending):
         return None
     fits = usual_width(table.head) == len(table.names) and not set(other) & set(ascending)
     return Run(ascending[0], ascending[-1] + 1, len(table.names)) if fits else None
@@ -99,7 +100,8 @@ def _is_remark(table: Table, row: Row, opening: str, set_apart: bool) -> bool:
 def _unpack(row: Row, run: Run | None, table: Table) -> Row:
     if not (row.packed and run):
         return row
-    inner = str(row.cells[run.start]).split(table.grid.separator)
+    cell = row.cells[run.start]
+    inner = cell.split(table.grid.separator) if isinstance(cell, str) else np.asarray(cell).tolist()
     return Row(row.number, [*row.cells[: run.start], *inner, *row.cells[run.start + 1 :]])
 
 
@@ -109,6 +111,8 @@ def _convert(
     batch = Batch([row.number for row in rows])
     rows = _square(table, rows, batch.faults)
     X = _parse_at_once(table, rows, numeric) if table.grid.large and numeric else None
+    if table.grid.packs_arrays and all(row.packed for row in rows):
+        X = np.array([row.cells[numeric[0]] for row in rows])
     if X is None:
         rows = _square(table, [_unpack(row, run, table) for row in rows], batch.faults)
         X = np.array([parse_cells(_pick(row.cells, numeric), table.decimal) for row in rows])

@@ -16,7 +16,7 @@ _LARGE_BYTES = 8_000_000
 class Row(NamedTuple):
     number: int  # as an editor or spreadsheet shows it
     cells: list[Cell]
-    packed: bool = False  # the columns of the `Run` asked for stand in one cell, unsplit
+    packed: bool = False  # the columns of the `Run` asked for stand in one cell: unsplit text, or an array
 
 
 class Run(NamedTuple):
@@ -35,6 +35,7 @@ class Grid:
     size: int = 0  # of a text file, in bytes
     header_row: int | Literal["none"] | None = None  # where the format leaves no doubt
     first_column_is_id: bool = False
+    packs_arrays: bool = False  # a `Run` of finite numbers comes as one array
     row_word: str = "row"
     column_word: str = "column"
     notes: tuple[str, ...] = ()
