@@ -1,10 +1,13 @@
 """A folder of scans, or one instrument file, as a table with file names as IDs."""
 
+import math
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -21,7 +24,7 @@ from calfold.read.formats.perkin_elmer import read_sp
 from calfold.read.formats.scan_text import read_scan
 from calfold.read.formats.spc import read_spc
 from calfold.read.formats.spectrum import SINGLE_BEAM, NoSpectrum, Spectrum, standard_quantity
-from calfold.read.grid import Grid, Row, Run, check_limit
+from calfold.read.grid import Cell, Grid, Row, Run, check_limit
 from calfold.read.interpolation import Interpolation, find_interpolation, locate
 from calfold.read.keys import Keys
 from calfold.read.names import list_names
@@ -52,7 +55,8 @@ class _Scan:
 
 
 def is_instrument_file(path: Path) -> bool:
-    return path.suffix.lower() in _READERS or path.suffix[1:].isdigit()
+    suffix = path.suffix.lower()
+    return suffix in _READERS or suffix[1:].isdigit()
 
 
 def is_scan_for(axis: Sequence[float], source: Source, keys: Keys) -> bool:
@@ -84,7 +88,11 @@ def open_spectra(source: Source, keys: Keys, axis: Sequence[float] = ()) -> Grid
         yield Row(0, [*["spectrum"] * several, "file", *(f"{x:.10g} {unit}" for x in common)])
         for number, scan in enumerate(scans, start=1):
             values = moves[scan.axis](scan.spectrum.values) if scan.axis in moves else scan.spectrum.values
-            yield Row(number, [scan.sample, *[scan.file.stem] * several, *values.tolist()])
+            ids = [scan.sample, *[scan.file.stem] * several]
+            if run and (run.start, run.stop) == (len(ids), run.width) and math.isfinite(values.sum()):
+                yield Row(number, [*ids, cast(Cell, values)], packed=True)
+            else:
+                yield Row(number, [*ids, *values.tolist()])
 
     for note in dict.fromkeys(scan.spectrum.note for scan in scans if scan.spectrum.note):
         notes.append(f"{note}, in {_list_files([scan for scan in scans if scan.spectrum.note == note])}.")
@@ -92,7 +100,13 @@ def open_spectra(source: Source, keys: Keys, axis: Sequence[float] = ()) -> Grid
         names = [name for name in passed if passed[name] == why]
         notes.append(f"Passed over, as {why}: {list_names(names, _MOST_LISTED)}.")
     return Grid(
-        path.name, rows, header_row=0, first_column_is_id=True, row_word="spectrum", notes=tuple(notes)
+        path.name,
+        rows,
+        header_row=0,
+        first_column_is_id=True,
+        packs_arrays=True,
+        row_word="spectrum",
+        notes=tuple(notes),
     )
 
 
@@ -132,13 +146,13 @@ def _read_folder(source: Source, keys: Keys) -> tuple[list[_Scan], dict[str, str
 
 
 def _read_file(path: Path, source: Source, keys: Keys) -> list[Spectrum]:
-    size = path.stat().st_size
-    check_limit(path.name, size, limits.MAX_SPECTRUM_BYTES, "bytes")
-    with reading(path.name, _REMEDY):
-        content = path.read_bytes()
-        if path.suffix.lower() in _READERS:
-            spectra = _READERS[path.suffix.lower()](content)
-        elif is_instrument_file(path):
+    suffix = path.suffix.lower()
+    with reading(path.name, _REMEDY), path.open("rb", buffering=0) as file:
+        check_limit(path.name, os.fstat(file.fileno()).st_size, limits.MAX_SPECTRUM_BYTES, "bytes")
+        content = file.readall()
+        if suffix in _READERS:
+            spectra = _READERS[suffix](content)
+        elif suffix[1:].isdigit():
             spectra = read_asd(content) if content.startswith((b"ASD", b"as")) else read_opus(content, path)
         else:
             return read_scan(content, source, keys)

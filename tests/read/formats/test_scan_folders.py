@@ -131,3 +131,9 @@ def test_a_scanner_export(read, shared):
     assert dataset.samples == tuple(f"S{number}" for number in range(8))
     assert_array_equal(dataset.X, [np.loadtxt(file, delimiter=",", skiprows=4)[:, 1] for file in files])
     assert dataset.predictors.axis == tuple(range(740, 752))
+
+
+def test_a_damaged_first_line_does_not_vanish_unnamed(scans, folder):
+    for file in folder.iterdir():
+        file.write_text(text(X[0], ["#N/A", *AXIS[1:]]))
+    assert "taken as a title, in S0.csv, S1.csv, S2.csv" in scans(folder).notes

@@ -3,6 +3,7 @@
 import csv
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,12 +22,12 @@ from calfold.read.numbers import (
     why_not_a_number,
 )
 
-_NUMBER = r"[-+−]?[.,]?\d[\d.,'’\xa0\u202f]*?(?:[eE][-+]?\d+)?"
-# A wavelength and the separator after it. A comma counts last, as it may be the decimal mark.
-_OPENINGS = [
-    re.compile(rf'\s*"?({_NUMBER})"? *{separator}')
-    for separator in (r"(?<!,)([\t;|])", r"(?<![, ])( ) *[^\s,]", '(?<=")(,)', "(,)")
-]
+_NUMBER = r"([-+−]?[.,]?\d[\d.,'’\xa0\u202f]*+(?:[eE][-+]?\d+)?)"
+# A wavelength and the separator after it. A bare comma counts last, as it may be the decimal mark.
+_OPENING = re.compile(
+    rf'\s*"?(?:{_NUMBER}"? *(?<!,)([\t;|]|(?<="),|(?<![, ]) (?= *[^\s,]))'
+    r"|([-+−]?[\d.]+(?:[eE][-+]?\d+)?) *(,))"
+)
 _UNIT = re.compile(r"(?<![a-z])(nm|nanomet(?:er|re)s|cm[-−^ ]*1|cm⁻¹|1/cm|[µμu]m)(?![a-z])", re.IGNORECASE)
 _MOST_LINES_ABOVE = 2_000
 
@@ -37,34 +38,23 @@ def read_scan(content: bytes, source: Source, keys: Keys) -> list[Spectrum]:
     lines = text.rstrip("\x1a").splitlines()
     decimal = Decimal(source.decimal or ".", bool(source.decimal))
     start, separator = _find_start(lines, decimal)
-    stop = next(n for n in range(len(lines), start, -1) if _opening(lines[n - 1]))
-    names = next((_split(line, separator) for line in reversed(lines[:start]) if line.strip()), [])
+    stop = next(n for n in range(len(lines), start, -1) if _OPENING.match(lines[n - 1]))
     width = max(2, len(_split(lines[start], separator)))
-    column = _value_column(names, width)
+    header = next(filter(str.strip, reversed(lines[:start])), "")
+    column, unit, quantity, note = _read_header(header, separator, width)
     fault = ""
     numbers = _parse_at_once(lines[start:stop], separator, width, decimal)
     if numbers is None:
         numbers, fault = _parse_by_line(lines[:stop], start, separator, width, column, decimal, keys)
-    note = "A line of numbers off the axis was taken as a title" * (
-        len(names) > 1 and all(map(is_number, names))
-    )
-    unit = _UNIT.search(" ".join(names[:1] if len(names) == width else names))
-    label = names[column] if len(names) == width else " ".join(names[1:])
-    return [Spectrum(numbers[:, 0], numbers[:, column], unit[1] if unit else "", label, note, fault)]
-
-
-def _opening(line: str) -> re.Match[str] | None:
-    """The wavelength and the separator, if the line is one of data."""
-    return next(filter(None, (pattern.match(line) for pattern in _OPENINGS)), None)
+    return [Spectrum(numbers[:, 0], numbers[:, column], unit, quantity, note, fault)]
 
 
 def _find_start(lines: list[str], decimal: Decimal) -> tuple[int, str]:
     """The first of three lines whose wavelengths run on in like steps."""
     run: list[tuple[int, float, str]] = []
     for number, line in enumerate(lines[:_MOST_LINES_ABOVE]):
-        if match := _opening(line):
-            x = parse_number(match[1], decimal) if decimal.declared else rough_number(match[1])
-            run = [*run[-2:], (number, x, match[2])]
+        if match := _OPENING.match(line):
+            run = [*run[-2:], (number, _wavelength(match[1] or match[3], decimal), match[2] or ",")]
         elif line.strip():
             run = []
         if len(run) == 3:
@@ -74,10 +64,27 @@ def _find_start(lines: list[str], decimal: Decimal) -> tuple[int, str]:
     raise NoSpectrum("it has no columns of wavelengths and values")
 
 
+@lru_cache  # the files of a folder open alike
+def _wavelength(text: str, decimal: Decimal) -> float:
+    return parse_number(text, decimal) if decimal.declared else rough_number(text)
+
+
 def _split(line: str, separator: str) -> list[str]:
     """The filled cells."""
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     return [cell for cell in cells if cell.strip()]
+
+
+@lru_cache
+def _read_header(line: str, separator: str, width: int) -> tuple[int, str, str, str]:
+    """The column of values, the axis's unit, the quantity and a note."""
+    names = _split(line, separator)
+    column = _value_column(names, width)
+    axis, quantity = (names[0], names[column]) if len(names) == width else (line, " ".join(names[1:]))
+    unit = _UNIT.search(axis)
+    doubtful = any(map(is_number, names))  # it may be a first reading that is damaged
+    note = "The line above the scan holds a number, but was taken as a title" * doubtful
+    return column, unit[1] if unit else "", quantity, note
 
 
 def _value_column(names: list[str], width: int) -> int:
