@@ -31,7 +31,8 @@ def read_opus(content: bytes, path: Path) -> list[Spectrum]:
     blocks = (struct.unpack_from("<3I", content, start + 12 * index) for index in range(count))
     if any(at + 4 * words > len(content) for _, words, at in blocks):
         raise EOFError
-    file = brukeropus.read_opus(str(path))
+    with np.errstate(invalid="ignore"):  # values that are not numbers are reported with their wavelength
+        file = brukeropus.read_opus(str(path))
     for key, quantity in _RESULTS.items():
         if key in file.data_keys:
             block = getattr(file, key)
