@@ -137,3 +137,12 @@ def test_a_damaged_first_line_does_not_vanish_unnamed(scans, folder):
     for file in folder.iterdir():
         file.write_text(text(X[0], ["#N/A", *AXIS[1:]]))
     assert "taken as a title, in S0.csv, S1.csv, S2.csv" in scans(folder).notes
+
+
+def test_a_missing_value_is_named_and_its_scan_can_be_excluded(read, write, folder):
+    (folder / "S1.csv").write_text(text([*X[1, :5], "NaN", *X[1, 6:]]))
+    lab = {"path": write("sample,fat\nS0,1\nS1,2\nS2,4\n")}
+    with pytest.raises(InputError, match=r"sample S1\), column 1000.5 nm"):
+        read(folder, references=lab)
+    assert_array_equal(read(folder, references=lab, exclude={"S1": "a gap"}).X[::2], X[::2])
+    assert_array_equal(read(folder, references=lab, predictors={"to": 999}).X, X[:, :5])
