@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -60,16 +62,21 @@ def test_wide_data_are_aliased_past_the_number_of_rows():
     assert least_squares.aliased_columns(spectra(10, 40)[0]) == list(range(9, 40))
 
 
-@pytest.mark.parametrize("name", ["longley", "filip", "tecator"])
+@pytest.mark.parametrize("name", ["longley", "filip"])
 def test_reference_values(shared, name):
     table, path = pd.read_csv(shared / "reference" / "least-squares.csv"), shared / "data" / f"{name}.csv"
     known = table[table["data"].str.startswith(name)].iloc[0]
-    if name == "tecator":
-        X, Y = read(path, "fat", 172)
-    else:
-        Y, X = np.hsplit(pd.read_csv(path).to_numpy(), [1])
+    Y, X = np.hsplit(pd.read_csv(path).to_numpy(), [1])
     if name == "filip":
         X = ((2 * X - X.max() - X.min()) / np.ptp(X)) ** np.arange(1, 11)
     residuals = Y - least_squares.fit(X, Y[:, 0]).predict(X)
     errors = Y - least_squares.cross_validate(X, Y, venetian(len(X), len(X)))[..., 0]
     assert_allclose([np.sum(residuals**2), np.sum(errors**2)], [known["RSS"], known["PRESS"]], rtol=1e-7)
+
+
+def test_tecator_matches_r():
+    """R 4.2's lm of fat in the first 172 rows. One leverage is 0.998, and that row is still predicted."""
+    X, Y = read(Path(__file__).resolve().parents[2] / "config" / "tecator.csv", "fat", 172)
+    residuals = Y - least_squares.fit(X, Y[:, 0]).predict(X)
+    errors = Y - least_squares.cross_validate(X, Y, venetian(172, 172))[..., 0]
+    assert_allclose([np.sum(residuals**2), np.sum(errors**2)], [81.96439302, 2311.257505], rtol=1e-7)

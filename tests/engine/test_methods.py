@@ -1,5 +1,7 @@
 """What PLS, PCR and ridge have in common, and their agreement with R."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -119,6 +121,68 @@ def test_pcr_on_singular_values_that_span_seven_decades(shape):
     Y, folds = U[:, :10] @ rng.standard_normal((10, 1)), venetian(shape[0], 4)
     found = pcr.cross_validate(X, Y, folds, 10, False)
     assert_allclose(found, loop(principal, X, Y, folds, 10, False), rtol=0, atol=1e-7)
+
+
+def small_folds(n):
+    return [*venetian(n, n)[:5], np.array([7, 20, 11]), np.array([30, 9])]
+
+
+@pytest.mark.parametrize("shape", [(150, 110), (110, 260), (45, 9)])
+@pytest.mark.parametrize("noise", [1e-5, 1e-2])
+def test_autoscaled_ridge_in_small_folds_needs_one_decomposition(shape, noise, monkeypatch):
+    monkeypatch.setattr("calfold.engine.fold_axes.quick_axes", None)
+    X, Y = spectra(*shape, m=2, noise=noise)
+    X[:, 0], folds, penalties = 0.3, small_folds(len(X)), [1e-8, 1e-4, 1, 1e4]
+    found = ridge.cross_validate(X, Y, folds, penalties, True)
+    assert_allclose(found, loop(penalised, X, Y, folds, penalties, True), rtol=0, atol=1e-8)
+
+
+@SCALE
+@pytest.mark.parametrize("shape", [(150, 110), (110, 260)])
+@pytest.mark.parametrize("noise", [1e-5, 1e-2])
+def test_pcr_in_small_folds_needs_no_decomposition_of_its_own(shape, noise, scale, monkeypatch):
+    monkeypatch.setattr("calfold.engine.fold_axes.quick_axes", None)
+    X, Y = spectra(*shape, m=2, noise=noise)
+    X[:, 0], folds = 0.3, small_folds(len(X))[1:]
+    found = pcr.cross_validate(X, Y, folds, 6, scale)
+    assert_allclose(found, loop(principal, X, Y, folds, 6, scale), rtol=0, atol=1e-8)
+
+
+@METHODS
+@SCALE
+@pytest.mark.parametrize("seed", range(8))
+def test_small_folds_of_awkward_data(method, oracle, setting, scale, seed):
+    rng = np.random.default_rng(seed)
+    X, Y = spectra(*rng.integers(85, 140, 2), seed=seed, noise=10 ** rng.uniform(-4, 0.5))
+    X[0] *= 10 ** rng.uniform(0, 3)
+    X[1, 3] += 10 ** rng.uniform(-1, 3)
+    X[:, 4] = np.arange(len(X)) == seed
+    X[40:44] = X[1:5]
+    folds = small_folds(len(X))
+    found = method.cross_validate(X, Y, folds, setting, scale)
+    assert_allclose(found, loop(oracle, X, Y, folds, setting, scale), rtol=1e-7, atol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("method", "scale", "k", "rmsecv", "rmsec"),
+    [
+        (pcr, False, 10, [3.478504574, 2.737054593], [2.746394633, 1.983615464]),
+        (pcr, False, 172, [3.09613807, 2.56278569], [2.746394633, 1.983615464]),
+        (pcr, True, 10, [3.466795972, 2.71258214], [2.744102354, 1.961520099]),
+        (pcr, True, 172, [3.090615466, 2.530547906], [2.744102354, 1.961520099]),
+        (pls, False, 10, [3.367856106, 2.973438163], [2.483092897, 1.493244617]),
+        (pls, False, 172, [2.898760851, 3.140348436], [2.483092897, 1.493244617]),
+        (pls, True, 10, [3.318679569, 2.905754139], [2.483293653, 1.485432377]),
+        (pls, True, 172, [2.88486415, 3.08043321], [2.483293653, 1.485432377]),
+    ],
+)
+def test_tecator_matches_r(method, scale, k, rmsecv, rmsec):
+    """R 4.2 with pls 2.8.1: fat in the first 172 rows, at 10 and 20 components, in k contiguous folds."""
+    X, Y = read(Path(__file__).resolve().parents[2] / "config" / "tecator.csv", "fat", 172)
+    errors = Y - method.cross_validate(X, Y, np.array_split(np.arange(172), k), 20, scale)[:, 0]
+    residuals = Y - method.fit(X, Y[:, 0], 20, scale).predict(X)
+    assert_allclose(np.sqrt(np.mean(errors**2, axis=0))[[9, 19]], rmsecv, rtol=1e-7)
+    assert_allclose(np.sqrt(np.mean(residuals**2, axis=0))[[9, 19]], rmsec, rtol=1e-7)
 
 
 @pytest.mark.parametrize(("name", "rows"), [("gasoline", 50), ("tecator", 172), ("soil", None)])

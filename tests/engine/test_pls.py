@@ -169,6 +169,12 @@ def test_repeated_spectra_with_different_responses(scale, expected):
     assert_allclose(found, expected(X, Y, folds, 26, scale), rtol=0, atol=1e-7)
 
 
+def test_constant_predictors_allow_no_component(scale):
+    X, Y = np.full((12, 20), 0.5), spectra(12, 20, m=2)[1]
+    assert np.isnan(pls.cross_validate(X, Y, venetian(12, 6), 3, scale)).all()
+    assert pls.fit(X, np.ones(12), 3, scale).coefficients.shape == (0, 20)
+
+
 def test_a_constant_response_is_predicted_at_every_count(scale):
     X, _ = spectra(30, 40)
     Y = np.full((30, 2), 0.1)
@@ -225,9 +231,10 @@ def test_fit_matches_scikit_learn():
     assert_allclose((X - path.centre) / path.scale @ path.rotations * signs, peer.x_scores_, atol=1e-9)
 
 
-def test_an_orthogonal_design_needs_one_component():
+@pytest.mark.parametrize("interaction", [0, 1])
+def test_an_orthogonal_design_needs_one_component(interaction):
     X = np.array([[a, b, c] for a in (-1.0, 1) for b in (-1, 1) for c in (-1, 1)])
-    path = pls.fit(X, X @ [1, 2, 3] + X[:, 0] * X[:, 1], 3, False)
+    path = pls.fit(X, X @ [1, 2, 3] + interaction * X[:, 0] * X[:, 1], 3, False)
     assert_allclose(path.coefficients, [[1, 2, 3]] * 3)
     for matrix in (path.weights, path.rotations, path.loadings):
         assert matrix[:, 0].all()
@@ -289,6 +296,8 @@ def hard_case(faults, seed):
         Y[7] *= 1e4
     if "large spectrum" in faults:
         X[7] *= 10 ** rng.uniform(2, 4)
+    if "remote row" in faults:
+        X[0] = X[1] + 10 ** rng.uniform(1, 4) * (X[2] - X[3])
     if "noisy row" in faults:
         X[0] += 5000 * noise * rng.standard_normal(p)
     if "equal columns" in faults:
@@ -309,6 +318,7 @@ HARD = pytest.mark.parametrize(
     [
         "large response",
         "large spectrum",
+        "remote row",
         "near repeats",
         "equal columns",
         "flat column",

@@ -10,6 +10,7 @@ from calfold.engine.gram import TOLERANCE, Gram, by_gram, split_gram, split_kern
 from calfold.engine.standardise import EPS
 
 SUBSPACE = 16
+Triplets = tuple[Floats, Floats, Floats]
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Axes:
     resolution: float  # an eigenvalue below this is not known to TOLERANCE
 
 
-def singular_triplets(Z: Floats, noise: float) -> tuple[Floats, Floats, Floats]:
+def singular_triplets(Z: Floats, noise: float) -> Triplets:
     """U (n, r), s (r,) and Vᵀ (r, p) of Z, cut at its numerical rank r."""
     U, s, Vt = np.linalg.svd(Z, full_matrices=False)
     rank = np.count_nonzero(s > noise)

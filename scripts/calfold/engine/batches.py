@@ -7,13 +7,15 @@ from calfold.engine import strategy
 from calfold.engine.gram import TOLERANCE
 from calfold.engine.layout import Batch, Layout, even_slices
 from calfold.engine.recurrence import Components, conjugate_gradients
-from calfold.engine.standardise import DOMINANCE, EPS, Centred
+from calfold.engine.standardise import EPS, Centred
 from calfold.engine.system import Operator, System
 from calfold.engine.training import keep_digits, training_moments
 
 
 def predict_folds(operator: Operator, y: Centred, layout: Layout, out: Floats) -> list[Ints]:
     """Write the predictions into out (n, m, A), and return the folds whose predictions may be inaccurate."""
+    if not operator.dimensions:
+        return layout.folds
     m, count = out.shape[1:]
     width = strategy.batch_width(operator.dimensions, count)
     together = min(m, operator.most_responses or width)
@@ -34,7 +36,7 @@ def predict_folds(operator: Operator, y: Centred, layout: Layout, out: Floats) -
                         found, squares.mT[:, responses], operator.kernel_resolution
                     )
             converged[batch.folds] |= found.converged
-            predictions += (y.centre[responses, None] + means.mT[:, responses])[batch.owners]
+            predictions += (y.centre + means).mT[:, responses].take(batch.owners, axis=0)
             out[layout.order[batch.rows], responses] = predictions
     return layout.held_rows(~accurate | converged & np.logical_not(operator.may_converge))
 
@@ -42,17 +44,18 @@ def predict_folds(operator: Operator, y: Centred, layout: Layout, out: Floats) -
 def _accurate(system: System, found: Components, batch: Batch, predictions: Floats) -> Bools:
     """Whether each fold's components were resolved, and its held-out rows do not magnify their errors."""
     accurate = found.curvature > system.least_curvature
-    accurate &= np.isfinite(batch.totals(predictions[..., -1])).all(axis=1)
+    accurate[batch.owners[~np.isfinite(predictions[..., -1]).all(axis=1)]] = False
     if system.held_squares is None:
         return accurate
     # The scores on the directions, and from those on the gradients. One response's serve for all.
-    lengths, steps = found.lengths[:, 0], np.where(found.active[:, 0], found.steps[:, 0], np.inf)
-    scores = _differences(predictions[:, 0]) / (steps * lengths)[batch.owners]
-    accurate &= (batch.totals(scores**2) * lengths**2 <= DOMINANCE * np.abs(found.squares[:, 0])).all(axis=1)
-    explained = np.vecdot(batch.totals(_differences(scores) ** 2), lengths * found.active[:, 0])
+    lengths, active = found.lengths[:, 0], found.active[:, 0]
+    scores = _differences(predictions[:, 0])
+    scores *= np.where(active, 1 / (found.steps[:, 0] * lengths), 0).take(batch.owners, axis=0)
+    explained = np.vecdot(batch.alone().squares(_differences(scores))[:, 0], lengths * active)
     # The errors in Xᵀy and in the product reach the coefficients divided by the curvature. The held-out rows'
     # X residuals carry them into the predictions.
-    error = EPS * system.norm + TOLERANCE / 40 * system.least_curvature / np.sqrt(found.curvature)
+    norm = np.sqrt(system.norm**2 + system.held_squares)  # they may be far larger on the fold's own scale
+    error = EPS * norm + TOLERANCE / 40 * system.least_curvature / np.sqrt(found.curvature)
     residual = np.sqrt(np.abs(system.held_squares - explained))
     return accurate & (error * residual <= TOLERANCE / 4 * found.curvature)
 
@@ -68,6 +71,4 @@ def _within_rank(found: Components, total: Floats, resolution: float) -> Bools:
 
 
 def _differences(sums: Floats) -> Floats:
-    terms = sums.copy()
-    terms[:, 1:] -= sums[:, :-1]
-    return terms
+    return sums @ (np.eye(sums.shape[1]) - np.eye(sums.shape[1], k=1))

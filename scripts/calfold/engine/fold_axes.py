@@ -7,7 +7,6 @@ import numpy as np
 
 from calfold.arrays import Floats, Ints
 from calfold.engine.axes import Axes, exact_axes, quick_axes
-from calfold.engine.gram import triangular_factor
 from calfold.engine.layout import other_rows
 from calfold.engine.standardise import rough_centre, weigh
 
@@ -57,7 +56,7 @@ def _training_sets(M: Floats, folds: list[Ints], width: int) -> Iterator[Floats]
 
     def condense(*parts: Floats) -> Floats:
         rows = np.vstack(parts)
-        return triangular_factor(rows)[:width] if len(rows) > 1.2 * width else rows
+        return np.asarray(np.linalg.qr(rows, mode="r"))[:width] if len(rows) > 1.2 * width else rows
 
     def descend(blocks: list[Floats], outside: Floats) -> Iterator[Floats]:
         if half := len(blocks) // 2:

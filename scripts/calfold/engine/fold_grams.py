@@ -4,7 +4,6 @@ Less a rough mean, the rows are TVᵀ + E as in `gram`. Centring only adds a col
 fold's mean to V.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +12,6 @@ from scipy.linalg.blas import dsyrk
 from calfold.arrays import Bools, Floats
 from calfold.engine.gram import choose_split, independent, sample_of
 from calfold.engine.layout import Layout, even_slices
-from calfold.engine.standardise import gather
 from calfold.engine.tiles import aligned
 
 
@@ -59,9 +57,13 @@ def fold_grams(X: Floats, Y: Floats, layout: Layout, scale: bool) -> FoldGrams:
     bounds = sorted({*layout.bounds.tolist(), n})  # a last block may hold the rows of no fold
     pairs, diagonal = aligned(len(bounds) // 2, p, p), np.zeros((folds + 1, p))
     pairs.fill(0)
+    buffer = aligned(max(2**16 // p, 512), p)  # stays in cache
     for block in range(len(bounds) - 1):
         square = pairs[block // 2]
-        for rows, E in streamed(X, origin, layout, slice(bounds[block], bounds[block + 1])):
+        for part in even_slices(bounds[block + 1] - bounds[block], len(buffer)):
+            rows = slice(bounds[block] + part.start, bounds[block] + part.stop)
+            E = X.take(layout.order[rows], 0, buffer[: part.stop - part.start], "clip")  # "raise" would copy
+            E -= origin
             if k > 1:
                 split.apply(E, sides[rows, m + 1 :], E)
             products[block, :, :k] += sides[rows].T @ sides[rows, m:]
@@ -81,15 +83,6 @@ def fold_grams(X: Floats, Y: Floats, layout: Layout, scale: bool) -> FoldGrams:
     return FoldGrams(
         origin, V, border, diagonal, pairs, Xty, independent(border[..., :k], border[-1].diagonal())
     )
-
-
-def streamed(X: Floats, origin: Floats | None, layout: Layout, rows: slice) -> Iterator[tuple[slice, Floats]]:
-    """Some of the layout's rows less any `origin`, in parts that stay in cache and share one buffer."""
-    parts = even_slices(rows.stop - rows.start, max(2**16 // X.shape[1], 512))
-    buffer = aligned(parts[-1].stop - parts[-1].start, X.shape[1])
-    for part in parts:
-        place = slice(rows.start + part.start, rows.start + part.stop)
-        yield place, gather(X, layout.order[place], origin, buffer[: part.stop - part.start])
 
 
 def _training(blocks: Floats) -> Floats:

@@ -1,13 +1,13 @@
 """Operators on a Gram matrix for each fold: they suit a few large folds of tall data."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
 from scipy.linalg.blas import dsymv
 
 from calfold.arrays import Floats
-from calfold.engine.fold_grams import FoldGrams, fold_grams, streamed
+from calfold.engine.fold_grams import FoldGrams, fold_grams
 from calfold.engine.gram import resolution_of, with_border
 from calfold.engine.layout import Batch, Layout, as_slice
 from calfold.engine.recurrence import Components, Product, least_curvature, to_coefficients
@@ -33,27 +33,21 @@ def by_fold_grams(X: Floats, y: Centred, scale: bool, layout: Layout, rotate: bo
     held_squares = np.vecdot(
         squares[-1, 0] - squares[:-1, 0] + n * (means[:-1] - means[-1]) ** 2, metric[:, 0]
     )
-    # Held-out rows need centring only where their offsets would cost digits.
-    origin = grams.origin if noise > 1e3 * EPS * norm else None
-    means = means + (grams.origin if origin is None else 0)
 
-    def held(fold: int) -> Iterator[Floats]:
-        if origin is None and (rows := as_slice(layout.held(fold))):
-            return iter([X[rows]])
-        return (Z for _, Z in streamed(X, origin, layout, slice(*layout.bounds[fold : fold + 2])))
+    def held_times(fold: int, B: Floats) -> Floats:
+        """The centred held-out rows times B (p, k)."""
+        rows, centre = layout.held(fold), grams.origin + means[fold]
+        if noise > 1e3 * EPS * norm:  # only then do their offsets cost digits
+            return thin_product(X[rows] - centre, B)
+        return thin_product(X[as_slice(rows)], B) - centre @ B
 
     def plain(batch: Batch, responses: slice, _: Floats) -> System:
         folds = batch.folds
 
         def predict(found: Components) -> Floats:
             coefficients = to_coefficients(found) @ found.gradients * metric[folds, None]
-            out, row = np.empty((len(batch.owners), coefficients[0, ..., 0].size)), 0
-            for fold, B in enumerate(coefficients.reshape(len(coefficients), -1, p), folds.start):
-                for Z in held(fold):
-                    sums = thin_product(Z, B.T, out[row : row + len(Z)])
-                    sums -= B @ means[fold]
-                    row += len(Z)
-            return out.reshape(row, *found.steps.shape[1:])
+            each = enumerate(coefficients.reshape(len(coefficients), -1, p), folds.start)
+            return np.vstack([held_times(fold, B.T) for fold, B in each]).reshape(-1, *found.steps.shape[1:])
 
         product, rhs = _symmetric(grams, folds), grams.Xty[folds, responses]
         return System(
@@ -63,14 +57,13 @@ def by_fold_grams(X: Floats, y: Centred, scale: bool, layout: Layout, rotate: bo
     @lru_cache(1)
     def rotation(fold: int) -> tuple[Product, Floats, Floats]:
         product, to_axes = _tridiagonal(grams, fold, np.sqrt(metric[fold, 0]), layout.sizes[fold])
-        return product, to_axes(grams.Xty[fold]), np.vstack([to_axes(Z - means[fold]) for Z in held(fold)])
+        return product, to_axes(grams.Xty[fold]), to_axes(X[layout.held(fold)] - (grams.origin + means[fold]))
 
     def rotated(batch: Batch, responses: slice, _: Floats) -> System:
         product, Xty, Z = rotation(batch.folds.start)
 
         def predict(found: Components) -> Floats:
-            B = (to_coefficients(found) @ found.gradients)[0]
-            return (Z @ B.reshape(-1, p).T).reshape(len(Z), *B.shape[:2])
+            return np.tensordot(Z, (to_coefficients(found) @ found.gradients)[0], (1, 2))
 
         return System(
             product, Xty[None, responses], predict, norm, least[batch.folds], None, held_squares[batch.folds]

@@ -16,7 +16,7 @@ from calfold.arrays import Bools, Floats
 from calfold.engine.layout import even_slices
 from calfold.engine.recurrence import Product
 from calfold.engine.standardise import EPS
-from calfold.engine.tiles import thin_product, tiles, unbuffered
+from calfold.engine.tiles import thin_product, tiles
 
 DOMINANT = 8
 SAMPLE = 24  # rows that the dominant directions are guessed from
@@ -31,10 +31,8 @@ class Split:
     def apply(self, Z: Floats, T: Floats, E: Floats) -> None:
         """Write the two parts of Z (n, p) into T (n, k) and E (n, p), which may be Z itself."""
         Vt = self.V.T.copy()
-        with unbuffered():
-            for rows in tiles(len(Z), *self.V.shape):
-                scores, fit = np.matmul(Z[rows], self.to_scores, out=T[rows]), np.empty_like(Z[rows])
-                np.subtract(Z[rows], np.matmul(scores, Vt, out=fit), out=E[rows])
+        for rows in tiles(len(Z), *self.V.shape):
+            np.subtract(Z[rows], np.matmul(Z[rows], self.to_scores, out=T[rows]) @ Vt, out=E[rows])
 
 
 @dataclass(frozen=True)
@@ -126,8 +124,3 @@ def by_gram(gram: Gram) -> Product:
     return with_border(
         lambda d: thin_product(d.reshape(-1, p), core).reshape(d.shape), gram.total[:k], gram.V
     )
-
-
-def triangular_factor(Z: Floats) -> Floats:
-    """R of Z = QR."""
-    return np.asarray(np.linalg.qr(Z, mode="r"))

@@ -29,18 +29,14 @@ class Batch:
     kept: Floats  # (F, 1, 1): how many rows each fold trains on
     rows: slice  # the h rows that they hold out
     owners: Ints  # (h,): each row's fold, within the batch
-    starts: Ints  # (F,): each fold's first row, within the batch
     n: int  # all the rows
 
     def alone(self) -> "Batch":
         """For arrays that hold just this batch's rows."""
-        first = self.rows.start
+        if not (first := self.rows.start):
+            return self
         runs = [replace(run, rows=slice(run.rows.start - first, run.rows.stop - first)) for run in self.runs]
         return replace(self, runs=runs)
-
-    def totals(self, values: Floats) -> Floats:
-        """From a row for each held-out row, the sum for each fold."""
-        return values if len(values) == len(self.starts) else np.add.reduceat(values, self.starts)
 
     def sums(self, Z: Floats) -> Floats:
         """Each fold's column sums over its held-out rows, (F, 1, p)."""
@@ -78,7 +74,7 @@ class Layout:
                 runs.append(Run(slice(fold, fold + count), slice(row, row + count * size), size))
                 fold, row = fold + count, row + count * size
             kept, owners = n - sizes[:, None, None].astype(np.float64), np.arange(fold).repeat(sizes)
-            yield Batch(folds, runs, kept, slice(first, row), owners, self.bounds[folds] - first, n)
+            yield Batch(folds, runs, kept, slice(first, row), owners, n)
 
     def trains(self, folds: slice) -> Bools:
         """(F, n): whether each of these folds trains on each row."""
@@ -121,10 +117,10 @@ def other_rows(held: Ints, n: int) -> Ints:
     return kept.nonzero()[0]
 
 
-def as_slice(rows: Ints) -> slice | None:
+def as_slice(rows: Ints) -> slice | Ints:
     """Evenly spaced rising rows, as venetian and contiguous folds hold, can be used where they lie."""
-    steps = rows[1:] - rows[:-1]
-    return slice(rows[0], rows[-1] + 1, steps[0]) if len(steps) and 0 < steps.min() == steps.max() else None
+    steps = np.diff(rows)
+    return slice(rows[0], rows[-1] + 1, steps[0]) if len(steps) and 0 < steps.min() == steps.max() else rows
 
 
 def even_slices(length: int, limit: int) -> list[slice]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from calfold.arrays import Floats, Ints
 from calfold.engine.axes import singular_triplets
-from calfold.engine.gram import triangular_factor
 from calfold.engine.hat import predict_by_hat
 from calfold.engine.layout import other_rows
 from calfold.engine.path import Path
@@ -28,10 +27,10 @@ def cross_validate(X: Floats, Y: Floats, folds: Sequence[Ints]) -> Floats:
     folds = [held for held in folds if 0 < len(held) < n - p]
     if len(folds) > 1:
         x = standardise(X, scale=True)
-        U, s, _ = singular_triplets(x.Z * x.weights, x.noise)
-        if len(s) < p:
+        svd = singular_triplets(x.Z * x.weights, x.noise)
+        if len(svd[1]) < p:
             return predictions
-        folds = predict_by_hat(U, np.zeros((1, p)), Y, folds, predictions, 1 / MAX_VARIANCE_INFLATION)
+        folds = predict_by_hat(svd, np.zeros(1), Y, folds, predictions, 1 / MAX_VARIANCE_INFLATION)
     for held in folds:
         train = other_rows(held, n)
         x, y = standardise(X, True, train), standardise(Y, rows=train)
@@ -61,7 +60,7 @@ def aliased_columns(X: Floats) -> list[int]:
     if n > p:
         if len(singular_triplets(Z, x.noise)[1]) == p:
             return []
-        Z = triangular_factor(Z)
+        Z = np.asarray(np.linalg.qr(Z, mode="r"))
     # Gram–Schmidt. Row i of `mix` gives row i of Q in terms of the columns that are kept.
     most = min(n - 1, p)
     Q, mix = np.empty((most, len(Z))), np.zeros((most, most))

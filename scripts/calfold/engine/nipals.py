@@ -42,11 +42,12 @@ def _deflate(Z: Floats, Y: Floats, count: int) -> Factors:
     (n, p), m, norm = Z.shape, Y.shape[1], np.linalg.norm(Z)
     (W, R), T, q = np.zeros((2, m, count, p)), np.zeros((m, count + 1, n)), np.zeros((m, count + 1))
     T[:, 0] = n**-0.5
-    f = Y.T[:, None].copy()
+    f, exact = Y.T[:, None].copy(), 16 * EPS * np.linalg.norm(Y, axis=0)[:, None, None]
     for a in range(count):
         w, _ = _orthogonalise((f[:, 0] @ Z)[:, None], W[:, :a])
-        # A gradient within rounding error of zero marks the least-squares solution (Paige and Saunders 1982).
-        w /= _length(w, EPS * norm * _length(f))
+        # Stop at an exact fit or a least-squares one, by the rules of LSQR (Paige and Saunders 1982).
+        left = np.sqrt(f @ f.mT)
+        w /= _length(w, np.where(left > exact, EPS * norm * left, np.inf))
         t, overlap = _orthogonalise((w[:, 0] @ Z.T)[:, None], T[:, : a + 1])
         length = _length(t)
         W[:, a, None], T[:, a + 1, None] = w, t / length

@@ -6,7 +6,8 @@ import numpy as np
 
 from calfold.arrays import Floats, Ints
 from calfold.engine.axes import Axes, singular_triplets
-from calfold.engine.fold_axes import fold_axes
+from calfold.engine.davidson import refine_axes
+from calfold.engine.fold_axes import FoldAxes, fold_axes
 from calfold.engine.path import Path
 from calfold.engine.secular import predict_left_out
 from calfold.engine.standardise import standardise
@@ -17,16 +18,20 @@ def cross_validate(X: Floats, Y: Floats, folds: Sequence[Ints], max_components: 
     predictions = np.full((*Y.shape, max_components), np.nan)
     singles = [held for held in folds if len(held) == 1]
     if not scale and len(singles) > 4:
-        doubtful = predict_left_out(X, Y, np.concatenate(singles), predictions)
-        folds = [*doubtful[:, None], *(held for held in folds if len(held) > 1)]
+        undone = predict_left_out(X, Y, np.concatenate(singles), predictions)
+        folds = [*undone[:, None], *(held for held in folds if len(held) > 1)]
+
+    def predict(fold: FoldAxes) -> None:
+        used = slice(min(max_components, len(fold.eigenvalues)))
+        terms = fold.scores[:, None, used] * (fold.Tty[used].T / fold.eigenvalues[used])
+        predictions[fold.held, :, used] = fold.y_mean[:, None] + terms.cumsum(axis=2)
 
     def suffice(axes: Axes) -> bool:
         return bool(axes.eigenvalues[:max_components][-1] > axes.resolution)
 
+    folds = refine_axes(X, Y, folds, scale, max_components, predict)
     for fold in fold_axes(X, Y, folds, scale, suffice):
-        used = slice(min(max_components, len(fold.eigenvalues)))
-        terms = fold.scores[:, None, used] * (fold.Tty[used].T / fold.eigenvalues[used])
-        predictions[fold.held, :, used] = fold.y_mean[:, None] + terms.cumsum(axis=2)
+        predict(fold)
     return predictions
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from calfold.arrays import Bools, Floats
 from calfold.engine.standardise import EPS
-from calfold.engine.tiles import aligned, unbuffered
+from calfold.engine.tiles import aligned
 
 Product = Callable[[Floats], Floats]  # d (F, m, p) -> a new array XᵀX d, with each fold's own centred X
 CONVERGED = (2 * EPS) ** 2  # a gradient no longer than this is rounding error
@@ -68,7 +68,7 @@ def conjugate_gradients(
     measured, overlaps, own = (v if metric is None else d)[..., None], overlap[..., None], for_g[:, 0]
 
     # Problems never mix, so a converged one may run on into NaN; it is cut off after the loop.
-    with np.errstate(all="ignore"), unbuffered():
+    with np.errstate(all="ignore"):
         for a in range(count):
             u = product(d_by_fold).reshape(B, p)
             step = size / np.vecdot(d, u, tt[a])

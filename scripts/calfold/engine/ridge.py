@@ -18,12 +18,13 @@ def cross_validate(X: Floats, Y: Floats, folds: Sequence[Ints], penalties: Penal
     """Out-of-fold predictions (n, m, L); NaN in rows that no fold holds."""
     grid = np.asarray(penalties, dtype=np.float64)[:, None]
     predictions = np.full((*Y.shape, len(grid)), np.nan)
-    # The hat matrix costs a system per fold and penalty, against a decomposition per fold. Autoscaling
-    # rules it out, as each fold's scale changes what the penalty means.
-    if not scale and len(folds) > 2 and len(grid) * max(map(len, folds)) ** 2 < 4 * min(X.shape) ** 2:
-        x = standardise(X)
-        U, s, _ = singular_triplets(x.Z, x.noise)
-        folds = predict_by_hat(U, grid / (s**2 + grid), Y, folds, predictions)
+    # For each penalty, the hat matrix costs a system per fold and, if autoscaled, an iteration per row.
+    # Otherwise each fold needs a decomposition.
+    size, rank = max(map(len, folds), default=0), min(X.shape)
+    if len(folds) > 2 and (len(grid) * size < rank + 100 if scale else len(grid) * size**2 < 4 * rank**2):
+        x = standardise(X, scale)
+        svd = singular_triplets(x.Z * x.weights, x.noise)
+        folds = predict_by_hat(svd, grid[:, 0], Y, folds, predictions, autoscaled=x if scale else None)
 
     def suffice(axes: Axes) -> bool:
         return bool(axes.eigenvalues[-1] + grid.min() > axes.resolution)

@@ -13,14 +13,14 @@ from calfold.engine.standardise import EPS, standardise
 
 
 def predict_left_out(X: Floats, Y: Floats, rows: Ints, out: Floats) -> Ints:
-    """Write into out (n, m, A) for each of `rows` left out alone, and return the rows that are in doubt."""
+    """Write into out (n, m, A) for each of `rows` left out alone, and return the rows left undone."""
     x, y, n = standardise(X), standardise(Y), len(X)
     axes = exact_axes(x.Z, x.noise)
     values, Tty, c = axes.eigenvalues, axes.scores.T @ y.Z, (n / (n - 1)) ** 0.5
     count = min(out.shape[2], len(values), n - 2)
     if count < 1:
         return rows
-    doubtful = []
+    undone = []
     for part in even_slices(len(rows), 2**16 // (count * len(values))):
         held = rows[part]
         z = c * axes.scores[held]
@@ -33,8 +33,8 @@ def predict_left_out(X: Floats, Y: Floats, rows: Ints, out: Floats) -> Ints:
         accurate &= (z**2 < (1 - 1e-5) * values).all(axis=1)
         level = y.centre - y.Z[held] / (n - 1)
         out[held[accurate], :, :count] = level[accurate, :, None] + terms[accurate].mT.cumsum(axis=2)
-        doubtful.append(held[~accurate])
-    return np.concatenate(doubtful)
+        undone.append(held[~accurate])
+    return np.concatenate(undone)
 
 
 def _roots(values: Floats, z2: Floats, count: int) -> tuple[Floats, Floats, Floats]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from calfold.arrays import Floats, Ints
 from calfold.engine.layout import even_slices
-from calfold.engine.tiles import aligned
 
 EPS = float(np.finfo(np.float64).eps)
 # Taking a fold out by subtraction loses digits when the fold holds nearly all of a sum of squares.
@@ -38,14 +37,15 @@ class Centred:
 
 def standardise(X: Floats, scale: bool = False, rows: Ints | None = None) -> Centred:
     """Centre a copy of X, or of some `rows` of it. With `scale`, also find the weights that autoscale it."""
-    X = np.asarray(X, dtype=np.float64)
+    X = np.ascontiguousarray(X, dtype=np.float64)
     rows = np.arange(len(X)) if rows is None else rows
     n, p = len(rows), X.shape[1]
     share = np.zeros(len(X))
     share[rows] = 1 / n
-    mean, remainder, squares, Z = share @ X, np.zeros(p), np.zeros(p), aligned(n, p)
+    mean, remainder, squares, Z = share @ X, np.zeros(p), np.zeros(p), np.empty((n, p))
     for tile in even_slices(n, 2**16 // max(p, 1)):  # one trip through memory
-        z = gather(X, rows[tile], mean, Z[tile])
+        z = X.take(rows[tile], 0, Z[tile], "clip")  # "raise" would copy
+        z -= mean
         squares += np.einsum("ij,ij->j", z, z)
     offsets = n * mean**2
     if (offsets > 1e5 * squares).any():
@@ -63,17 +63,6 @@ def standardise(X: Floats, scale: bool = False, rows: Ints | None = None) -> Cen
 def rough_centre(X: Floats) -> Floats:
     """The median of a few rows: it takes off offsets, and no outlier can move it."""
     return np.median(X[:: -(-len(X) // 15)], axis=0)
-
-
-def gather(X: Floats, rows: Ints, origin: Floats | None, out: Floats) -> Floats:
-    """X[rows] − origin, written into `out`."""
-    if X.flags.c_contiguous:
-        X.take(rows, axis=0, out=out, mode="wrap")  # the default mode works on a copy of `out`
-    else:
-        out[:] = X[rows]
-    if origin is not None:
-        out -= origin
-    return out
 
 
 def weigh(squares: Floats, offsets: Floats, n: int, scale: bool) -> tuple[Floats, float, float]:

@@ -1,7 +1,6 @@
 """Products of a large matrix with a few vectors, a cache-sized tile of rows at a time."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import lru_cache
 from math import prod
 
@@ -21,23 +20,18 @@ def tiles(rows: int, columns: int, vectors: int) -> list[slice]:
     return [slice(start, min(start + height, rows)) for start in range(0, rows, height)]
 
 
-def thin_product(Z: Floats, V: Floats, out: Floats | None = None) -> Floats:
+def thin_product(Z: Floats, V: Floats) -> Floats:
     """Z (n, p) @ V (p, k)."""
-    parts = tiles(*Z.shape, V.shape[1])
-    if len(parts) == 1:
-        return np.matmul(Z, V, out)
-    V, out = np.ascontiguousarray(V), np.empty((len(Z), V.shape[1])) if out is None else out
-    for rows in parts:
+    V, out = np.ascontiguousarray(V), np.empty((len(Z), V.shape[1]))
+    for rows in tiles(*Z.shape, V.shape[1]):
         np.matmul(Z[rows], V, out=out[rows])
     return out
 
 
 def aligned(*shape: int) -> Floats:
     """An empty array that starts on a cache line, which makes BLAS a tenth faster on short rows."""
-    if (size := prod(shape)) < 2**14:  # too few to repay the trouble
-        return np.empty(shape)
-    spare = np.empty(size + 7)
-    return spare[-spare.ctypes.data % 64 // 8 :][:size].reshape(shape)
+    spare = np.empty(prod(shape) + 7)
+    return spare[-spare.ctypes.data % 64 // 8 :][: prod(shape)].reshape(shape)
 
 
 class ByRows:
@@ -63,11 +57,3 @@ class ByRows:
                 adjust(rows, t)
             u = np.add(u, t @ z, out=u) if rows.start else t @ z
         return u.reshape(d.shape)
-
-
-@contextmanager
-def unbuffered() -> Iterator[None]:
-    """NumPy copies strided and broadcast rows shorter than its buffer, at twice the cost of using them."""
-    with np.errstate():  # restores the buffer size
-        np.setbufsize(256)
-        yield

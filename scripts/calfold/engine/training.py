@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from calfold.arrays import Bools, Floats
+from calfold.arrays import Bools, Floats, Ints
 from calfold.engine.layout import Batch, Layout
 from calfold.engine.standardise import DOMINANCE, Centred
 
@@ -26,6 +26,14 @@ def training_metric(x: Centred, batch: Batch) -> Floats:
     return fold_metric(training_moments(x, batch)[1], batch.kept)
 
 
+def relative_variances(x: Centred, held: Ints) -> Floats:
+    """(F, p): without each fold of rows (F, h), as a multiple of the whole's. NaN where digits are lost."""
+    n, z, varies = len(x.Z), x.Z[held], x.squares > 0
+    kept = max(n - held.shape[1], 1)
+    shares = 1 - (np.square(z).sum(axis=1) + z.sum(axis=1) ** 2 / kept) / np.where(varies, x.squares, 1)
+    return np.where(shares > 1 / DOMINANCE, shares * (n - 1) / max(kept - 1, 1), np.nan)
+
+
 def columns_keep_digits(x: Centred, layout: Layout) -> Bools:
     """The folds whose training rows keep a share of every column's Σz², and so its digits.
 
@@ -34,8 +42,7 @@ def columns_keep_digits(x: Centred, layout: Layout) -> Bools:
     """
     k = min(8, (len(x.Z) - int(layout.sizes[-1])) // 2)
     ends = np.array([x.Z[1:k] - x.Z[0], x.Z[-k:-1] - x.Z[-1]])
-    flat = np.minimum(*np.einsum("eij,eij->ej", ends, ends)) <= k / DOMINANCE * x.squares
-    flat &= x.squares > 0
+    flat = np.minimum(*np.einsum("eij,eij->ej", ends, ends)) < max(k, 1) / DOMINANCE * x.squares
     if not flat.any():
         return np.ones(len(layout.sizes), dtype=bool)
     columns = replace(x, Z=x.Z[:, flat], squares=x.squares[flat])

@@ -36,7 +36,7 @@ def emsc(X: Floats, axis: Axis, reference: Floats, order: int = 0) -> Floats:
     refuse_rows(
         np.abs(b) < 1e-9, "the spectrum has nothing of the mean spectrum's shape, so msc cannot scale it"
     )
-    corrected = (np.outer(b, shared) - X @ basis) @ basis.T
+    corrected = np.dot(np.outer(b, shared) - X @ basis, basis.T)  # quicker than @ for one column
     corrected += X
-    corrected /= b[:, None]
+    corrected *= 1 / b[:, None]
     return corrected
