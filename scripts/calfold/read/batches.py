@@ -17,7 +17,7 @@ from calfold.read.table import Table
 
 __all__ = ["Batch", "Fault", "read_batches", "read_whole"]
 
-_BATCH_CELLS, _BATCH_ROWS = 500_000, 5_000
+_BATCH_CELLS, _BATCH_ROWS = 250_000, 5_000
 
 
 def read_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:

@@ -68,7 +68,7 @@ class _Search:
         self.others = [column for column in first.cells if table.holds_numbers(column)][:_COLUMNS]
         self.labels = sorted(first.cells, key=lambda c: (table.holds_numbers(c), c))[:_LABEL_COLUMNS]
         width = len(self.predictors) + len(self.others)
-        self.whole = Tally(width)
+        self.whole = Tally(width, kept=30_000)
         self.group = self.whole  # the samples since the last summary
         self.with_header = Tally(width)  # a spreadsheet's AutoSum takes in a header that is a number
         columns = [*(numeric[place] for place in self.predictors), *self.others]

@@ -8,7 +8,6 @@ import numpy as np
 
 from calfold.arrays import Bools, Floats
 
-_MOST_KEPT = 100_000  # rows, for quantiles; a bound keeps the memory flat
 _MOST_LEVELS = 12  # of a factor in a designed experiment
 _ROWS_JUDGED = 200
 _INDEPENDENT_COLUMNS = 4  # neighbouring wavelengths agree or differ together
@@ -36,8 +35,9 @@ class _Statistics:
 
 
 class Tally:
-    def __init__(self, width: int) -> None:
-        self._kept = np.empty((width, _MOST_KEPT))  # pages that stay untouched cost nothing
+    def __init__(self, width: int, kept: int = 2_000) -> None:
+        """Quantiles need every row, so they are known for at most `kept`. That keeps the memory flat."""
+        self._kept = np.empty((width, kept))
         self.clear()
 
     def clear(self) -> None:
@@ -61,7 +61,7 @@ class Tally:
         self._mean += step * share
         self._n += n
         self._low, self._high = np.fmin(self._low, np.fmin.reduce(V)), np.fmax(self._high, np.fmax.reduce(V))
-        if self.rows + len(V) <= _MOST_KEPT:
+        if self.rows + len(V) <= self._kept.shape[1]:
             self._kept[:, self.rows : self.rows + len(V)] = V.T
         self._first = np.concatenate([self._first, V[: _ROWS_JUDGED - len(self._first)]])
         rows = np.concatenate([self._extreme_rows, V])
@@ -156,7 +156,7 @@ class Tally:
 
     def _quartiles(self) -> Floats:
         """(3, columns), interpolated as by spreadsheets, R and NumPy."""
-        if self.rows > _MOST_KEPT:
+        if self.rows > self._kept.shape[1]:
             return np.full((3, len(self._kept)), np.nan)
         ordered = self._kept[:, : self.rows]
         ordered.sort()  # in place, with the gaps last
