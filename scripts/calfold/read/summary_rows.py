@@ -155,7 +155,8 @@ class _Search:
         size, unexplained, anchored = 0, [], False
         for row, pattern, oddness in zip(V, patterns, odd, strict=True):
             matches = list(filter(None, (tally.match(row) for tally in tallies)))
-            if at_foot and not matches and (match := self.with_header.match(row)):
+            apart = at_foot and not matches and (oddness or self.whole.is_far(row).any())
+            if apart and (match := self.with_header.match(row)):
                 matches = [match] * (match.uses_every_row or size > 0)
             match = max(matches, key=lambda match: match.digits, default=None)
             if match and match.digits + oddness >= _IN_BLOCK:
