@@ -1,4 +1,4 @@
-"""PLS cross-validation against ikpls and scikit-learn, all on one thread."""
+"""PLS cross-validation against ikpls and scikit-learn, in CPU time on one thread."""
 
 import contextlib
 import gc
@@ -8,6 +8,7 @@ import tracemalloc
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from statistics import geometric_mean
 from timeit import timeit
@@ -23,7 +24,7 @@ from calfold.engine.api import cross_validate_pls
 
 ROOT = Path(__file__).resolve().parents[2]
 COMPONENTS = 20
-ROUNDS = 5
+ROUNDS = 3
 PEER_FOLDS = 30  # ikpls is stopped after this many folds, and its time extrapolated
 RESPONSES = 200
 MAIN_SHAPES = [(60, 401), (215, 100), (600, 700), (300, 3000), (3000, 500), (10_000, 300)]
@@ -47,14 +48,21 @@ Data = tuple[str, Floats, Floats]
 
 def main() -> None:
     usual, other = list(FOLDS)[:2], list(FOLDS)[2:]
+    cases = {
+        "Tecator, gasoline and soil": (real_spectra(), usual),
+        "four other shapes": (starmap(simulate, OTHER_SHAPES), usual),
+        "the same in random, grouped, uneven or 5 folds": (starmap(simulate, OTHER_SHAPES), other),
+        f"{RESPONSES} responses in 10 folds": ((simulate(n, p, RESPONSES) for n, p in MAIN_SHAPES), ["10"]),
+    }
+    print("| data | folds | plain: {0} autoscaled: {0}".format("ms | × ikpls | × scikit-learn | peak MB |"))
+    print("|---|---|" + "--:|" * 8)
     with threadpool_limits(1):
-        _table("Simulated spectra", (simulate(n, p) for n, p in MAIN_SHAPES), usual)
-        _table("Real spectra", real_spectra(), usual)
-        _table("Other shapes", (simulate(n, p) for n, p in OTHER_SHAPES), usual)
-        _table("Other folds", (simulate(n, p) for n, p in OTHER_SHAPES), other)
-        many = (simulate(n, p, RESPONSES) for n, p in MAIN_SHAPES)
-        _table(f"{RESPONSES} responses, the peers called for each", many, ["10"])
-        _table("Large data", iter([simulate(20_000, 1000)]), usual, rounds=3)
+        ratios = _ratios(starmap(simulate, MAIN_SHAPES), usual, show=True)
+        print("\n| data | × ikpls, geometric mean | lowest |\n|---|--:|--:|")
+        print(f"| the table above | {geometric_mean(ratios):.1f} | {min(ratios):.1f} |")
+        for name, (data, schemes) in cases.items():
+            ratios = _ratios(data, schemes)
+            print(f"| {name} | {geometric_mean(ratios):.1f} | {min(ratios):.1f} |", flush=True)
 
 
 def simulate(n: int, p: int, m: int = 1) -> Data:
@@ -76,16 +84,14 @@ def real_spectra() -> Iterator[Data]:
             yield f"{path.stem}, {len(X)} × {X.shape[1]}", X, table[[response]].to_numpy()
 
 
-def _table(title: str, data: Iterator[Data], schemes: list[str], rounds: int = ROUNDS) -> None:
-    print(f"\n**{title}**\n")
-    print("| data | folds | plain: {0} autoscaled: {0}".format("ms | × ikpls | × scikit-learn | peak MB |"))
-    print("|---|---|" + "--:|" * 8)
+def _ratios(data: Iterator[Data], schemes: list[str], show: bool = False) -> list[float]:
+    """ikpls's time over calfold's, plain and autoscaled. With `show`, also print a row for each case."""
     ratios = []
     for name, X, Y in data:
         for scheme in schemes:
             cells = [name, scheme]
             for scale in (False, True):
-                ours, ikpls, sklearn, peak = _measure(X, Y, FOLDS[scheme](len(X)), scale, rounds)
+                ours, ikpls, sklearn, peak = _measure(X, Y, FOLDS[scheme](len(X)), scale)
                 ratios.append(ikpls / ours)
                 cells += [
                     f"{ours * 1e3:.1f}",
@@ -93,11 +99,12 @@ def _table(title: str, data: Iterator[Data], schemes: list[str], rounds: int = R
                     f"{sklearn / ours:.0f}",
                     f"{peak / 1e6:.1f}",
                 ]
-            print("| " + " | ".join(cells) + " |", flush=True)
-    print(f"\nAgainst ikpls: geometric mean {geometric_mean(ratios):.1f}, lowest {min(ratios):.1f}.")
+            if show:
+                print("| " + " | ".join(cells) + " |", flush=True)
+    return ratios
 
 
-def _measure(X: Floats, Y: Floats, labels: Ints, scale: bool, rounds: int) -> tuple[float, float, float, int]:
+def _measure(X: Floats, Y: Floats, labels: Ints, scale: bool) -> tuple[float, float, float, int]:
     """Best seconds of calfold, ikpls and scikit-learn, and calfold's peak bytes beyond its input."""
     ours = partial(cross_validate_pls, X, Y, labels, COMPONENTS, scale)
     tracemalloc.start()
@@ -111,17 +118,17 @@ def _measure(X: Floats, Y: Floats, labels: Ints, scale: bool, rounds: int) -> tu
         found = PLSRegression(COMPONENTS, scale=scale).fit(X[~held], y[~held]).predict(X[held])
         np.testing.assert_allclose(predictions[held, 0, -1], found, rtol=0, atol=1e-6 * y.std())
 
-    sklearn = min(_seconds(sklearn_fold) for _ in range(min(rounds, 2))) * folds
+    sklearn = min(_seconds(sklearn_fold) for _ in range(2)) * folds
     peers = [partial(_ikpls_seconds, X, y, labels, scale, algorithm) for algorithm in (1, 2)]
     better = min(peers, key=lambda peer: min(peer(3), peer(3)))
     # Taking turns exposes both to the same load.
     peer = partial(better, PEER_FOLDS)
-    times = np.array([(_seconds(ours), _least(peer)) for _ in range(rounds)]).min(axis=0)
+    times = np.array([(_seconds(ours), _least(peer)) for _ in range(ROUNDS)]).min(axis=0)
     return times[0], times[1] * Y.shape[1], sklearn * Y.shape[1], peak
 
 
 def _seconds(run: Callable[[], object]) -> float:
-    return _least(partial(timeit, run, gc.enable, number=1))
+    return _least(partial(timeit, run, gc.enable, time.process_time, number=1))
 
 
 def _least(seconds: Callable[[], float]) -> float:
@@ -141,7 +148,7 @@ def _ikpls_seconds(X: Floats, y: Floats, labels: Ints, scale: bool, algorithm: i
     stamps: list[float] = []
 
     def note(*_: Floats) -> None:
-        stamps.append(time.perf_counter())
+        stamps.append(time.process_time())
         if len(stamps) == most:
             raise _Enough
 
@@ -151,6 +158,6 @@ def _ikpls_seconds(X: Floats, y: Floats, labels: Ints, scale: bool, algorithm: i
         contextlib.redirect_stdout(io.StringIO()),
         warnings.catch_warnings(action="ignore"),
     ):
-        start = time.perf_counter()
+        start = time.process_time()
         model.cross_validate(X, y, COMPONENTS, labels, note, n_jobs=1, verbose=0)
     return stamps[-1] - start + float(np.median(np.diff(stamps))) * (len(set(labels)) - len(stamps))

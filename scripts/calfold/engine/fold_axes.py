@@ -32,6 +32,7 @@ def fold_axes(
     origin = rough_centre(M)
     origin[0] = 0
     M -= origin
+    decompose = quick_axes
     for held, rows in zip(folds, _training_sets(M, folds, p + 1), strict=True):
         # Regressing on the first column centres the rows, whether or not they have been rotated.
         kept, ones = n - len(held), rows[:, 0]
@@ -40,9 +41,9 @@ def fold_axes(
         offsets = kept * (np.abs(origin + mean) + 32 * np.abs(mean))[1 : p + 1] ** 2
         weights, _, noise = weigh(np.einsum("ij,ij->j", Z, Z), offsets, kept, scale)
         Z = Z * weights
-        axes = quick_axes(Z, noise)
+        axes = decompose(Z, noise)
         if axes.resolution and not suffice(axes):
-            axes = exact_axes(Z, noise)
+            axes, decompose = exact_axes(Z, noise), exact_axes  # the other folds will fare no better
         scores = axes.project((M[held] - mean)[:, 1 : p + 1] * weights)
         yield FoldAxes(held, scores, axes.eigenvalues, axes.scores.T @ y, (origin + mean)[p + 1 :])
 
