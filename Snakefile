@@ -6,9 +6,18 @@ from pathlib import Path
 SCRIPTS = Path(str(workflow.current_basedir), "scripts").resolve()
 sys.path.insert(0, str(SCRIPTS))  # a clone's package before an installed one
 
-from calfold.pipeline.launch import announce_failure, announce_success, clear_logs, open_plan
+from calfold.jobs.launch import announce_failure, announce_success, open_plan, start_run
 
 plan = open_plan(workflow, config)
+ENVIRONMENT = str(SCRIPTS.parent / "environment.yml")
+RUN = "{params.command:q} > {log:q} 2>&1"
+
+
+# {key} is a digest of all that a job depends on: data, settings, code and libraries.
+wildcard_constraints:
+    key="[0-9a-f]+",
+    response="[^/]+",
+    model="[^/]+",
 
 
 rule all:
@@ -23,7 +32,7 @@ include: "workflow/rules/results.smk"
 
 
 onstart:
-    clear_logs(plan)
+    start_run(workflow, plan)
 
 
 onsuccess:

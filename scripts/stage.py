@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-from calfold.pipeline.run import main
+from calfold.jobs.run import main
 
 # A short job would spend a fifth of its time collecting garbage among its imports and tearing them down.
 gc.set_threshold(500_000)

@@ -8,9 +8,9 @@ import pytest
 import yaml
 from threadpoolctl import threadpool_limits
 
-from calfold.config.loading import load_study
-from calfold.pipeline.plan import plan_study
-from calfold.pipeline.run import load, run_job
+from calfold.jobs.plan import plan_study
+from calfold.jobs.run import load, run_job
+from calfold.methods.study import load_study
 
 ROOT = Path(__file__).resolve().parents[1]
 

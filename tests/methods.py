@@ -1,7 +1,7 @@
 """One fixed setting of every method, step and selector. The shared invariance tests run over all of them."""
 
-from calfold.config.steps import StepConfig
-from calfold.models.catalogue import METHODS
+from calfold.methods.table import METHODS
+from calfold.preprocessing.table import STEPS
 
 _STEP_PARAMETERS = {
     "savgol": {"window": 7, "derivative": 1},
@@ -19,10 +19,12 @@ _METHOD_PARAMETERS = {
 PLS = {"method": "pls", "components": 3}
 
 MODELS = {name: {"method": name} | _METHOD_PARAMETERS.get(name, {}) for name in METHODS}
-MODELS |= {f"{name} scaled": model | {"scale": True} for name, model in MODELS.items() if name != "surface"}
 MODELS |= {
-    name: PLS | {"preprocessing": [[{name: _STEP_PARAMETERS.get(name)}]]} for name in StepConfig.model_fields
+    f"{name} scaled": model | {"scale": True}
+    for name, model in MODELS.items()
+    if "scale" in METHODS[name].model_fields
 }
+MODELS |= {name: PLS | {"preprocessing": [[{name: _STEP_PARAMETERS.get(name)}]]} for name in STEPS}
 MODELS |= {
     "log": PLS | {"transform": "log"},
     "sqrt": {"method": "ols", "transform": "sqrt"},

@@ -19,7 +19,7 @@ from ikpls.fast_cross_validation.numpy import PLS
 from sklearn.cross_decomposition import PLSRegression
 from threadpoolctl import threadpool_limits
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
 from calfold.engine.api import cross_validate_pls
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from calfold.calibration.final import fit_model
 from calfold.config.data import Data
-from calfold.config.models import LatentModel
 from calfold.config.split import KFolds, SizedSplit
 from calfold.config.study import Selection
-from calfold.fit.final import fit_model
-from calfold.models.catalogue import bind_model
+from calfold.methods.pls import Pls
 from calfold.read.study_data import read_dataset
 from calfold.split.blocks import split_dataset
-from calfold.validate.cross_validation import Part, choose, cross_validate
+from calfold.validate.cross_validation import choose, cross_validate
 from calfold.validate.double import double_cross_validate
+from calfold.validate.model import bind_model
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 TASKS = {
@@ -37,13 +37,14 @@ def rates(path: Path, response: str, halves: int) -> Iterator[dict[str, float]]:
     for seed in range(halves):
         split = split_dataset(dataset, SizedSplit(method="random", size=0.5), None, "together", seed)
         count = min(20, int(split.calibration.measured(response).units.max() + 1) // 3)
-        config = LatentModel.model_validate(
-            {"method": "pls", "max_components": count, "preprocessing": CHAINS}
-        )
+        config = Pls.model_validate({"method": "pls", "max_components": count, "preprocessing": CHAINS})
         model = bind_model(split.calibration, response, config, KFolds(method="venetian"), seed)
-        choice = choose(model, [cross_validate(model, "minimum", Part())], Selection(), seed).choice
-        double = double_cross_validate(model, Selection(), seed, Part())
-        assess, new = fit_model(model, choice, double).calibration.assess, split.prediction.measured(response)
+        choice = choose(model, [cross_validate(model, "minimum")], Selection()).choice
+        double = double_cross_validate(model, Selection())
+        assess, new = (
+            fit_model(model, choice, [double]).calibration.assess,
+            split.prediction.measured(response),
+        )
         X, y, found = new.X, new.references[response], assess(new.X)
         spiked = X.copy()
         spiked[:, np.random.default_rng(seed).integers(X.shape[1])] += 0.1 * np.ptp(X, axis=1)

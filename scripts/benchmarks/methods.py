@@ -9,10 +9,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.engine import simulate
-from calfold.arrays import Floats
-from calfold.config.steps import StepConfig, expand_chains
+from calfold.base.arrays import Floats
 from calfold.preprocessing.axis import axis_of
 from calfold.preprocessing.chain import fit_chains
+from calfold.preprocessing.declared import StepConfig, expand_chains
 from calfold.read.dataset import Predictors
 from calfold.split.designed import DESIGNED, Units
 

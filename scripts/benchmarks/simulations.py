@@ -4,24 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from calfold.config.models import LatentModel
 from calfold.config.split import KFolds
 from calfold.config.study import Selection
+from calfold.methods.pls import Pls
 from calfold.metrics import r2
 from calfold.metrics.inference import mean_estimate, r2_interval, rmse_estimate
-from calfold.models.catalogue import bind_model
 from calfold.read.dataset import Predictors
 from calfold.split.block import Block
-from calfold.validate.cross_validation import Part, choose, cross_validate
-from calfold.validate.double import double_cross_validate
-from calfold.validate.permutation import p_value, permuted_rmsecv
+from calfold.validate.cross_validation import choose, cross_validate
+from calfold.validate.double import DoubleCV, double_cross_validate
+from calfold.validate.model import bind_model
+from calfold.validate.permutation import p_value, permute
 
 
 def on_noise(datasets: int, shuffles: int, nested: int, rows_each: int = 1) -> dict[str, float]:
     """30 units of 20 noise predictors; PLS with 2 chains of 5 components, in 5 folds, by `minimum`."""
-    config = LatentModel.model_validate(
-        {"method": "pls", "max_components": 5, "preprocessing": [[], ["snv"]]}
-    )
+    config = Pls.model_validate({"method": "pls", "max_components": 5, "preprocessing": [[], ["snv"]]})
     selection, units = Selection(rule="minimum"), np.arange(30).repeat(rows_each)
     predictors, rows = Predictors(("",) * 20, "headerless", tuple(range(20))), np.arange(len(units))
     rejected, single, double = [], [], []
@@ -33,12 +31,14 @@ def on_noise(datasets: int, shuffles: int, nested: int, rows_each: int = 1) -> d
         )
         block = Block(X, predictors, rows, ("",) * len(rows), units, {"y": y}, {})
         model = bind_model(block, "y", config, KFolds(method="venetian", k=5), seed)
-        chosen = choose(model, [cross_validate(model, "minimum", Part())], selection, seed)
-        permuted = permuted_rmsecv(model, selection, seed, shuffles, Part())
-        rejected.append(p_value(chosen.choice.rmsecv, permuted) <= 0.05)
+        permuted = permute(model, selection, shuffles)
+        assert isinstance(permuted, np.ndarray)
+        rejected.append(p_value(permuted[0], permuted[1:]) <= 0.05)
         if seed < nested:
-            single.append(r2(y, chosen.predictions[0]))
-            double.append(r2(y, double_cross_validate(model, selection, seed, Part()).predictions))
+            outer = double_cross_validate(model, selection)
+            assert isinstance(outer, DoubleCV)
+            single.append(r2(y, choose(model, [cross_validate(model, "minimum")], selection).predictions[0]))
+            double.append(r2(y, outer.predictions))
     found: dict[str, Sequence[float]] = {"rejected": rejected, "CV R2": single, "double-CV R2": double}
     return {name: float(np.mean(values)) for name, values in found.items()}
 

@@ -5,17 +5,35 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from calfold import metrics
+    from calfold.api.calibrate import calibrate
+    from calfold.api.estimators import Calibrator, Preprocessor
+    from calfold.base.errors import InputError
+    from calfold.calibration.stored import load_model
     from calfold.engine.api import cross_validate_pls
-    from calfold.predict.stored import load_model
 
-__all__ = ["cross_validate_pls", "load_model", "metrics"]
+__all__ = [
+    "Calibrator",
+    "InputError",
+    "Preprocessor",
+    "calibrate",
+    "cross_validate_pls",
+    "load_model",
+    "metrics",
+]
 __version__ = "0.1.0"
 
-_HOMES = {"cross_validate_pls": "calfold.engine.api", "load_model": "calfold.predict.stored"}
+_HOMES = {
+    "Calibrator": "calfold.api.estimators",
+    "InputError": "calfold.base.errors",
+    "Preprocessor": "calfold.api.estimators",
+    "calibrate": "calfold.api.calibrate",
+    "cross_validate_pls": "calfold.engine.api",
+    "load_model": "calfold.calibration.stored",
+}
 
 
 def __getattr__(name: str) -> Any:
-    # On first use, since Snakemake imports this package at every start and needs no NumPy.
+    # On first use, so that importing calfold stays quick.
     if name == "metrics":
         return importlib.import_module("calfold.metrics")
     if name in _HOMES:

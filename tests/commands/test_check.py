@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from calfold.base.errors import InputError
 from calfold.commands.check import check
-from calfold.errors import InputError
 
 STUDY = """\
 name: oil

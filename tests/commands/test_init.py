@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from calfold.base.errors import InputError
 from calfold.commands.app import build_app
 from calfold.commands.check import check
-from calfold.config.loading import load_study
-from calfold.errors import InputError
+from calfold.methods.study import load_study
 
 
 def spectra(n, p=80, scans=1):

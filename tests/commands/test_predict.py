@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import calfold
-from calfold.errors import InputError
-from calfold.predict.stored import dump_model
+from calfold.base.errors import InputError
+from calfold.calibration.stored import dump_model
 from methods import MODELS
 from simulated import config, matrix, rows, spectra
 
@@ -98,6 +98,7 @@ def test_a_surface_takes_its_block_and_knows_its_range(run_study, tmp_path):
             "sklearn",
             {
                 "regression": {
+                    "kind": "scikit-learn",
                     "estimator": "subprocess.Popen",
                     "parameters": {},
                     "scale": False,

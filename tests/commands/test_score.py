@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 from sklearn.metrics import r2_score, root_mean_squared_error
 
+from calfold.base.errors import InputError
 from calfold.commands.score import score
-from calfold.errors import InputError
 
 
 @pytest.fixture

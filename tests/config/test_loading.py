@@ -1,9 +1,8 @@
 import pytest
 import yaml
 
-from calfold.config.loading import load_study, study_from_mapping
-from calfold.config.study import Study
-from calfold.errors import InputError
+from calfold.base.errors import InputError
+from calfold.methods.study import Study, load_study, study_from_mapping
 
 STUDY = """\
 name: gas

@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 import yaml
 
-from calfold.config.reference import generated_files, study_schema
+from calfold.commands.reference import generated_files, study_schema
 
 DOCS = Path(__file__).parents[2] / "docs"
 STUDY = """
@@ -25,7 +25,7 @@ models:
 
 @pytest.mark.parametrize("name", ["config.md", "config.schema.json"])
 def test_docs_are_current(name):
-    remedy = "Run: python -m calfold.config.reference docs"
+    remedy = "Run: python -m calfold.commands.reference docs"
     assert (DOCS / name).read_text(encoding="utf-8") == generated_files()[name], remedy
 
 

@@ -8,9 +8,9 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from calfold.base.errors import InputError
 from calfold.engine import strategy
 from calfold.engine.api import cross_validate_pls
-from calfold.errors import InputError
 from engine.oracles import spectra
 
 X, Y = spectra(12, 5, m=2)

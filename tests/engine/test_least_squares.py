@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from calfold.base.errors import InputError
 from calfold.engine import least_squares
-from calfold.errors import InputError
 from engine.oracles import loop, penalised, read, spectra, uneven, venetian
 
 

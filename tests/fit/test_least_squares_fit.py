@@ -6,7 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 from statsmodels.stats.anova import anova_lm
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 from simulated import config, metric, notes, predicted, rows
 
 LOO = {"method": "loo"}

@@ -9,7 +9,7 @@ import xlsxwriter
 from numpy.testing import assert_array_equal
 from scipy.io import savemat
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 
 ROWS = [["sample", "fat", 900, 910.5], ["001", 1.5, 0.1, 0.2], [2, "2,5", "0,3", 0.4]]
 

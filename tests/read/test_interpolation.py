@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 from calfold.read.interpolation import find_interpolation
 from calfold.read.keys import OPTIONS
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+from calfold.base.errors import InputError
 from calfold.config.source import Source
-from calfold.errors import InputError
 from calfold.read.keys import OPTIONS
 from calfold.read.new_samples import read_new_samples
 from calfold.read.table import open_table

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 from calfold.read import batches
 from calfold.read.columns import read_columns
 from calfold.read.dataset import Predictors

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from calfold import limits
+from calfold.base import limits
+from calfold.base.errors import InputError
 from calfold.config.source import Source
-from calfold.errors import InputError
 from calfold.read.columns import read_columns
 from calfold.read.keys import OPTIONS
 from calfold.read.missing_codes import find_codes

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from calfold import limits
-from calfold.errors import InputError
+from calfold.base import limits
+from calfold.base.errors import InputError
 
 HEADER = "sample,fat,900,910,920\n"
 BODY = "A,1.5,0.1,0.3,0.2\nB,2.5,0.4,0.6,0.5\nC,3.5,0.7,0.9,0.8\n"

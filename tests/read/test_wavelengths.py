@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 from calfold.read.new_samples import read_new_samples, samples_in_frame
 from calfold.read.options import ReadOptions
 

@@ -6,9 +6,13 @@ import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
-from calfold.config.steps import StepConfig
-from calfold.report.papers import load_papers
-from calfold.report.steps import STEPS
+from calfold.methods import pls
+from calfold.methods.table import METHODS
+from calfold.preprocessing.table import STEPS
+from calfold.report.methods import load_papers
+
+RECORDS = [*STEPS.values(), *METHODS.values()]
+PAPERS = load_papers() | {paper.key: paper for paper in [pls._FREEDOM, *(r.paper for r in RECORDS)] if paper}
 
 
 def text(version, name):
@@ -75,7 +79,7 @@ def test_markdown_gives_back_the_names(published, typed):
 
 def test_methods_cite_just_the_papers_in_the_bibliography(version):
     prose = text(version, "methods.md").partition("## References")[0]
-    cited = {key for key, paper in load_papers().items() if f"{paper.citation()})" in prose}
+    cited = {key for key, paper in PAPERS.items() if f"{paper.citation()})" in prose}
     assert cited == set(re.findall(r"@\w+\{(\w+),", text(version, "references.bib"))) != set()
     assert (version / "methods.md").read_text("utf-8").partition("## References")[0].count("\n\n") == 5
     assert not re.search(r" [.,;]|\.\.(?!/)|\bNone\b|\bnan\b", prose.replace(" ../", ""))
@@ -97,11 +101,6 @@ def test_methods_say_what_was_run(published):
         assert words not in other
 
 
-def test_every_step_has_words_and_a_known_paper():
-    assert set(STEPS) == set(StepConfig.model_fields)
-    assert {paper for _, paper in STEPS.values()} - {""} <= set(load_papers())
-
-
 def test_latex_compiles_within_the_margins_and_gives_back_the_names(published, typed, tmp_path):
     if not all(map(shutil.which, ("pdflatex", "bibtex", "pdftotext"))):
         pytest.skip("pdflatex, bibtex and pdftotext are not on PATH")
@@ -109,7 +108,7 @@ def test_latex_compiles_within_the_margins_and_gives_back_the_names(published, t
         (published(name) / "summary.tex").read_text("utf-8")
         for name in ("usual", "no_winner", "awkward_names")
     ]
-    (tmp_path / "all.bib").write_text("".join(paper.bibtex() for paper in load_papers().values()), "utf-8")
+    (tmp_path / "all.bib").write_text("".join(paper.bibtex() for paper in PAPERS.values()), "utf-8")
     body = "\\clearpage\n".join(tables) + r"\clearpage\nocite{*}\bibliographystyle{plain}\bibliography{all}"
     document = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
     (tmp_path / "paper.tex").write_text(document, "utf-8")

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 from calfold.split.designed import DESIGNED
 from simulated import config, notes, rows, spectra
 

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from benchmarks.simulations import on_noise
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 from calfold.validate.permutation import p_value, shuffles
 from simulated import config, matrix, notes, predicted, rows, spectra
 

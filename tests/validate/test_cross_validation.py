@@ -8,8 +8,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
-from calfold.errors import InputError
-from calfold.pipeline import effort
+from calfold.base.errors import InputError
+from calfold.jobs import effort
 from simulated import config, matrix, metric, notes, predicted, rows, spectra
 
 TABLE = spectra()

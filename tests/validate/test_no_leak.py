@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from calfold.predict.stored import dump_model
+from calfold.calibration.stored import dump_model
 from methods import MODELS
 from simulated import config, matrix, metric, predicted, rows, spectra
 

@@ -1,22 +1,25 @@
 import itertools
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
+from calfold.base.errors import InputError
 from calfold.config.study import Selection
-from calfold.errors import InputError
-from calfold.validate.search import Search
+from calfold.validate.search import Scores
 from calfold.validate.selection import select
 from simulated import config, notes, rows, spectra
+
+ORDERED = SimpleNamespace(method=SimpleNamespace(order="components"), folds=SimpleNamespace(seed=0))
 
 
 def chosen(errors, rule, units=None, alpha=None):
     rmsecv = np.sqrt((errors**2).mean(axis=0))
     units = np.arange(len(errors)) if units is None else units
-    search = Search(rmsecv[None], 0, rmsecv.min(), -errors[None], np.zeros(len(errors)), units)
-    return select(search, Selection(rule=rule, alpha=alpha), True, 0).setting
+    search = Scores(rmsecv[None], 0, rmsecv.min(), -errors[None], np.zeros(len(errors)), units)
+    return select(search, Selection(rule=rule, alpha=alpha), ORDERED).setting
 
 
 def curve(seed, n=30):

@@ -11,11 +11,11 @@ import pytest
 import yaml
 
 import calfold
+from calfold.base.errors import InputError
+from calfold.base.format import slugs
 from calfold.commands.diff import diff
 from calfold.commands.verify import verify
-from calfold.errors import InputError
 from calfold.versions.digests import file_digest, visible_files
-from calfold.versions.format import slugs
 from simulated import config, spectra
 
 TAIL = {"method": "tail", "size": 10}

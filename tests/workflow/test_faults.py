@@ -67,7 +67,7 @@ def test_a_killed_run_recovers(command, folder, expected, seed):
     rng, jobs = random.Random(seed), 0
     with start(folder) as run:
         for line in run.stderr:
-            jobs += line.startswith("Job ") and line[4].isdigit()
+            jobs += line.startswith(("rule ", "localrule "))
             if jobs > min(seed, 15):
                 break
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -94,7 +94,7 @@ def test_two_runs_at_once(command, folder, expected):
         list(pool.map(lambda _: assert_finishes(command, folder, expected), range(2)))
 
 
-@pytest.mark.parametrize("after", ["Building DAG", ": split"])
+@pytest.mark.parametrize("after", ["Building DAG", "rule split"])
 def test_data_edited_during_a_run_never_reach_it(command, folder, expected, after):
     with start(folder) as run:
         next(line for line in run.stderr if after in line)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from calfold.calibration.limits import t2_limit
 from engine.oracles import loop, nipals
 from simulated import NO_CHECKS, matrix, metric, notes, rows
 
@@ -148,9 +149,5 @@ def test_tecator_twins_leave_the_prediction_block(shared, run_study):
     assert excluded["note"].str.contains(r"same spectrum as calibration sample M\d+").all()
 
 
-def test_hotelling_limits(shared, run_study):
-    results = run_study(study(shared, "gasoline", "octane", {"m": {"method": "pls", "components": 6}}))
-    limits = rows(results, "limits", level=0.95)
-    assert limits[["T2_new", "T2_calibration"]].iloc[0].tolist() == pytest.approx(
-        [15.7659, 15.4568], abs=5e-5
-    )
+def test_hotelling_limit():
+    assert t2_limit(50, 6, 0.95, new=True) == pytest.approx(15.7659, abs=5e-5)

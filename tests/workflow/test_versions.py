@@ -4,13 +4,13 @@ import json
 import os
 import re
 import shutil
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from calfold.config.loading import load_study
-from calfold.pipeline.plan import plan_study
+from calfold.jobs.job import leaves
+from calfold.jobs.plan import plan_study
+from calfold.methods.study import load_study
 from calfold.versions.digests import WORKFLOW_ROOT, tree_digests
 from simulated import config, spectra
 
@@ -20,7 +20,9 @@ FITTING = {"cross_validate", "select", "double_cv", "permute", "winner", "fit"}
 
 def jobs_run(done):
     assert done.returncode == 0, done.stderr
-    return re.findall(r"^Job \d+: (.*)$", done.stderr, re.MULTILINE)
+    jobs = re.findall(r"^(?:local)?rule (\w+):\n((?:    .*\n)+)", done.stderr, re.MULTILINE)
+    named = ([rule, *re.findall(r"(?:response|model)=([^,\n]+)", text)] for rule, text in jobs)
+    return [", ".join(names) for names in named if names != ["all"]]
 
 
 @pytest.fixture
@@ -87,7 +89,7 @@ def test_each_change_makes_a_new_version_and_redoes_only_what_it_touches(
 
     with (clone / "scripts/calfold/figures/draw.py").open("a") as file:
         file.write("# edited\n")
-    assert not FITTING & {job.split(",")[0].replace(" ", "_") for job in run()} and len(kept) == 3
+    assert not FITTING & {job.split(",")[0] for job in run()} and len(kept) == 3
 
     with (clone / "scripts/calfold/engine/pls.py").open("a") as file:
         file.write("# edited\n")
@@ -108,7 +110,7 @@ def test_no_fitting_job_has_the_prediction_file_upstream(tmp_path):
     plan = plan_study(load_study(WORKFLOW_ROOT / "config/config.yaml"), "config.yaml", tmp_path, tmp_path)
     reached = {job.output("prediction"): "split" for job in plan.jobs.values() if job.stage == "split"}
     for job in plan.jobs.values():
-        if reached.keys() & set(map(Path, plan.inputs(job))):
+        if reached.keys() & set(leaves(job.inputs)):
             reached[job.output()] = job.stage
     assert {job.stage for job in plan.jobs.values()} >= FITTING
     assert set(reached.values()) == {"split", "predict", "metrics", "tables", "figures", "report", "publish"}

@@ -1,40 +1,51 @@
-# Every rule is this one with another output. {key} is a digest of all that a job depends on,
-# and the plan says which files that job takes.
+# A copy of the data, so that no later edit can reach the run.
 rule snapshot:
-    input:
-        plan.inputs,
     output:
-        directory(plan.work / "snapshot/{key}"),
+        directory(plan.job("snapshot").output()),
     log:
-        plan.work / "logs/{key}.log",
-    wildcard_constraints:
-        key="[0-9a-f]+",
+        plan.job("snapshot").log,
     conda:
-        "../../environment.yml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        mem_mb=plan.memory,
-        runtime=plan.minutes,
+        **plan.resources("snapshot"),
     params:
-        # The interpreter whose libraries went into the keys.
-        command=[sys.executable, str(SCRIPTS / "stage.py")],
-        job=lambda wildcards: plan.work / "jobs" / f"{wildcards.key}.pickle",
-        label=plan.label,
-    message:
-        "{params.label}"
+        command=plan.command("snapshot"),
     shell:
-        "{params.command:q} {params.job:q} > {log:q} 2>&1"
+        RUN
 
 
-use rule snapshot as read with:
+rule read:
+    input:
+        snapshot=rules.snapshot.output,
     output:
-        plan.work / "read/{key}.pickle",
-    threads: 4 if plan.megabytes > 50 else 1
+        plan.job("read").output(),
+    log:
+        plan.job("read").log,
+    conda:
+        ENVIRONMENT
+    resources:
+        **plan.resources("read"),
+    params:
+        command=plan.command("read"),
+    shell:
+        RUN
 
 
 # The blocks go to separate files, and no rule that fits or selects has the second one upstream.
-use rule snapshot as split with:
+rule split:
+    input:
+        dataset=rules.read.output,
     output:
-        calibration=plan.work / "split/{key}.calibration.pickle",
-        prediction=plan.work / "split/{key}.prediction.pickle",
-        roster=plan.work / "split/{key}.roster.pickle",
+        calibration=plan.job("split").output("calibration"),
+        prediction=plan.job("split").output("prediction"),
+        roster=plan.job("split").output("roster"),
+    log:
+        plan.job("split").log,
+    conda:
+        ENVIRONMENT
+    resources:
+        **plan.resources("split"),
+    params:
+        command=plan.command("split"),
+    shell:
+        RUN

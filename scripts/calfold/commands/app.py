@@ -2,17 +2,33 @@
 
 import importlib
 import sys
+from typing import Annotated
 
 import typer
 
-from calfold.errors import InputError
+from calfold import __version__
+from calfold.base.errors import InputError
 
 COMMANDS = ("init", "check", "run", "predict", "score", "verify", "diff")
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"calfold {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Fit a calibration and say how well it predicts."""
+
+
 def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback(help="Fit a calibration and say how well it predicts.")(lambda: None)
+    app.callback()(_options)
     for name in names:
         app.command(name)(getattr(importlib.import_module(f"calfold.commands.{name}"), name))
     return app

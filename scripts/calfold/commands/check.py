@@ -9,22 +9,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from calfold.errors import InputError
-from calfold.read.names import list_names, shorten
-from calfold.report.wording import count
+from calfold.base.names import list_names, shorten
+from calfold.base.wording import count
 
 if TYPE_CHECKING:
-    from calfold.config.study import Study
-    from calfold.models.catalogue import Model
+    from calfold.methods.study import Study
     from calfold.read.dataset import Dataset
     from calfold.split.block import Split
+    from calfold.validate.model import Model
 
 _MOST_LISTED = 20
 
 
 def check(study: Annotated[Path, typer.Argument(help="The study's YAML file.")]) -> None:
     """Show what a study reads and how it is split, without fitting."""
-    from calfold.config.loading import load_study
+    from calfold.methods.study import load_study
 
     for label, text in _describe(load_study(study)):
         typer.echo(f"{label:<12} {text}".rstrip().encode())
@@ -33,6 +32,7 @@ def check(study: Annotated[Path, typer.Argument(help="The study's YAML file.")])
 def _describe(study: Study) -> Iterator[tuple[str, str]]:
     """A line at a time, so that what was read shows above any refusal."""
     from calfold.read.study_data import read_dataset
+    from calfold.validate.proposal import split_study, try_model
 
     dataset = read_dataset(study.data, *study.prediction_source(), study.label_columns())
     yield "study", shorten(study.name)
@@ -46,27 +46,6 @@ def _describe(study: Study) -> Iterator[tuple[str, str]]:
     yield "models", ", ".join(counts)
     for note in split.roster.notes:
         yield "warning" if note.warning else "note", note.text
-
-
-def split_study(study: Study, dataset: Dataset) -> Split:
-    from calfold.split.blocks import split_dataset
-
-    return split_dataset(dataset, study.split, study.data.group, study.data.duplicates, study.seed)
-
-
-def try_model(study: Study, split: Split, response: str, name: str) -> Model:
-    """Refuse what would stop a run: too many folds, a step that cannot apply, lost rank, an unseen level."""
-    from calfold.models.catalogue import bind_model, model_inputs
-    from calfold.validate.rank import check_rank
-
-    try:
-        model = bind_model(split.calibration, response, study.models[name], study.folds, study.seed)
-        check_rank(model)
-        model_inputs(split.prediction.measured(response), model.predictors)
-    except InputError as error:
-        error.args = (f"{shorten(response)}, model {shorten(name)}: {error}",)
-        raise
-    return model
 
 
 def _what_was_read(study: Study, dataset: Dataset) -> Iterator[tuple[str, str]]:

@@ -11,20 +11,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from calfold.commands.check import split_study, try_model
+from calfold.base.errors import InputError
+from calfold.base.names import list_names, shorten
 from calfold.commands.options import Interpolate
-from calfold.errors import InputError
-from calfold.read.names import list_names, shorten
 
 if TYPE_CHECKING:
-    from calfold.config.study import Study
-    from calfold.models.catalogue import Model
     from calfold.read.survey import Survey
-    from calfold.split.block import Split
 
-_FEWEST_TO_HOLD_OUT = 40  # units, so that RMSEP rests on at least ten
-_FEWEST_FOR_TEN_FOLDS = 30
-_CHAINS: list[list[Any]] = [[], ["snv"], ["snv", {"savgol": {"window": 11, "order": 2, "derivative": 1}}]]
 _COMMENTS = {
     "path": "or relative to this file",
     "responses": "name: unit",
@@ -62,6 +55,7 @@ def init(
     """Print a study file for a table. Save it with: > study.yaml"""
     from calfold.read.options import ReadOptions
     from calfold.read.survey import Request, survey
+    from calfold.validate.proposal import propose
 
     if not all(name.strip() for name in response):
         raise InputError("--response is empty. Give the header of the column to predict.")
@@ -75,111 +69,13 @@ def init(
     request, name = Request(response, lab, missing or (), spectrum), data.stem or "study"
     found = survey(options.source(data), request)
     try:
-        config = _choose(name, found)
+        config = propose({"name": name[:200], "data": found.data}, found.dataset, found.block)
     except InputError:
         if not 0 < len(found.dataset.predictors.levels) < len(found.dataset.predictors.names):
             raise
         found = survey(options.source(data), replace(request, text_factors=False))
-        config = _choose(name, found)
+        config = propose({"name": name[:200], "data": found.data}, found.dataset, found.block)
     typer.echo("\n".join(_lines(config, found)).encode())
-
-
-def _choose(name: str, found: Survey) -> dict[str, Any]:
-    """A split, folds and models that these data can bear. Each choice is tried as `check` would."""
-    import numpy as np
-
-    dataset = found.dataset
-    config = {"name": name[:200], "data": found.data, "split": {"method": "none"}, "folds": {"method": "loo"}}
-    config["models"] = {"pls": {"method": "pls"}}
-    named = dataset.predictors.kind == "named"
-
-    def count_units(split: Split) -> int:
-        return min(len(np.unique(split.calibration.measured(y).units)) for y in dataset.references)
-
-    split = split_study(_study(config), dataset)
-    # Every run of a design is there for a reason, so none is held out.
-    is_design = named and all(len(np.unique(column)) <= 5 for column in split.calibration.X.T)
-    if count_units(split) >= _FEWEST_TO_HOLD_OUT and not is_design:
-        held_out = {"split": {"method": "random", "size": 0.25}}
-        trial = split_study(_study(config | held_out), dataset)
-        if _calibrates_every_level(trial):
-            config, split = config | held_out, trial
-    units = count_units(split)
-    if units >= _FEWEST_FOR_TEN_FOLDS and not (is_design and units <= 100):
-        config["folds"] = {"method": "venetian", "k": 10}
-    models = _surfaces(config, split, found.block, is_design) if named else {}
-    if dataset.predictors.levels and not models:  # PLS takes no levels, so a surface is all there is
-        models = {"linear": {"method": "surface", "degree": 1}}
-        _try(config | {"models": models}, split)
-    config["models"] = models or {"pls": _pls(config, split, units)}
-    return config
-
-
-def _calibrates_every_level(split: Split) -> bool:
-    names, levels = split.calibration.predictors.names, split.calibration.predictors.levels
-    return all(len(set(split.calibration.X[:, names.index(name)])) == len(levels[name]) for name in levels)
-
-
-def _surfaces(config: dict[str, Any], split: Split, block: str | None, is_design: bool) -> dict[str, Any]:
-    """Those of the linear, interaction and quadratic models that leave rows to spare."""
-    predictors = split.calibration.predictors
-    p = len(predictors.names)
-    surface = {"method": "surface", "degree": 1} | ({"block": block} if block else {})
-    models = {"linear": surface if is_design or block or predictors.levels else {"method": "ols"}}
-    if is_design and 1 < p <= 8:
-        models["interactions"] = surface | {"interactions": True}
-    if len(predictors.levels) < p <= 8:
-        models["quadratic"] = surface | {"degree": 2}
-    return {name: model for name, model in models.items() if _suits(config, split, model)}
-
-
-def _pls(config: dict[str, Any], split: Split, units: int) -> dict[str, Any]:
-    from calfold.models.catalogue import TooManyComponents
-
-    predictors = split.calibration.predictors
-    p, pls = len(predictors.names), {"method": "pls", "max_components": 1}
-    if predictors.kind == "named":
-        pls["scale"] = True
-    if predictors.kind == "wavelengths":
-        chains = [chain for chain in _CHAINS if p >= 30 * len(chain)]
-        chains = [chain for chain in chains if _suits(config, split, pls | {"preprocessing": [chain]})]
-        pls |= {"preprocessing": chains} if len(chains) > 1 else {}
-    pls["max_components"] = max(1, min(20, p, units // 3))
-    while True:
-        try:
-            _try(config | {"models": {"pls": pls}}, split)
-        except TooManyComponents as error:
-            pls["max_components"] = error.most
-        else:
-            return pls
-
-
-def _try(config: dict[str, Any], split: Split) -> list[Model]:
-    study = _study(config)
-    return [try_model(study, split, y, name) for y in study.data.responses for name in study.models]
-
-
-def _study(config: dict[str, Any]) -> Study:
-    from calfold.config.loading import study_from_mapping
-
-    return study_from_mapping(config, Path.cwd())
-
-
-def _suits(config: dict[str, Any], split: Split, declared: dict[str, Any]) -> bool:
-    """The model passes the checks of a run and, if it is least squares, leaves rows to spare."""
-    try:
-        models = _try(config | {"models": {"trial": declared}}, split)
-    except InputError:
-        return False
-    return declared["method"] == "pls" or all(0.9 * len(m.y) >= m.X.shape[1] + 3 for m in models)
-
-
-def _works(config: dict[str, Any], found: Survey) -> bool:
-    try:
-        _try(config, split_study(_study(config), found.dataset))
-    except InputError:
-        return False
-    return True
 
 
 def _flow(value: object) -> str:
@@ -219,12 +115,14 @@ def _data_lines(found: Survey) -> Iterator[str]:
 
 
 def _group_lines(config: dict[str, Any], found: Survey) -> Iterator[str]:
+    from calfold.validate.proposal import works
+
     others = [name for name in found.groups if name != found.data.get("group")]
     if not others:
         return
     counts = [f"{name} ({len(set(found.dataset.metadata[name]))})" for name in others]
     trials = ((name, config | {"data": found.data | {"group": name}}) for name in others[:3])
-    group = next((name for name, trial in trials if _works(trial, found)), None)
+    group = next((name for name, trial in trials if works(trial, found.dataset)), None)
     instead = ", replace the group above by" * ("group" in found.data)
     advice = f" To keep such rows together{instead}:" if group else ""
     yield from _comments(f"Labels repeat in {list_names(counts)}.{advice}")
@@ -234,6 +132,7 @@ def _group_lines(config: dict[str, Any], found: Survey) -> Iterator[str]:
 
 def _lines(config: dict[str, Any], found: Survey) -> Iterator[str]:
     from calfold.read.wavelengths import describe_axis
+    from calfold.validate.proposal import works
 
     predictors = found.dataset.predictors
     columns = f"{len(predictors.names):,} predictor{'s' * (len(predictors.names) > 1)}"
@@ -252,7 +151,7 @@ def _lines(config: dict[str, Any], found: Survey) -> Iterator[str]:
         yield "# While you explore, add sealed: true to the split. Its quarter then stays unscored."
     if found.split:
         own = {"method": "column", "column": found.split[0], "prediction": found.split[1]}
-        if _works(config | {"split": own}, found):
+        if works(config | {"split": own}, found.dataset):
             yield f"# or the table's own split: {_flow(own)}"
     yield f"folds: {_flow(config['folds'])}"
     yield "models:"

@@ -9,9 +9,9 @@ from typing import IO, Annotated
 
 import typer
 
+from calfold.base.cells import as_text
+from calfold.base.errors import InputError
 from calfold.commands.options import Format, Interpolate
-from calfold.errors import InputError
-from calfold.tables.cells import as_text
 from calfold.versions.atomic import appearing
 
 
@@ -33,7 +33,7 @@ def predict(
     interpolate: Interpolate = False,
 ) -> None:
     """Predict new samples, each with its 95% interval and whether it is unlike the calibration set."""
-    from calfold.predict.stored import load_model
+    from calfold.calibration.stored import load_model
     from calfold.read.new_samples import read_new_samples
     from calfold.read.options import ReadOptions
 

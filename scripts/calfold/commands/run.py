@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 from calfold.versions.digests import WORKFLOW_ROOT
 
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from calfold.base.errors import InputError
 from calfold.commands.options import Format
-from calfold.errors import InputError
 
 if TYPE_CHECKING:
     from calfold.config.study import Conventions
@@ -39,8 +39,8 @@ def score(
     header_row: Format = None,
 ) -> None:
     """Score any program's predictions against their references, with intervals and tests."""
+    from calfold.base.names import name_key
     from calfold.read.columns import read_columns
-    from calfold.read.names import name_key
     from calfold.read.options import ReadOptions
     from calfold.report.scoring import describe_score, score_columns
 
@@ -77,8 +77,8 @@ def _write(scored: Scored, unit: str, conventions: Conventions, folder: Path) ->
 
     from calfold.figures.export import export
     from calfold.figures.predictions import ERROR_PLOTS, Predicted, predicted_against_reference
-    from calfold.report.findings import records
-    from calfold.tables.files import write_csv
+    from calfold.results.files import write_csv
+    from calfold.results.findings import records
 
     folder.mkdir(parents=True, exist_ok=True)
     write_csv(scored.metrics, folder / "metrics.csv")

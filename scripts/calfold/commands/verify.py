@@ -5,11 +5,13 @@ from typing import Annotated
 
 import typer
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 
 
 def verify(version_dir: Annotated[Path, typer.Argument(help="Such as results/NAME/latest.")]) -> None:
     """Check a version's files against its manifest, then compute it again and compare."""
+    from calfold.api.procedure import run_procedure
+    from calfold.results.scorings import Provenance
     from calfold.versions.compare import changes
     from calfold.versions.digests import code_digests, environment, library_versions
     from calfold.versions.recompute import TOLERANCE, largest_difference
@@ -22,7 +24,9 @@ def verify(version_dir: Annotated[Path, typer.Argument(help="Such as results/NAM
     print(
         "\n  ".join(["Environment: changed.", *changed]) if changed else "Environment: the same.", flush=True
     )
-    difference = largest_difference(version)
+    split = version.split()
+    results = run_procedure(version.study(), split, Provenance(version.manifest["version"], {}))
+    difference = largest_difference(version, split, results)
     place = f", in {difference.place}" if difference.size else ""
     print(f"Recomputed the tables and models. Largest relative difference: {difference.size:.2g}{place}.")
     if difference.size > TOLERANCE:

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from calfold.base.names import name_key
 from calfold.config.section import Section
 from calfold.config.source import Source, StudyPath
-from calfold.read.names import name_key
 
 __all__ = ["Data", "Response", "StudyPath", "WavelengthChoice", "WavelengthRange"]
 

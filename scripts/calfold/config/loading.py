@@ -1,20 +1,19 @@
-"""From a study file to a checked `Study`."""
+"""From a study file to checked sections."""
 
-import copy
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
-from calfold import limits
+from calfold.base import limits
+from calfold.base.errors import InputError
 from calfold.config.messages import describe_errors, locate
 from calfold.config.strict_yaml import Document, Place, parse_yaml, plain_value
-from calfold.config.study import Study
-from calfold.errors import InputError
+
+T = TypeVar("T", bound=BaseModel)
 
 
-def load_study(path: Path) -> Study:
+def read_document(path: Path) -> Document:
     try:
         with path.open("rb") as file:
             content = file.read(limits.MAX_CONFIG_BYTES + 1)
@@ -25,14 +24,10 @@ def load_study(path: Path) -> Study:
             f"{path.name} passes the limit of {limits.MAX_CONFIG_BYTES:,} bytes for a study file. "
             "Name the YAML file here, and the data under data.path inside it."
         )
-    return _validate(parse_yaml(content, path.name), path.absolute().parent)
+    return parse_yaml(content, path.name)
 
 
-def study_from_mapping(mapping: Mapping[str, Any], folder: Path) -> Study:
-    return _validate(Document("config", copy.deepcopy(dict(mapping))), folder.absolute())
-
-
-def _validate(document: Document, folder: Path) -> Study:
+def validate_document(document: Document, folder: Path | None, kind: type[T]) -> T:
     if not isinstance(document.content, dict):
         raise InputError(
             f"{document.name} is not a study file: it should hold keys such as name, data and models. "
@@ -41,10 +36,10 @@ def _validate(document: Document, folder: Path) -> Study:
     retyped: set[Place] = set()
     while True:
         try:
-            return Study.model_validate(document.content, context={"folder": folder})
+            return kind.model_validate(document.content, context={"folder": folder})
         except ValidationError as failure:
             if not _retype(document, failure, retyped):
-                raise InputError(describe_errors(document, failure, Study)) from None
+                raise InputError(describe_errors(document, failure, kind)) from None
 
 
 def _retype(document: Document, failure: ValidationError, retyped: set[Place]) -> bool:

@@ -7,8 +7,8 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from calfold.base.names import shorten, suggest_name
 from calfold.config.strict_yaml import Document, Place
-from calfold.read.names import shorten, suggest_name
 
 _MOST_SHOWN = 5
 _MAPPING = "keys with values, written as `key: value`"

@@ -1,8 +1,8 @@
 """The base of every config section."""
 
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
 
 
 def listed(value: Any) -> Any:
@@ -21,3 +21,13 @@ class Section(BaseModel):
         serialize_by_alias=True,
         defer_build=True,
     )
+
+
+T = TypeVar("T")
+
+
+# One value, or a list of candidates.
+Candidates = Annotated[tuple[T, ...], BeforeValidator(listed), Field(min_length=1)]
+Count = Annotated[StrictInt, Field(ge=1)]
+Order = Annotated[StrictInt, Field(ge=0, le=10)]
+Positive = Annotated[float, Field(gt=0)]

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
+from calfold.base.names import suggest_name
 from calfold.config.section import Section
-from calfold.read.names import suggest_name
 
 
 def _resolve(path: Path, info: ValidationInfo) -> Path:

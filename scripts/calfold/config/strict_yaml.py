@@ -6,9 +6,9 @@ from typing import Any
 
 import yaml
 
-from calfold import limits
-from calfold.errors import InputError
-from calfold.read.names import shorten
+from calfold.base import limits
+from calfold.base.errors import InputError
+from calfold.base.names import shorten
 
 Place = tuple[str | int, ...]
 

@@ -1,19 +1,17 @@
-"""The whole study file."""
+"""The sections of a study file."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictBool, StrictInt, field_validator, model_validator
 
-from calfold import limits
+from calfold.base.names import find_name
 from calfold.config.data import Data
-from calfold.config.models import ModelConfig
 from calfold.config.section import Section
 from calfold.config.split import FileSplit, FoldsConfig, ResponseSplit, SplitConfig
-from calfold.read.names import find_name
 
 Rule = Literal["minimum", "one-sigma", "f-test", "randomization", "aic", "bic"]
-LEAST_SQUARES = ("ols", "surface")
 CRITERIA = ("aic", "bic")
 WHOLE_PROCEDURE = "winner"  # the `model` of the rows that double-cross-validate the choice among models
 
@@ -25,6 +23,11 @@ class Selection(Section):
     """The selection rule. `aic` and `bic` are for `ols` and `surface`, and choose the winner too."""
     alpha: float | None = Field(default=None, gt=0, lt=0.5)
     """The level of the rule's test. By default, 0.25 for `f-test` and 0.01 for `randomization`."""
+
+    @property
+    def leading(self) -> str:
+        """What picks the chain. The rules of parsimony choose within the one that leads on RMSECV."""
+        return self.rule if self.rule in CRITERIA else "minimum"
 
 
 class Checks(Section):
@@ -40,6 +43,10 @@ class Checks(Section):
     def _false_is_none(cls, value: object) -> object:
         return 0 if value is False else value
 
+    @property
+    def shuffles(self) -> int | None:
+        return None if self.permutations == "auto" else self.permutations
+
 
 class Conventions(Section):
     """Where the field has two habits."""
@@ -52,9 +59,7 @@ class Conventions(Section):
     """The denominator of SEPc. With `n`, RMSE² = bias² + SEPc²."""
 
 
-class Study(Section):
-    """One study. Paths are relative to its file."""
-
+class Sections(Section):
     name: str = Field(min_length=1, max_length=200)
     """Results go to `results/<name>/`."""
     data: Data
@@ -63,8 +68,7 @@ class Study(Section):
     """How the prediction block is set aside."""
     folds: FoldsConfig
     """How the calibration block is cross-validated."""
-    models: dict[Annotated[str, Field(min_length=1)], ModelConfig] = Field(min_length=1)
-    """The models to compare, under names of your choice."""
+    models: Mapping[str, Any]  # methods/study.py says what a model is
     selection: Selection = Selection()
     """How each model's setting is chosen."""
     checks: Checks = Checks()
@@ -84,19 +88,6 @@ class Study(Section):
         """The columns that mark blocks or folds, and so can never be predictors."""
         return [section.column for section in (self.split, self.folds) if hasattr(section, "column")]
 
-    @field_validator("models")
-    @classmethod
-    def _models_are_usable(cls, models: dict[str, ModelConfig]) -> dict[str, ModelConfig]:
-        for name, model in models.items():
-            if name == WHOLE_PROCEDURE:
-                raise ValueError(f'The results use "{name}" for the choice among models. Rename this model.')
-            if (count := model.count_candidates()) > limits.MAX_CANDIDATES:
-                raise ValueError(
-                    f"{name} has {count:,} candidates, and the limit is {limits.MAX_CANDIDATES:,}. "
-                    "Shorten its lists of settings or chains."
-                )
-        return models
-
     @model_validator(mode="after")
     def _split_and_folds_have_what_they_need(self) -> Self:
         if self.folds.method == "group" and self.data.group is None:
@@ -107,22 +98,4 @@ class Study(Section):
             raise ValueError("split.method is file. Give the prediction block's path, its sheet, or both.")
         if isinstance(self.split, ResponseSplit) and self.split.response is not None:
             find_name(self.split.response, self.data.responses, "split.response")
-        return self
-
-    @model_validator(mode="after")
-    def _rule_suits_the_models(self) -> Self:
-        rule = self.selection.rule
-        if self.selection.alpha is not None and rule not in ("f-test", "randomization"):
-            raise ValueError(f"selection.rule is {rule}, which makes no test. Remove alpha.")
-        if rule in CRITERIA:
-            if others := [name for name, model in self.models.items() if model.method not in LEAST_SQUARES]:
-                raise ValueError(
-                    f"selection.rule {rule} compares ols and surface models, and {others[0]} is neither. "
-                    "Use one-sigma, or remove that model."
-                )
-            if len({model.transform for model in self.models.values()}) > 1:
-                raise ValueError(
-                    f"selection.rule {rule} cannot compare models of differently transformed responses. "
-                    "Use minimum, or give them the same transform."
-                )
         return self

@@ -6,11 +6,11 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
+from calfold.base.errors import InputError
 from calfold.engine import pls
 from calfold.engine.layout import Layout, lay_out_labels
 from calfold.engine.rank import least_rank
-from calfold.errors import InputError
 
 LARGEST = 1e100  # leaves room for sums of squares
 NO_LABELS = "folds must hold one label, such as a number or a name, for every row."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
 from calfold.engine.gram import TOLERANCE, Gram, by_gram, split_gram, split_kernel
 from calfold.engine.standardise import EPS
 

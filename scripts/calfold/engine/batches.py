@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from calfold.arrays import Bools, Floats, Ints
+from calfold.base.arrays import Bools, Floats, Ints
 from calfold.engine import strategy
 from calfold.engine.gram import TOLERANCE
 from calfold.engine.layout import Batch, Layout, even_slices

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
 from calfold.engine.axes import singular_triplets
 from calfold.engine.fold_axes import FoldAxes
 from calfold.engine.standardise import standardise

@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
 from calfold.engine.gram import by_gram, resolution_of, split_kernel
 from calfold.engine.layout import Batch, Layout, other_rows
 from calfold.engine.recurrence import Components, least_curvature, running_sums, to_coefficients

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
 from calfold.engine.axes import Axes, exact_axes, quick_axes
 from calfold.engine.layout import other_rows
 from calfold.engine.standardise import rough_centre, weigh

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.blas import dsyrk
 
-from calfold.arrays import Bools, Floats
+from calfold.base.arrays import Bools, Floats
 from calfold.engine.gram import choose_split, independent, sample_of
 from calfold.engine.layout import Layout, even_slices
 from calfold.engine.tiles import aligned

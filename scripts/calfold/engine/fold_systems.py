@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.linalg.blas import dsymv
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
 from calfold.engine.fold_grams import FoldGrams, fold_grams
 from calfold.engine.gram import resolution_of, with_border
 from calfold.engine.layout import Batch, Layout, as_slice

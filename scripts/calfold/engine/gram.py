@@ -12,7 +12,7 @@ from operator import iadd
 
 import numpy as np
 
-from calfold.arrays import Bools, Floats
+from calfold.base.arrays import Bools, Floats
 from calfold.engine.layout import even_slices
 from calfold.engine.recurrence import Product
 from calfold.engine.standardise import EPS

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
 from calfold.engine.axes import Triplets
 from calfold.engine.layout import lay_out
 from calfold.engine.standardise import Centred, standardise

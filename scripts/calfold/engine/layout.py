@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from calfold.arrays import Bools, Floats, Ints
+from calfold.base.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
+from calfold.base.errors import InputError
 from calfold.engine.axes import singular_triplets
 from calfold.engine.hat import predict_by_hat
 from calfold.engine.layout import other_rows
 from calfold.engine.path import Path
 from calfold.engine.standardise import standardise
-from calfold.errors import InputError
 
 # A prediction error's variance is 1 + xᵀ(XᵀX)⁻¹x times the noise's: 1 / (1 − leverage) for a row left out
 # alone. Past this, the noise is magnified a hundredfold, and the row counts as having leverage 1.

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
 from calfold.engine.axes import singular_triplets
 from calfold.engine.standardise import EPS, Centred, rough_centre
 

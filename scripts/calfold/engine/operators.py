@@ -6,7 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
 from calfold.engine.axes import quick_axes, singular_triplets
 from calfold.engine.gram import TOLERANCE, by_gram, split_gram
 from calfold.engine.layout import Batch, Layout

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
 
 
 @dataclass(frozen=True)

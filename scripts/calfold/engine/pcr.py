@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
 from calfold.engine.axes import Axes, singular_triplets
 from calfold.engine.davidson import refine_axes
 from calfold.engine.fold_axes import FoldAxes, fold_axes

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
 from calfold.engine import dual, operators, strategy
 from calfold.engine.batches import predict_folds
 from calfold.engine.layout import Layout, even_slices, lay_out, other_rows

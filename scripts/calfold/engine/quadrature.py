@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Bools, Floats
+from calfold.base.arrays import Bools, Floats
 from calfold.engine.gram import TOLERANCE
 from calfold.engine.layout import even_slices
 from calfold.engine.recurrence import CONVERGED, Components

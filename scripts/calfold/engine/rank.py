@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
 from calfold.engine.axes import singular_triplets
 from calfold.engine.layout import Layout, other_rows
 from calfold.engine.standardise import standardise

@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from calfold.arrays import Bools, Floats
+from calfold.base.arrays import Bools, Floats
 from calfold.engine.standardise import EPS
 from calfold.engine.tiles import aligned
 

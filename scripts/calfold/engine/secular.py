@@ -6,7 +6,7 @@ of Λ and solve Σ zᵢ² / (λᵢ − μ) = 1, and its eigenvectors are z / (λ
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
 from calfold.engine.axes import exact_axes
 from calfold.engine.layout import even_slices
 from calfold.engine.standardise import EPS, standardise

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
 from calfold.engine.layout import even_slices
 
 EPS = float(np.finfo(np.float64).eps)

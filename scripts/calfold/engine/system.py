@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from calfold.arrays import Bools, Floats
+from calfold.base.arrays import Bools, Floats
 from calfold.engine.layout import Batch
 from calfold.engine.recurrence import Components, Product
 

@@ -6,7 +6,7 @@ from math import prod
 
 import numpy as np
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
 from calfold.engine.layout import even_slices
 
 

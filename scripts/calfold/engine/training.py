@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from calfold.arrays import Bools, Floats, Ints
+from calfold.base.arrays import Bools, Floats, Ints
 from calfold.engine.layout import Batch, Layout
 from calfold.engine.standardise import DOMINANCE, Centred
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg.lapack import dormqr, dsytrd
 from threadpoolctl import ThreadpoolController
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
 
 # SciPy's wheels bring a second BLAS. Its threads would fight NumPy's, and take twice as long as one.
 BLAS = ThreadpoolController().select(user_api="blas")

@@ -7,8 +7,8 @@ import pandas as pd
 
 from calfold.figures.plot import Plot, mark_samples, new_axes
 from calfold.figures.style import BLUE, ORANGE
-from calfold.report.findings import Findings
-from calfold.report.wording import labelled
+from calfold.results.findings import Findings
+from calfold.results.wording import labelled
 
 _BARS: dict[str, dict[str, Any]] = {
     "calibration": {"fill": True, "color": BLUE, "alpha": 0.3, "linewidth": 0},

@@ -9,8 +9,8 @@ from calfold.figures.spectra import broken_at_gaps, lone_points, spectral_axes
 from calfold.figures.style import BLUE, GUIDE
 from calfold.preprocessing.axis import Axis, axis_of
 from calfold.preprocessing.chain import apply_chain
-from calfold.report.findings import Findings
-from calfold.report.wording import fitted_scale
+from calfold.results.findings import Findings
+from calfold.results.wording import fitted_scale
 
 _MOST_TERMS = 25
 _MOST_VERTICES = 2000  # beyond it, an SVG stores the band as an image

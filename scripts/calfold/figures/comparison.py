@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
 from calfold.figures.plot import Plot, is_wide, new_axes
 from calfold.figures.style import BLUE, INK, MARKS, ORANGE, PALE
-from calfold.report.findings import Findings
-from calfold.report.rounding import p_statement
-from calfold.report.wording import SOURCES, labelled
+from calfold.results.findings import Findings
+from calfold.results.rounding import p_statement
+from calfold.results.wording import SOURCES, labelled
 
 
 def models_compared(findings: Findings) -> Plot:
@@ -64,7 +64,7 @@ def repeat_spread(findings: Findings) -> Plot:
 
 def permutation_test(findings: Findings) -> Plot:
     rows, summary = findings.rows("permutations", model=findings.model), findings.summary[findings.model]
-    shuffled, observed = rows["RMSECV"].dropna().to_numpy(float), summary["RMSECV"]
+    shuffled, observed = rows["RMSECV"].dropna().to_numpy(float), rows["observed"].iloc[0]
     axes = new_axes(labelled("RMSECV", findings.unit), "Shuffles")
     both = np.append(shuffled, observed)
     if wide := is_wide(both, 100):
@@ -79,7 +79,7 @@ def permutation_test(findings: Findings) -> Plot:
         [findings.heading(findings.model, "cv"), f"{len(rows):,} shuffles, {p}"],
         f"The references were shuffled {len(rows):,} times, and the selection was repeated each time ({p}). "
         "A model that has learnt something lies to the left of nearly all shuffles.",
-        rows.assign(RMSECV_observed=observed),
+        rows.rename(columns={"observed": "RMSECV_observed"}),
         counted="y",
     )
 

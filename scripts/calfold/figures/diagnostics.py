@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from calfold.base.names import shorten
+from calfold.base.wording import count
 from calfold.figures.plot import Plot, mark_samples, new_axes
 from calfold.figures.style import GUIDE, SMALL
-from calfold.read.names import shorten
-from calfold.report.findings import Findings
-from calfold.report.wording import count
+from calfold.results.findings import Findings
 
 _MOST_NAMED = 5
 _LIMITS = {"calibration": ("T2_calibration", "Q_calibration"), "prediction": ("T2_new", "Q")}

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from calfold.base.format import slugs
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.figures import blocks, coefficients, comparison, diagnostics, selection, spectra, surface
 from calfold.figures import predictions as errors
 from calfold.figures.export import export
+from calfold.figures.gallery import Exhibit, store_exhibits
 from calfold.figures.plot import Plot
-from calfold.report.findings import Findings, all_findings
-from calfold.report.gallery import Exhibit, store_exhibits
-from calfold.report.wording import SOURCES
-from calfold.tables.results import Results
-from calfold.versions.format import slugs
+from calfold.results.findings import Findings, all_findings
+from calfold.results.results import Results
+from calfold.results.wording import SOURCES
 
 Drawings = Iterator[tuple[str, Callable[[], Plot]]]  # each under its file name
 
@@ -68,7 +68,7 @@ def _selection(findings: Findings) -> Drawings:
     validated = {model: slug for model, slug in slugs(findings.summary).items() if findings.rmse(model, "cv")}
     for model, slug in validated.items():
         if findings.rows("candidates", model=model)["setting"].nunique() > 1:
-            ordered = findings.summary[model]["method"] != "sklearn"
+            ordered = findings.results.study.models[model].order in ("components", "penalty")
             draw = selection.selection_curve if ordered else selection.grid_settings
             yield f"selection-{slug}", partial(draw, findings, model)
     if findings.summary[findings.winner]["permutations"]:

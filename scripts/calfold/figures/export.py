@@ -1,7 +1,9 @@
 """Write a plot as SVG and PNG, with its caption and its data."""
 
+import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import matplotlib.style
@@ -13,20 +15,33 @@ from PIL import Image
 from calfold.figures.layout import lay_out
 from calfold.figures.plot import CROWDED, DPI, Plot
 from calfold.figures.style import settings
-from calfold.report.wording import printable
-from calfold.tables.files import write_csv
+from calfold.results.files import write_csv
+from calfold.results.wording import printable
 
 Pointer = tuple[float, float, str]  # a sample's place, in points from the top left corner, and its ID
 
 
-def export(draw: Callable[[], Plot], folder: Path, name: str) -> tuple[Plot, list[Pointer]]:
-    folder.mkdir(parents=True, exist_ok=True)
-    # The salt makes an SVG's ids repeatable, and unlike those of the others on the report's page.
-    style = settings() | {"svg.hashsalt": f"{folder.name}/{name}"}
-    with matplotlib.style.context(["default", style]), warnings.catch_warnings():
+@contextmanager
+def laid_out(draw: Callable[[], Plot], salt: str) -> Iterator[tuple[Plot, Figure]]:
+    """The salt makes an SVG's ids repeatable, and unlike those of the others on the report's page."""
+    with (
+        matplotlib.style.context(["default", settings() | {"svg.hashsalt": salt}]),
+        warnings.catch_warnings(),
+    ):
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the SVG has the character all the same
         plot = draw()
-        figure = lay_out(plot)
+        yield plot, lay_out(plot)
+
+
+def as_png(draw: Callable[[], Plot]) -> bytes:
+    with laid_out(draw, "") as (_, figure):
+        figure.savefig(image := io.BytesIO(), format="png", dpi=200)
+    return image.getvalue()
+
+
+def export(draw: Callable[[], Plot], folder: Path, name: str) -> tuple[Plot, list[Pointer]]:
+    folder.mkdir(parents=True, exist_ok=True)
+    with laid_out(draw, f"{folder.name}/{name}") as (plot, figure):
         figure.savefig(
             folder / f"{name}.svg", dpi=200, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
         )

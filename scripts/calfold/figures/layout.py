@@ -15,8 +15,8 @@ from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator, NullLoc
 
 from calfold.figures.plot import Plot
 from calfold.figures.style import GREY, INK, SIZE, SMALL, WIDTH
-from calfold.report.rounding import decimals_for, number, scientific
-from calfold.report.wording import printable
+from calfold.results.rounding import decimals_for, number, scientific
+from calfold.results.wording import printable
 
 # Lengths are in points.
 _PAGE, _EDGE, _TICK, _LINE, _BAR = WIDTH * 72, 4.0, 5.0, 10.0, 6.0

@@ -11,7 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
 from calfold.figures.style import MARKS, WIDTH
 
 CROWDED = 1500  # samples; beyond it, marks are small, and stored in an SVG as one image

@@ -6,8 +6,8 @@ import pandas as pd
 
 from calfold.figures.plot import Plot, is_wide, new_axes
 from calfold.figures.style import BLUE, GREY, ORANGE, PALE
-from calfold.report.findings import Findings
-from calfold.report.wording import labelled
+from calfold.results.findings import Findings
+from calfold.results.wording import labelled
 
 _MOST_ROWS = 12
 _MOST_CURVES = 30
@@ -17,7 +17,7 @@ _CHOSEN: dict[str, Any] = {"marker": "o", "ms": 8, "mfc": "none", "mec": ORANGE,
 def selection_curve(findings: Findings, model: str) -> Plot:
     """For settings in an order: components, or a ridge penalty."""
     rows, choice = findings.rows("candidates", model=model), findings.summary[model]
-    x = "penalty" if choice["method"] == "ridge" else "components"
+    x = str(findings.results.study.models[model].order)
     rows = rows.astype({x: float}).sort_values(x, kind="stable")
     axes = new_axes("Penalty λ" if x == "penalty" else "Components", labelled("RMSE", findings.unit))
     own = rows[rows["preprocessing"] == choice["preprocessing"]]

@@ -5,14 +5,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
 from calfold.figures.plot import Plot, new_axes, padded
 from calfold.figures.style import SHADES
 from calfold.preprocessing.axis import Axis, axis_of
 from calfold.preprocessing.chain import apply_chain
 from calfold.read.dataset import Predictors
-from calfold.report.findings import Findings
-from calfold.report.wording import labelled
+from calfold.results.findings import Findings
+from calfold.results.wording import labelled
 
 _MOST_VERTICES = 8000  # beyond it, an SVG stores the lines as one image
 

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
+from calfold.base.wording import series
 from calfold.figures.plot import Plot, mark_samples, new_axes, padded
 from calfold.figures.style import BLUE, INK, ORANGE
-from calfold.predict.design import Design
-from calfold.predict.transforms import TRANSFORMS
-from calfold.report.findings import Findings
-from calfold.report.wording import labelled, series
+from calfold.methods.design import Design
+from calfold.methods.transforms import TRANSFORMS
+from calfold.results.findings import Findings
+from calfold.results.wording import labelled
 
 _GRID = 41
 _STAR: dict[str, Any] = {
@@ -105,5 +106,6 @@ def _surface(findings: Findings, design: Design, varied: Mapping[int, Floats]) -
             held.append(f"{factor.name} at {X[0, index]:.4g}")
     # A categorical factor's columns sum to zero over its levels, so zero is their average.
     Z = design.expand(X) * [not any(level for _, level in column) for column in design.columns()]
+    assert findings.calibration.regression is not None
     z = TRANSFORMS[findings.calibration.transform].inverse(findings.calibration.regression.predict(Z))
     return z, f", with {series(held)}" if held else ""

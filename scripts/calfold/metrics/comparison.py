@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.metrics.inference import mean_estimate
 from calfold.metrics.table import unit_of, units_of

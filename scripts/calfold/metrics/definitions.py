@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calfold.arrays import Floats
-from calfold.errors import InputError
+from calfold.base.arrays import Floats
+from calfold.base.errors import InputError
 
 
 def _vector(values: ArrayLike, name: str) -> Floats:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri, stdtr, stdtrit
 
-from calfold.arrays import Floats, Ints
-from calfold.split.units import unit_means, unit_sums
+from calfold.base.arrays import Floats, Ints
+from calfold.base.units import unit_means, unit_sums
 
 ALPHA = 0.05
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
 from calfold.config.study import Conventions
 from calfold.metrics import definitions
 from calfold.metrics.inference import Estimate, line_estimates, mean_estimate, r2_interval, rmse_estimate

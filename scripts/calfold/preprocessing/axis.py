@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
 from calfold.read.dataset import Predictors
 from calfold.read.spacing import usual_steps
 

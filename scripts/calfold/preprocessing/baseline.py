@@ -1,23 +1,27 @@
 """Subtract each spectrum's baseline."""
 
-import numpy as np
+from typing import Annotated
 
-from calfold.arrays import Floats
-from calfold.errors import InputError
+import numpy as np
+from pydantic import Field
+
+from calfold.base.arrays import Floats
+from calfold.base.papers import Paper
+from calfold.config.section import Candidates, Section
 from calfold.preprocessing.axis import Axis, even_out
+from calfold.preprocessing.step import StepRecord
 
 _ITERATIONS = 10
 _SPECTRA_AT_ONCE = 1024
 
 
-def detrend(X: Floats, axis: Axis, order: int) -> Floats:
-    """The residual from a polynomial in wavelength (Barnes et al. 1989, without their SNV)."""
-    if X.shape[1] <= order + 1:
-        raise InputError(
-            f"preprocessing: detrend of order {order} leaves nothing of {X.shape[1]} points. Lower it."
-        )
-    basis = axis.polynomials(order)
-    return X - (X @ basis) @ basis.T
+class Baseline(Section):
+    """A baseline by asymmetric least squares."""
+
+    smoothness: Candidates[Annotated[float, Field(gt=0, le=1e10)]] = (1e5,)
+    """The penalty λ on the baseline's second differences."""
+    asymmetry: Candidates[Annotated[float, Field(gt=0, lt=1)]] = (0.01,)
+    """The weight of the points above the baseline."""
 
 
 def asymmetric_least_squares(X: Floats, axis: Axis, smoothness: float, asymmetry: float) -> Floats:
@@ -74,3 +78,19 @@ def _roughness(positions: Floats) -> Floats:
         for j in range(i, 3):
             bands[j - i, i : i + len(before)] += D[i] * D[j]
     return bands
+
+
+BASELINE = StepRecord(
+    "baseline",
+    "Subtract a smooth baseline that runs under the peaks.",
+    "asymmetric least-squares baseline correction with λ = {smoothness:g} and asymmetry {asymmetry:g}",
+    asymmetric_least_squares,
+    Baseline,
+    paper=Paper(
+        "eilers2005",
+        author="Eilers, P. H. C. and Boelens, H. F. M.",
+        year="2005",
+        title="Baseline correction with asymmetric least squares smoothing",
+        note="Leiden University Medical Centre report",
+    ),
+)

@@ -1,64 +1,56 @@
-"""The table of steps, and how a chain of them is fitted and applied."""
+"""How a chain of steps is fitted, applied, stored and put in words."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import PlainValidator
 
-from calfold.arrays import Bools, Floats, Ints
-from calfold.preprocessing import baseline, intensity, ranges, scatter, variables
+from calfold.base.arrays import Floats, Ints
+from calfold.base.papers import Paper
 from calfold.preprocessing.axis import Axis
-from calfold.preprocessing.savgol import savgol
-from calfold.preprocessing.step import Chain, Step
-
-# (X, axis, **parameters) → X, each row from that row alone
-ROW_WISE: dict[str, Callable[..., Floats]] = {
-    "snv": scatter.snv,
-    "savgol": savgol,
-    "detrend": baseline.detrend,
-    "baseline": baseline.asymmetric_least_squares,
-    "normalize": intensity.normalize,
-    "absorbance": intensity.absorbance,
-}
-# (X, axis, reference, **parameters) → X, where the reference is the training rows' mean spectrum
-REFERENCED: dict[str, Callable[..., Floats]] = {"msc": scatter.emsc, "emsc": scatter.emsc}
-# (X, Y, units, scale, **parameters) → the variables to keep for each response
-SELECTING: dict[str, Callable[..., Bools]] = {"vip": variables.vip, "ipls": variables.ipls}
+from calfold.preprocessing.step import Chain, State, Step
+from calfold.preprocessing.table import STEPS
+from calfold.read.stored import as_tuples
 
 
 @dataclass(frozen=True)
 class FittedStep:
     step: Step
-    reference: Floats | None = None
-    columns: Ints | None = None  # of the step's input
+    state: State
 
     def apply(self, X: Floats, axis: Axis) -> tuple[Floats, Axis]:
-        name, parameters = self.step.name, dict(self.step.parameters)
-        if self.columns is not None:
-            return X.take(self.columns, axis=1), axis.take(self.columns)
-        if self.reference is not None:
-            return REFERENCED[name](X, axis, self.reference, **parameters), axis
-        return ROW_WISE[name](X, axis, **parameters), axis
+        if apply := STEPS[self.step.name].apply:
+            X = apply(X, axis, **self.state, **dict(self.step.parameters))
+        if (columns := self.state.get("columns")) is not None:
+            return X.take(np.asarray(columns), axis=1), axis.take(columns)
+        return X, axis
+
+    def stored(self) -> dict[str, Any]:
+        return {"name": self.step.name, "parameters": dict(self.step.parameters)} | self.state
 
 
-def learns(step: Step) -> bool:
-    """Whether the step must be fitted again in each fold."""
-    return step.name in REFERENCED or step.name in SELECTING
+def _restore(stored: dict[str, Any]) -> FittedStep:
+    step = Step(STEPS[stored.pop("name")].name, tuple(as_tuples(stored.pop("parameters")).items()))
+    return FittedStep(step, {name: np.array(value) for name, value in stored.items() if value is not None})
 
 
-def fit_step(step: Step, X: Floats, axis: Axis) -> FittedStep:
-    """Fit any step but a selector, which needs the response too."""
-    if step.name in REFERENCED:
-        return FittedStep(step, reference=scatter.mean_spectrum(X))
-    if step.name in ROW_WISE:
-        return FittedStep(step)
-    return FittedStep(
-        step, columns=ranges.columns_in(axis, dict(step.parameters)["ranges"], step.name == "keep")
-    )
+FittedSteps = tuple[Annotated[FittedStep, PlainValidator(_restore)], ...]
 
 
-def select_variables(step: Step, X: Floats, Y: Floats, units: Ints, scale: bool) -> Bools:
-    return SELECTING[step.name](X, Y, units, scale, **dict(step.parameters))
+def selects(chain: Chain) -> bool:
+    """Whether the chain chooses variables by the references."""
+    return any(STEPS[step.name].select for step in chain)
+
+
+def fit_step(step: Step, X: Floats, axis: Axis, y: Floats | None = None) -> FittedStep:
+    """Any step but a selector."""
+    record, parameters = STEPS[step.name], dict(step.parameters)
+    state = record.state(axis, **parameters) if record.state else {}
+    if record.learn:
+        state |= record.learn(X, *[y] * record.uses_references, **parameters)
+    return FittedStep(step, state)
 
 
 def apply_chain(steps: Sequence[FittedStep], X: Floats, axis: Axis) -> tuple[Floats, Axis]:
@@ -77,10 +69,22 @@ def fit_chains(
         while tuple(fitted.step for fitted in steps) != chain[: len(steps)]:
             del steps[-1], outputs[-1]
         for step in chain[len(steps) :]:
-            if step.name in SELECTING:
-                mask = select_variables(step, outputs[-1][0], y[:, None], units, scale)[0]
-                steps.append(FittedStep(step, columns=np.flatnonzero(mask)))
+            if select := STEPS[step.name].select:
+                mask = select(outputs[-1][0], y[:, None], units, scale, **dict(step.parameters))[0]
+                steps.append(FittedStep(step, {"columns": np.flatnonzero(mask)}))
             else:
-                steps.append(fit_step(step, *outputs[-1]))
+                steps.append(fit_step(step, *outputs[-1], y))
             outputs.append(steps[-1].apply(*outputs[-1]))
         yield tuple(steps), outputs[-1][0]
+
+
+def describe_steps(steps: Iterable[Step], unit: str, cite: Callable[[Paper], str] = lambda paper: "") -> str:
+    """`unit` is that of the wavelengths. Empty for the raw data."""
+
+    def describe(step: Step) -> str:
+        record = STEPS[step.name]
+        words = record.words.format if isinstance(record.words, str) else record.words
+        text = words(unit=unit, **dict(step.parameters)) + (cite(record.paper) if record.paper else "")
+        return text.replace(") (", "; ")
+
+    return ", then ".join(map(describe, steps))

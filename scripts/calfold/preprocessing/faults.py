@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from calfold.arrays import Bools
-from calfold.errors import InputError
+from calfold.base.arrays import Bools
+from calfold.base.errors import InputError
 
 
 class RowError(InputError):

@@ -1,15 +1,34 @@
 """Keep or drop ranges of wavelengths."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import BeforeValidator, Field
 
-from calfold.arrays import Ints
-from calfold.errors import InputError
+from calfold.base.errors import InputError
+from calfold.base.wording import series
+from calfold.config.data import WavelengthRange
+from calfold.config.section import listed
 from calfold.preprocessing.axis import Axis
+from calfold.preprocessing.step import State, StepRecord
 
 
-def columns_in(axis: Axis, ranges: Sequence[Sequence[float]], keep: bool) -> Ints:
+def _as_ranges(value: Any) -> Any:
+    ranges = listed(value)
+    if len(ranges) == 2 and all(isinstance(end, int | float) for end in ranges):
+        ranges = [ranges]
+    return [
+        {"from": span[0], "to": span[1]} if isinstance(span, list | tuple) and len(span) == 2 else span
+        for span in ranges
+    ]
+
+
+Ranges = Annotated[tuple[WavelengthRange, ...], BeforeValidator(_as_ranges), Field(min_length=1)]
+
+
+def columns_in(axis: Axis, ranges: Sequence[Sequence[float]], keep: bool) -> State:
     positions = axis.positions
     inside = np.zeros(len(positions), dtype=bool)
     for low, high in ranges:
@@ -22,4 +41,24 @@ def columns_in(axis: Axis, ranges: Sequence[Sequence[float]], keep: bool) -> Int
         inside |= within
     if inside.all() and not keep:
         raise InputError("preprocessing: drop leaves no wavelengths. Narrow its ranges.")
-    return np.flatnonzero(inside == keep)
+    return {"columns": np.flatnonzero(inside == keep)}
+
+
+def _words(verb: str, unit: str, ranges: Sequence[Sequence[float]]) -> str:
+    return f"{verb} {series(f'{low:g}–{high:g}' for low, high in ranges)} {unit}".rstrip()
+
+
+KEEP = StepRecord(
+    "keep",
+    "Keep these wavelengths: `[900, 1000]`, `{from: 900, to: 1000}`, or a list of such ranges.",
+    partial(_words, "restriction to"),
+    parameters=Ranges,
+    state=partial(columns_in, keep=True),
+)
+DROP = StepRecord(
+    "drop",
+    "Drop these wavelengths, written as for `keep`.",
+    partial(_words, "removal of"),
+    parameters=Ranges,
+    state=partial(columns_in, keep=False),
+)

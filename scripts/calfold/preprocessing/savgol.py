@@ -2,14 +2,41 @@
 
 import math
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
+from pydantic import model_validator
 
-from calfold.arrays import Floats
-from calfold.errors import InputError
+from calfold.base.arrays import Floats
+from calfold.base.errors import InputError
+from calfold.base.papers import Paper
+from calfold.config.section import Candidates, Count, Order, Section
 from calfold.preprocessing.axis import Axis, even_out
+from calfold.preprocessing.step import StepRecord
 
 _BAND = 48  # output columns in each matrix product
+
+
+class Savgol(Section):
+    """A Savitzky–Golay filter."""
+
+    window: Candidates[Count] = (11,)
+    """Points in the window; odd."""
+    order: Candidates[Order] = (2,)
+    """The order of the local polynomial."""
+    derivative: Candidates[Order] = (0,)
+    """0 smooths; 1 and 2 give the first and second derivative."""
+
+    @model_validator(mode="after")
+    def _fits_its_window(self) -> Self:
+        if any(window % 2 == 0 for window in self.window):
+            raise ValueError("A savgol window has a centre point. Give an odd number.")
+        if not max(self.derivative) <= min(self.order) <= max(self.order) < min(self.window):
+            raise ValueError(
+                "savgol needs derivative ≤ order < window in every combination. "
+                "Change them, or write separate chains."
+            )
+        return self
 
 
 def savgol(X: Floats, axis: Axis, window: int, order: int, derivative: int) -> Floats:
@@ -46,3 +73,28 @@ def _bands(stretch: bytes, window: int, order: int, derivative: int) -> list[tup
         np.put_along_axis(block, neighbours[writes] - first, weights[writes], axis=1)
         bands.append((slice(first, last + 1), writes, block.T))
     return bands
+
+
+def _words(unit: str, window: int, order: int, derivative: int) -> str:
+    names = ("Savitzky–Golay smoothing", *(f"a Savitzky–Golay {n} derivative" for n in ("first", "second")))
+    result = names[derivative] if derivative < 3 else f"Savitzky–Golay derivative {derivative}"
+    return f"{result} over {window} points with a polynomial of order {order}"
+
+
+SAVGOL = StepRecord(
+    "savgol",
+    "Smoothing and derivatives.",
+    _words,
+    savgol,
+    Savgol,
+    paper=Paper(
+        "savitzky1964",
+        author="Savitzky, A. and Golay, M. J. E.",
+        year="1964",
+        title="Smoothing and differentiation of data by simplified least squares procedures",
+        journal="Analytical Chemistry",
+        volume="36",
+        pages="1627--1639",
+        doi="10.1021/ac60214a047",
+    ),
+)

@@ -1,9 +1,38 @@
-"""A step with one value for each parameter, and its name in the results."""
+"""What every preprocessing step declares, and a step with one value for each parameter."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-SELECTORS = ("vip", "ipls")
+from calfold.base.arrays import Bools, Floats
+from calfold.base.papers import Paper
+from calfold.config.section import Section
+
+State = dict[str, Any]  # arrays or numbers, by name. `columns` narrows the spectrum to those of its columns
+
+
+class NoParameters(Section):
+    """A step without parameters."""
+
+
+@dataclass(frozen=True)
+class StepRecord:
+    """Each function also takes the step's parameters, by name."""
+
+    name: str
+    summary: str  # for the config reference
+    words: (
+        str | Callable[..., str]
+    )  # for the methods text; formatted or called with `unit` and the parameters
+    apply: Callable[..., Floats] | None = None  # (X, axis, **state): each row from that row alone
+    parameters: Any = NoParameters  # its section of the config
+    state: Callable[..., State] | None = None  # (axis): what depends on the wavelengths alone
+    learn: Callable[..., State] | None = None  # (X), from each fold's training rows
+    uses_references: bool = False  # then `learn` takes (X, y)
+    select: Callable[..., Bools] | None = None  # (X, Y, units, scale): the columns to keep for each response
+    needs_wavelengths: bool = True
+    cost: float = 1  # of cross-validating after it, against after a step that learns nothing
+    paper: Paper | None = None
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
 from calfold.read.grid import Cell
 
 

@@ -6,8 +6,8 @@ from typing import cast
 
 import numpy as np
 
-from calfold import limits
-from calfold.arrays import Floats
+from calfold.base import limits
+from calfold.base.arrays import Floats
 from calfold.read.batch import Batch, Fault
 from calfold.read.grid import Cell, Row, Run, cell_text, check_limit, is_filled
 from calfold.read.header import usual_width

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
 from calfold.read.ids import find_id
 from calfold.read.keys import OPTIONS
 from calfold.read.options import ReadOptions

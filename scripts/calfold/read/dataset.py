@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from calfold.arrays import Bools, Floats, Ints
+from calfold.base.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from calfold.base.names import label_key, name_key, shorten
 from calfold.read.grid import cell_text
-from calfold.read.names import label_key, name_key, shorten
 from calfold.read.numbers import is_number, rough_number
 from calfold.read.rows import read_rows
 from calfold.read.study_data import lacks_a_level

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 
 Cell = str | float  # a float where the format stores numbers as numbers
 

@@ -8,11 +8,11 @@ from typing import Literal
 
 import numpy as np
 
-from calfold.arrays import Floats
-from calfold.errors import InputError
+from calfold.base.arrays import Floats
+from calfold.base.errors import InputError
+from calfold.base.names import is_id_name, list_names, name_key
 from calfold.read.grid import Grid, Row, cell_text, is_filled
 from calfold.read.keys import Keys
-from calfold.read.names import is_id_name, list_names, name_key
 from calfold.read.numbers import Decimal, is_missing, is_number, rough_number
 from calfold.read.unit_rows import count_unit_rows, is_under_header, units_in
 from calfold.read.wavelengths import find_bands, is_ordered

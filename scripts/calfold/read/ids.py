@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Sequence
 
+from calfold.base.names import ID_NAMES, name_key
 from calfold.read.grid import Cell, cell_text
-from calfold.read.names import ID_NAMES, name_key
 from calfold.read.numbers import MISSING_MARKS, is_missing, is_number, rough_number
 from calfold.read.table import Table
 from calfold.read.wavelengths import is_ordered

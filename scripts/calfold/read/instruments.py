@@ -11,10 +11,11 @@ from typing import cast
 
 import numpy as np
 
-from calfold import limits
-from calfold.arrays import Floats
+from calfold.base import limits
+from calfold.base.arrays import Floats
+from calfold.base.errors import InputError
+from calfold.base.names import list_names
 from calfold.config.source import Source
-from calfold.errors import InputError
 from calfold.read.formats.asd import read_asd
 from calfold.read.formats.failures import reading
 from calfold.read.formats.jcamp import read_jcamp
@@ -27,7 +28,6 @@ from calfold.read.formats.spectrum import SINGLE_BEAM, NoSpectrum, Spectrum, sta
 from calfold.read.grid import Cell, Grid, Row, Run, check_limit
 from calfold.read.interpolation import Interpolation, find_interpolation, locate
 from calfold.read.keys import Keys
-from calfold.read.names import list_names
 from calfold.read.wavelengths import describe_axis, same_axis, standard_unit
 
 _READERS: dict[str, Callable[[bytes], list[Spectrum]]] = {

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Bools, Floats, Ints
-from calfold.errors import InputError
+from calfold.base.arrays import Bools, Floats, Ints
+from calfold.base.errors import InputError
 from calfold.read.keys import Keys
 
 _GAP = 3  # neighbours this many steps apart have a stretch between them that was not measured

@@ -8,12 +8,12 @@ from itertools import permutations
 
 import numpy as np
 
-from calfold import limits
-from calfold.arrays import Ints
-from calfold.errors import InputError
+from calfold.base import limits
+from calfold.base.arrays import Ints
+from calfold.base.errors import InputError
+from calfold.base.names import is_id_name, list_names, name_key
 from calfold.read.grid import Cell, Grid, Row, Run, cell_text, check_limit, is_filled
 from calfold.read.header import Header
-from calfold.read.names import is_id_name, list_names, name_key
 from calfold.read.numbers import Decimal, is_number, rough_number
 from calfold.read.wavelengths import find_bands, parse_wavelength, standard_unit
 

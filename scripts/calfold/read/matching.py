@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 from calfold.read.dataset import Predictors
 from calfold.read.ids import suggest_layout
 from calfold.read.interpolation import Interpolation, find_interpolation

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from calfold.arrays import Bools, Floats
+from calfold.base.arrays import Bools, Floats
 
 # Nines (-9, 99.9, -999.25, 9998), another repeated digit (-777), or the end of an integer type.
 _CODE = re.compile(r"-9|-?(99(\.9+)?|9{3,}([78]|\.9+|\.25)?|([1-8])\4{2,}|3276[78]|65535|214748364[78])")

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from calfold.arrays import Floats
-from calfold.errors import InputError
+from calfold.base.arrays import Floats
+from calfold.base.errors import InputError
+from calfold.base.names import label_key, shorten, suggest_name
 from calfold.read.batches import Batch, Fault, read_batches
 from calfold.read.dataset import Predictors
 from calfold.read.grid import Cell, Grid, Row, cell_text
 from calfold.read.ids import find_id, sample_ids
 from calfold.read.keys import OPTIONS, Keys
 from calfold.read.matching import match_predictors
-from calfold.read.names import label_key, shorten, suggest_name
 from calfold.read.numbers import Decimal
 from calfold.read.options import ReadOptions
 from calfold.read.table import Table, open_table
@@ -48,12 +48,6 @@ def samples_in_frame(frame: "pd.DataFrame", predictors: Predictors, interpolate:
     """A DataFrame's rows, with its columns matched as a file's are."""
     import pandas as pd
 
-    if frame.empty:
-        raise InputError("The DataFrame is empty. Give it a row for each sample.")
-
-    def cells(values: Iterable[object]) -> list[Cell]:
-        return [value if isinstance(value, float) else str(value) for value in values]
-
     def whole(numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
         chosen = frame.iloc[:, list(numeric)]
         if len(chosen.select_dtypes(exclude="number").columns):
@@ -61,15 +55,22 @@ def samples_in_frame(frame: "pd.DataFrame", predictors: Predictors, interpolate:
         X = chosen.to_numpy(float, na_value=np.nan)
         bad = np.argwhere(~np.isfinite(X))[:1].tolist()
         faults = {row: Fault(numeric[place], "this is not a finite number.") for row, place in bad}
-        yield Batch(list(range(1, len(X) + 1)), X, {c: cells(frame.iloc[:, c]) for c in other}, faults)
+        yield Batch(list(range(1, len(X) + 1)), X, {c: _cells(frame.iloc[:, c]) for c in other}, faults)
 
-    head = [Row(number, cells(row)) for number, row in enumerate(frame.head(8).to_numpy(object), start=1)]
-    unnamed = predictors.kind == "headerless" and isinstance(frame.columns, pd.RangeIndex)
-    headers = tuple("" if unnamed else cell_text(name) for name in cells(frame.columns))
-    table = Table(
-        Grid("the DataFrame", lambda run: iter(head)), Keys(""), headers, head, Decimal(), False, ()
-    )
+    table = frame_table(frame, predictors.kind == "headerless" and isinstance(frame.columns, pd.RangeIndex))
     return next(_matched(table, predictors, None, interpolate, whole))
+
+
+def frame_table(frame: "pd.DataFrame", headerless: bool) -> Table:
+    if frame.empty:
+        raise InputError("The DataFrame is empty. Give it a row for each sample.")
+    head = [Row(number, _cells(row)) for number, row in enumerate(frame.head(8).to_numpy(object), start=1)]
+    headers = tuple("" if headerless else cell_text(name) for name in _cells(frame.columns))
+    return Table(Grid("the DataFrame", lambda run: iter(head)), Keys(""), headers, head, Decimal(), False, ())
+
+
+def _cells(values: Iterable[object]) -> list[Cell]:
+    return [value if isinstance(value, float) else str(value) for value in values]
 
 
 def _matched(

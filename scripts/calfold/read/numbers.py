@@ -12,10 +12,10 @@ from typing import cast
 
 import numpy as np
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
+from calfold.base.names import name_key, shorten
 from calfold.read.grid import Cell, cell_text
 from calfold.read.keys import Keys
-from calfold.read.names import name_key, shorten
 
 MISSING_MARKS = frozenset(
     ["", "na", "n/a", "n.a.", "nan", "#n/a", "#nv", "<na>", "null", "missing", "-", "--", "–", "—", "?", "."]

@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from calfold.base.errors import InputError
 from calfold.config.source import Source
-from calfold.errors import InputError
 from calfold.read.keys import OPTIONS
 
 

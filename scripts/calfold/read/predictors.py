@@ -8,15 +8,15 @@ from itertools import compress
 
 import numpy as np
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
+from calfold.base.errors import InputError
+from calfold.base.names import list_names, name_key
 from calfold.config.data import Data, WavelengthChoice
-from calfold.errors import InputError
 from calfold.read.dataset import Predictors
 from calfold.read.grid import take_head
 from calfold.read.header import wide_rows
 from calfold.read.ids import suggest_layout
 from calfold.read.interpolation import Interpolation
-from calfold.read.names import list_names, name_key
 from calfold.read.numbers import is_missing, parse_cells, rough_number
 from calfold.read.spacing import confirm_strays, is_ordered
 from calfold.read.table import Table

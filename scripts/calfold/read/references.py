@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
+from calfold.base.errors import InputError
+from calfold.base.names import list_names, name_key
 from calfold.config.data import Data
-from calfold.errors import InputError
 from calfold.read.ids import find_id, suggest_layout
 from calfold.read.keys import REFERENCES
-from calfold.read.names import list_names, name_key
 from calfold.read.rows import Rows, read_rows
 from calfold.read.table import open_table
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
-from calfold.errors import InputError
+from calfold.base.arrays import Floats, Ints
+from calfold.base.errors import InputError
+from calfold.base.names import list_names, name_key
 from calfold.read.batches import Batch, read_whole
 from calfold.read.grid import Cell, cell_text
 from calfold.read.ids import is_counter, sample_ids
 from calfold.read.missing_codes import find_codes
-from calfold.read.names import list_names, name_key
 from calfold.read.numbers import (
     find_decimal,
     is_missing,

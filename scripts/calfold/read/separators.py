@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
+from calfold.base.names import name_key
 from calfold.read.keys import Keys
-from calfold.read.names import name_key
 from calfold.read.numbers import is_number
 
 _BY_PRIORITY = ("\t", ";", "|", ",", " ")

@@ -6,7 +6,7 @@ from itertools import pairwise, product
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from calfold.arrays import Bools, Floats
+from calfold.base.arrays import Bools, Floats
 
 _FAR_STEPS = 10
 _MOST_STRAYS = 4  # at one end of a short axis; more in even steps are a range of their own

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 from calfold.read.dataset import Dataset, Predictors
 
 if TYPE_CHECKING:

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
+from calfold.base.errors import InputError
+from calfold.base.names import find_name, label_key, name_key
 from calfold.config.data import Data
-from calfold.errors import InputError
 from calfold.read.dataset import Dataset, Predictors
 from calfold.read.ids import find_id, suggest_layout
 from calfold.read.keys import DATA, PREDICTION_FILE, Keys
 from calfold.read.matching import match_predictors
-from calfold.read.names import find_name, label_key, name_key
 from calfold.read.numbers import is_missing
 from calfold.read.predictors import Choice, choose_predictors
 from calfold.read.references import REMEDY, join_references, open_references

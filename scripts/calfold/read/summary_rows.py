@@ -10,11 +10,11 @@ from itertools import takewhile
 
 import numpy as np
 
-from calfold.arrays import Floats
-from calfold.errors import InputError
+from calfold.base.arrays import Floats
+from calfold.base.errors import InputError
+from calfold.base.names import label_pattern, list_names
 from calfold.read.batch import Batch, Fault
 from calfold.read.grid import cell_text
-from calfold.read.names import label_pattern, list_names
 from calfold.read.numbers import is_number, parse_cells
 from calfold.read.table import Table
 from calfold.read.tally import Tally

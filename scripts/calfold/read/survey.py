@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from calfold.base.errors import InputError
+from calfold.base.names import name_key
 from calfold.config.data import Data
 from calfold.config.source import Source
-from calfold.errors import InputError
 from calfold.read.dataset import Dataset
 from calfold.read.factors import PREDICTION_MARK, find_factors
 from calfold.read.ids import find_id, is_counter
 from calfold.read.keys import OPTIONS
-from calfold.read.names import name_key
 from calfold.read.numbers import is_missing, is_number
 from calfold.read.predictors import rival_spectra
 from calfold.read.spacing import is_ordered

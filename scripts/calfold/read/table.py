@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import dropwhile
 
+from calfold.base.errors import InputError
+from calfold.base.names import find_name, list_names, name_key, shorten
 from calfold.config.source import Source
-from calfold.errors import InputError
 from calfold.read.formats.failures import reading
 from calfold.read.formats.frame import open_frame, open_variable
 from calfold.read.formats.parquet import read_parquet
@@ -16,7 +17,6 @@ from calfold.read.header import find_header, usual_width
 from calfold.read.instruments import is_instrument_file, is_scan_for, open_spectra
 from calfold.read.keys import Keys
 from calfold.read.long_table import widen
-from calfold.read.names import find_name, list_names, name_key, shorten
 from calfold.read.numbers import Decimal, find_decimal, is_number
 from calfold.read.transpose import transpose
 from calfold.read.wavelengths import find_bands

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from calfold.arrays import Bools, Floats
+from calfold.base.arrays import Bools, Floats
 
 _MOST_LEVELS = 12  # of a factor in a designed experiment
 _ROWS_JUDGED = 200

@@ -12,9 +12,9 @@ from typing import IO, Any, cast
 
 import chardet
 
-from calfold import limits
+from calfold.base import limits
+from calfold.base.errors import InputError
 from calfold.config.source import Source
-from calfold.errors import InputError
 from calfold.read.grid import Cell, Grid, Row, Run, check_limit, is_filled
 from calfold.read.keys import Keys
 from calfold.read.separators import find_separator, may_be_one_column, split_line

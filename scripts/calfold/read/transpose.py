@@ -4,12 +4,12 @@ import math
 from array import array
 from collections.abc import Iterator, Sequence
 
-from calfold import limits
+from calfold.base import limits
+from calfold.base.errors import InputError
+from calfold.base.names import name_key
 from calfold.config.source import Source
-from calfold.errors import InputError
 from calfold.read.grid import Cell, Grid, Row, Run, cell_text, check_limit, is_filled, take_head
 from calfold.read.header import usual_width, wide_rows
-from calfold.read.names import name_key
 from calfold.read.numbers import Decimal, find_decimal, parse_number
 from calfold.read.wavelengths import parse_wavelength
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from calfold.base.names import label_pattern
 from calfold.read.grid import Row, cell_text
-from calfold.read.names import label_pattern
 from calfold.read.numbers import is_missing, is_number
 
 _MOST_ROWS = 4

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
 from calfold.read.numbers import Decimal, parse_number, rough_number
 from calfold.read.spacing import are_years, cover_one_range, find_restarts, find_strays
 from calfold.read.spacing import is_ordered as is_ordered

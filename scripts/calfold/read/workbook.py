@@ -20,10 +20,10 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from calfold import limits
-from calfold.errors import InputError
+from calfold.base import limits
+from calfold.base.errors import InputError
+from calfold.base.names import find_name
 from calfold.read.grid import Cell, Grid, Row, Run, check_limit, is_filled
-from calfold.read.names import find_name
 from calfold.read.workbook_size import SPAN, check_workbook_size
 
 

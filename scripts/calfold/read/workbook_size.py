@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO
 from xml.parsers import expat
 
-from calfold import limits
+from calfold.base import limits
 from calfold.read.grid import check_limit
 
 SPAN = "cells from A1 to the last one filled"

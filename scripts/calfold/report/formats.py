@@ -5,7 +5,7 @@ import textwrap
 import unicodedata
 
 from calfold.report.tables import Table
-from calfold.report.wording import printable
+from calfold.results.wording import printable
 
 _LATEX = {
     **{character: f"\\{character}" for character in "#$%&_{}"},

@@ -1,17 +1,18 @@
 """A paper's methods text, from what was run."""
 
 import platform
+import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 
 import calfold
-from calfold.config.steps import expand_chains
-from calfold.report.findings import Findings
-from calfold.report.papers import Paper, load_papers
-from calfold.report.steps import describe_steps
-from calfold.report.templating import render
+from calfold.base.papers import Paper
+from calfold.preprocessing.chain import describe_steps
+from calfold.preprocessing.declared import expand_chains
+from calfold.report.templating import TEMPLATES, render
 from calfold.report.verdict import describe_model
+from calfold.results.findings import Findings
 from calfold.split.folds import MAX_OUTER_FOLDS
 
 _MOST_CHAINS = 6  # that are spelt out one by one
@@ -23,14 +24,23 @@ class Methods:
     papers: list[Paper]  # just those cited
 
 
-def describe_methods(responses: Sequence[Findings]) -> Methods:
-    results, papers, cited = responses[0].results, load_papers(), set()
+def load_papers() -> dict[str, Paper]:
+    """Those that belong to no one method or step."""
+    entries = tomllib.loads((TEMPLATES / "papers.toml").read_text(encoding="utf-8"))
+    return {key: Paper(key, **fields) for key, fields in entries.items()}
 
-    def cite(key: str) -> str:
-        if key in cited:
-            return ""
-        cited.add(key)
-        return f" ({papers[key].citation()})"
+
+def describe_methods(responses: Sequence[Findings]) -> Methods:
+    results, papers, cited = responses[0].results, load_papers(), {}
+
+    def cite(paper: Paper | str) -> str:
+        paper = papers[paper] if isinstance(paper, str) else paper
+        first, cited[paper.key] = paper.key not in cited, paper
+        return f" ({paper.citation()})" * first
+
+    def remarks() -> list[str]:
+        kinds = {model.method: model for model in results.study.models.values()}
+        return list(filter(None, (model.remark(cite) for model in kinds.values())))
 
     def chains(model: str) -> list[str]:
         declared = getattr(results.study.models[model], "preprocessing", ((),))
@@ -68,12 +78,13 @@ def describe_methods(responses: Sequence[Findings]) -> Methods:
         fold_count=folds,
         fewer_folds=folds > MAX_OUTER_FOLDS,
         cite=cite,
+        remarks=remarks,
         chains=chains,
         describe_model=describe_model,
         software=software(results.libraries),
     )
     paragraphs = [" ".join(filter(None, part.replace("\n", " ").split(" "))) for part in text.split("\n\n")]
-    return Methods(list(filter(None, paragraphs)), [papers[key] for key in sorted(cited)])
+    return Methods(list(filter(None, paragraphs)), [cited[key] for key in sorted(cited)])
 
 
 def software(libraries: dict[str, str]) -> dict[str, str]:

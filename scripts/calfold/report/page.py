@@ -9,11 +9,12 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from calfold.report import rounding, tables, verdict
-from calfold.report.findings import Findings, study_notes
-from calfold.report.gallery import load_exhibits
+from calfold.figures.gallery import load_exhibits
+from calfold.report import tables, verdict
 from calfold.report.methods import Methods, software
 from calfold.report.templating import TEMPLATES, render
+from calfold.results import rounding
+from calfold.results.findings import Findings, study_notes
 
 
 def render_page(responses: Sequence[Findings], methods: Methods, folders: Sequence[Path]) -> str:

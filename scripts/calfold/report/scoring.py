@@ -6,18 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from calfold.base.errors import InputError
+from calfold.base.names import label_key, list_names, name_key
+from calfold.base.units import link_units, number_by_first_row
+from calfold.base.wording import count
 from calfold.config.study import Conventions
-from calfold.errors import InputError
 from calfold.metrics.table import error_sign, metric_rows
 from calfold.read.columns import Columns
-from calfold.read.names import label_key, list_names, name_key
 from calfold.report import formats
-from calfold.report.findings import records
 from calfold.report.tables import metric_table
-from calfold.report.wording import count
-from calfold.split.units import link_units, number_by_first_row
-from calfold.tables import concerns
-from calfold.tables.columns import COLUMNS
+from calfold.results import concerns
+from calfold.results.columns import COLUMNS
+from calfold.results.findings import records
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from calfold.config.study import WHOLE_PROCEDURE, Conventions
-from calfold.report.findings import Findings, Row, records, rmse_row
-from calfold.report.rounding import (
+from calfold.report.verdict import ERRORS, RULES, describe_model
+from calfold.results.findings import Findings, Row, records, rmse_row
+from calfold.results.rounding import (
     UNDEFINED,
     at_least,
     decimals_for,
@@ -18,8 +19,7 @@ from calfold.report.rounding import (
     supported_decimals,
     with_interval,
 )
-from calfold.report.verdict import ERRORS, RULES, describe_model
-from calfold.report.wording import SOURCES, capital, difference, fitted_scale, labelled
+from calfold.results.wording import SOURCES, capital, difference, fitted_scale, labelled
 
 _MOST_ROWS = 40
 _METRICS = {

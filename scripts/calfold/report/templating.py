@@ -4,7 +4,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
-from calfold.report import wording
+from calfold.base.wording import count, series
+from calfold.results import wording
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -18,4 +19,4 @@ def render(template: str, **context: object) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template(template).render(context, words=wording)
+    return environment.get_template(template).render(context, words=wording, count=count, series=series)

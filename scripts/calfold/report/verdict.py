@@ -1,10 +1,11 @@
 """The answer in plain words: which model won, and what error to expect."""
 
+from calfold.base.wording import count, series
 from calfold.config.study import CRITERIA, WHOLE_PROCEDURE
-from calfold.report.findings import Findings, records
-from calfold.report.rounding import decimals_for, estimate, interval, number, p_statement, supported_decimals
-from calfold.report.steps import describe_steps
-from calfold.report.wording import METHODS, amount, count, fitted_scale, series
+from calfold.preprocessing.chain import describe_steps
+from calfold.results.findings import Findings, records
+from calfold.results.rounding import decimals_for, estimate, interval, number, p_statement, supported_decimals
+from calfold.results.wording import amount, fitted_scale
 
 ERRORS = {
     "prediction": "RMSEP",
@@ -23,18 +24,12 @@ RULES = {
 
 def describe_model(findings: Findings, model: str) -> str:
     config, row = findings.results.study.models[model], findings.summary[model]
-    text = METHODS[config.method]
-    if config.method == "sklearn":
-        text = f"scikit-learn's {config.estimator}"
-    if config.method == "surface":
-        products = {None: "", True: " with interactions", False: " without interactions"}[config.interactions]
-        text = f"a response surface {'with listed terms' if config.terms else f'of degree {config.degree}'}"
-        text += products
-    text += " on autoscaled predictors" * getattr(config, "scale", False)
+    text = config.describe() + " on autoscaled predictors" * config.autoscales
     text += f" with {row['setting']}" if row["setting"] else ""
     if config.transform != "none":
         text += f", fitted to {fitted_scale(findings.response, '', config.transform)}"
-    steps = (fitted.step for fitted in findings.results.models[findings.response, model].calibration.steps)
+    calibration = findings.results.models[findings.response, model].calibration
+    steps = (fitted.step for fitted in calibration.steps if not calibration.members)
     chain = describe_steps(steps, findings.results.predictors.unit)
     return f"{text}, after {chain}" if chain else text
 

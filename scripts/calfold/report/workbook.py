@@ -8,7 +8,7 @@ import pandas as pd
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
-from calfold.tables.results import Results
+from calfold.results.results import Results
 
 MOST_CELLS = 500_000  # in a sheet; also keeps it under Excel's 1,048,576 rows
 _CONTENTS = {

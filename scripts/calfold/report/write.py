@@ -1,13 +1,13 @@
 """Write the files that a person reads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from calfold.report import formats, tables, verdict
-from calfold.report.findings import Findings, all_findings, study_notes
 from calfold.report.methods import describe_methods
 from calfold.report.page import render_page
-from calfold.tables.results import Results
+from calfold.results.findings import all_findings, study_notes
+from calfold.results.results import Results
 
 
 def write_report(results: Results, figures: list[Path], folder: Path) -> None:
@@ -24,7 +24,7 @@ def write_report(results: Results, figures: list[Path], folder: Path) -> None:
         "report.html": render_page(responses, methods, figures),
         "summary.md": "\n".join(map(formats.markdown, summaries)),
         "summary.tex": "\n".join([r"% Needs \usepackage{booktabs}.", *map(formats.latex, summaries)]),
-        "summary.txt": "\n".join(_brief(results, responses, summaries)),
+        "summary.txt": "\n".join(brief(results)),
         "methods.md": "\n\n".join(prose),
         "references.bib": "\n".join(paper.bibtex() for paper in methods.papers),
     }
@@ -32,19 +32,17 @@ def write_report(results: Results, figures: list[Path], folder: Path) -> None:
         (folder / name).write_text(text.rstrip() + "\n", encoding="utf-8")
 
 
-def _brief(
-    results: Results, responses: Sequence[Findings], summaries: Sequence[tables.Table]
-) -> Iterator[str]:
+def brief(results: Results) -> Iterator[str]:
     """What a run prints at its end."""
     yield from formats.wrapped(f"{results.study.name}, version {results.version}")
     for note in study_notes(results, worrying=True):
         yield from formats.wrapped(note["text"], "  ! ")
-    for findings, summary in zip(responses, summaries, strict=True):
+    for findings in all_findings(results):
         yield ""
         yield from formats.wrapped(f"{findings.response}: {verdict.expected_error(findings)}")
         yield from formats.wrapped(f"{verdict.choice(findings)} {verdict.stationary_point(findings)}", "  ")
         yield ""
-        yield from (f"  {line}" for line in formats.aligned(summary))
+        yield from (f"  {line}" for line in formats.aligned(tables.summary(findings)))
         worries = findings.notes(worrying=True)
         yield from [""] * bool(worries)
         for note in worries:

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from calfold.arrays import Bools, Floats, Ints
-from calfold.notes import Note
+from calfold.base.arrays import Bools, Floats, Ints
+from calfold.base.names import find_name
+from calfold.base.notes import Note
+from calfold.base.units import number_by_first_row
 from calfold.read.dataset import Dataset, Predictors
-from calfold.read.names import find_name
-from calfold.split.units import number_by_first_row
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Block:
     metadata: dict[str, tuple[str, ...]]
     groups: Ints | None = None  # what folds keep whole, where data.group is given: units, or sets of them
     has_id: Bools | None = None
+    input_order: tuple[str, ...] = ()  # the predictors as the data had them, where that differs
 
     def take(self, index: Ints) -> Self:
         if len(index) == len(self.rows):
@@ -67,6 +68,7 @@ def make_block(dataset: Dataset, rows: Ints, units: Ints, groups: Ints | None) -
         {name: tuple(cells[row] for row in rows) for name, cells in dataset.metadata.items()},
         groups,
         dataset.has_id[rows],
+        () if predictors == dataset.predictors else dataset.predictors.names,
     )
 
 
@@ -88,3 +90,6 @@ class Split:
     calibration: Block
     prediction: Block
     roster: Roster
+
+    def measured(self, response: str) -> tuple[Block, Block]:
+        return self.calibration.measured(response), self.prediction.measured(response)

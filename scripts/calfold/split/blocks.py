@@ -5,16 +5,16 @@ from fractions import Fraction
 
 import numpy as np
 
-from calfold.arrays import Bools, Ints
+from calfold.base.arrays import Bools, Ints
+from calfold.base.errors import InputError
+from calfold.base.names import find_name, label_key, name_key, suggest_name
+from calfold.base.notes import Note
+from calfold.base.units import link_units, number_by_first_row, rows_by_label, unit_means, unit_sums
 from calfold.config.split import ColumnSplit, FileSplit, NoSplit, ResponseSplit, SizedSplit, SplitConfig
-from calfold.errors import InputError
-from calfold.notes import Note
 from calfold.read.dataset import Dataset
-from calfold.read.names import find_name, label_key, name_key, suggest_name
 from calfold.split.block import Block, Roster, Split, make_block
 from calfold.split.designed import DESIGNED, Units
 from calfold.split.links import are_large, find_links, group_labels, link_notes
-from calfold.split.units import link_units, number_by_first_row, rows_by_label, unit_means, unit_sums
 
 _BIASED = {
     "kennard-stone": "Kennard–Stone keeps the extreme samples for calibration, which makes RMSEP optimistic",

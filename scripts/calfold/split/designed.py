@@ -8,8 +8,8 @@ from itertools import islice
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
-from calfold.errors import InputError
+from calfold.base.arrays import Floats, Ints
+from calfold.base.errors import InputError
 from calfold.split.distances import Distance, euclidean, farthest_pair, spread_out
 
 
@@ -30,7 +30,12 @@ def random(units: Units, size: int, seed: int) -> Ints:
         seen[name] += 1  # units share an ID where duplicates are independent
         digests.append(hashlib.sha256(f"{seed} {seen[name]} {name}".encode()).hexdigest())
     order = np.argsort(digests)
-    return order[: np.searchsorted(units.sizes[order].cumsum(), size) + 1]
+    chosen, rows = [], 0
+    for unit in order:
+        if rows < size and rows + units.sizes[unit] <= 1.5 * size:  # a large group must not swell the block
+            chosen.append(unit)
+            rows += units.sizes[unit]
+    return np.array(chosen or [order[units.sizes[order].argmin()]])
 
 
 def kennard_stone(units: Units, size: int, seed: int) -> Ints:

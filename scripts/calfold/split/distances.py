@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from calfold.arrays import Bools, Floats, Ints
+from calfold.base.arrays import Bools, Floats, Ints
 
 Distance = Callable[[Ints, Ints], Floats]  # (a,), (b,) → (a, b)
 

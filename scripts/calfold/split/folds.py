@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Ints
+from calfold.base.arrays import Ints
+from calfold.base.errors import InputError
+from calfold.base.names import label_key
+from calfold.base.notes import Note
+from calfold.base.randomness import generator
+from calfold.base.units import number_by_first_row
 from calfold.config.split import ColumnFolds, FoldsConfig, KFolds, RandomFolds
-from calfold.errors import InputError
-from calfold.notes import Note
-from calfold.randomness import generator
-from calfold.read.names import label_key
 from calfold.split.block import Block
-from calfold.split.units import number_by_first_row
 
 MAX_OUTER_FOLDS = 100
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
-from calfold.errors import InputError
-from calfold.notes import Note
+from calfold.base.arrays import Floats, Ints
+from calfold.base.errors import InputError
+from calfold.base.names import find_name, label_key, list_names, name_key, shorten
+from calfold.base.notes import Note
+from calfold.base.units import identical_rows, link_units, number_by_first_row, rows_by_label, unit_means
 from calfold.read.dataset import Dataset
-from calfold.read.names import find_name, label_key, list_names, name_key, shorten
 from calfold.split.replicates import nearest_with_equal_references, same_stem
-from calfold.split.units import identical_rows, link_units, number_by_first_row, rows_by_label, unit_means
 
 # Each reason to link rows, as in "has the same … as".
 STEM, NEAREST = "ID stem and reference", "reference and nearly the same spectrum"

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
-from calfold.split.units import join_pairs, link_units, number_by_first_row, rows_by_label, unit_means
+from calfold.base.arrays import Floats, Ints
+from calfold.base.units import join_pairs, link_units, number_by_first_row, rows_by_label, unit_means
 
 _CHANCE = 1e-3
 _PARTS = re.compile(r"\d+|[^\W\d_]+")

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
+from calfold.base.errors import InputError
+from calfold.base.notes import Note
+from calfold.base.units import rows_by_label
 from calfold.config.study import Selection
 from calfold.engine.layout import other_rows
-from calfold.errors import InputError
-from calfold.models.catalogue import Model
-from calfold.notes import Note
-from calfold.preprocessing.chain import apply_chain, fit_chains
-from calfold.split.units import rows_by_label
-from calfold.validate.cross_validation import CannotCheck, Part
-from calfold.validate.search import Task, search
-from calfold.validate.selection import Choice, select
+from calfold.preprocessing.chain import apply_chain
+from calfold.validate.cross_validation import WHOLE, CannotCheck, Part
+from calfold.validate.model import Model, naming_samples
+from calfold.validate.refit import refit
+from calfold.validate.search import Choice, search
+from calfold.validate.selection import select
 
 
 @dataclass(frozen=True)
@@ -26,26 +27,33 @@ class DoubleCV:
     notes: tuple[Note, ...]
 
 
-def double_cross_validate(model: Model, selection: Selection, seed: int, part: Part) -> DoubleCV:
-    """Raises CannotCheck where the data allow no inner folds, or no fit in an outer one."""
+@naming_samples
+def double_cross_validate(
+    model: Model, selection: Selection, asked: bool = False, part: Part = WHOLE
+) -> DoubleCV | Note:
+    """A note says why it cannot run, which is an error if the config `asked` for it."""
+    try:
+        return _outer_folds(model, selection, part)
+    except CannotCheck as error:
+        return error.skip("double-cv", "Double cross-validation", "double_cv: false", asked)
+
+
+def _outer_folds(model: Model, selection: Selection, part: Part) -> DoubleCV:
     scheme = model.folds.for_refitting()
     outer = scheme.assign()[0]
     folds = rows_by_label(outer)
     held_out = [folds[fold] for fold in part.of(len(folds))]
     training = [other_rows(held, len(outer)) for held in held_out]
     try:
-        tasks = [Task(rows, model.y[rows, None], scheme.assign(rows)) for rows in training]
+        sets = [(rows, model.y[rows, None], scheme.assign(rows)) for rows in training]
     except InputError:
         raise CannotCheck(
             "an outer fold's training rows are too few to be cut into the same folds again."
         ) from None
-    choices = [
-        select(each, selection, model.regressor.ordered, seed)
-        for each in search(model, tasks, selection.rule)
-    ]
+    choices = [select(each, selection, model) for each in search(model, sets, selection.rule)]
     predictions = np.full(len(outer), np.nan)
     for held, choice in zip(held_out, choices, strict=True):
-        if np.isnan(choice.score) and model.config.count_candidates() > 1:
+        if np.isnan(choice.score) and model.method.count_candidates() > 1:
             raise CannotCheck(
                 "inside an outer fold, the training rows have too little rank for any candidate."
             )
@@ -58,23 +66,23 @@ def double_cross_validate(model: Model, selection: Selection, seed: int, part: P
 
 
 def _predict_outer(model: Model, choice: Choice, held: Ints) -> Floats:
-    z, train = model.transform.forward(model.y), other_rows(held, len(model.y))
-    chain, regressor = model.chains[choice.chain], model.regressor
-    steps, X = next(
-        fit_chains([chain], model.X[train], model.axis, z[train], model.units[train], regressor.scale)
-    )
-    if len(regressor.settings) == 1:  # as in cross-validation, which refuses a fold of next to no rank
-        X = apply_chain(steps, model.X, model.axis)[0]
-        return model.transform.inverse(regressor.cross_validate(X, z[:, None], [held])[held, 0, 0])
+    train = other_rows(held, len(model.y))
+    if model.method.least_squares:  # as in cross-validation, which refuses a fold of next to no rank
+        X = apply_chain(model.fit_chain(choice.chain, train)[0], model.X, model.axis)[0]
+        z = model.transform.forward(model.y)[:, None]
+        return model.transform.inverse(model.method.cross_validate(X, z, [held], model.settings)[held, 0, 0])
     try:
-        regression = regressor.fit(X, z[train], choice.setting)
+        return model.transform.inverse(
+            refit(model, choice, train).predict(model.inputs[held], model.predictors)
+        )
     except InputError:
         return np.full(len(held), np.nan)
-    return model.transform.inverse(regression.predict(apply_chain(steps, model.X[held], model.axis)[0]))
 
 
-def join_outer_folds(parts: Sequence[DoubleCV]) -> DoubleCV:
-    choices = tuple(choice for part in parts for choice in part.choices)
-    return DoubleCV(
-        parts[0].folds, choices, np.fmin.reduce([part.predictions for part in parts]), parts[0].notes
-    )
+def join_outer_folds(parts: Sequence[DoubleCV | Note]) -> DoubleCV | None:
+    """None unless every part ran."""
+    ran = [part for part in parts if isinstance(part, DoubleCV)]
+    if not ran or len(ran) < len(parts):
+        return None
+    choices = tuple(choice for part in ran for choice in part.choices)
+    return DoubleCV(ran[0].folds, choices, np.fmin.reduce([part.predictions for part in ran]), ran[0].notes)

@@ -1,18 +1,20 @@
 """Out-of-fold predictions for many chains, with each shared beginning computed once."""
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
+from calfold.base.units import identical_rows, rows_by_label
 from calfold.engine.layout import other_rows
-from calfold.models.regressor import Regressor
 from calfold.preprocessing.axis import Axis
-from calfold.preprocessing.chain import SELECTING, fit_step, learns, select_variables
+from calfold.preprocessing.chain import fit_step
 from calfold.preprocessing.faults import RowError
 from calfold.preprocessing.step import Chain, Step
-from calfold.split.units import identical_rows, rows_by_label
+from calfold.preprocessing.table import STEPS
+from calfold.validate.model import Model
 
 _BUFFER = 2**25  # numbers held while the folds of a learnt step are gathered
 
@@ -22,61 +24,67 @@ class Trial:
     """One cross-validation of m responses."""
 
     rows: Ints | slice  # of X; the fields below count within them
-    Y: Floats  # (n, m)
-    units: Ints
+    Y: Floats  # (n, m), on the fitted scale
     folds: Sequence[Ints]
 
 
 def out_of_fold(
-    regressor: Regressor, chains: Mapping[int, Chain], X: Floats, axis: Axis, trials: Sequence[Trial]
+    model: Model, chains: Mapping[int, Chain], X: Floats, axis: Axis, units: Ints, trials: Sequence[Trial]
 ) -> Iterator[tuple[int, int, Floats]]:
     """(chain, trial, predictions (n, m, settings)). A chain's trials come in their order."""
     branches: dict[Step | None, dict[int, Chain]] = {}
     for index, chain in chains.items():
         branches.setdefault(chain[0] if chain else None, {})[index] = chain[1:]
     for step, rests in branches.items():
-        if step is not None and not learns(step):
-            yield from out_of_fold(regressor, rests, *fit_step(step, X, axis).apply(X, axis), trials)
+        if step is not None and not (STEPS[step.name].learn or STEPS[step.name].select):
+            yield from out_of_fold(model, rests, *fit_step(step, X, axis).apply(X, axis), units, trials)
             continue
         for number, trial in enumerate(trials):
+            own, first = (X[trial.rows], units[trial.rows], trial), next(iter(rests))
             if step is None:
-                yield next(iter(rests)), number, regressor.cross_validate(X[trial.rows], trial.Y, trial.folds)
-            elif step.name in SELECTING:
-                yield next(iter(rests)), number, _selecting_in_folds(regressor, step, X[trial.rows], trial)
+                yield first, number, model.method.cross_validate(own[0], trial.Y, trial.folds, model.settings)
+            elif STEPS[step.name].select:
+                yield first, number, _selecting_in_folds(model, step, *own)
             else:
                 try:
-                    for index, predictions in _learning_in_folds(
-                        regressor, step, rests, X[trial.rows], axis, trial
-                    ):
-                        yield index, number, predictions
+                    yield from (
+                        (index, number, found)
+                        for index, found in _learning_in_folds(model, step, rests, axis, *own)
+                    )
                 except RowError as error:
                     raise RowError(np.arange(len(X))[trial.rows][error.row], str(error)) from None
 
 
 def _learning_in_folds(
-    regressor: Regressor, step: Step, rests: Mapping[int, Chain], X: Floats, axis: Axis, trial: Trial
+    model: Model, step: Step, rests: Mapping[int, Chain], axis: Axis, X: Floats, units: Ints, trial: Trial
 ) -> Iterator[tuple[int, Floats]]:
-    shape = (*trial.Y.shape, len(regressor.settings))
+    shape = (*trial.Y.shape, len(model.settings))
     indices, at_once = list(rests), max(1, _BUFFER // int(np.prod(shape)))
+    responses = (
+        [slice(i, i + 1) for i in range(shape[1])] if STEPS[step.name].uses_references else [slice(None)]
+    )
     for start in range(0, len(indices), at_once):
         some = {index: rests[index] for index in indices[start : start + at_once]}
         gathered = {index: np.full(shape, np.nan) for index in some}
-        for held in trial.folds:
-            fitted = fit_step(step, np.delete(X, held, axis=0), axis)
-            alone = Trial(slice(None), trial.Y, trial.units, [held])
-            for index, _, predictions in out_of_fold(regressor, some, *fitted.apply(X, axis), [alone]):
-                gathered[index][held] = predictions[held]
+        for held, each in itertools.product(trial.folds, responses):
+            train, alone = other_rows(held, len(X)), Trial(slice(None), trial.Y[:, each], [held])
+            fitted = fit_step(step, X[train], axis, alone.Y[train, 0])
+            applied = fitted.apply(X, axis)  # named, so that its memory serves the next fold
+            for index, _, predictions in out_of_fold(model, some, *applied, units, [alone]):
+                gathered[index][held, each] = predictions[held]
         yield from gathered.items()
 
 
-def _selecting_in_folds(regressor: Regressor, step: Step, X: Floats, trial: Trial) -> Floats:
-    predictions = np.full((*trial.Y.shape, len(regressor.settings)), np.nan)
+def _selecting_in_folds(model: Model, step: Step, X: Floats, units: Ints, trial: Trial) -> Floats:
+    predictions, select = np.full((*trial.Y.shape, len(model.settings)), np.nan), STEPS[step.name].select
+    assert select is not None
     for held in trial.folds:
         train = other_rows(held, len(X))
-        masks = select_variables(step, X[train], trial.Y[train], trial.units[train], regressor.scale)
+        masks = select(
+            X[train], trial.Y[train], units[train], model.method.autoscales, **dict(step.parameters)
+        )
         for alike in rows_by_label(identical_rows(masks.astype(float))):
             selected = X.compress(masks[alike[0]], axis=1)
-            predictions[np.ix_(held, alike)] = regressor.cross_validate(selected, trial.Y[:, alike], [held])[
-                held
-            ]
+            found = model.method.cross_validate(selected, trial.Y[:, alike], [held], model.settings)
+            predictions[np.ix_(held, alike)] = found[held]
     return predictions

@@ -1,17 +1,18 @@
 """The permutation test: how low does RMSECV get when the whole selection runs on shuffled responses?"""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
+from calfold.base.notes import Note
+from calfold.base.randomness import generator
+from calfold.base.units import number_by_first_row, rows_by_label
 from calfold.config.study import Selection
-from calfold.models.catalogue import Model
-from calfold.models.sklearn_grid import SklearnGrid
-from calfold.randomness import generator
-from calfold.split.units import number_by_first_row, rows_by_label
-from calfold.validate.cross_validation import CannotCheck, Part
-from calfold.validate.search import Task, is_tie, search
+from calfold.validate.cross_validation import WHOLE, CannotCheck, Part
+from calfold.validate.model import Model, naming_samples
+from calfold.validate.search import is_tie, search
 from calfold.validate.selection import select
 
 _BATCH = 2**23  # predictions in one batch of shuffles
@@ -37,25 +38,45 @@ def shuffles(y: Floats, units: Ints, blocks: Floats, seed: int, numbers: Sequenc
         yield y[in_units[starts[donor[units]] + place]]
 
 
-def permuted_rmsecv(model: Model, selection: Selection, seed: int, count: int, part: Part) -> Floats:
-    """The RMSECV of the re-selected setting for this part's share of `count` shuffles."""
-    folds, regressor = model.folds.assign(), model.regressor
+@naming_samples
+def permute(
+    model: Model, selection: Selection, count: int, asked: bool = False, part: Part = WHOLE
+) -> Floats | Note:
+    """The RMSECV of the data as measured, then that of this part's share of `count` shuffles.
+
+    Each repeats the selection. A blend is tested by its first member.
+    """
+    try:
+        return _permuted_rmsecv(next(iter(model.members.values()), model), selection, part.of(count))
+    except CannotCheck as error:
+        return error.skip("permutations", "The permutation test", "permutations: 0", asked)
+
+
+def _permuted_rmsecv(model: Model, selection: Selection, numbers: range) -> Floats:
+    folds = model.folds.assign()
     blocked = model.design is not None and model.design.factors[-1].block
     blocks = model.inputs[:, -1] if blocked else np.zeros(len(model.y))
     if (groups := model.block.groups) is not None and groups.max() < model.units.max():
         blocks = blocks * len(groups) + groups  # a season's samples swap among themselves
-    numbers = part.of(count)
-    size = (
-        1 if isinstance(regressor, SklearnGrid) else max(1, _BATCH // (folds.size * len(regressor.settings)))
+    size = max(1, model.method.shares_work * _BATCH // (folds.size * len(model.settings)))
+    responses, rmsecv = (
+        itertools.chain([model.y], shuffles(model.y, model.units, blocks, model.folds.seed, numbers)),
+        [],
     )
-    rmsecv = []
-    for start in range(0, len(numbers), size):
-        Y = np.column_stack(list(shuffles(model.y, model.units, blocks, seed, numbers[start : start + size])))
-        found = search(model, [Task(slice(None), Y, folds)], selection.rule)
-        rmsecv += [select(each, selection, regressor.ordered, seed).rmsecv for each in found]
+    while batch := list(itertools.islice(responses, size)):
+        found = search(model, [(slice(None), np.column_stack(batch), folds)], selection.rule)
+        rmsecv += [select(each, selection, model).rmsecv for each in found]
     if np.isnan(rmsecv).all():
         raise CannotCheck("the model cannot be cross-validated.")
     return np.array(rmsecv)
+
+
+def join_shuffles(parts: Sequence[Floats | Note]) -> Floats | None:
+    """None unless every part ran."""
+    ran = [part for part in parts if not isinstance(part, Note)]
+    return (
+        np.concatenate([ran[0][:1], *(part[1:] for part in ran)]) if ran and len(ran) == len(parts) else None
+    )
 
 
 def p_value(observed: float, permuted: Floats) -> float:

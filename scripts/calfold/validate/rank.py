@@ -2,18 +2,17 @@
 
 import numpy as np
 
-from calfold.arrays import Ints
-from calfold.config.models import LatentModel
+from calfold.base.arrays import Ints
+from calfold.base.errors import InputError
+from calfold.base.names import list_names
+from calfold.base.randomness import generator
+from calfold.base.units import rows_by_label
 from calfold.engine.least_squares import aliased_columns
-from calfold.errors import InputError
-from calfold.models.catalogue import Model, TooManyComponents
-from calfold.models.linear import Latent, LeastSquares
-from calfold.preprocessing.chain import SELECTING, fit_chains
+from calfold.methods.latent import TooManyComponents
+from calfold.preprocessing.chain import apply_chain, fit_chains, selects
 from calfold.preprocessing.faults import naming_rows
-from calfold.preprocessing.step import Chain, describe_chain
-from calfold.randomness import generator
-from calfold.read.names import list_names
-from calfold.split.units import number_by_first_row, rows_by_label
+from calfold.preprocessing.step import describe_chain
+from calfold.validate.model import Model
 
 _ROWS_TRIED = 200
 
@@ -30,47 +29,29 @@ def check_rank(model: Model) -> None:
 
 
 def _check_rows(model: Model, rows: Ints) -> None:
-    regressor, y = model.regressor, model.transform.forward(model.y[rows])
-    chains = list(model.chains)
-    if not isinstance(regressor, LeastSquares):  # a selector may keep few variables: that is no fault
-        chains = [tuple(step for step in chain if step.name not in SELECTING) for chain in chains]
-    usable: dict[Chain, int] = {}
+    method, y = model.method, model.transform.forward(model.y[rows])
+    # A selector may keep few variables: that is no fault.
+    chains = [chain[:-1] if selects(chain) and not method.least_squares else chain for chain in model.chains]
+    errors = []
     with naming_rows(lambda row: model.block.place(rows[row])):
-        fits = fit_chains(chains, model.X[rows], model.axis, y, model.units[rows], regressor.scale)
+        fits = fit_chains(chains, model.X[rows], model.axis, y, model.units[rows], method.autoscales)
         for chain, declared, (steps, X) in zip(chains, model.chains, fits, strict=True):
-            if isinstance(regressor, LeastSquares) and (aliased := aliased_columns(X)):
-                columns = model.axis.columns
-                for step in steps:
-                    columns = columns if step.columns is None else columns[step.columns]
-                raise _aliased(model, columns[aliased])
-            if isinstance(regressor, Latent):
-                count = regressor.counts[-1 if chain == declared else 0]
-                trial = Latent(regressor.method, range(1, count + 1), regressor.scale)
-                for labels in model.folds.assign():
-                    folds = rows_by_label(number_by_first_row(labels[rows].tolist()))
-                    found = trial.cross_validate(X, y[:, None], folds) if len(folds) > 1 else np.nan
-                    if (most := int(np.isfinite(np.atleast_3d(found)).all(axis=(0, 1)).sum())) < count:
-                        usable[chain] = min(most, usable.get(chain, most))
-    if usable:
-        raise _too_many(model, *min(usable.items(), key=lambda item: item[1]))
-
-
-def _aliased(model: Model, columns: Ints) -> InputError:
-    names = model.design.column_names() if model.design else model.predictors.names
-    return InputError(
-        f"least squares needs full rank on the {len(model.y)} calibration rows, but these terms are aliased "
-        f"with the intercept and the terms before them: {list_names([names[j] for j in columns])}. "
-        + ("Remove them, or add runs." if model.design else "Remove them, or use pls.")
-    )
-
-
-def _too_many(model: Model, chain: Chain, most: int) -> InputError:
-    after = f"after {describe_chain(chain)}, " * bool(chain)
-    if not most:
-        return InputError(
-            f"{after}the predictors do not vary among a fold's training rows. Add samples that differ"
-            + (", or change the preprocessing." if chain else ".")
-        )
-    assert isinstance(model.config, LatentModel)
-    cause = f"{after}a fold's training rows have only {most} independent dimension{'s' * (most > 1)}."
-    return TooManyComponents(cause, model.config, most)
+            if method.least_squares and (aliased := aliased_columns(X)):
+                columns = apply_chain(steps, model.X[:0], model.axis)[1].columns[aliased]
+                raise InputError(
+                    f"least squares needs full rank on the {len(model.y)} calibration rows, but these terms "
+                    "are aliased with the intercept and the terms before them: "
+                    f"{list_names([model.terms[j] for j in columns])}. "
+                    + ("Remove them, or add runs." if model.design else "Remove them, or use pls.")
+                )
+            after, settings = (
+                f"after {describe_chain(chain)}, " * bool(chain),
+                model.settings[: None if chain == declared else 1],
+            )
+            for labels in model.folds.assign():
+                try:
+                    method.check_rank(X, y, rows_by_label(labels[rows]), after, settings)
+                except TooManyComponents as error:
+                    errors.append(error)
+    if errors:
+        raise min(errors, key=lambda error: error.most)

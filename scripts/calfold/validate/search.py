@@ -5,29 +5,36 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
+from calfold.base.arrays import Floats, Ints
+from calfold.base.errors import InputError
+from calfold.base.units import rows_by_label
 from calfold.config.study import CRITERIA
 from calfold.engine.least_squares import aliased_columns
 from calfold.metrics.definitions import information_criteria
-from calfold.models.catalogue import Model
 from calfold.preprocessing.chain import fit_chains
-from calfold.split.units import rows_by_label
+from calfold.preprocessing.faults import naming_rows
+from calfold.preprocessing.step import describe_chain
+from calfold.validate.model import Model
 from calfold.validate.out_of_fold import Trial, out_of_fold
 
 _EXACT_FIT = -1e300  # the criterion where RSS is zero
+_WEIGHT_FOLDS = 10  # at most
+
+
+Rows = Ints | slice
 
 
 @dataclass(frozen=True)
-class Task:
-    """Rows to cross-validate, for the response or for m shuffles of it."""
-
-    rows: Ints | slice
-    Y: Floats  # (n, m), in the original unit
-    folds: Ints  # (repeats, n)
+class Choice:
+    chain: int
+    setting: int
+    rmsecv: float  # NaN if no candidate could be cross-validated
+    score: float  # what models are compared by: RMSECV, or the rule's criterion
+    members: tuple[tuple[str, "Choice", float], ...] = ()  # of a blend: name, candidate and weight
 
 
 @dataclass(frozen=True)
-class Search:
+class Scores:
     """The cross-validation of one response over a model's candidates."""
 
     rmsecv: Floats  # (chains, settings); NaN where a fold allowed no fit
@@ -36,48 +43,103 @@ class Search:
     predictions: Floats  # (repeats, n, settings) of that chain
     y: Floats
     units: Ints
+    members: tuple[tuple[str, Choice, float], ...] = ()
+    passed_over: tuple[str, ...] = ()
 
 
 def search(
-    model: Model, tasks: Sequence[Task], rule: str, chains: Sequence[int] | None = None
-) -> list[Search]:
-    """A search for each response of each task. The lowest RMSECV leads, unless the rule is aic or bic."""
+    model: Model, sets: Sequence[tuple[Rows, Floats, Ints]], rule: str, chains: Sequence[int] | None = None
+) -> list[Scores]:
+    """`sets` holds rows, their responses (n, m) and their folds (repeats, n).
+
+    Gives the scores of each response of each. The lowest RMSECV leads, unless the rule is aic or bic.
+    """
+    if model.members:
+        return _blend(model, sets)
     wanted = {
         index: model.chains[index] for index in (range(len(model.chains)) if chains is None else chains)
     }
-    trials, owners = [], []
-    for number, task in enumerate(tasks):
-        Y = model.transform.forward(task.Y)
-        trials += [
-            Trial(task.rows, Y, model.units[task.rows], rows_by_label(labels)) for labels in task.folds
-        ]
-        owners += [number] * len(task.folds)
-    boards = [_Board(model, task, rule) for task in tasks]
-    for chain, trial, predictions in out_of_fold(model.regressor, wanted, model.X, model.axis, trials):
-        boards[owners[trial]].enter(chain, model.transform.inverse(predictions))
-    return [each for board in boards for each in board.searches()]
+    trials, leaders = [], []
+    for rows, Y, folds in sets:
+        trials += [Trial(rows, model.transform.forward(Y), rows_by_label(labels)) for labels in folds]
+        leaders += [_Leaders(model, rows, Y, len(folds), rule)] * len(folds)
+    for chain, trial, predictions in out_of_fold(model, wanted, model.X, model.axis, model.units, trials):
+        leaders[trial].enter(chain, model.transform.inverse(predictions))
+    return [scores for each in dict.fromkeys(leaders) for scores in each.scores()]
 
 
-class _Board:
+def _blend(model: Model, sets: Sequence[tuple[Rows, Floats, Ints]]) -> list[Scores]:
+    """The best setting of each member and chain, weighted. A row's weights come from the other folds."""
+    found: list[list[tuple[str, Choice, Floats]]] = [[] for _ in sets]
+    passed_over = [f"{name}: {reason}" for name, reason in model.passed_over.items()]
+    for name, member in model.members.items():
+        for chain, steps in enumerate(member.chains):
+            try:
+                with naming_rows(model.block.place):
+                    scored = search(member, sets, "minimum", [chain])
+                for own, scores in zip(found, scored, strict=True):
+                    if np.isfinite(scores.score):
+                        best = first_lowest(scores.rmsecv[chain])
+                        own.append(
+                            (
+                                name,
+                                Choice(chain, best, scores.score, scores.score),
+                                scores.predictions[:, :, best].copy(),
+                            )
+                        )
+                if not np.isfinite(scored[0].score):
+                    raise InputError("some fold's training rows allow no fit.")
+            except InputError as error:
+                passed_over.append(f"{name}{f' after {describe_chain(steps)}' * bool(steps)}: {error}")
+    blends = []
+    for (rows, Y, folds), candidates in zip(sets, found, strict=True):
+        if not candidates:
+            raise InputError(f"no candidate can be fitted. {passed_over[0]}")
+        names, choices, stacked = zip(*candidates, strict=True)
+        P, y = model.transform.forward(np.stack(stacked, axis=2)), Y[:, 0]  # (repeats, n, candidates)
+        z, blended = model.transform.forward(y), np.empty(P.shape[:2])
+        for repeat, labels in enumerate(folds % _WEIGHT_FOLDS):
+            for held in rows_by_label(labels):
+                weights = model.method.weigh(np.delete(P[repeat], held, axis=0), np.delete(z, held))
+                blended[repeat, held] = model.transform.inverse(P[repeat, held] @ weights)
+        weights = model.method.weigh(P.reshape(-1, P.shape[2]), np.tile(z, len(P)))
+        members, rmsecv = (
+            tuple(zip(names, choices, weights.tolist(), strict=True)),
+            float(np.sqrt(np.square(y - blended).mean())),
+        )
+        blends.append(
+            Scores(
+                np.array([[rmsecv]]),
+                0,
+                rmsecv,
+                blended[:, :, None],
+                y,
+                model.units[rows],
+                members,
+                tuple(passed_over),
+            )
+        )
+    return blends
+
+
+class _Leaders:
     """Holds one chain's predictions for each response, so that memory does not grow with the chains."""
 
-    def __init__(self, model: Model, task: Task, rule: str) -> None:
-        (n, m), settings = task.Y.shape, len(model.regressor.settings)
-        self.task, self.units = task, model.units[task.rows]
+    def __init__(self, model: Model, rows: Rows, Y: Floats, repeats: int, rule: str) -> None:
+        (n, m), settings = Y.shape, len(model.settings)
+        self.Y, self.units = Y, model.units[rows]
         self.rmsecv = np.full((m, len(model.chains), settings), np.nan)
         self.chain, self.score = np.zeros(m, dtype=np.intp), np.full(m, np.inf)
-        self.predictions = np.full((m, len(task.folds), n, settings), np.nan)
+        self.predictions = np.full((m, repeats, n, settings), np.nan)
         self.repeats: dict[int, list[Floats]] = {}
-        self.criteria = None
-        if rule in CRITERIA:
-            self.criteria = np.array([criteria(model, task.rows, y)[rule] for y in task.Y.T])
+        self.criteria = np.array([criteria(model, rows, y)[rule] for y in Y.T]) if rule in CRITERIA else None
 
     def enter(self, chain: int, predictions: Floats) -> None:
         self.repeats.setdefault(chain, []).append(predictions)
-        if len(self.repeats[chain]) < len(self.task.folds):
+        if len(self.repeats[chain]) < self.predictions.shape[1]:
             return
         stacked = np.stack(self.repeats.pop(chain))  # (repeats, n, m, settings)
-        errors = self.task.Y[:, :, None] - stacked
+        errors = self.Y[:, :, None] - stacked
         rmsecv = np.sqrt(np.einsum("rnms,rnms->ms", errors, errors) / (len(errors) * errors.shape[1]))
         self.rmsecv[:, chain] = rmsecv
         score = np.fmin.reduce(rmsecv, axis=1)
@@ -88,12 +150,12 @@ class _Board:
         self.chain[leads], self.score[leads] = chain, score[leads]
         self.predictions[leads] = stacked.transpose(2, 0, 1, 3)[leads]
 
-    def searches(self) -> list[Search]:
+    def scores(self) -> list[Scores]:
         return [
-            Search(
+            Scores(
                 self.rmsecv[i], int(self.chain[i]), float(self.score[i]), self.predictions[i], y, self.units
             )
-            for i, y in enumerate(self.task.Y.T)
+            for i, y in enumerate(self.Y.T)
         ]
 
 
@@ -111,9 +173,9 @@ def criteria(model: Model, rows: Ints | slice, y: Floats) -> dict[str, Floats]:
     """AIC and BIC of a least-squares model on the fitted scale, for each chain; NaN without full rank."""
     z = model.transform.forward(y)
     values = np.full((len(model.chains), 2), np.nan)
-    fits = fit_chains(model.chains, model.X[rows], model.axis, z, model.units[rows], model.regressor.scale)
+    fits = fit_chains(model.chains, model.X[rows], model.axis, z, model.units[rows], model.method.autoscales)
     for chain, (_, X) in enumerate(fits):
         if not aliased_columns(X):
-            rss = float(np.square(z - model.regressor.fitted_values(X, z)[:, 0]).sum())
+            rss = float(np.square(z - model.method.fitted_values(X, z, model.settings)[:, 0]).sum())
             values[chain] = information_criteria(rss, len(z), X.shape[1] + 1)
     return {"aic": values[:, 0], "bic": values[:, 1]}

@@ -6,21 +6,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from calfold.arrays import Bools, Floats, Ints
+from calfold.base.arrays import Bools, Floats, Ints
+from calfold.base.randomness import generator
+from calfold.base.units import number_by_first_row, unit_sums
 from calfold.config.study import CRITERIA, Selection
-from calfold.randomness import generator
-from calfold.split.units import number_by_first_row, unit_sums
-from calfold.validate.search import Search, first_lowest
+from calfold.validate.model import Model
+from calfold.validate.search import Choice, Scores, first_lowest
 
 _SIGN_FLIPS = 999
-
-
-@dataclass(frozen=True)
-class Choice:
-    chain: int
-    setting: int
-    rmsecv: float  # NaN if no candidate could be cross-validated
-    score: float  # what models are compared by: RMSECV, or the rule's criterion
 
 
 @dataclass(frozen=True)
@@ -71,16 +64,16 @@ PARSIMONY: dict[str, Callable[[_Curve], Bools]] = {
 }
 
 
-def select(search: Search, selection: Selection, ordered: bool, seed: int) -> Choice:
-    rmsecv = search.rmsecv[search.chain]
-    if np.isinf(search.score):
-        return Choice(search.chain, 0, float(rmsecv[0]), np.nan)
+def select(scores: Scores, selection: Selection, model: Model) -> Choice:
+    rmsecv = scores.rmsecv[scores.chain]
+    if np.isinf(scores.score):
+        return Choice(scores.chain, 0, float(rmsecv[0]), np.nan)
     setting = first_lowest(rmsecv)
-    if ordered and setting > 0 and selection.rule in PARSIMONY:
-        errors = search.y[:, None] - search.predictions[:, :, : setting + 1]
-        units = number_by_first_row(search.units.tolist())
-        curve = _Curve(errors, rmsecv[: setting + 1], units, selection.alpha, seed)
+    if model.method.order and setting > 0 and selection.rule in PARSIMONY:
+        errors = scores.y[:, None] - scores.predictions[:, :, : setting + 1]
+        units = number_by_first_row(scores.units.tolist())
+        curve = _Curve(errors, rmsecv[: setting + 1], units, selection.alpha, model.folds.seed)
         allowed = PARSIMONY[selection.rule](curve) & np.isfinite(curve.rmsecv)
         setting = int(allowed.argmax()) if allowed.any() else setting
-    score = search.score if selection.rule in CRITERIA else rmsecv[setting]
-    return Choice(search.chain, setting, float(rmsecv[setting]), float(score))
+    score = scores.score if selection.rule in CRITERIA else rmsecv[setting]
+    return Choice(scores.chain, setting, float(rmsecv[setting]), float(score), scores.members)

@@ -1,15 +1,15 @@
 """The winner among models, and the double cross-validation of that choice too."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.arrays import Floats, Ints
-from calfold.notes import Note
-from calfold.validate.double import DoubleCV
-from calfold.validate.search import first_lowest
-from calfold.validate.selection import Choice
+from calfold.base.arrays import Floats, Ints
+from calfold.base.notes import Note
+from calfold.validate.cross_validation import CrossValidation
+from calfold.validate.double import DoubleCV, join_outer_folds
+from calfold.validate.search import Choice, first_lowest
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,12 @@ def best_model(choices: Mapping[str, Choice]) -> str | None:
     return None if np.isnan(scores).all() else list(choices)[first_lowest(scores)]
 
 
-def find_winner(choices: Mapping[str, Choice], doubles: Mapping[str, DoubleCV]) -> Winner:
-    """`doubles` holds the models whose double cross-validation ran."""
+def find_winner(
+    validated: Mapping[str, CrossValidation], outer: Mapping[str, Sequence[DoubleCV | Note]]
+) -> Winner:
+    """By model: its cross-validation, and the parts of its double cross-validation."""
+    choices = {name: each.choice for name, each in validated.items()}
+    doubles = {name: double for name, parts in outer.items() if (double := join_outer_folds(parts))}
     model = best_model(choices)
     if model is None:
         return Winner(None, None, (Note("winner", "No model could be cross-validated, so none wins.", True),))

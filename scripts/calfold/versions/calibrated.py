@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 
-from calfold.read.names import name_key
+from calfold.base.names import name_key
 
 RECORD = "calibrated.csv"
 

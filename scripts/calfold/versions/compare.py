@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from calfold.errors import InputError
-from calfold.read.names import list_names
+from calfold.base.errors import InputError
+from calfold.base.names import list_names
 from calfold.split.block import Split
 from calfold.versions.stored import Version
 

@@ -6,20 +6,29 @@ from pathlib import Path
 
 import numpy as np
 
-from calfold.config.study import Study
-from calfold.notes import Note
+from calfold.base.names import find_name
+from calfold.base.notes import Note
+from calfold.methods.study import Study
 from calfold.read.dataset import Dataset
-from calfold.read.names import find_name
 from calfold.read.stored import as_tuples, load_dataset, write_dataset
+from calfold.report.workbook import write_workbook
+from calfold.results.files import write_tables
+from calfold.results.results import Results
 from calfold.split.block import Block, Roster, Split, make_block
 from calfold.versions.digests import digest
 
 
-def write_data(study: Study, dataset: Dataset, split: Split, folder: Path) -> None:
+def write_tables_and_data(results: Results, dataset: Dataset, split: Split, version: Path) -> None:
+    write_tables(results, version)
+    write_workbook(results, version / "tables.xlsx")
+    _write_data(results.study, dataset, split, version / "data")
+
+
+def _write_data(study: Study, dataset: Dataset, split: Split, folder: Path) -> None:
     named = [
         study.data.group,
         *study.label_columns(),
-        *(getattr(m, "block", None) for m in study.models.values()),
+        *(name for model in study.models.values() for name in model.label_columns()),
     ]
     used = {find_name(name, dataset.metadata, "column") for name in named if name}
     dataset = replace(

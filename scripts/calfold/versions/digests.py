@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from calfold import __version__
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # The wheel carries the workflow inside the package; a clone has it at the top.
 WORKFLOW_ROOT = PACKAGE / "bundle" if (PACKAGE / "bundle" / "Snakefile").exists() else PACKAGE.parents[1]
 
-_PRESENTATION = {"commands", "figures", "report", "tables"}
+_PRESENTATION = {"commands", "figures", "report", "results", "api"}
 NUMERICAL_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "python-calamine")
 _DRAWING_LIBRARIES = ("matplotlib", "jinja2", "xlsxwriter")
 

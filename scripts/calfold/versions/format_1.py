@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from calfold.config.study import Study
-from calfold.errors import InputError
+from calfold.base.errors import InputError
+from calfold.base.units import link_units
+from calfold.methods.study import Study
 from calfold.read.dataset import Predictors
 from calfold.read.stored import as_tuples
 from calfold.split.block import Block, Roster, Split, make_block
-from calfold.split.units import link_units
 from calfold.versions.data import read_roster
 from calfold.versions.inputs import read_snapshot
 

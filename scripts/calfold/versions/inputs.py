@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 from calfold.versions.digests import input_digest, visible_files
 
 if TYPE_CHECKING:
     from calfold.config.data import Data
-    from calfold.config.study import Study
+    from calfold.methods.study import Study
     from calfold.read.dataset import Dataset
 
 _PLACES = {"data": ("data",), "references": ("data", "references"), "prediction": ("split",)}

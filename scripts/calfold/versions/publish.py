@@ -13,14 +13,14 @@ from typing import Any
 import yaml
 from filelock import FileLock
 
-from calfold.config.study import Study
-from calfold.errors import InputError
+from calfold.base.errors import InputError
+from calfold.base.format import FORMAT_VERSION, slugs
+from calfold.methods.study import Study
+from calfold.results.scorings import read_scorings
 from calfold.versions.atomic import PARTIAL, appearing, remove, write_file
 from calfold.versions.calibrated import RECORD, record_with
 from calfold.versions.digests import environment, file_digest, find_damage, tree_digests, visible_files
-from calfold.versions.format import FORMAT_VERSION, slugs
 from calfold.versions.inputs import input_paths, with_paths
-from calfold.versions.scorings import read_scorings
 
 
 def publish(
@@ -33,15 +33,15 @@ def publish(
             remove(leftover)
         if not version.exists():
             with appearing(version) as partial:
-                _assemble(partial, study, provenance, folders)
+                assemble(partial, study, provenance, folders)
         elif damaged := find_damage(version):
-            _assemble(again := home / f"{PARTIAL}again", study, provenance, folders)
+            assemble(again := home / f"{PARTIAL}again", study, provenance, folders)
             _restore(version, again, damaged)
             remove(again)
         _write_rows(home / RECORD, ["version", "sample"], record_with(home, version.name))
         _record_scorings(home, version)
         _write_index(home)
-        for receipt in (work / "published").glob("*"):
+        for receipt in (work / "publish").glob("*"):
             receipt.unlink()
         latest = home / "latest"
         if latest.exists() and not latest.is_symlink():
@@ -67,7 +67,7 @@ def _as_json(manifest: Mapping[str, Any]) -> bytes:
     return f"{json.dumps(manifest, indent=1)}\n".encode()
 
 
-def _assemble(version: Path, study: Study, provenance: Mapping[str, Any], folders: Sequence[Path]) -> None:
+def assemble(version: Path, study: Study, provenance: Mapping[str, Any], folders: Sequence[Path]) -> None:
     for folder in folders:
         for file in visible_files(folder):
             (copy := version / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)

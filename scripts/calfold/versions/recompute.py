@@ -1,25 +1,19 @@
-"""Compute a stored version again, and measure how far its tables and models are from the new ones."""
+"""How far a stored version's tables and models are from those that are computed again."""
 
 import io
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
-from calfold.models.catalogue import model_inputs
-from calfold.pipeline.job import SPLIT_FILES
-from calfold.pipeline.plan import Planner
-from calfold.pipeline.run import load, run_job, store
-from calfold.predict.calibration import Calibration
-from calfold.predict.stored import load_model
+from calfold.base.cells import as_text
+from calfold.calibration.assessment import Calibration
+from calfold.calibration.stored import load_model
+from calfold.results.files import model_path, write_csv
+from calfold.results.results import Results
 from calfold.split.block import Block, Split
-from calfold.tables.cells import as_text
-from calfold.tables.files import model_path, write_csv
-from calfold.tables.results import Results
+from calfold.validate.model import model_inputs
 from calfold.versions.format_1 import NOT_RECOMPUTED
 from calfold.versions.stored import Version, read_table
 
@@ -47,18 +41,9 @@ class Difference:
     place: str
 
 
-def largest_difference(version: Version) -> Difference:
-    split = version.split()
-    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
-        blocks = {part: Path(folder, part) for part in SPLIT_FILES}
-        for part, path in blocks.items():
-            store(getattr(split, part), path)
-        planner = Planner(version.study(), "config.yaml", Path(folder), megabytes=0)
-        last = planner.from_split(blocks, version.manifest["version"], "", [], [])
-        for job in planner.jobs.values():
-            run_job(job)
-        results = load(last.output())
-        found = [Difference(0.0, ""), *_tables(version, results, split), *_models(version, results, split)]
+def largest_difference(version: Version, split: Split, results: Results) -> Difference:
+    """`results` were computed again from the version's `split`."""
+    found = [Difference(0.0, ""), *_tables(version, results, split), *_models(version, results, split)]
     return max(found, key=lambda difference: difference.size)
 
 

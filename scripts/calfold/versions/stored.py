@@ -8,13 +8,13 @@ from typing import IO, Any
 import pandas as pd
 import yaml
 
-from calfold.config.study import Study
-from calfold.errors import InputError
+from calfold.base.errors import InputError
+from calfold.base.format import check_format
+from calfold.methods.study import Study
 from calfold.split.block import Split
 from calfold.versions import format_1
 from calfold.versions.data import read_split
 from calfold.versions.digests import damaged_files
-from calfold.versions.format import check_format
 
 
 def read_table(source: Path | IO[str]) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 
 LIBRARIES = {".0": "brukeropus", ".SPA": "spectrochempy_omnic"}
 FILES = """NDR0002.SPC nir.spc m_ordz.spc KKSAM.SPC OceanOptics_period.jdx BRUKER2.JCM SPECFILE.DX dupinc2.jdx

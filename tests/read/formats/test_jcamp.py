@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 
 VALUES = [1, 2, 3, 3, 2, 1, 0, -1, -2, -3]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 from calfold.read.dataset import Predictors
 from calfold.read.new_samples import read_new_samples
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 
 AXIS = np.array([4000.0, 3996, 3992, 3988])
 X = np.array([[1.0, -1, 0.25, 0.5], [3, -2.5, 0.125, 7], [-0.0625, 0.03125, 0, 0.015625]])

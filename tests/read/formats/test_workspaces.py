@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy.io import loadmat, savemat
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
 
 X = np.random.default_rng(0).random((5, 4))
 FAT = [1.5, 2, np.nan, 4, 5]

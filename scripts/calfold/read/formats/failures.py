@@ -4,9 +4,9 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from calfold.errors import InputError
+from calfold.base.errors import InputError
+from calfold.base.names import shorten
 from calfold.read.formats.spectrum import NoSpectrum
-from calfold.read.names import shorten
 
 
 @contextmanager

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calfold import limits
+from calfold.base import limits
+from calfold.base.errors import InputError
+from calfold.base.names import find_name, list_names, matching_names, name_key, suggest_name
 from calfold.config.source import Source
-from calfold.errors import InputError
 from calfold.read.grid import Cell, Grid, Row, Run, check_limit
 from calfold.read.keys import REFERENCES, Keys
-from calfold.read.names import find_name, list_names, matching_names, name_key, suggest_name
 from calfold.read.numbers import Decimal
 from calfold.read.wavelengths import find_bands
 

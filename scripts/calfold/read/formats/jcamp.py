@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from calfold import limits
+from calfold.base import limits
+from calfold.base.names import shorten
 from calfold.read.formats.spectrum import NoSpectrum, Spectrum, ratio, standard_quantity
-from calfold.read.names import shorten
 
 # Each character stands for a sign and a first digit: of a value (SQZ), a difference (DIF) or a count (DUP).
 _SQZ = dict(zip("@ABCDEFGHIabcdefghi", [*"0123456789", *(f"-{d}" for d in "123456789")], strict=True))

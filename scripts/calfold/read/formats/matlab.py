@@ -13,10 +13,10 @@ import numpy as np
 from scipy.io import loadmat, whosmat
 from scipy.io.matlab import matfile_version, varmats_from_mat
 
-from calfold import limits
+from calfold.base import limits
+from calfold.base.names import list_names
 from calfold.read.formats.frame import Frame
 from calfold.read.grid import Cell, check_limit
-from calfold.read.names import list_names
 from calfold.read.wavelengths import standard_unit
 
 _NUMERIC = {"double", "single", "logical", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}

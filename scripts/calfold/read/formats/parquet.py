@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from calfold import limits
+from calfold.base import limits
 from calfold.read.formats.frame import Frame, as_cells
 from calfold.read.grid import check_limit
 

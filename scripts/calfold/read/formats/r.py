@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calfold import limits
+from calfold.base import limits
+from calfold.base.names import list_names
 from calfold.read.formats.frame import Frame, as_cells
 from calfold.read.grid import Cell, check_limit
-from calfold.read.names import list_names
 
 
 def read_r(path: Path) -> dict[str, Frame]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
 from calfold.config.source import Source
 from calfold.read.formats.spectrum import SINGLE_BEAM, NoSpectrum, Spectrum, standard_quantity
 from calfold.read.keys import Keys

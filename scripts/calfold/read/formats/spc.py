@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
 from calfold.read.formats.spectrum import SINGLE_BEAM, NoSpectrum, Spectrum, read_array
 
 _NEW, _NEW_BIG_ENDIAN, _OLD, _SHIMADZU = b"\x4b", b"\x4c", b"\x4d", b"\xcf"

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from calfold.arrays import Floats
+from calfold.base.arrays import Floats
 
 SINGLE_BEAM = "single beam"
 _QUANTITIES = {

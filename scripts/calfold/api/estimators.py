@@ -1,0 +1,119 @@
+"""calfold's models and preprocessing steps, as scikit-learn estimators."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from calfold.api.inputs import predictors_of, study_of
+from calfold.base.arrays import Floats, Ints
+from calfold.base.errors import InputError
+from calfold.config.loading import validate_document
+from calfold.config.strict_yaml import Document
+from calfold.methods.latent import TooManyComponents
+from calfold.methods.ols import Ols
+from calfold.methods.transforms import TRANSFORMS
+from calfold.preprocessing.axis import axis_of
+from calfold.preprocessing.chain import apply_chain, fit_chains
+from calfold.preprocessing.faults import naming_rows
+from calfold.preprocessing.table import STEPS
+from calfold.validate.cross_validation import choose, cross_validate
+from calfold.validate.proposal import split_study, try_model
+from calfold.validate.refit import refit
+
+
+class _OnSpectra(BaseEstimator):
+    order_: Ints  # of the columns, so that the wavelengths rise
+
+    def _inputs(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return validate_data(self, X, dtype=np.float64, reset=False)[:, self.order_]
+
+
+class Calibrator(RegressorMixin, _OnSpectra):
+    """Choose a model's preprocessing and setting by cross-validation, and fit that choice.
+
+    `method` is a method's name, or a whole entry of the study file's `models`. `folds` and `selection` take
+    what those sections take. After `fit`, `preprocessing_`, `setting_` and `rmsecv_` give the choice.
+    """
+
+    def __init__(
+        self,
+        method: str | Mapping[str, Any] = "pls",
+        folds: Mapping[str, Any] | None = None,
+        selection: Mapping[str, Any] | None = None,
+        random_state: int = 0,
+    ) -> None:
+        self.method, self.folds, self.selection, self.random_state = method, folds, selection, random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows with equal `groups` stay in one fold."""
+        sections: dict[str, Any] = {
+            "split": {"method": "none"},
+            "folds": self.folds,
+            "selection": self.selection,
+        }
+        sections, columns = sections | {"seed": self.random_state}, getattr(X, "columns", None)
+        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=3)
+        frame = pd.DataFrame(X, columns=columns)
+        method: Mapping[str, Any] = {"method": self.method} if isinstance(self.method, str) else self.method
+        self.order_, self.predictors_ = predictors_of(frame).rising()
+        while True:
+            study, dataset = study_of(frame, y, groups, sections | {"models": {"model": method}})
+            try:
+                model = try_model(study, split_study(study, dataset), "y", "model")
+                break
+            except TooManyComponents as error:  # only a count that nobody asked for may be lowered
+                if not isinstance(self.method, str):
+                    raise
+                method = {**method, "max_components": error.most}
+        chosen = choose(model, [cross_validate(model, study.selection.leading)], study.selection)
+        self.fitted_, self.response_transform_ = refit(model, chosen.choice), model.method.transform
+        self.preprocessing_, self.rmsecv_ = chosen.chains[chosen.choice.chain], chosen.choice.rmsecv
+        self.setting_ = model.settings[chosen.choice.setting].values
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        X = self._inputs(X)
+        with naming_rows(lambda row: f"row {row + 1}"):
+            return TRANSFORMS[self.response_transform_].inverse(self.fitted_.predict(X, self.predictors_))
+
+
+class Preprocessor(TransformerMixin, _OnSpectra):
+    """One chain of steps, written as in a study file: `Preprocessor(["snv", {"savgol": {"derivative": 1}}])`.
+
+    A DataFrame's column names are the wavelengths. An array's columns count from 1.
+    """
+
+    def __init__(self, steps: Sequence[Any] | str = ()) -> None:
+        self.steps = steps
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        columns, steps = (
+            getattr(X, "columns", None),
+            [self.steps] if isinstance(self.steps, str) else list(self.steps),
+        )
+        X = validate_data(self, X, dtype=np.float64)
+        section = validate_document(Document("steps", {"method": "ols", "preprocessing": [steps]}), None, Ols)
+        [chain, *others] = section.chains()
+        if others:
+            raise InputError("steps: a list of values gives several chains. Give each parameter one value.")
+        if y is None and any(STEPS[step.name].select or STEPS[step.name].uses_references for step in chain):
+            raise InputError("These steps learn from the references. Give y to fit.")
+        self.order_, self.predictors_ = predictors_of(pd.DataFrame(X, columns=columns)).rising()
+        z, axis = np.zeros(len(X)) if y is None else np.asarray(y), axis_of(self.predictors_)
+        with naming_rows(lambda row: f"row {row + 1}"):
+            self.steps_, _ = next(fit_chains([chain], X[:, self.order_], axis, z, np.arange(len(X)), False))
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        X = self._inputs(X)
+        with naming_rows(lambda row: f"row {row + 1}"):
+            return apply_chain(self.steps_, X, axis_of(self.predictors_))[0]
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        axis = apply_chain(self.steps_, np.empty((0, len(self.order_))), axis_of(self.predictors_))[1]
+        return np.array(self.predictors_.names, dtype=object)[axis.columns]

@@ -1,0 +1,1 @@
+"""The final model: its fit, intervals and limits, and how it is stored and applied."""

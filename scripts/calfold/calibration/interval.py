@@ -1,0 +1,48 @@
+"""A sample's 95% prediction interval, on the fitted scale."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from calfold.base.arrays import Floats
+
+
+def spread_terms(fitted: Floats, t2: Floats, q: Floats, typical: tuple[float, ...]) -> Floats:
+    """The prediction has one slope below its median and one above, since errors often grow at both ends."""
+    median, reach, usual_t2, usual_q = typical
+    level = np.arcsinh((fitted - median) / reach)
+    return np.column_stack(
+        [np.minimum(level, 0), np.maximum(level, 0), np.log(t2 + usual_t2), np.log(q + usual_q)]
+    )
+
+
+@dataclass(frozen=True)
+class Spread:
+    """How the size of an error follows the prediction, T² and Q, within the ranges that they had."""
+
+    typical: tuple[float, ...]  # the prediction's median and half its interquartile range; median T² and Q
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+    centre: tuple[float, ...]
+    slopes: tuple[float, ...]
+
+    def factor(self, fitted: Floats, t2: Floats, q: Floats) -> Floats:
+        terms = np.clip(spread_terms(fitted, t2, q, self.typical), self.low, self.high)
+        return np.exp((terms - self.centre) @ self.slopes)
+
+
+@dataclass(frozen=True)
+class Interval:
+    method: Literal["t", "conformal", "undefined"]
+    half_width: float | None  # of a typical sample
+    reason: str = ""  # why it is undefined
+    spread: Spread | None = None
+
+    def half_widths(self, fitted: Floats, t2: Floats, q: Floats, n: int) -> Floats:
+        factor = np.ones(len(fitted)) if self.spread is None else self.spread.factor(fitted, t2, q)
+        if (
+            self.method == "t"
+        ):  # the fit's own error comes from all rows, so it does not shrink with the spread
+            factor = np.hypot(factor, np.maximum(factor, 1) * np.sqrt(1 / n + t2 / (n - 1)))
+        return factor * (np.nan if self.half_width is None else self.half_width)

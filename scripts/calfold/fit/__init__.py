@@ -1,1 +1,0 @@
-"""Fit the chosen setting on the whole calibration block, and describe that fit."""

@@ -1,0 +1,107 @@
+"""What the Snakefile calls: find the study, plan it once, and report how the run ended."""
+
+import os
+import pickle
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from calfold.base.errors import InputError
+from calfold.jobs.cache import discard_if_damaged
+from calfold.jobs.plan import Plan, plan_study, work_folder
+from calfold.methods.study import Study, load_study, study_from_mapping
+from calfold.versions.atomic import write_file
+from calfold.versions.digests import WORKFLOW_ROOT, digest
+
+_locks: dict[Path, FileLock] = {}  # held until the process ends, however it ends
+
+
+def open_plan(workflow: Any, config: Mapping[str, Any]) -> Plan:
+    """A cluster job parses the Snakefile again, after the data may have changed, so it is given the plan."""
+    imported = not workflow.modifier.is_main_snakefile()
+    variable = "CALFOLD_PLAN_" + digest(str(config.get("study", config.get("name"))) if imported else "")[:8]
+    if not workflow.is_main_process:
+        return pickle.loads(Path(os.environ[variable]).read_bytes())
+    try:
+        study, source = _find_study(workflow, config, imported)
+        _wait_for_turn(work_folder(study))
+        plan = plan_study(study, source, work_folder(study))
+        os.environ[variable] = str(_hand_out(plan))
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename or Path.cwd()}: {error.strerror}. Put that right, and run again.")
+    workflow.register_envvars(variable)
+    if plan.receipt.exists() and not imported:  # with nothing to do, Snakemake calls no `onsuccess`
+        print(f"up to date: {plan.home / plan.version / 'report.html'}", file=sys.stderr, flush=True)
+    return plan
+
+
+def _find_study(workflow: Any, config: Mapping[str, Any], imported: bool) -> tuple[Study, str]:
+    files = [] if imported else list(workflow.overwrite_configfiles or ())
+    overrides = {} if imported else workflow.config_settings.config
+    if len(files) + ("study" in overrides) > 1 or set(overrides) - {"study"}:
+        raise InputError("A study is one file. Put every setting in it, and name it once with --configfile.")
+    if imported and config and "study" not in config:
+        return study_from_mapping(config, Path.cwd()), "config"
+    path = Path(files[0] if files else str(config.get("study", WORKFLOW_ROOT / "config" / "config.yaml")))
+    return load_study(path), path.name
+
+
+def _wait_for_turn(work: Path) -> None:
+    """Unlike Snakemake's own lock, this one goes when its holder is killed."""
+    work.mkdir(parents=True, exist_ok=True)
+    lock = _locks.setdefault(work.resolve(), FileLock(work / "run.lock"))
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        print("waiting: another run of this study is using this folder.", file=sys.stderr, flush=True)
+        lock.acquire()
+
+
+def _hand_out(plan: Plan) -> Path:
+    current = plan.finished and (plan.home / "latest").resolve() == (plan.home / plan.version).resolve()
+    if not (current and (plan.home / "index.csv").exists()):
+        plan.receipt.unlink(missing_ok=True)
+    if not plan.finished:
+        for job in plan.jobs.values():
+            discard_if_damaged(job.outputs())
+    for job in plan.jobs.values():
+        write_file(job.file, pickle.dumps(job))
+    write_file(path := plan.work / "jobs" / f"plan-{plan.version}.pickle", pickle.dumps(plan))
+    return path.resolve()
+
+
+def start_run(workflow: Any, plan: Plan) -> None:
+    if (
+        workflow.local_exec
+    ):  # the limit spares a cluster's scheduler, and its timer delays the exit by a second
+        workflow.scheduler.job_rate_limiter = None
+    for job in plan.jobs.values():
+        if not job.outputs()[-1].exists():  # an old failure must not be reported as this run's
+            job.log.unlink(missing_ok=True)
+
+
+def announce_success(plan: Plan) -> None:
+    version = plan.home / plan.version
+    if plan.receipt.exists():
+        print((version / "summary.txt").read_text(encoding="utf-8"))
+        print(f"Report: {version / 'report.html'}", flush=True)
+
+
+def announce_failure(plan: Plan) -> None:
+    """Bring the first job's own message out from under Snakemake's."""
+    for job in plan.jobs.values():
+        text = job.log.read_text(encoding="utf-8", errors="replace") if job.log.exists() else ""
+        if (start := f"\n{text}".find("\nerror: ")) >= 0:
+            print(f"\n{text[start:].rstrip()}\n", file=sys.stderr, flush=True)
+            return
+        if "Traceback" in text:
+            print(
+                f"\nerror: the job '{job.name}' failed through a fault in calfold. See {job.log}.\n",
+                file=sys.stderr,
+            )
+            return

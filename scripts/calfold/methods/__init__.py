@@ -1,0 +1,1 @@
+"""The regression methods, one to a file, and their table."""

@@ -1,0 +1,127 @@
+"""What PLS and PCR share: a count of components, and scores."""
+
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import model_validator
+
+from calfold.base.arrays import Floats, Ints
+from calfold.base.errors import InputError
+from calfold.base.notes import Note
+from calfold.base.wording import count
+from calfold.config.section import Count
+from calfold.engine.path import Path
+from calfold.methods.linear import LinearMethod
+from calfold.methods.method import Cite, Setting, SpectralMethod, Structure
+from calfold.methods.projection import Projection
+
+
+class TooManyComponents(InputError):
+    def __init__(self, cause: str, key: str, most: int) -> None:
+        super().__init__(f"{cause} Lower {key} to {most}{' or fewer' * (most > 1)}.")
+        self.most = most
+
+
+class LatentMethod(LinearMethod, SpectralMethod):
+    max_components: Count | None = None
+    """Try 1 to this many components: 10, unless `components` is given."""
+    components: Count | None = None
+    """Use exactly this many components."""
+
+    order = "components"
+    engine: ClassVar[ModuleType]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_of_the_counts(cls, keys: Any) -> Any:
+        if not isinstance(keys, dict):
+            return keys
+        given = [key for key in ("max_components", "components") if keys.get(key) is not None]
+        if len(given) == 2:
+            raise ValueError("Give max_components to choose a count, or components to fix it, not both.")
+        return keys if given else keys | {"max_components": 10}
+
+    @property
+    def most(self) -> int:
+        return self.components or self.max_components or 0
+
+    def settings(self) -> tuple[Setting, ...]:
+        counts = range(self.components or 1, self.most + 1)
+        return tuple(Setting(f"{a} component{'s' * (a > 1)}", {"components": a}) for a in counts)
+
+    def count_settings(self) -> int:
+        return self.max_components or 1
+
+    def path(self, X: Floats, y: Floats, settings: Sequence[Setting]) -> Path:
+        return self.engine.fit(X, y, settings[-1].values["components"], self.scale)
+
+    def cross_validate(
+        self, X: Floats, Y: Floats, folds: Sequence[Ints], settings: Sequence[Setting]
+    ) -> Floats:
+        most = settings[-1].values["components"]
+        return self.engine.cross_validate(X, Y, folds, most, self.scale)[:, :, most - len(settings) :]
+
+    def fitted_values(self, X: Floats, y: Floats, settings: Sequence[Setting]) -> Floats:
+        fitted = super().fitted_values(X, y, settings)
+        beyond_rank = ((0, 0), (0, settings[-1].values["components"] - fitted.shape[1]))
+        return np.pad(fitted, beyond_rank, constant_values=np.nan)[:, -len(settings) :]
+
+    def project(self, X: Floats, y: Floats, setting: Setting) -> Projection:
+        return score_projection(self.path(X, y, [setting]), X)
+
+    def structure(self, X: Floats, y: Floats, setting: Setting, fitted: Any) -> Structure:
+        path = self.path(X, y, [setting])
+        projection, found = score_projection(path, X), len(path.coefficients)
+        text = f"The variables selected on all calibration rows allow only {found} components."
+        notes = (Note("selection", text, warning=True),) * (found < setting.values["components"])
+        return Structure(projection, found + 1, projection.leverage(X, len(X)), notes=notes)
+
+    def check_size(self, rows: int, columns: int) -> None:
+        if rows < 2:
+            raise InputError("a fold leaves one row to train on, which is too few. Add samples or folds.")
+        if self.most > (most := min(rows - 1, columns)):
+            cause = (
+                f"the predictors number {most}"
+                if columns == most
+                else f"a fold has only {rows} training rows"
+            )
+            raise TooManyComponents(f"{self._key()} is {self.most}, but {cause}.", self._key(), most)
+
+    def check_rank(
+        self, X: Floats, y: Floats, folds: Sequence[Ints], after: str, settings: Sequence[Setting]
+    ) -> None:
+        needed = settings[-1].values["components"]
+        most = int(
+            np.isfinite(self.engine.cross_validate(X, y[:, None], folds, needed, self.scale))
+            .all(axis=(0, 1))
+            .sum()
+        )
+        if not most:
+            raise InputError(
+                f"{after}the predictors do not vary among a fold's training rows. Add samples that differ"
+                + (", or change the preprocessing." if after else ".")
+            )
+        if most < needed:
+            cause = f"{after}a fold's training rows have only {count(most, 'independent dimension')}."
+            raise TooManyComponents(cause, self._key(), most)
+
+    def _key(self) -> str:
+        return "components" if self.components else "max_components"
+
+    def edges(self, setting: Setting) -> list[str]:
+        return super().edges(setting) if setting.values["components"] == self.most else []
+
+    def describe_search(self, cite: Cite, design: Any) -> str:
+        counts = "1 to " * (self.count_settings() > 1) + count(self.most, "component")
+        return f"{super().describe_search(cite, design)} with {counts}"
+
+
+def score_projection(path: Path, X: Floats) -> Projection:
+    assert path.rotations is not None and path.loadings is not None
+    used = np.abs(path.rotations).sum(axis=0) > 0  # none is left once y is fitted exactly
+    spread = (((X - path.centre) / path.scale) @ path.rotations[:, used]).std(axis=0, ddof=1)
+    return Projection(
+        path.centre, path.scale, path.rotations[:, used] / spread, path.loadings[:, used] * spread
+    )

@@ -1,0 +1,29 @@
+"""The table of methods."""
+
+from typing import TYPE_CHECKING, Annotated, Union, get_args
+
+from pydantic import Field
+
+from calfold.methods import ols, pcr, pls, ridge, scikit_learn, surface
+from calfold.methods.method import Method, Regression
+
+METHODS: dict[str, type[Method]] = {
+    get_args(method.model_fields["method"].annotation)[0]: method
+    for method in (
+        pls.Pls,
+        pcr.Pcr,
+        ols.Ols,
+        ridge.Ridge,
+        surface.Surface,
+        scikit_learn.ScikitLearn,
+    )
+}
+
+if TYPE_CHECKING:
+    AnyMethod = Method
+    AnyRegression = Regression
+else:
+    AnyMethod = Annotated[Union[*METHODS.values()], Field(discriminator="method")]
+    AnyRegression = Annotated[
+        Union[*filter(None, (m.stored for m in METHODS.values()))], Field(discriminator="kind")
+    ]

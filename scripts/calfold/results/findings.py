@@ -1,0 +1,116 @@
+"""One response's share of the results: its winner, and the figure to quote for it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, cast
+
+import pandas as pd
+
+from calfold.calibration.assessment import Calibration
+from calfold.config.study import WHOLE_PROCEDURE
+from calfold.results.results import Results
+from calfold.results.wording import SOURCES
+
+Row = dict[str, Any]
+
+
+def records(table: pd.DataFrame) -> list[Row]:
+    return cast(list[Row], table.to_dict("records"))
+
+
+def rmse_row(metrics: Mapping[str, Row]) -> Row:
+    """From one source's rows, by metric."""
+    return next(metrics[name] for name in ("RMSEC", "RMSECV", "RMSEP") if name in metrics)
+
+
+@dataclass(frozen=True)
+class Findings:
+    results: Results
+    response: str
+
+    def rows(self, table: str, **equal: Any) -> pd.DataFrame:
+        rows = self.results.tables[table]
+        for column, value in ({"response": self.response} | equal).items():
+            rows = rows[rows[column].to_numpy() == value]
+        return rows
+
+    @property
+    def unit(self) -> str:
+        return self.results.study.data.responses[self.response].unit
+
+    @cached_property
+    def summary(self) -> dict[str, Row]:
+        return {row["model"]: row for row in records(self.rows("summary"))}
+
+    @cached_property
+    def metrics(self) -> dict[tuple[str, str], dict[str, Row]]:
+        """By model and source, then by metric."""
+        found: dict[tuple[str, str], dict[str, Row]] = {}
+        for row in records(self.rows("metrics")):
+            found.setdefault((row["model"], row["source"]), {})[row["metric"]] = row
+        return found
+
+    @cached_property
+    def winner(self) -> str | None:
+        return next((model for model, row in self.summary.items() if row["winner"]), None)
+
+    @property
+    def model(self) -> str:
+        """The model that is shown in detail."""
+        return self.winner or next(iter(self.summary))
+
+    @property
+    def calibration(self) -> Calibration:
+        return self.results.models[self.response, self.model].calibration
+
+    def rmse(self, model: str, source: str) -> Row | None:
+        row = rmse_row(self.metrics[model, source]) if (model, source) in self.metrics else None
+        return row if row and pd.notna(row["value"]) else None
+
+    def sources(self, model: str) -> list[str]:
+        """Those with defined metrics, from the least held out to the most."""
+        return [source for source in SOURCES if self.rmse(model, source)]
+
+    def predictor(self, source: str) -> str:
+        """Whose predictions stand for the winner: double cross-validation puts winning to the test too."""
+        return WHOLE_PROCEDURE if self.rmse(WHOLE_PROCEDURE, source) else self.model
+
+    @cached_property
+    def always_wins(self) -> bool:
+        """Whether the winner also won in every outer fold."""
+        return bool((self.rows("stability", model=WHOLE_PROCEDURE)["picked"] == self.winner).all())
+
+    @cached_property
+    def headline(self) -> Row | None:
+        if self.winner is None:
+            return None
+        source = self.sources(self.winner)[-1]
+        return self.rmse(self.predictor(source), source)
+
+    @property
+    def calibrated_earlier(self) -> int:
+        """How many prediction samples calibrated an earlier version."""
+        return int(self.rows("blocks")["calibrated_earlier"].sum())
+
+    def heading(self, model: str, source: str) -> str:
+        """Says on a figure what it shows."""
+        return (
+            f"{self.response}, {model}: {SOURCES[source]}, n = {self.metrics[model, source]['bias']['n']:,}"
+        )
+
+    def notes(self, worrying: bool) -> list[Row]:
+        """The worries are the warnings about this response and its winner."""
+        return [
+            note
+            for note in records(self.rows("notes"))
+            if worrying == (note["warning"] and (self.winner is None or note["model"] in ("", self.winner)))
+        ]
+
+
+def all_findings(results: Results) -> list[Findings]:
+    return [Findings(results, response) for response in results.study.data.responses]
+
+
+def study_notes(results: Results, worrying: bool) -> list[Row]:
+    return [n for n in records(results.tables["notes"]) if not n["response"] and n["warning"] == worrying]

@@ -1,0 +1,232 @@
+"""Build every result table."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from calfold.base.notes import Note
+from calfold.calibration.assessment import LEVELS
+from calfold.calibration.stored import StoredModel
+from calfold.config.study import WHOLE_PROCEDURE
+from calfold.methods.study import Study
+from calfold.metrics.comparison import comparison_rows
+from calfold.metrics.table import describe_conventions, error_sign, metric_rows
+from calfold.results import blocks, choices, concerns
+from calfold.results.columns import COLUMNS, COUNTS
+from calfold.results.outcome import ResponseOutcome
+from calfold.results.predictions import diagnostic_tables, prediction_tables
+from calfold.results.results import Results, Shown
+from calfold.results.scorings import Provenance, count_configurations, fingerprint
+from calfold.split.block import Split
+from calfold.validate.model import model_inputs
+from calfold.validate.permutation import join_shuffles, p_value
+
+_SPECTRA_SHOWN = 60
+
+
+class _Tables:
+    def __init__(self) -> None:
+        self.parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
+
+    def add(self, name: str, rows: pd.DataFrame | Iterable[Mapping[str, Any]], **shared: Any) -> pd.DataFrame:
+        frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows))
+        frame = frame.assign(**shared).reindex(columns=COLUMNS[name])
+        if len(frame):
+            self.parts[name].append(frame)
+        return frame
+
+    def note(self, notes: Iterable[Note], response: str = "", model: str = "") -> None:
+        self.add("notes", map(asdict, notes), response=response, model=model)
+
+    def whole(self) -> dict[str, pd.DataFrame]:
+        tables = {}
+        for name, columns in COLUMNS.items():
+            table = pd.concat(self.parts[name] or [pd.DataFrame(columns=columns)], ignore_index=True)
+            tables[name] = table.astype(
+                {column: "Int64" for column in columns if column in COUNTS}
+            ).infer_objects()
+        return tables
+
+
+def gather_results(
+    study: Study, split: Split, responses: Sequence[ResponseOutcome], provenance: Provenance
+) -> Results:
+    tables, models, shown = _Tables(), {}, {}
+    tables.note(split.roster.shown_notes(study.split.sealed))
+    tables.add("scores", blocks.score_table(split))
+    if study.split.sealed:
+        tables.note([Note("sealed", "The prediction block is sealed: no model was scored on it.")])
+    for response in responses:
+        tables.add("samples", blocks.sample_table(response, split.roster))
+        _add_response(tables, study, response, provenance.calibrated)
+        _add_scoring(tables, study, response, provenance)
+        for name, outcome in response.models.items():
+            choice, unit = outcome.chosen.choice, study.data.responses[response.name].unit
+            about: dict[str, Any] = {
+                "response": response.name,
+                "unit": unit,
+                "model": name,
+                "method": study.models[name].method,
+            }
+            about |= choices.describe_candidate(outcome.chosen, choice.chain, choice.setting)
+            about |= {"input_order": order} if (order := split.calibration.input_order) else {}
+            models[response.name, name] = StoredModel(about, outcome.fit.calibration)
+        shown[response.name] = _shown(response)
+    return Results(
+        study,
+        provenance.version,
+        provenance.libraries,
+        split.calibration.predictors,
+        tables.whole(),
+        models,
+        shown,
+    )
+
+
+def _add_response(
+    tables: _Tables, study: Study, response: ResponseOutcome, calibrated: Sequence[str]
+) -> None:
+    unit, sign = study.data.responses[response.name].unit, error_sign(study.conventions)
+    predictions = tables.add("predictions", pd.concat(prediction_tables(response, sign), ignore_index=True))
+    diagnostics = tables.add("diagnostics", pd.concat(diagnostic_tables(response, sign), ignore_index=True))
+    rows = []
+    for (model, source), table in predictions.groupby(["model", "source"], sort=False):
+        if source == "calibration":
+            statistics = response.models[str(model)].fit.statistics
+            rows += metric_rows(
+                table, unit, study.conventions, statistics, study.models[str(model)].transform
+            )
+        else:
+            rows += (found := metric_rows(table, unit, study.conventions))
+            if source == "cv" and study.models[str(model)].least_squares:
+                rows += [row | {"metric": "R2_predicted"} for row in found if row["metric"] == "R2"]
+    metrics = tables.add("metrics", rows)
+    tables.add("comparisons", comparison_rows(predictions, response.winner.model, unit))
+    stability = tables.add("stability", choices.stability_rows(response), response=response.name)
+    spread = tables.add(
+        "blocks",
+        blocks.block_rows(response, study.split.sealed, calibrated),
+        response=response.name,
+        unit=unit,
+    )
+    notes = [*response.winner.notes, *concerns.range_concerns(spread)]
+    notes += concerns.procedure_concerns(metrics, response.winner.model)
+    if study.split.method != "none" and not len(response.prediction.rows):
+        notes.append(
+            Note("split", "No prediction sample has a reference, so there is no RMSEP.", warning=True)
+        )
+    tables.note(notes, response.name)
+    for model in response.models:
+        _add_model(
+            tables, study, response, model, metrics, diagnostics[diagnostics["model"] == model], stability
+        )
+
+
+def _add_model(
+    tables: _Tables,
+    study: Study,
+    response: ResponseOutcome,
+    model: str,
+    metrics: pd.DataFrame,
+    diagnostics: pd.DataFrame,
+    stability: pd.DataFrame,
+) -> None:
+    outcome, config, declared = (
+        response.models[model],
+        study.models[model],
+        study.data.responses[response.name],
+    )
+    chosen, fit, own = outcome.chosen, outcome.fit, {"response": response.name, "model": model}
+    tables.add("candidates", choices.candidate_rows(outcome), **own, unit=declared.unit)
+    rules = tables.add("rules", choices.rule_rows(outcome, study.selection.rule), **own, unit=declared.unit)
+    tables.add("members", chosen.members, **own, unit=declared.unit)
+    tables.add("coefficients", fit.coefficients, **own, transform=config.transform)
+    tables.add("anova", fit.anova, **own, transform=config.transform)
+    tables.add("optimum", fit.optimum, **own, unit=declared.unit)
+    domain = fit.calibration.domain
+    limits = {
+        "level": LEVELS,
+        "T2_calibration": domain.t2_calibration,
+        "T2_new": domain.t2_new,
+        "Q": domain.q,
+        "Q_calibration": domain.q_calibration,
+    }
+    tables.add(
+        "limits", pd.DataFrame(limits), **own, dimensions=domain.projection.rotations.shape[1], n=domain.n
+    )
+    p, shuffles = np.nan, 0
+    if (found_rmsecv := join_shuffles(outcome.shuffles)) is not None:
+        observed, rmsecv = found_rmsecv[0], found_rmsecv[1:]
+        p, shuffles = p_value(observed, rmsecv), len(rmsecv)
+        permuted = pd.DataFrame({"shuffle": range(shuffles), "RMSECV": rmsecv, "observed": observed})
+        tables.add("permutations", permuted, **own, unit=declared.unit)
+
+    wins = model == response.winner.model
+    values = metrics.set_index(["model", "source", "metric"])["value"].to_dict()
+    same = stability.loc[(stability["model"] == model) & stability["chosen"].astype(bool), "share"]
+    summary = choices.describe_candidate(chosen, chosen.choice.chain, chosen.choice.setting) | {
+        "winner": wins,
+        "method": config.method,
+        "transform": config.transform,
+        "rule": rules.loc[rules["used"], "rule"].iloc[0],
+        "RMSEC": values[model, "calibration", "RMSEC"],
+        "RMSECV": values[model, "cv", "RMSECV"],
+        "RMSECV_double": values.get((model, "double-cv", "RMSECV"), np.nan),
+        "RMSECV_double_winner": values.get((WHOLE_PROCEDURE, "double-cv", "RMSECV"), np.nan)
+        if wins
+        else np.nan,
+        "RMSEP": values.get((model, "prediction", "RMSEP"), np.nan),
+        "reference_error": declared.reference_error or np.nan,
+        "unit": declared.unit,
+        "n_calibration": len(response.calibration.rows),
+        "n_prediction": len(response.prediction.rows),
+        "stability": np.nan if outcome.double is None else same.sum(),
+        "permutation_p": p,
+        "permutations": shuffles,
+        "convention": describe_conventions(study.conventions),
+    }
+    tables.add("summary", [summary], **own)
+    units = {name: len(np.unique(getattr(response, name).units)) for name in ("calibration", "prediction")}
+    found = [
+        *concerns.model_concerns(metrics[metrics["model"] == model]),
+        *concerns.permutation_concerns(p, shuffles),
+        *concerns.flag_concerns(diagnostics, domain, units),
+    ]
+    checks = outcome.skipped + (outcome.double.notes if outcome.double else ())
+    tables.note([*chosen.notes, *fit.notes, *checks, *found], response.name, model)
+
+
+def _add_scoring(tables: _Tables, study: Study, response: ResponseOutcome, provenance: Provenance) -> None:
+    block = response.prediction
+    if study.split.sealed or not len(block.rows):
+        return
+    samples = fingerprint(block.samples, block.references[response.name].tolist())
+    count = count_configurations(provenance.scorings, samples, provenance.configuration)
+    row = {
+        "version": provenance.version,
+        "configuration": provenance.configuration,
+        "response": response.name,
+        "samples": samples,
+    }
+    tables.add("scorings", [row], n=len(block.rows), models=len(response.models), configurations_scored=count)
+    if count > 1:
+        text = (
+            f"{count} configurations, this one included, have been scored on these prediction samples. "
+            "Choosing among them by RMSEP would make it optimistic."
+        )
+        tables.note([Note("scorings", text, warning=True)], response.name)
+
+
+def _shown(response: ResponseOutcome) -> Shown:
+    block = response.calibration
+    if block.predictors.kind != "named" and len(block.rows) > _SPECTRA_SHOWN:
+        ranks = np.linspace(0, len(block.rows) - 1, _SPECTRA_SHOWN).round().astype(np.intp)
+        block = block.take(np.sort(np.argsort(block.references[response.name], kind="stable")[ranks]))
+    inputs = {
+        name: model_inputs(block, each.fit.calibration.predictors) for name, each in response.models.items()
+    }
+    return Shown(block.samples, inputs, block.references[response.name])

@@ -1,0 +1,41 @@
+"""Everything that the stages found about one model of one response."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from calfold.base.arrays import Floats
+from calfold.base.notes import Note
+from calfold.calibration.assessment import Assessment
+from calfold.calibration.result import Fit
+from calfold.split.block import Block
+from calfold.validate.cross_validation import CrossValidation
+from calfold.validate.double import DoubleCV, join_outer_folds
+from calfold.validate.winner import Winner
+
+
+@dataclass(frozen=True)
+class Outcome:
+    chosen: CrossValidation
+    outer_folds: Sequence[DoubleCV | Note]  # in parts; a note says why a check could not run
+    shuffles: Sequence[Floats | Note]  # likewise
+    fit: Fit
+    assessment: Assessment | None  # of the prediction rows that have a reference
+
+    @cached_property
+    def double(self) -> DoubleCV | None:
+        return join_outer_folds(self.outer_folds)
+
+    @property
+    def skipped(self) -> tuple[Note, ...]:
+        notes = [part for part in [*self.outer_folds, *self.shuffles] if isinstance(part, Note)]
+        return tuple({note.topic: note for note in notes[::-1]}.values())
+
+
+@dataclass(frozen=True)
+class ResponseOutcome:
+    name: str
+    calibration: Block  # the rows that have a reference
+    prediction: Block  # likewise
+    winner: Winner
+    models: dict[str, Outcome]

@@ -1,0 +1,66 @@
+"""predictions.csv and diagnostics.csv: a row for each sample."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from calfold.base.arrays import Floats, Ints
+from calfold.config.study import WHOLE_PROCEDURE
+from calfold.results.outcome import ResponseOutcome
+from calfold.split.block import Block
+
+
+def fold_labels(folds: Ints, names: Sequence[str]) -> list[str]:
+    return [names[fold] if names else str(fold) for fold in folds.tolist()]
+
+
+def prediction_tables(response: ResponseOutcome, sign: int) -> Iterator[pd.DataFrame]:
+    def table(model: str, source: str, y_hat: Floats, **further: Any) -> pd.DataFrame:
+        block = response.prediction if source == "prediction" else response.calibration
+        y = block.references[response.name]
+        columns = {"repeat": "", "fold": "", "reference": y, "prediction": y_hat, "error": sign * (y - y_hat)}
+        kind = "residual" if source == "calibration" else "prediction error"
+        rest = {"kind": kind, "sample_unit": block.units, "lower": np.nan, "upper": np.nan}
+        return pd.DataFrame(_identity(response, model, source, block) | columns | rest | further)
+
+    names: Sequence[str] = ()
+    for model, outcome in response.models.items():
+        chosen, double = outcome.chosen, outcome.double
+        yield table(model, "calibration", outcome.fit.fitted)
+        for repeat, (y_hat, folds) in enumerate(zip(chosen.predictions, chosen.folds, strict=True)):
+            yield table(model, "cv", y_hat, repeat=str(repeat), fold=fold_labels(folds, chosen.fold_names))
+        if double is not None:
+            names = chosen.fold_names if np.array_equal(double.folds, chosen.folds[0]) else ()
+            yield table(
+                model, "double-cv", double.predictions, repeat="0", fold=fold_labels(double.folds, names)
+            )
+        if (found := outcome.assessment) is not None:
+            yield table(model, "prediction", found.prediction, lower=found.lower, upper=found.upper)
+    if (whole := response.winner.procedure) is not None:
+        yield table(
+            WHOLE_PROCEDURE, "double-cv", whole.predictions, repeat="0", fold=fold_labels(whole.folds, names)
+        )
+
+
+def diagnostic_tables(response: ResponseOutcome, sign: int) -> Iterator[pd.DataFrame]:
+    for model, outcome in response.models.items():
+        columns = {
+            name: sign * values if "residual" in name else values
+            for name, values in outcome.fit.diagnostics.items()
+        }
+        yield pd.DataFrame(_identity(response, model, "calibration", response.calibration) | columns)
+        if (found := outcome.assessment) is not None:
+            columns = {"T2": found.t2, "Q": found.q, "flag": found.flag}
+            yield pd.DataFrame(_identity(response, model, "prediction", response.prediction) | columns)
+
+
+def _identity(response: ResponseOutcome, model: str, source: str, block: Block) -> dict[str, Any]:
+    return {
+        "response": response.name,
+        "model": model,
+        "source": source,
+        "row": block.rows,
+        "sample": block.samples,
+    }

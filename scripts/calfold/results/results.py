@@ -1,0 +1,30 @@
+"""What figures, the report and the files of a version are made from."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from calfold.base.arrays import Floats
+from calfold.calibration.stored import StoredModel
+from calfold.methods.study import Study
+from calfold.read.dataset import Predictors
+
+
+@dataclass(frozen=True)
+class Shown:
+    """Some of one response's calibration rows, for drawing: all of a design's, up to 60 spectra."""
+
+    samples: tuple[str, ...]
+    inputs: dict[str, Floats]  # by model: (rows, its predictors)
+    references: Floats
+
+
+@dataclass(frozen=True)
+class Results:
+    study: Study
+    version: str
+    libraries: dict[str, str]
+    predictors: Predictors
+    tables: dict[str, pd.DataFrame]  # by file name, without .csv; docs/results.md lists their columns
+    models: dict[tuple[str, str], StoredModel]  # by response and model
+    shown: dict[str, Shown]  # by response

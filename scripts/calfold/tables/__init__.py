@@ -1,1 +1,0 @@
-"""Gather what the stages found into the result tables."""

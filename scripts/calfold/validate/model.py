@@ -1,0 +1,170 @@
+"""A declared method, bound to one response's calibration rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
+
+import numpy as np
+
+from calfold.base.arrays import Floats, Ints
+from calfold.base.errors import InputError
+from calfold.base.names import find_name, label_key
+from calfold.config.split import FoldsConfig
+from calfold.methods.design import Design, term_predictors, with_indicators
+from calfold.methods.method import Method, Setting
+from calfold.methods.transforms import TRANSFORMS, Transform
+from calfold.preprocessing.axis import Axis, axis_of
+from calfold.preprocessing.chain import FittedStep, fit_chains
+from calfold.preprocessing.faults import naming_rows
+from calfold.preprocessing.step import Chain
+from calfold.preprocessing.table import STEPS
+from calfold.read.dataset import Predictors
+from calfold.split.block import Block
+from calfold.split.folds import FoldScheme, fold_scheme
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Model:
+    """Its candidates are each of `chains` with each of `settings`."""
+
+    method: Method
+    settings: tuple[Setting, ...]
+    chains: tuple[Chain, ...]
+    design: Design | None
+    predictors: Predictors
+    block: Block
+    inputs: Floats  # (n, len(predictors.names))
+    X: Floats  # the inputs with their levels as indicators, or the design's terms
+    axis: Axis
+    y: Floats
+    folds: FoldScheme
+    members: dict[str, "Model"]
+    passed_over: dict[str, str]  # the members that these rows cannot support, and why
+
+    @property
+    def units(self) -> Ints:
+        return self.block.units
+
+    @property
+    def transform(self) -> Transform:
+        return TRANSFORMS[self.method.transform]
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return term_predictors(self.predictors, self.design).names
+
+    def fit_chain(
+        self, chain: int, rows: Ints | slice = slice(None)
+    ) -> tuple[tuple[FittedStep, ...], Floats]:
+        z = self.transform.forward(self.y[rows])
+        return next(
+            fit_chains(
+                [self.chains[chain]], self.X[rows], self.axis, z, self.units[rows], self.method.autoscales
+            )
+        )
+
+
+def naming_samples(stage: Callable[Concatenate[Model, P], T]) -> Callable[Concatenate[Model, P], T]:
+    """A step knows a faulty spectrum by its row alone."""
+
+    @wraps(stage)
+    def named(model: Model, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        with naming_rows(model.block.place):
+            return stage(model, *args, **kwargs)
+
+    return named
+
+
+def bind_model(calibration: Block, response: str, method: Method, folds: FoldsConfig, seed: int) -> Model:
+    """Refuses, without fitting, a model that these rows cannot support."""
+    block = calibration.measured(response)
+    y = block.references[response]
+    if len(np.unique(y)) < 2:
+        raise InputError(
+            f"the calibration block has {len(y)} references and no two differ, so there is nothing to fit. "
+            "Check the column and the split."
+        )
+    transform = TRANSFORMS[method.transform]
+    with np.errstate(all="ignore"):
+        if len(outside := np.flatnonzero(~np.isfinite(transform.forward(y)))):
+            raise InputError(
+                f"{block.place(outside[0])}: {y[outside[0]]:g} has no {method.transform}. "
+                "Use another transform, or list the sample under data.exclude."
+            )
+    return _bind(block, y, method, fold_scheme(block, folds, seed))
+
+
+def _bind(block: Block, y: Floats, method: Method, scheme: FoldScheme) -> Model:
+    smallest = len(y) - max(int(np.bincount(labels).max()) for labels in scheme.assign())
+    predictors = _predictors(block, method)
+    inputs, method = model_inputs(block, predictors), method.bind(predictors, scheme.seed)
+    design, chains = method.design(predictors, inputs), method.chains()
+    X = design.expand(inputs) if design else with_indicators(inputs, predictors)
+    spectral = {step.name for chain in chains for step in chain if STEPS[step.name].needs_wavelengths}
+    if predictors.axis is None and spectral:
+        raise InputError(
+            f"{min(spectral)} needs columns headed by wavelengths, and these have names. Remove it."
+        )
+    method.check_size(smallest, X.shape[1])
+    members, passed_over = {}, {}
+    for name, member in method.members(predictors, smallest).items():
+        try:
+            members[name] = _bind(block, y, member.model_copy(update={"transform": method.transform}), scheme)
+        except InputError as error:
+            passed_over[name] = str(error)
+    if passed_over and not members:
+        raise InputError(next(iter(passed_over.values())))
+    axis = axis_of(term_predictors(predictors, design))
+    return Model(
+        method,
+        method.settings(),
+        chains,
+        design,
+        predictors,
+        block,
+        inputs,
+        X,
+        axis,
+        y,
+        scheme,
+        members,
+        passed_over,
+    )
+
+
+def _predictors(block: Block, method: Method) -> Predictors:
+    """The data's predictors and the method's label columns, with just the levels that calibrate."""
+    predictors, categorical = block.predictors, list(block.predictors.levels)
+    for column in method.label_columns():
+        categorical.append(find_name(column, block.metadata, "block"))
+        predictors = replace(predictors, names=(*predictors.names, categorical[-1]), kind="named", axis=None)
+    levels = {name: {label_key(cell): cell for cell in _cells(block, name)[::-1]} for name in categorical}
+    return replace(predictors, levels={name: tuple(sorted(levels[name].values())) for name in categorical})
+
+
+def _cells(block: Block, name: str) -> tuple[str, ...]:
+    if name not in block.predictors.levels:
+        return block.metadata[name]
+    codes = block.X[:, block.predictors.names.index(name)].astype(int)
+    return tuple(block.predictors.levels[name][code] for code in codes)
+
+
+def model_inputs(block: Block, predictors: Predictors) -> Floats:
+    """The block's X as a model with these predictors takes it."""
+    if not predictors.levels:
+        return block.X
+    X = np.pad(block.X, ((0, 0), (0, len(predictors.names) - block.X.shape[1])))
+    for name, levels in predictors.levels.items():
+        codes = {label_key(level): code for code, level in enumerate(levels) if level}
+        for row, cell in enumerate(_cells(block, name)):
+            if label_key(cell) not in codes:
+                fault = f'no calibration row has the level "{cell}"' if cell else "the cell is empty"
+                raise InputError(
+                    f"{block.place(row)}, column {name}: {fault}. Correct it, or change the split."
+                )
+            X[row, predictors.names.index(name)] = codes[label_key(cell)]
+    return X
