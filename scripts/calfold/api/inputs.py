@@ -16,6 +16,7 @@ from calfold.read.dataset import Dataset, Predictors
 from calfold.read.ids import find_id
 from calfold.read.new_samples import frame_table
 from calfold.read.predictors import choose_predictors
+from calfold.read.study_data import check_by, with_axis_unit
 from calfold.read.wavelengths import find_bands
 from calfold.validate.proposal import propose
 
@@ -38,6 +39,7 @@ def study_of(X: Any, y: Any, groups: Any, sections: Mapping[str, Any]) -> tuple[
     if study.split.method == "file":
         raise InputError("split.method is file. Put both blocks in X, and mark them with tail or column.")
     labels = [
+        study.data.by or "",
         *study.label_columns(),
         *(name for model in study.models.values() for name in model.label_columns()),
     ]
@@ -126,6 +128,8 @@ def _dataset(
     metadata = {table.names[column]: _text(frame.iloc[:, column]) for column in others}
     unused = [table.names[column] for column in others if column not in taken]
     notes = (*choice.notes, *[f"Not predictors: {list_names(unused)}."] * bool(unused))
+    check_by(data, metadata)
+    predictors = with_axis_unit(predictors, data)
     return Dataset(X, predictors, samples, np.array(ids) != "", references, metadata, excluded, notes=notes)
 
 

@@ -1,6 +1,7 @@
 """The largest input that calfold takes. Each limit is well above real use; docs/data.md lists them."""
 
 MAX_CANDIDATES = 10_000  # settings of one model
+MAX_BY_VALUES = 100  # of the column under data.by
 
 MAX_CONFIG_BYTES = 1_000_000
 MAX_CONFIG_VALUES = 100_000  # with every alias written out

@@ -12,6 +12,7 @@ from calfold.calibration.coefficients import coefficient_rows
 from calfold.calibration.diagnostics import diagnose
 from calfold.calibration.distances import out_of_fold_distances
 from calfold.calibration.fit_interval import prediction_interval
+from calfold.calibration.learning import learning_curve
 from calfold.calibration.limits import find_domain
 from calfold.calibration.optimum import stationary_point
 from calfold.calibration.result import Fit
@@ -79,5 +80,6 @@ def fit_model(model: Model, choice: Choice, outer_folds: Sequence[DoubleCV | Not
         coefficients,
         anova,
         optimum,
+        learning_curve(model, choice),
         tuple(notes),
     )

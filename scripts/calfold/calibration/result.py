@@ -20,6 +20,7 @@ class Fit:
     coefficients: list[dict[str, Any]]
     anova: list[dict[str, Any]]
     optimum: list[dict[str, Any]]
+    learning: list[dict[str, Any]]
     notes: tuple[Note, ...]
 
     def assess(self, block: Block, response: str) -> Assessment | None:

@@ -67,6 +67,10 @@ class Data(Source):
     """Those named predictors that hold levels, such as a catalyst. Text in any other is an error."""
     group: str | None = None
     """A column whose equal values mark rows that stay on one side of every split and fold."""
+    by: str | None = None
+    """A column such as the instrument, site or year. Metrics are also given for each of its values."""
+    axis_unit: str | None = None
+    """The unit of the wavelengths, such as `nm` or `cm-1`, for labels. By default, the one in the headers."""
     duplicates: Literal["together", "independent"] = "together"
     """Whether rows with the same ID or spectrum, and evident replicates, stay on one side too."""
     references: Source | None = None

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from calfold.base.arrays import Floats, Ints
+from calfold.base.names import label_key
 from calfold.config.study import Conventions
 from calfold.metrics import definitions
 from calfold.metrics.inference import Estimate, line_estimates, mean_estimate, r2_interval, rmse_estimate
@@ -74,6 +75,18 @@ def metric_rows(
             "p_value": estimate.p_value,
         }
         for name, estimate in (estimates | on_fitted_scale).items()
+    ]
+
+
+def metric_rows_by(predictions: pd.DataFrame, unit: str, conventions: Conventions) -> list[dict[str, Any]]:
+    """For each value of the column `by`, in any letter case, and each model and held-out source."""
+    held_out = predictions[predictions["source"] != "calibration"]
+    labels = held_out["by"].map(label_key)
+    held_out = held_out.assign(by=held_out["by"].groupby(labels).transform("first").replace("", "(empty)"))
+    return [
+        row | {"by": by}
+        for (_, _, by), table in held_out.groupby(["model", "source", "by"], sort=False)
+        for row in metric_rows(table, unit, conventions)
     ]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from calfold.base.arrays import Floats
 from calfold.base.errors import InputError
+from calfold.base.limits import MAX_BY_VALUES
 from calfold.base.names import find_name, label_key, name_key
 from calfold.config.data import Data
 from calfold.read.dataset import Dataset, Predictors
@@ -22,6 +23,7 @@ from calfold.read.references import REMEDY, join_references, open_references
 from calfold.read.rows import Rows, read_rows
 from calfold.read.stored import LABELS, load_dataset
 from calfold.read.table import Table, open_table
+from calfold.read.wavelengths import standard_unit
 
 _EXCLUDE = "Correct it, or list the sample under data.exclude."
 
@@ -66,13 +68,15 @@ def read_dataset(
     references, metadata, notes = _gather_columns(data, parts, used)
     for name, what in (
         (data.group, "data.group"),
+        (data.by, "data.by"),
         *((name, "split, fold or block column") for name in reserved),
     ):
         if name is not None:
             find_name(name, metadata, f"{parts[0].rows.table.name}, {what}")
+    check_by(data, metadata)
     return Dataset(
         X=X,
-        predictors=predictors,
+        predictors=with_axis_unit(predictors, data),
         samples=samples,
         has_id=np.array([bool(sample) for sample in ids]),
         references=references,
@@ -81,6 +85,24 @@ def read_dataset(
         n_from_prediction_file=len(ids) - len(parts[0].rows),
         notes=tuple(dict.fromkeys((*_notes(data, parts), *notes))),
     )
+
+
+def check_by(data: Data, metadata: dict[str, tuple[str, ...]]) -> None:
+    cells = metadata[find_name(data.by, metadata, "data.by")] if data.by else ()
+    if (count := len(set(map(label_key, cells)))) > MAX_BY_VALUES:
+        raise InputError(
+            f"data.by: {data.by} has {count:,} values, and the limit is {MAX_BY_VALUES}. "
+            "Name a column such as the instrument, site or year."
+        )
+
+
+def with_axis_unit(predictors: Predictors, data: Data) -> Predictors:
+    if not data.axis_unit or predictors.kind != "wavelengths":
+        return predictors
+    unit = standard_unit(data.axis_unit) or data.axis_unit
+    if predictors.unit not in ("", unit):
+        raise InputError(f"data.axis_unit is {unit}, but the headers say {predictors.unit}. Remove the key.")
+    return replace(predictors, unit=unit)
 
 
 def find_unusable(data: Data) -> dict[str, str]:
@@ -117,7 +139,7 @@ def find_responses(table: Table, names: Iterable[str], has_references: bool) -> 
 
 def _open(data: Data, reserved: Sequence[str], keys: Keys, axis: Sequence[float] = ()) -> Table:
     named = data.predictors if isinstance(data.predictors, tuple) else ()
-    wanted = [*data.responses, *named, *filter(None, (data.id, data.group)), *reserved]
+    wanted = [*data.responses, *named, *filter(None, (data.id, data.group, data.by)), *reserved]
     return open_table(data, wanted, keys, not named, axis)
 
 
@@ -134,7 +156,7 @@ def _read_part(table: Table, data: Data, reserved: Sequence[str], main: _Part | 
         raise InputError(f"{table.name}: two names under data.responses mean one column. Remove one.")
     named = data.predictors if isinstance(data.predictors, tuple) else ()
     taken = {*responses.values(), *(table.find(name, "column") for name in reserved if table.has(name))}
-    group = {table.find(data.group, "data.group")} if data.group and table.has(data.group) else set()
+    group = {table.find(name, "column") for name in (data.group, data.by) if name and table.has(name)}
     factors = {table.find(name, "data.predictors") for name in named if table.has(name)}
     stated = data.id if main is None or (data.id and table.has(data.id)) else None
     id_column = find_id(table, stated, taken | factors)

@@ -11,7 +11,9 @@ COLUMNS = {
         "permutation_p permutations convention",
         "metrics": f"{_OWN} source metric value unit n convention n_units lower upper interval p_value",
         "predictions": f"{_OWN} source row sample repeat fold reference prediction error kind "
-        "sample_unit lower upper",
+        "sample_unit lower upper by",
+        "metrics_by": f"{_OWN} by source metric value unit n convention n_units lower upper interval p_value",
+        "learning": f"{_OWN} n RMSECV unit",
         "candidates": f"{_OWN} {_CANDIDATE} RMSEC RMSECV AIC BIC chosen unit n",
         "samples": "response row sample group block fold note digest",
         "notes": f"{_OWN} topic warning text",

@@ -14,7 +14,7 @@ from calfold.calibration.stored import StoredModel
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.methods.study import Study
 from calfold.metrics.comparison import comparison_rows
-from calfold.metrics.table import describe_conventions, error_sign, metric_rows
+from calfold.metrics.table import describe_conventions, error_sign, metric_rows, metric_rows_by
 from calfold.results import blocks, choices, concerns
 from calfold.results.columns import COLUMNS, COUNTS
 from calfold.results.outcome import ResponseOutcome
@@ -91,7 +91,9 @@ def _add_response(
     tables: _Tables, study: Study, response: ResponseOutcome, calibrated: Sequence[str]
 ) -> None:
     unit, sign = study.data.responses[response.name].unit, error_sign(study.conventions)
-    predictions = tables.add("predictions", pd.concat(prediction_tables(response, sign), ignore_index=True))
+    predictions = tables.add(
+        "predictions", pd.concat(prediction_tables(response, sign, study.data.by), ignore_index=True)
+    )
     diagnostics = tables.add("diagnostics", pd.concat(diagnostic_tables(response, sign), ignore_index=True))
     rows = []
     for (model, source), table in predictions.groupby(["model", "source"], sort=False):
@@ -105,6 +107,8 @@ def _add_response(
             if source == "cv" and study.models[str(model)].least_squares:
                 rows += [row | {"metric": "R2_predicted"} for row in found if row["metric"] == "R2"]
     metrics = tables.add("metrics", rows)
+    if study.data.by:
+        tables.add("metrics_by", metric_rows_by(predictions, unit, study.conventions))
     tables.add("comparisons", comparison_rows(predictions, response.winner.model, unit))
     stability = tables.add("stability", choices.stability_rows(response), response=response.name)
     spread = tables.add(
@@ -143,6 +147,7 @@ def _add_model(
     chosen, fit, own = outcome.chosen, outcome.fit, {"response": response.name, "model": model}
     tables.add("candidates", choices.candidate_rows(outcome), **own, unit=declared.unit)
     rules = tables.add("rules", choices.rule_rows(outcome, study.selection.rule), **own, unit=declared.unit)
+    tables.add("learning", fit.learning, **own, unit=declared.unit)
     tables.add("members", chosen.members, **own, unit=declared.unit)
     tables.add("coefficients", fit.coefficients, **own, transform=config.transform)
     tables.add("anova", fit.anova, **own, transform=config.transform)

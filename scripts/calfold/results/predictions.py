@@ -16,13 +16,14 @@ def fold_labels(folds: Ints, names: Sequence[str]) -> list[str]:
     return [names[fold] if names else str(fold) for fold in folds.tolist()]
 
 
-def prediction_tables(response: ResponseOutcome, sign: int) -> Iterator[pd.DataFrame]:
+def prediction_tables(response: ResponseOutcome, sign: int, by: str | None) -> Iterator[pd.DataFrame]:
     def table(model: str, source: str, y_hat: Floats, **further: Any) -> pd.DataFrame:
         block = response.prediction if source == "prediction" else response.calibration
         y = block.references[response.name]
         columns = {"repeat": "", "fold": "", "reference": y, "prediction": y_hat, "error": sign * (y - y_hat)}
         kind = "residual" if source == "calibration" else "prediction error"
         rest = {"kind": kind, "sample_unit": block.units, "lower": np.nan, "upper": np.nan}
+        further["by"] = block.column(by, "data.by") if by else ""
         return pd.DataFrame(_identity(response, model, source, block) | columns | rest | further)
 
     names: Sequence[str] = ()

@@ -27,6 +27,7 @@ def write_tables_and_data(results: Results, dataset: Dataset, split: Split, vers
 def _write_data(study: Study, dataset: Dataset, split: Split, folder: Path) -> None:
     named = [
         study.data.group,
+        study.data.by,
         *study.label_columns(),
         *(name for model in study.models.values() for name in model.label_columns()),
     ]

@@ -50,7 +50,7 @@ def largest_difference(version: Version, split: Split, results: Results) -> Diff
 def _tables(version: Version, results: Results, split: Split) -> Iterator[Difference]:
     for name, table in results.tables.items():
         kept = f"{name}.csv" in version.manifest["files"]
-        if name in _FROM_HISTORY or not (kept or len(table)):
+        if name in _FROM_HISTORY or not (kept or (len(table) and version.manifest["format_version"] > 1)):
             continue
         write_csv(table, text := io.StringIO())
         again = read_table(io.StringIO(text.getvalue()))
