@@ -1,5 +1,7 @@
 """Nothing that is held out reaches what is learnt."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -47,7 +49,10 @@ def test_the_prediction_block_changes_no_bit_of_any_choice(run_study):
         pd.testing.assert_frame_equal(clean.tables[name], changed.tables[name], check_exact=True)
     for source in ("calibration", "cv", "double-cv"):
         assert np.array_equal(predicted(clean, source), predicted(changed, source))
-    assert list(map(dump_model, clean.models.values())) == list(map(dump_model, changed.models.values()))
+    for key, model in clean.models.items():  # a file also states its version and RMSEP, which must differ
+        other = changed.models[key]
+        stated = {name: value for name, value in model.about.items() if name in ("version", "error")}
+        assert dump_model(model) == dump_model(replace(other, about=other.about | stated))
     assert rows(clean, "summary")["winner"].tolist() == rows(changed, "summary")["winner"].tolist()
     assert metric(changed, "prediction", "RMSEP", model="pls") > 5 * metric(
         clean, "prediction", "RMSEP", model="pls"

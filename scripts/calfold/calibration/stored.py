@@ -68,6 +68,12 @@ def dump_model(model: StoredModel) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
+def date_model(path: Path, date: str) -> None:
+    """Done to a version's copy, so that nothing in the cache depends on the day."""
+    opening, _, rest = path.read_bytes().partition(b",\n")
+    path.write_bytes(b",\n".join([opening, f'"date": "{date}"'.encode(), rest]))
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, FittedStep):
         return value.stored()
