@@ -9,7 +9,7 @@ import calfold
 from calfold.base.errors import InputError
 from calfold.calibration.stored import dump_model
 from methods import MODELS
-from simulated import config, matrix, rows, spectra
+from simulated import NO_CHECKS, config, matrix, rows, spectra
 
 TABLE = spectra(n=70, p=24)
 NEW = TABLE[50:].drop(columns="y")
@@ -50,7 +50,7 @@ def test_the_command_reads_a_respelled_file(stored, command, tmp_path):
     )
     assert done.returncode == 0, done.stderr
     found = pd.read_csv(tmp_path / "out.csv")
-    assert list(found) == ["sample", "prediction", "lower", "upper", "T2", "Q", "outside", "flag"]
+    assert list(found)[:8] == ["sample", "prediction", "lower", "upper", "T2", "Q", "outside", "flag"]
     assert found["sample"][0] == "'=1+1"
     np.testing.assert_allclose(
         found["prediction"], rows(results, "predictions", model="msc", source="prediction")["prediction"]
@@ -119,9 +119,47 @@ def test_a_changed_model_file_is_refused(stored, tmp_path, name, change, message
         calfold.load_model(tmp_path / "m.json").predict(NEW)
 
 
-def test_a_frame_with_a_gap_is_refused(stored):
-    with pytest.raises(InputError, match=r"row 3 \(sample S052\), column 912"):
-        calfold.load_model(stored[1] / "pls.json").predict(NEW.assign(**{"912": NEW["912"].drop(52)}))
+@pytest.mark.parametrize("name", MODELS)
+def test_a_bad_row_fails_alone(stored, name):
+    model, spoilt = calfold.load_model(stored[1] / f"{name}.json"), NEW.copy()
+    spoilt.loc[52, "912"], spoilt.loc[[55, 60], "900":] = np.nan, 0.5
+    with pytest.warns(UserWarning, match="3 rows failed: S052, S055, S060"):
+        found = model.predict(spoilt)
+    assert "row 3 (sample S052), column 912" in found["reason"][52] and "spectrum" in found["reason"][60]
+    expected = model.predict(NEW)["prediction"].drop([52, 55, 60])
+    np.testing.assert_allclose(found["prediction"], expected.reindex(NEW.index))
+    with pytest.warns(UserWarning, match="1 row failed"):
+        assert model.predict(spoilt.loc[[52]])["flag"].tolist() == ["failed"]
+
+
+def test_the_raw_signal_is_checked_behind_snv():
+    models = {"m": {"method": "pls", "max_components": 4, "preprocessing": [["snv"]]}}
+    model = calfold.calibrate(TABLE.iloc[:50, 2:], TABLE["y"][:50], models=models, checks=NO_CHECKS).model
+    assert not model.predict(NEW)["flag"].str.contains("signal").any()
+    for changed in (100 * matrix(NEW), matrix(NEW) / 10, matrix(NEW) + 5):
+        assert model.predict(changed)["reason"].str.contains("raw signal").all()
+
+
+def test_a_version_predicts_each_response_and_keeps_the_users_columns(command, tmp_path):
+    y = pd.DataFrame({"y": TABLE["y"], "=z": -2 * TABLE["y"]})
+    models = {"poor": {"method": "pls", "max_components": 1}, "good": {"method": "pls", "max_components": 5}}
+    result = calfold.calibrate(TABLE.iloc[:, 2:], y, models=models, checks=NO_CHECKS)
+    result.save(tmp_path / "version")
+    day = NEW.assign(sample=list("ABCAB") * 3 + [None] * 5, mean="007", lot="L1")
+    day.loc[50, "912"] = np.nan
+    day.to_csv(tmp_path / "day.csv", index=False)
+    done = command("calfold", "predict", "version", "day.csv", folder=tmp_path)
+    assert done.returncode == 0 and "y: 19 predicted" in done.stderr and "1 row failed: A." in done.stderr
+    found = pd.read_csv(io.StringIO(done.stdout), dtype={"input_mean": str})
+    assert found["response"].tolist() == ["y", "'=z"] * 20
+    assert set(found["input_mean"]) == {"007"} and set(found["lot"]) == {"L1"}
+    own = found[::2]
+    np.testing.assert_allclose(
+        own["prediction"][1:], result.models["y", "good"].predict(NEW)["prediction"][1:]
+    )
+    groups = own.groupby("sample")["prediction"]
+    for column, statistic in {"replicates": "count", "mean": "mean", "sd": "std"}.items():
+        np.testing.assert_allclose(own[column], groups.transform(statistic))
 
 
 def test_a_headerless_model_goes_by_position(run_study, tmp_path):

@@ -41,16 +41,26 @@ def test_columns_are_matched(write, predictors, table, options, sample, x):
         (SPECTRUM, "id,910,920,930\nA,1,2,3\n", {}, "It lacks 900"),
         (SPECTRUM, "id,900cm-1,910cm-1,920cm-1\nA,1,2,3\n", {}, "same axis"),
         (SPECTRUM, "0.1,0.3,0.2\n", {}, "no columns are headed by wavelengths"),
-        (SPECTRUM, "id,900,910,920\nA,1,,3\n", {}, r"row 2 \(sample A\), column 910: the cell is empty"),
         (SPECTRUM, "id,900,910,920\nA,1,2,3\n", {"header_row": "7"}, "--header-row"),
         (SPECTRUM, "id,900,910,920\nA,1,2,3\n", {"layout": "wide"}, "--layout"),
-        (FACTORS, "Time,Catalyst\n80,Pd\n", {}, 'no level "Pd"'),
         (RANGE, "0.4 0.2 0.3\n", {}, "3 columns of values, but the calibration had 4"),
     ],
 )
 def test_refusals(write, predictors, table, options, message):
     with pytest.raises(InputError, match=message):
         list(read_new_samples(write(table), predictors, ReadOptions(**options)))
+
+
+@pytest.mark.parametrize(
+    ("predictors", "table", "message"),
+    [
+        (SPECTRUM, "id,900,910,920\nA,1,,3\nB,1,2,3\n", "row 2 (sample A), column 910: the cell is empty"),
+        (FACTORS, "Time,Catalyst\n80,Pd\n90,Pt\n", 'no level "Pd"'),
+    ],
+)
+def test_a_faulty_row_is_marked(write, predictors, table, message):
+    [batch] = read_new_samples(write(table), predictors)
+    assert list(batch.faults) == [0] and message in batch.faults[0]
 
 
 def test_memory_does_not_grow_with_the_file(write, monkeypatch):

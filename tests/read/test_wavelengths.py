@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from calfold.base.errors import InputError
-from calfold.read.new_samples import read_new_samples, samples_in_frame
+from calfold.read.new_samples import read_new_samples
 from calfold.read.options import ReadOptions
 
 EVEN = list(range(850, 930, 2))
@@ -156,7 +156,7 @@ def test_overlapping_detectors_stay_apart(read, write, parts):
     assert f"{len(parts)} detectors" in " ".join(dataset.notes)
 
     frame = pd.DataFrame([range(len(axis))], columns=axis)
-    assert_array_equal(samples_in_frame(frame, predictors).X, [order])
+    assert_array_equal(next(read_new_samples(frame, predictors)).X, [order])
     [batch] = read_new_samples(write(table([x + 0.25 for x in axis])), predictors)
     assert_allclose(batch.X, spectra(predictors.axis), atol=0.26 / 4096)
 
@@ -184,7 +184,7 @@ def onto_even(request, read, write):
         if request.param == "file":
             [found] = read_new_samples(path, predictors, ReadOptions(interpolate=asked))
         else:
-            found = samples_in_frame(pd.read_csv(path), predictors, asked)
+            [found] = read_new_samples(pd.read_csv(path), predictors, ReadOptions(interpolate=asked))
         return found.X, found.notes
 
     return onto_even

@@ -1,12 +1,31 @@
-"""Spikes and shifts of the axis. Both can be far too small for Q, which sums over the whole spectrum."""
+"""Faults of the raw spectrum. Spikes and shifts can be too small for Q, and preprocessing hides its size."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.base.arrays import Floats
+from calfold.base.arrays import Bools, Floats
 
 FEWEST_WAVELENGTHS = 20
+
+
+@dataclass(frozen=True)
+class Signal:
+    """The bounds of a raw spectrum's mean and standard deviation."""
+
+    mean: tuple[float, float]
+    sd: tuple[float, float]
+
+    def exceeded(self, X: Floats) -> Bools:
+        mean, sd = X.mean(axis=1), X.std(axis=1)
+        return (mean < self.mean[0]) | (mean > self.mean[1]) | (sd < self.sd[0]) | (sd > self.sd[1])
+
+
+def learn_signal(X: Floats) -> Signal:
+    """Wide, since scatter varies more than a few samples show. It is for a wrong unit, gain or background."""
+    (low, high), (least, most) = (np.quantile(v, [0.01, 0.99]).tolist() for v in (X.mean(1), X.std(1)))
+    margin = max(high - low, most)
+    return Signal((low - margin, high + margin), (max(min(least / 2, 2 * least - most), least / 4), 2 * most))
 
 
 @dataclass(frozen=True)

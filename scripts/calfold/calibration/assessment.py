@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calfold.base.arrays import Bools, Floats
-from calfold.calibration.artefacts import Artefacts
+from calfold.calibration.artefacts import Artefacts, Signal
 from calfold.calibration.interval import Interval
 from calfold.methods.fitted import Fitted
 from calfold.methods.projection import Projection
@@ -27,6 +27,7 @@ class Domain:
     q_calibration: tuple[float, ...] = ()
     prediction: tuple[float, ...] = (-np.inf, np.inf)  # somewhat wider than the references' range
     artefacts: Artefacts | None = None
+    signal: Signal | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ class Calibration(Fitted):
         if (artefacts := domain.artefacts) is not None:
             spike, shift = artefacts.measure(X)
             flags |= {"spike": spike > artefacts.spike_limit, "shift": shift > artefacts.shift_limit}
+        if domain.signal is not None:
+            flags["signal"] = domain.signal.exceeded(X)
         return Assessment(prediction, inverse(z - width), inverse(z + width), t2, q, name_flags(flags))
 
 

@@ -7,7 +7,7 @@ from scipy.special import betaincinv, chdtri, fdtri
 
 from calfold.base.arrays import Floats, Ints
 from calfold.base.units import rows_by_label
-from calfold.calibration.artefacts import FEWEST_WAVELENGTHS, Artefacts, learn_artefacts
+from calfold.calibration.artefacts import FEWEST_WAVELENGTHS, Artefacts, learn_artefacts, learn_signal
 from calfold.calibration.assessment import LEVELS, Domain
 from calfold.methods.projection import Projection
 from calfold.validate.model import Model
@@ -36,7 +36,7 @@ def find_domain(model: Model, projection: Projection, X: Floats, out_of_fold: Fl
             for level, least in zip(each, q_fitted, strict=True)
         ]
     margin = _MARGIN * float(np.ptp(model.y))
-    spectral = model.predictors.kind == "wavelengths" and model.inputs.shape[1] >= FEWEST_WAVELENGTHS
+    kind = model.predictors.kind if model.inputs.shape[1] >= FEWEST_WAVELENGTHS and units >= 10 else "named"
     return Domain(
         projection,
         n,
@@ -45,7 +45,8 @@ def find_domain(model: Model, projection: Projection, X: Floats, out_of_fold: Fl
         tuple(q_new),
         tuple(q_fitted),
         (float(model.y.min()) - margin, float(model.y.max()) + margin),
-        _artefacts(model.inputs, model.units) if spectral and units >= 10 else None,
+        _artefacts(model.inputs, model.units) if kind == "wavelengths" else None,
+        learn_signal(model.inputs) if kind != "named" else None,
     )
 
 

@@ -1,7 +1,8 @@
 """A calibration as plain JSON. Loading one builds dataclasses from numbers and names, and runs no code."""
 
+import csv
+import hashlib
 import json
-import warnings
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,12 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import TypeAdapter
 
-from calfold.base.arrays import Floats
+from calfold.base.cells import as_text
 from calfold.base.errors import InputError
 from calfold.base.format import FORMAT_VERSION, check_format
 from calfold.calibration.assessment import Calibration
 from calfold.preprocessing.chain import FittedStep
-from calfold.preprocessing.faults import naming_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,23 +23,21 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class StoredModel:
-    about: dict[str, Any]  # response, unit, model, method, preprocessing, setting
+    about: dict[str, Any]  # docs/predicting.md lists the keys
     calibration: Calibration
+    sha256: str = ""  # of the file that it was loaded from
 
     def predict(self, X: "pd.DataFrame | ArrayLike", interpolate: bool = False) -> "pd.DataFrame":
         """A DataFrame's columns are matched by header, an array's by position."""
         import pandas as pd
 
-        from calfold.read.new_samples import samples_in_frame
+        from calfold.calibration.predicting import predict_frame
+        from calfold.read.options import ReadOptions
 
-        predictors = self.calibration.predictors
-        frame = X if isinstance(X, pd.DataFrame) else self._labelled(X)
-        found = samples_in_frame(frame, predictors, interpolate)
-        for note in found.notes:
-            warnings.warn(note, stacklevel=2)
-        return pd.DataFrame(self.predict_columns(found.samples, found.X), index=frame.index)
+        frame = X if isinstance(X, pd.DataFrame) else self.labelled(X)
+        return predict_frame([self], frame, ReadOptions(interpolate=interpolate))
 
-    def _labelled(self, X: ArrayLike) -> "pd.DataFrame":
+    def labelled(self, X: ArrayLike) -> "pd.DataFrame":
         import pandas as pd
 
         predictors, values = self.calibration.predictors, np.atleast_2d(X)
@@ -48,18 +46,15 @@ class StoredModel:
             raise InputError(f"X has shape {values.shape}, and the model takes rows of {width} values.")
         return pd.DataFrame(values, columns=range(width) if predictors.kind == "headerless" else names)
 
-    def predict_columns(self, samples: tuple[str, ...], X: Floats) -> dict[str, Any]:
-        with naming_rows(lambda row: f"sample {samples[row]}"):
-            found = self.calibration.assess(X)
-        columns = {"prediction": found.prediction, "lower": found.lower, "upper": found.upper}
-        return {
-            "sample": samples,
-            **columns,
-            "T2": found.t2,
-            "Q": found.q,
-            "outside": found.outside,
-            "flag": found.flag,
-        }
+    def save(self, path: str | Path) -> None:
+        """Write a new model file. None is ever overwritten."""
+        text = dump_model(self)
+        try:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            with Path(path).open("x", encoding="utf-8", newline="") as file:
+                file.write(text)
+        except FileExistsError:
+            raise InputError(f"{path} is in use, and no model is overwritten. Name a new file.") from None
 
 
 def dump_model(model: StoredModel) -> str:
@@ -86,7 +81,7 @@ def load_model(path: str | Path) -> StoredModel:
     """Open a file from a version's `models/` folder."""
     path = Path(path)
     try:
-        document = json.loads(path.read_bytes())
+        document = json.loads(content := path.read_bytes())
         check_format(document["format_version"], path)
         if document.pop("format_version") == 1:
             document["regression"]["kind"] = (
@@ -106,4 +101,21 @@ def load_model(path: str | Path) -> StoredModel:
         raise InputError(
             f"{path} is no calfold model, or is damaged. Name a file in a version's models folder."
         ) from None
-    return StoredModel(document, calibration)
+    return StoredModel(document, calibration, hashlib.sha256(content).hexdigest())
+
+
+def load_models(path: Path) -> list[StoredModel]:
+    """A model file, or each response's winner in a version's folder."""
+    if not path.is_dir():
+        return [load_model(path)]
+    try:
+        slug = json.loads((path / "manifest.json").read_bytes())["slugs"]
+        responses, models = ({as_text(k): v for k, v in slug[key].items()} for key in ("responses", "models"))
+        with (path / "summary.csv").open(encoding="utf-8", newline="") as file:
+            winners = [row for row in csv.DictReader(file) if row["winner"] == "True"]
+        files = [f"models/{responses[row['response']]}/{models[row['model']]}.json" for row in winners]
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        files = []
+    if not files:
+        raise InputError(f"{path} is no version. Name a model file, or a folder such as results/NAME/latest.")
+    return [load_model(path / file) for file in files]

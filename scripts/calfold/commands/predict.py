@@ -11,64 +11,48 @@ import typer
 
 from calfold.base.cells import as_text
 from calfold.base.errors import InputError
-from calfold.commands.options import Format, Interpolate
+from calfold.commands.options import ModelOrVersion, with_format
+from calfold.read.options import ReadOptions
 from calfold.versions.atomic import appearing
 
 
+@with_format
 def predict(
-    model: Annotated[Path, typer.Argument(help="A file in a version's models folder.")],
+    model: ModelOrVersion,
     data: Annotated[Path, typer.Argument(help="The new samples, in any format that a study can read.")],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A CSV file. By default, print.")
     ] = None,
-    sheet: Format = None,
-    id: Format = None,
-    layout: Format = None,
-    encoding: Format = None,
-    separator: Format = None,
-    decimal: Format = None,
-    header_row: Format = None,
-    variable: Format = None,
-    axis_variable: Format = None,
-    interpolate: Interpolate = False,
+    *,
+    options: ReadOptions,
 ) -> None:
     """Predict new samples, each with its 95% interval and whether it is unlike the calibration set."""
-    from calfold.calibration.stored import load_model
-    from calfold.read.new_samples import read_new_samples
-    from calfold.read.options import ReadOptions
+    from calfold.calibration.predicting import predicting
+    from calfold.calibration.stored import load_models
 
-    stored = load_model(model)
-    options = ReadOptions(
-        sheet, id, layout, encoding, separator, decimal, header_row, variable, axis_variable, interpolate
-    )
-    if (
-        output is not None
-        and output.exists()
-        and any(path.exists() and output.samefile(path) for path in (model, data))
-    ):
-        raise InputError(f"--output would overwrite {output.name}, which is being read. Name another file.")
-    count = outside = 0
-    notes: dict[str, None] = {}
-    with _opened(output) as file:
-        writer = csv.writer(file, lineterminator="\n")
-        for batch in read_new_samples(data, stored.calibration.predictors, options):
-            columns = stored.predict_columns(batch.samples, batch.X)
-            notes |= dict.fromkeys(batch.notes)
-            if not count:
-                writer.writerow(columns)
-            count, outside = count + len(batch.samples), outside + int(columns["outside"].sum())
-            samples = map(as_text, columns.pop("sample"))
-            numbers = ([None if v != v else v for v in values.tolist()] for values in columns.values())
-            writer.writerows(zip(samples, *numbers, strict=True))
-        if not count:
-            raise InputError(f"{data.name} has a header but no samples. Check the file.")
-    for note in notes:
-        print(f"Note: {note}", file=sys.stderr)
-    unit = f" ({stored.about['unit']})" if stored.about["unit"] else ""
-    print(
-        f"{stored.about['response']}{unit}: {count:,} predicted, {outside:,} of them outside.",
-        file=sys.stderr,
-    )
+    models = load_models(model)
+    if output is not None and output.exists():
+        read = [data, *(model.rglob("*") if model.is_dir() else [model])]
+        if any(path.exists() and output.samefile(path) for path in read):
+            raise InputError(
+                f"--output would overwrite {output.name}, which is being read. Name another file."
+            )
+    with predicting(models, data, options, labelled=model.is_dir()) as found:
+        if all(tally.failed == tally.rows for tally in found.tallies):
+            sample, reason = found.tallies[0].first_failed[0]
+            raise InputError(f"No row of {data.name} can be predicted. The first is {sample}: {reason}")
+        with _opened(output) as file:
+            writer = csv.writer(file, lineterminator="\n")
+            writer.writerow(map(as_text, found.header))
+            for _, block in found.blocks():
+                cells = (
+                    map(as_text, each)
+                    if each.dtype == object
+                    else [None if v != v else v for v in each.tolist()]
+                    for each in block.values()
+                )
+                writer.writerows(zip(*cells, strict=True))
+    print(*(f"Note: {note}" for note in found.notes), *found.tallies, sep="\n", file=sys.stderr)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from calfold.base.errors import InputError
-from calfold.commands.options import Format
+from calfold.commands.options import Format, Missing
 
 if TYPE_CHECKING:
     from calfold.config.study import Conventions
@@ -25,9 +25,7 @@ def score(
     unit: Annotated[str, typer.Option(help="The unit of both columns.")] = "",
     id: Annotated[str | None, typer.Option(help="The column of sample IDs. Repeats form one unit.")] = None,
     group: Annotated[str | None, typer.Option(help="A column whose equal values form one unit.")] = None,
-    missing: Annotated[
-        list[str] | None, typer.Option(help="A further mark for a missing value, such as -999. Repeatable.")
-    ] = None,
+    missing: Missing = None,
     error_sign: Annotated[
         str, typer.Option(help="Or prediction-minus-reference.")
     ] = "reference-minus-prediction",

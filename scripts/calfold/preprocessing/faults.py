@@ -1,6 +1,6 @@
 """Refuse a spectrum that a step cannot process. The caller knows which sample it is."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from calfold.base.arrays import Bools
@@ -8,14 +8,15 @@ from calfold.base.errors import InputError
 
 
 class RowError(InputError):
-    def __init__(self, row: int, fault: str) -> None:
+    def __init__(self, row: int, fault: str, others: Sequence[int] = ()) -> None:
         super().__init__(fault)
-        self.row = row
+        self.row, self.others = row, others  # `others` have the same fault
 
 
 def refuse_rows(faulty: Bools, fault: str) -> None:
     if faulty.any():
-        raise RowError(int(faulty.argmax()), fault)
+        first, *others = faulty.nonzero()[0].tolist()
+        raise RowError(first, fault, others)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Stream samples for a fitted model to predict."""
+"""Stream samples for a fitted model to predict. A faulty row is marked, and stops nothing."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,18 +8,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from calfold.base.arrays import Floats
+from calfold.base.arrays import Bools, Floats
 from calfold.base.errors import InputError
 from calfold.base.names import label_key, shorten, suggest_name
+from calfold.config.data import Data
 from calfold.read.batches import Batch, Fault, read_batches
 from calfold.read.dataset import Predictors
 from calfold.read.grid import Cell, Grid, Row, cell_text
-from calfold.read.ids import find_id, sample_ids
+from calfold.read.ids import find_id, sample_ids, suggest_layout
 from calfold.read.keys import OPTIONS, Keys
 from calfold.read.matching import match_predictors
 from calfold.read.numbers import Decimal
 from calfold.read.options import ReadOptions
+from calfold.read.predictors import choose_predictors
 from calfold.read.table import Table, open_table
+from calfold.read.wavelengths import find_bands
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,37 +31,136 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class NewSamples:
     samples: tuple[str, ...]  # IDs, or positions from 1 where the file has none
-    X: Floats  # (n, p), finite, in the model's column order
+    has_id: Bools
+    X: Floats  # (n, p), in the model's column order; finite, except in rows with a fault
     metadata: dict[str, tuple[str, ...]]  # the columns that are not the ID, a predictor or a wavelength
+    faults: dict[int, str]  # by index in the batch: the place, and what is wrong there
+    numbers: list[int]  # each row's number in the file
     notes: tuple[str, ...] = ()  # on how the table was read
 
 
+@dataclass(frozen=True)
+class Samples:
+    """An opened file or DataFrame."""
+
+    table: Table
+    batches: Callable[[Sequence[int], Sequence[int]], Iterator[Batch]]
+    id_name: str | None
+    interpolate: bool
+    other: Sequence[str] = ()  # columns with a role of their own, such as the reference
+
+    def own_predictors(self) -> tuple[Predictors, tuple[str, ...]]:
+        """The table's spectrum, whatever its axis, with notes on how it was found."""
+        taken = {self.table.find(name, "column") for name in self.other}
+        if (id_column := find_id(self.table, self.id_name, taken)) is not None:
+            taken.add(id_column)
+        if not (self.table.headerless or find_bands(self.table.headers, taken, self.table.decimal)):
+            raise InputError(
+                f"{self.table.name}: no columns are headed by wavelengths. "
+                f"Export the spectra with their header.{suggest_layout(self.table)}"
+            )
+        choice = choose_predictors(self.table, Data.model_construct(responses={}), taken)
+        return choice.predictors, choice.notes
+
+    def matched(self, predictors: Predictors) -> Iterator[NewSamples]:
+        """Batches in the table's order."""
+        table, named = self.table, predictors.names if predictors.kind == "named" else ()
+        other = {table.find(name, "column") for name in self.other}
+        id_column = find_id(table, self.id_name, other | {table.find(name, "predictor") for name in named})
+        if predictors.kind == "headerless" and not self.id_name and len(table.columns) == predictors.width:
+            id_column = None
+        taken = other if id_column is None else other | {id_column}
+        choice = match_predictors(table, predictors, taken, self.interpolate)
+        categorical = {
+            position: (choice.columns[position], predictors.levels[name])
+            for position, name in enumerate(predictors.names)
+            if name in predictors.levels
+        }
+        numeric = [column for position, column in enumerate(choice.columns) if position not in categorical]
+        not_metadata = {*choice.columns, *choice.spectral}
+        others = [column for column in table.columns if column not in not_metadata]
+        kept = [column for column in others if column != id_column or column in other]
+        names = distinct_names([table.names[column] for column in kept])
+        count = 0
+        for batch in self.batches(numeric, [*others, *(column for column, _ in categorical.values())]):
+            text = {column: tuple(map(cell_text, cells)) for column, cells in batch.cells.items()}
+            ids = ("",) * len(batch) if id_column is None else sample_ids(batch.cells[id_column])
+            X, faults = choice.values(batch.X), dict(batch.faults)
+            for position, (column, levels) in categorical.items():
+                codes = {label_key(level): code for code, level in enumerate(levels)}
+                for row, level in enumerate(text[column]):
+                    if label_key(level) not in codes:
+                        problem = f'the model has no level "{shorten(level)}". {suggest_name(level, levels)}'
+                        faults.setdefault(row, Fault(column, problem))
+                X = np.insert(X, position, [codes.get(label_key(each), 0) for each in text[column]], axis=1)
+            yield NewSamples(
+                tuple(sample or str(count + row) for row, sample in enumerate(ids, start=1)),
+                np.array(list(map(bool, ids)), dtype=bool),
+                X,
+                {name: text[column] for name, column in zip(names, kept, strict=True)},
+                {
+                    row: f"{table.place(batch.numbers[row], ids[row], fault.column)}: {fault.problem}"
+                    for row, fault in sorted(faults.items())
+                },
+                batch.numbers,
+                (*table.notes, *choice.notes, *batch.notes),
+            )
+            count += len(ids)
+
+
+def open_samples(
+    data: "Path | pd.DataFrame",
+    predictors: Predictors | None,
+    options: ReadOptions | None = None,
+    other: Sequence[str] = (),
+) -> Samples:
+    """`predictors` are those expected, if any. A DataFrame's columns are matched as a file's are."""
+    options = options or ReadOptions()
+    if not isinstance(data, Path):
+        by_position = (predictors is None or predictors.kind == "headerless") and _is_numbered(data.columns)
+        table, whole = frame_table(data, by_position), partial(_frame_batches, data)
+        return Samples(table, whole, options.id, options.interpolate, other)
+    source = options.source(data)
+    named = predictors.names if predictors and predictors.kind == "named" else ()
+    wanted = [*named, *other, *filter(None, [source.id])]
+    table = open_table(source, wanted, OPTIONS, not named, (predictors and predictors.axis) or ())
+    return Samples(table, partial(read_batches, table), source.id, source.interpolate, other)
+
+
 def read_new_samples(
-    path: Path, predictors: Predictors, options: ReadOptions | None = None
+    data: "Path | pd.DataFrame", predictors: Predictors, options: ReadOptions | None = None
 ) -> Iterator[NewSamples]:
-    """Batches in the file's order. A fault raises when its batch is reached, so write to a temporary file."""
-    source = (options or ReadOptions()).source(path)
-    named = predictors.names if predictors.kind == "named" else ()
-    wanted = [*named, *filter(None, [source.id])]
-    table = open_table(source, wanted, OPTIONS, not named, predictors.axis or ())
-    return _matched(table, predictors, source.id, source.interpolate, partial(read_batches, table))
+    return open_samples(data, predictors, options).matched(predictors)
 
 
-def samples_in_frame(frame: "pd.DataFrame", predictors: Predictors, interpolate: bool = False) -> NewSamples:
-    """A DataFrame's rows, with its columns matched as a file's are."""
+def distinct_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """A name that is in use gets `input_` before it, so that its column is not lost."""
+    used, found = set(taken), []
+    for name in names:
+        while name in used:
+            name = f"input_{name}"
+        used.add(name)
+        found.append(name)
+    return found
+
+
+def _is_numbered(columns: "pd.Index") -> bool:
+    return list(columns) == list(range(len(columns)))
+
+
+def _frame_batches(frame: "pd.DataFrame", numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
     import pandas as pd
 
-    def whole(numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
-        chosen = frame.iloc[:, list(numeric)]
-        if len(chosen.select_dtypes(exclude="number").columns):
-            chosen = chosen.apply(pd.to_numeric, errors="coerce")
-        X = chosen.to_numpy(float, na_value=np.nan)
-        bad = np.argwhere(~np.isfinite(X))[:1].tolist()
-        faults = {row: Fault(numeric[place], "this is not a finite number.") for row, place in bad}
-        yield Batch(list(range(1, len(X) + 1)), X, {c: _cells(frame.iloc[:, c]) for c in other}, faults)
-
-    table = frame_table(frame, predictors.kind == "headerless" and isinstance(frame.columns, pd.RangeIndex))
-    return next(_matched(table, predictors, None, interpolate, whole))
+    chosen = frame.iloc[:, list(numeric)]
+    if len(chosen.select_dtypes(exclude="number").columns):
+        chosen = chosen.apply(pd.to_numeric, errors="coerce")
+    X = chosen.to_numpy(float, na_value=np.nan)
+    bad = ~np.isfinite(X)
+    faults = {
+        row: Fault(numeric[bad[row].argmax()], "this is not a finite number.")
+        for row in np.flatnonzero(bad.any(axis=1)).tolist()
+    }
+    yield Batch(list(range(1, len(X) + 1)), X, {c: _cells(frame.iloc[:, c]) for c in other}, faults)
 
 
 def frame_table(frame: "pd.DataFrame", headerless: bool) -> Table:
@@ -71,50 +173,3 @@ def frame_table(frame: "pd.DataFrame", headerless: bool) -> Table:
 
 def _cells(values: Iterable[object]) -> list[Cell]:
     return [value if isinstance(value, float) else str(value) for value in values]
-
-
-def _matched(
-    table: Table,
-    predictors: Predictors,
-    id_name: str | None,
-    interpolate: bool,
-    batches: Callable[[Sequence[int], Sequence[int]], Iterator[Batch]],
-) -> Iterator[NewSamples]:
-    named = predictors.names if predictors.kind == "named" else ()
-    factors = {table.find(name, "predictor") for name in named}
-    id_column = find_id(table, id_name, factors)
-    if predictors.kind == "headerless" and id_name is None and len(table.columns) == predictors.width:
-        id_column = None
-    choice = match_predictors(table, predictors, () if id_column is None else (id_column,), interpolate)
-    categorical = {
-        position: (choice.columns[position], predictors.levels[name])
-        for position, name in enumerate(predictors.names)
-        if name in predictors.levels
-    }
-    numeric = [column for position, column in enumerate(choice.columns) if position not in categorical]
-    not_metadata = {*choice.columns, *choice.spectral}
-    others = [column for column in table.columns if column not in not_metadata]
-    count = 0
-    for batch in batches(numeric, [*others, *(column for column, _ in categorical.values())]):
-        text = {column: tuple(map(cell_text, cells)) for column, cells in batch.cells.items()}
-        ids = ("",) * len(batch.numbers) if id_column is None else sample_ids(batch.cells[id_column])
-        for row, fault in sorted(batch.faults.items()):
-            place = table.place(batch.numbers[row], ids[row], fault.column)
-            raise InputError(f"{place}: {fault.problem} Correct it, or remove the sample.")
-        X = choice.values(batch.X)
-        for position, (column, levels) in categorical.items():
-            codes = {label_key(level): code for code, level in enumerate(levels)}
-            for row, level in enumerate(text[column]):
-                if label_key(level) not in codes:
-                    raise InputError(
-                        f"{table.place(batch.numbers[row], ids[row], column)}: the model has no level "
-                        f'"{shorten(level)}". {suggest_name(level, levels)}'
-                    )
-            X = np.insert(X, position, [codes[label_key(level)] for level in text[column]], axis=1)
-        yield NewSamples(
-            tuple(sample or str(count + row) for row, sample in enumerate(ids, start=1)),
-            X,
-            {table.names[column]: text[column] for column in others if column != id_column},
-            (*table.notes, *choice.notes, *batch.notes),
-        )
-        count += len(ids)
