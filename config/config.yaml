@@ -7,6 +7,7 @@ data:
 split: {method: tail, size: 43}
 folds: {method: venetian, k: 10}
 models:
+  auto: {method: auto}
   pls:
     method: pls
     max_components: 20
@@ -14,4 +15,3 @@ models:
       - []
       - [snv]
       - [msc, {savgol: {window: 11, order: 2, derivative: 1}}]
-  baseline: {method: ols, scale: true}

@@ -15,6 +15,8 @@ _METHOD_PARAMETERS = {
     "ridge": {"penalties": 0.1},
     "surface": {"terms": ["900", "940", "980", "900*940", "940^2"]},
     "sklearn": {"estimator": "SVR"},
+    "gp": {"kernels": "rbf", "length_scales": 2, "penalties": 0.01},
+    "local": {"neighbours": 20, "bandwidths": 1, "components": 4},
 }
 PLS = {"method": "pls", "components": 3}
 
@@ -26,6 +28,8 @@ MODELS |= {
 }
 MODELS |= {name: PLS | {"preprocessing": [[{name: _STEP_PARAMETERS.get(name)}]]} for name in STEPS}
 MODELS |= {
+    "gp on intervals": MODELS["gp"] | {"metric": "intervals"},
+    "kriging": {"method": "gp", "metric": "ard", "kernels": "matern52"},
     "log": PLS | {"transform": "log"},
     "sqrt": {"method": "ols", "transform": "sqrt"},
     "long chain": PLS

@@ -3,7 +3,18 @@
 import importlib
 import sys
 
-NAMES = ("engine", "runs", "studies", "methods", "reading", "scans", "simulations", "halves")
+NAMES = (
+    "engine",
+    "runs",
+    "studies",
+    "methods",
+    "reading",
+    "scans",
+    "simulations",
+    "halves",
+    "accuracy",
+    "blend",
+)
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"error: there is no benchmark {min(unknown)}. Choose from: {', '.join(NAMES)}.")

@@ -19,14 +19,19 @@ def runs(run_study):
     other_reference, other_spectrum = TABLE.copy(), TABLE.copy()
     other_reference.loc[7, "y"] = 60.0
     other_spectrum.loc[7, WAVELENGTHS] = 3 * matrix(TABLE)[7, ::-1]
-    return [
-        run_study(config(MODELS), {"data.csv": table}) for table in (TABLE, other_reference, other_spectrum)
-    ]
+    tables = TABLE, other_reference, other_spectrum
+    single = config({name: model for name, model in MODELS.items() if name != "auto"})
+    searching = config({"auto": MODELS["auto"]}, checks={"permutations": 0})
+    return {
+        source: [run_study(study, {"data.csv": table}) for table in tables]
+        for source, study in (("cv", single), ("double-cv", searching))
+    }
 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_held_out_row_changes_nothing_in_its_fold(runs, model):
-    plain, other_reference, other_spectrum = (predicted(run, "cv", model=model) for run in runs)
+    source = "double-cv" if model == "auto" else "cv"  # auto has no fixed setting, so its choice is tested too
+    plain, other_reference, other_spectrum = (predicted(run, source, model=model) for run in runs[source])
     fold = np.arange(50) % 5 == 7 % 5
     np.testing.assert_allclose(other_reference[fold], plain[fold], rtol=1e-8)
     assert not np.allclose(other_reference[~fold], plain[~fold], rtol=1e-8)

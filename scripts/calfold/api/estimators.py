@@ -38,11 +38,12 @@ class Calibrator(RegressorMixin, _OnSpectra):
 
     `method` is a method's name, or a whole entry of the study file's `models`. `folds` and `selection` take
     what those sections take. After `fit`, `preprocessing_`, `setting_` and `rmsecv_` give the choice.
+    For a blend, `members_` lists each candidate with its weight.
     """
 
     def __init__(
         self,
-        method: str | Mapping[str, Any] = "pls",
+        method: str | Mapping[str, Any] = "auto",
         folds: Mapping[str, Any] | None = None,
         selection: Mapping[str, Any] | None = None,
         random_state: int = 0,
@@ -73,7 +74,7 @@ class Calibrator(RegressorMixin, _OnSpectra):
         chosen = choose(model, [cross_validate(model, study.selection.leading)], study.selection)
         self.fitted_, self.response_transform_ = refit(model, chosen.choice), model.method.transform
         self.preprocessing_, self.rmsecv_ = chosen.chains[chosen.choice.chain], chosen.choice.rmsecv
-        self.setting_ = model.settings[chosen.choice.setting].values
+        self.setting_, self.members_ = model.settings[chosen.choice.setting].values, chosen.members
         return self
 
     def predict(self, X: Any) -> Floats:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from calfold.base.notes import Note
+from calfold.base.wording import series
 from calfold.calibration.anova import analysis_of_variance
 from calfold.calibration.assessment import Calibration
 from calfold.calibration.coefficients import coefficient_rows
@@ -51,6 +52,9 @@ def fit_model(model: Model, choice: Choice, outer_folds: Sequence[DoubleCV | Not
     interval = prediction_interval(model, join_outer_folds(outer_folds), distances, z_hat, structure)
     if interval.reason:
         notes.append(Note("interval", f"Samples get no prediction interval: {interval.reason}"))
+    if held := fitted.holds():
+        text = f"To predict, the stored model holds the {series(held)} of calibration samples."
+        notes.append(Note("stored", f"{text} Share it only as you would those data."))
     least_squares = model.method.least_squares
     anova, optimum, coefficients = [], [], []
     if isinstance(regression, Linear):

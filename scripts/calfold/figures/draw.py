@@ -7,7 +7,7 @@ from pathlib import Path
 
 from calfold.base.format import slugs
 from calfold.config.study import WHOLE_PROCEDURE
-from calfold.figures import blocks, coefficients, comparison, diagnostics, selection, spectra, surface
+from calfold.figures import blend, blocks, coefficients, comparison, diagnostics, selection, spectra, surface
 from calfold.figures import predictions as errors
 from calfold.figures.export import export
 from calfold.figures.gallery import Exhibit, store_exhibits
@@ -65,6 +65,8 @@ def _data(findings: Findings) -> Drawings:
 def _selection(findings: Findings) -> Drawings:
     if findings.winner is None:
         return
+    if findings.calibration.members:
+        yield "blend-importance", partial(blend.importance, findings)
     validated = {model: slug for model, slug in slugs(findings.summary).items() if findings.rmse(model, "cv")}
     for model, slug in validated.items():
         if findings.rows("candidates", model=model)["setting"].nunique() > 1:

@@ -17,7 +17,8 @@ def cross_validation_seconds(method: Method, folds: FoldsConfig, megabytes: floa
 def permutation_work(method: Method, folds: FoldsConfig, one_pass: float, shuffles: int) -> tuple[float, int]:
     """Its seconds, and the most parts that are of use."""
     steps = [STEPS[step.name] for chain in method.chains() for step in chain]
-    if not method.shares_work or any(step.select or step.uses_references for step in steps):
+    alone = method.refits_shuffles or not method.shares_work
+    if alone or any(step.select or step.uses_references for step in steps):
         return one_pass * shuffles, shuffles
     # In leave-one-out the work on X outweighs the shuffles, and each part would repeat it.
     return 0.08 * one_pass * shuffles, shuffles if hasattr(folds, "k") else 2

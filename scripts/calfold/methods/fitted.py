@@ -17,6 +17,12 @@ class Fitted:
     regression: AnyRegression | None  # None in a blend, whose design and steps serve T² and Q alone
     members: tuple["Member", ...] = ()
 
+    def holds(self) -> list[str]:
+        """What it keeps of each calibration sample, for whoever would share the model."""
+        return sorted(
+            {kept for each in (self, *self.members) for kept in getattr(each.regression, "holds", ())}
+        )
+
     def preprocess(self, inputs: Floats, predictors: Predictors) -> Floats:
         X = self.design.expand(inputs) if self.design else with_indicators(inputs, predictors)
         return (

@@ -55,6 +55,7 @@ class Method(Section):
     order: ClassVar[str | None] = None  # the value along which the settings run from simple to complex
     least_squares: ClassVar[bool] = False  # so it has t intervals, an analysis of variance, AIC and BIC
     shares_work: ClassVar[bool] = False  # one cross-validation serves many settings and shuffles cheaply
+    refits_shuffles: ClassVar[bool] = False  # so it shares work among settings only
     _seed: int = 0
 
     def settings(self) -> tuple[Setting, ...]:

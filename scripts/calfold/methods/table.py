@@ -4,16 +4,20 @@ from typing import TYPE_CHECKING, Annotated, Union, get_args
 
 from pydantic import Field
 
-from calfold.methods import ols, pcr, pls, ridge, scikit_learn, surface
+from calfold.methods import auto, gp, interval_ridge, local, ols, pcr, pls, ridge, scikit_learn, surface
 from calfold.methods.method import Method, Regression
 
 METHODS: dict[str, type[Method]] = {
     get_args(method.model_fields["method"].annotation)[0]: method
     for method in (
+        auto.Auto,
         pls.Pls,
         pcr.Pcr,
         ols.Ols,
         ridge.Ridge,
+        interval_ridge.IntervalRidge,
+        gp.Gp,
+        local.Local,
         surface.Surface,
         scikit_learn.ScikitLearn,
     )

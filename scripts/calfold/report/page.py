@@ -10,7 +10,7 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from calfold.figures.gallery import load_exhibits
-from calfold.report import tables, verdict
+from calfold.report import blend, tables, verdict
 from calfold.report.methods import Methods, software
 from calfold.report.templating import TEMPLATES, render
 from calfold.results import rounding
@@ -36,6 +36,7 @@ def render_page(responses: Sequence[Findings], methods: Methods, folders: Sequen
         script=Markup(script),
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         rounding=rounding,
+        blend=blend,
         tables=tables,
         verdict=verdict,
     )

@@ -15,7 +15,7 @@ from calfold.config.study import WHOLE_PROCEDURE
 from calfold.methods.study import Study
 from calfold.metrics.comparison import comparison_rows
 from calfold.metrics.table import describe_conventions, error_sign, metric_rows, metric_rows_by
-from calfold.results import blocks, choices, concerns
+from calfold.results import blend, blocks, choices, concerns
 from calfold.results.columns import COLUMNS, COUNTS
 from calfold.results.outcome import ResponseOutcome
 from calfold.results.predictions import diagnostic_tables, prediction_tables
@@ -74,6 +74,7 @@ def gather_results(
             }
             about |= choices.describe_candidate(outcome.chosen, choice.chain, choice.setting)
             about |= {"input_order": order} if (order := split.calibration.input_order) else {}
+            about |= {"holds_of_samples": held} if (held := outcome.fit.calibration.holds()) else {}
             models[response.name, name] = StoredModel(about, outcome.fit.calibration)
         shown[response.name] = _shown(response)
     return Results(
@@ -110,6 +111,7 @@ def _add_response(
     if study.data.by:
         tables.add("metrics_by", metric_rows_by(predictions, unit, study.conventions))
     tables.add("comparisons", comparison_rows(predictions, response.winner.model, unit))
+    tables.add("comparisons", blend.baseline_rows(response, predictions, unit))
     stability = tables.add("stability", choices.stability_rows(response), response=response.name)
     spread = tables.add(
         "blocks",
@@ -198,7 +200,7 @@ def _add_model(
     units = {name: len(np.unique(getattr(response, name).units)) for name in ("calibration", "prediction")}
     found = [
         *concerns.model_concerns(metrics[metrics["model"] == model]),
-        *concerns.permutation_concerns(p, shuffles),
+        *(() if blend.beats_chance(outcome, model, metrics) else concerns.permutation_concerns(p, shuffles)),
         *concerns.flag_concerns(diagnostics, domain, units),
     ]
     checks = outcome.skipped + (outcome.double.notes if outcome.double else ())

@@ -60,6 +60,7 @@ class CrossValidation:
     fold_names: tuple[str, ...]
     notes: tuple[Note, ...]
     members: tuple[dict[str, Any], ...]  # of a blend: each candidate with its RMSECV and weight
+    baseline: Floats | None = None  # (repeats, n): the predictions of a blend's first member alone
 
 
 @naming_samples
@@ -140,6 +141,7 @@ def choose(model: Model, parts: Sequence[tuple[Scores, Floats]], selection: Sele
             }
             for name, each, weight in choice.members
         ),
+        leader.baseline,
     )
 
 

@@ -14,8 +14,8 @@ from calfold.engine.layout import other_rows
 from calfold.preprocessing.chain import apply_chain
 from calfold.validate.cross_validation import WHOLE, CannotCheck, Part
 from calfold.validate.model import Model, naming_samples
-from calfold.validate.refit import refit
-from calfold.validate.search import Choice, search
+from calfold.validate.refit import baseline, refit
+from calfold.validate.search import Choice, NoCandidate, search
 from calfold.validate.selection import select
 
 
@@ -25,6 +25,7 @@ class DoubleCV:
     choices: tuple[Choice, ...]  # for each outer fold, made on its training rows
     predictions: Floats  # (n,)
     notes: tuple[Note, ...]
+    baseline: Floats  # (n,): the predictions of a blend's first member alone; else NaN
 
 
 @naming_samples
@@ -50,19 +51,24 @@ def _outer_folds(model: Model, selection: Selection, part: Part) -> DoubleCV:
         raise CannotCheck(
             "an outer fold's training rows are too few to be cut into the same folds again."
         ) from None
-    choices = [select(each, selection, model) for each in search(model, sets, selection.rule)]
-    predictions = np.full(len(outer), np.nan)
+    try:
+        choices = [select(each, selection, model) for each in search(model, sets, selection.rule)]
+    except NoCandidate:
+        raise CannotCheck("inside an outer fold, the training rows allow no member of the blend.") from None
+    predictions, alone = np.full((2, len(outer)), np.nan)
     for held, choice in zip(held_out, choices, strict=True):
         if np.isnan(choice.score) and model.method.count_candidates() > 1:
             raise CannotCheck(
                 "inside an outer fold, the training rows have too little rank for any candidate."
             )
         predictions[held] = _predict_outer(model, choice, held)
+        if choice.members:
+            alone[held] = _predict_outer(*baseline(model, choice), held)
         if np.isnan(predictions[held]).any():
             raise CannotCheck(
                 f"the training rows lose rank without the fold of {model.block.place(held[0])}."
             )
-    return DoubleCV(outer, tuple(choices), predictions, scheme.notes)
+    return DoubleCV(outer, tuple(choices), predictions, scheme.notes, alone)
 
 
 def _predict_outer(model: Model, choice: Choice, held: Ints) -> Floats:
@@ -85,4 +91,5 @@ def join_outer_folds(parts: Sequence[DoubleCV | Note]) -> DoubleCV | None:
     if not ran or len(ran) < len(parts):
         return None
     choices = tuple(choice for part in ran for choice in part.choices)
-    return DoubleCV(ran[0].folds, choices, np.fmin.reduce([part.predictions for part in ran]), ran[0].notes)
+    predictions, alone = np.fmin.reduce([(part.predictions, part.baseline) for part in ran])
+    return DoubleCV(ran[0].folds, choices, predictions, ran[0].notes, alone)

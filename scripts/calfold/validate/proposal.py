@@ -16,6 +16,7 @@ from calfold.validate.rank import check_rank
 
 _FEWEST_TO_HOLD_OUT = 40  # units, so that RMSEP rests on at least ten
 _FEWEST_FOR_TEN_FOLDS = 30
+_FEWEST_TO_BLEND = 20  # with fewer, the weights would follow chance
 _CHAINS: list[list[Any]] = [[], ["snv"], ["snv", {"savgol": {"window": 11, "order": 2, "derivative": 1}}]]
 
 
@@ -48,7 +49,9 @@ def propose(given: dict[str, Any], dataset: Dataset, block: str | None = None) -
     if dataset.predictors.levels and not models:
         models = {"linear": {"method": "surface", "degree": 1}}
         _try(config | {"models": models}, split)
-    return config | {"models": models or {"pls": _pls(config, split, units)}}
+    models, auto = models or {"pls": _pls(config, split, units)}, {"method": "auto"}
+    blends = not is_design and units >= _FEWEST_TO_BLEND and _suits(config, split, auto)
+    return config | {"models": ({"auto": auto} if blends else {}) | models}
 
 
 def split_study(study: Study, dataset: Dataset) -> Split:

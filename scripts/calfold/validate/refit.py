@@ -3,16 +3,15 @@
 from calfold.base.arrays import Ints
 from calfold.methods.fitted import Fitted, Member
 from calfold.validate.model import Model
-from calfold.validate.search import Choice
+from calfold.validate.search import Choice, baseline_index
 
 
 def baseline(model: Model, choice: Choice) -> tuple[Model, Choice]:
     """The candidate that stands for a blend where one model is needed: its first member's best."""
     if not choice.members:
         return model, choice
-    first = choice.members[0][0]
-    own = (each for name, each, _ in choice.members if name == first)
-    return model.members[first], min(own, key=lambda each: each.rmsecv)
+    name, own, _ = choice.members[baseline_index(choice.members)]
+    return model.members[name], own
 
 
 def refit(model: Model, choice: Choice, rows: Ints | slice = slice(None)) -> Fitted:

@@ -1,7 +1,7 @@
 """Score every candidate of a model, and keep the errors of the chain that leads."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,10 @@ _WEIGHT_FOLDS = 10  # at most
 
 
 Rows = Ints | slice
+
+
+class NoCandidate(InputError):
+    """No member of a blend can be fitted on some set of rows."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class Scores:
     units: Ints
     members: tuple[tuple[str, Choice, float], ...] = ()
     passed_over: tuple[str, ...] = ()
+    baseline: Floats | None = None  # (repeats, n): of a blend's first member alone
 
 
 def search(
@@ -69,7 +74,7 @@ def search(
 
 
 def _blend(model: Model, sets: Sequence[tuple[Rows, Floats, Ints]]) -> list[Scores]:
-    """The best setting of each member and chain, weighted. A row's weights come from the other folds."""
+    """The best setting of each member and chain, weighted."""
     found: list[list[tuple[str, Choice, Floats]]] = [[] for _ in sets]
     passed_over = [f"{name}: {reason}" for name, reason in model.passed_over.items()]
     for name, member in model.members.items():
@@ -79,47 +84,41 @@ def _blend(model: Model, sets: Sequence[tuple[Rows, Floats, Ints]]) -> list[Scor
                     scored = search(member, sets, "minimum", [chain])
                 for own, scores in zip(found, scored, strict=True):
                     if np.isfinite(scores.score):
-                        best = first_lowest(scores.rmsecv[chain])
-                        own.append(
-                            (
-                                name,
-                                Choice(chain, best, scores.score, scores.score),
-                                scores.predictions[:, :, best].copy(),
-                            )
-                        )
+                        choice = Choice(chain, first_lowest(scores.rmsecv[chain]), scores.score, scores.score)
+                        own.append((name, choice, scores.predictions[:, :, choice.setting].copy()))
                 if not np.isfinite(scored[0].score):
                     raise InputError("some fold's training rows allow no fit.")
             except InputError as error:
                 passed_over.append(f"{name}{f' after {describe_chain(steps)}' * bool(steps)}: {error}")
-    blends = []
-    for (rows, Y, folds), candidates in zip(sets, found, strict=True):
-        if not candidates:
-            raise InputError(f"no candidate can be fitted. {passed_over[0]}")
-        names, choices, stacked = zip(*candidates, strict=True)
-        P, y = model.transform.forward(np.stack(stacked, axis=2)), Y[:, 0]  # (repeats, n, candidates)
-        z, blended = model.transform.forward(y), np.empty(P.shape[:2])
-        for repeat, labels in enumerate(folds % _WEIGHT_FOLDS):
-            for held in rows_by_label(labels):
-                weights = model.method.weigh(np.delete(P[repeat], held, axis=0), np.delete(z, held))
-                blended[repeat, held] = model.transform.inverse(P[repeat, held] @ weights)
-        weights = model.method.weigh(P.reshape(-1, P.shape[2]), np.tile(z, len(P)))
-        members, rmsecv = (
-            tuple(zip(names, choices, weights.tolist(), strict=True)),
-            float(np.sqrt(np.square(y - blended).mean())),
-        )
-        blends.append(
-            Scores(
-                np.array([[rmsecv]]),
-                0,
-                rmsecv,
-                blended[:, :, None],
-                y,
-                model.units[rows],
-                members,
-                tuple(passed_over),
-            )
-        )
-    return blends
+    if not all(found):
+        raise NoCandidate(f"no candidate can be fitted. {next(iter(passed_over), '')}")
+    return [
+        replace(_weigh(model, rows, Y[:, 0], folds, candidates), passed_over=tuple(passed_over))
+        for (rows, Y, folds), candidates in zip(sets, found, strict=True)
+    ]
+
+
+def _weigh(
+    model: Model, rows: Rows, y: Floats, folds: Ints, candidates: Sequence[tuple[str, Choice, Floats]]
+) -> Scores:
+    """A row's weights come from the other folds."""
+    names, choices, stacked = zip(*candidates, strict=True)
+    P, z = model.transform.forward(np.stack(stacked, axis=2)), model.transform.forward(y)
+    blended = np.empty(P.shape[:2])  # (repeats, n)
+    for repeat, labels in enumerate(folds % _WEIGHT_FOLDS):
+        for held in rows_by_label(labels):
+            weights = model.method.weigh(np.delete(P[repeat], held, axis=0), np.delete(z, held))
+            blended[repeat, held] = model.transform.inverse(P[repeat, held] @ weights)
+    weights = model.method.weigh(P.reshape(-1, P.shape[2]), np.tile(z, len(P)))
+    members = tuple(zip(names, choices, weights.tolist(), strict=True))
+    rmsecv = float(np.sqrt(np.square(y - blended).mean()))
+    scores = Scores(np.array([[rmsecv]]), 0, rmsecv, blended[:, :, None], y, model.units[rows], members)
+    return replace(scores, baseline=stacked[baseline_index(members)])
+
+
+def baseline_index(members: Sequence[tuple[str, Choice, float]]) -> int:
+    """The best candidate of a blend's first member."""
+    return first_lowest(np.array([each.rmsecv for name, each, _ in members if name == members[0][0]]))
 
 
 class _Leaders:
