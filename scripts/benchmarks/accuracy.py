@@ -49,7 +49,7 @@ def main() -> None:
     for task in tasks.to_dict("records"):
         start, path = time.process_time(), FOLDER / task["file"]
         found.append(rmsep(path, task["response"]))
-        errors = " | ".join(f"{e:.3f}" if e > 0 else "–" for e in (found[-1], *map(task.get, OTHERS)))
+        errors = " | ".join(f"{e:.3f}" if e > 0 else "–" for e in (found[-1], *(task[k] for k in OTHERS)))
         print(
             f"| {path.stem} | {task['response']} | {errors} | {time.process_time() - start:.1f} |", flush=True
         )

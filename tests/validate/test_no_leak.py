@@ -30,7 +30,9 @@ def runs(run_study):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_held_out_row_changes_nothing_in_its_fold(runs, model):
-    source = "double-cv" if model == "auto" else "cv"  # auto has no fixed setting, so its choice is tested too
+    source = (
+        "double-cv" if model == "auto" else "cv"
+    )  # auto has no fixed setting, so its choice is tested too
     plain, other_reference, other_spectrum = (predicted(run, source, model=model) for run in runs[source])
     fold = np.arange(50) % 5 == 7 % 5
     np.testing.assert_allclose(other_reference[fold], plain[fold], rtol=1e-8)

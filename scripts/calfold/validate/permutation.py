@@ -10,6 +10,7 @@ from calfold.base.notes import Note
 from calfold.base.randomness import generator
 from calfold.base.units import number_by_first_row, rows_by_label
 from calfold.config.study import Selection
+from calfold.preprocessing.table import STEPS
 from calfold.validate.cross_validation import WHOLE, CannotCheck, Part
 from calfold.validate.model import Model, naming_samples
 from calfold.validate.search import is_tie, search
@@ -53,7 +54,10 @@ def permute(
 
 
 def _permuted_rmsecv(model: Model, selection: Selection, numbers: range) -> Floats:
-    folds = model.folds.assign()
+    # The observed RMSECV is computed here too, so the test stays exact with fewer folds.
+    steps = [STEPS[step.name] for chain in model.chains for step in chain]
+    refits = model.method.refits_shuffles or any(step.learn or step.select for step in steps)
+    folds = (model.folds.for_refitting() if refits else model.folds).assign()
     blocked = model.design is not None and model.design.factors[-1].block
     blocks = model.inputs[:, -1] if blocked else np.zeros(len(model.y))
     if (groups := model.block.groups) is not None and groups.max() < model.units.max():
