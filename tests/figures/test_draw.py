@@ -25,12 +25,12 @@ def results(run_study):
     return run_study(study, {"data.csv": spectra()})
 
 
-def test_parts_share_out_every_figure_in_four_files(results, tmp_path):
+def test_parts_share_out_every_figure_in_five_files(results, tmp_path):
     for part in range(2):
         draw_figures(results, tmp_path / str(part), part, 2)
     files = sorted(path.name for path in tmp_path.glob("*/figures/y/*"))
     names = [name for *_, name, _ in catalogue(results)]
-    assert files == sorted(f"{name}.{kind}" for name in names for kind in ("svg", "png", "csv", "txt"))
+    assert files == sorted(f"{name}.{kind}" for name in names for kind in ("svg", "pdf", "png", "csv", "txt"))
     for path in tmp_path.rglob("*.png"):
         with Image.open(path) as image:
             assert (image.width, round(image.info["dpi"][0])) == (1050, 300)

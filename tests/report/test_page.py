@@ -46,6 +46,7 @@ def visit(browser, version, width=1200):
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
     browser.get_log("performance")
     browser.get((version / "report.html").as_uri())
+    select(browser, "main details", "each.open = true")
 
 
 def select(browser, selector, expression="each.textContent"):
@@ -74,8 +75,8 @@ def test_links_lead_somewhere_and_the_page_fits_a_phone(browser, version):
     visit(browser, version, width=360)
     assert browser.execute_script("const e = document.documentElement; return e.scrollWidth <= e.clientWidth")
     ids = select(browser, "[id]", "each.id")
-    for link in select(browser, "a", "decodeURIComponent(each.getAttribute('href'))"):
-        assert link[1:] in ids if link[0] == "#" else (version / link).is_file()
+    for link in select(browser, "a", "each.getAttribute('href').slice(0, 40)"):
+        assert link[1:] in ids if link[0] == "#" else link.startswith("data:")
 
 
 def agrees(shown, value):
@@ -87,9 +88,8 @@ def test_numbers_agree_with_metrics_csv(browser, published):
     visit(browser, published("usual"))
     metrics = pd.read_csv(published("usual") / "metrics.csv").set_index(["model", "source", "metric"])
     winner = pd.read_csv(published("usual") / "summary.csv").query("winner")["model"].item()
-    assert agrees(
-        select(browser, ".error strong")[0].split()[0], metrics["value"][winner, "prediction", "RMSEP"]
-    )
+    typical = re.search(r"typical error is (\S+)", select(browser, ".answer")[0])[1]
+    assert agrees(typical, metrics["value"][winner, "prediction", "RMSEP"])
     tables = select(
         browser,
         ".metrics table",

@@ -2,19 +2,30 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from calfold.base.format import slugs
 from calfold.config.study import WHOLE_PROCEDURE
-from calfold.figures import blend, blocks, coefficients, comparison, diagnostics, selection, spectra, surface
+from calfold.figures import (
+    blend,
+    blocks,
+    coefficients,
+    comparison,
+    diagnostics,
+    learning,
+    selection,
+    spectra,
+    surface,
+)
 from calfold.figures import predictions as errors
-from calfold.figures.export import export
-from calfold.figures.gallery import Exhibit, store_exhibits
-from calfold.figures.plot import Plot
+from calfold.figures.gallery import ALL_DRAWN, exhibit, store_exhibits
+from calfold.figures.plot import CROWDED, Plot
 from calfold.results.findings import Findings, all_findings
 from calfold.results.results import Results
 from calfold.results.wording import SOURCES
+from calfold.results.worst import listed, ranked_samples
 
 Drawings = Iterator[tuple[str, Callable[[], Plot]]]  # each under its file name
 
@@ -23,13 +34,36 @@ _MOST_CONTOURS = 10  # every pair of five factors
 
 def draw_figures(results: Results, folder: Path, part: int, parts: int) -> None:
     folders, exhibits = slugs(results.study.data.responses), []
-    for order, (response, section, name, draw) in list(enumerate(catalogue(results)))[part::parts]:
-        place = f"figures/{folders[response]}"
-        plot, pointers = export(draw, folder / place, name)
+    wanted = [
+        (findings, section, name, draw)
+        for findings in all_findings(results)
+        for section, drawings in SECTIONS.items()
+        for name, draw in drawings(findings)
+        if len(folders) <= ALL_DRAWN or _is_main(findings, name)
+    ]
+    for order, (findings, section, name, draw) in list(enumerate(wanted))[part::parts]:
+        drawn = exhibit(
+            partial(_followed, findings, draw), folder / "figures" / folders[findings.response], name
+        )
         exhibits.append(
-            Exhibit(order, response, section, f"{place}/{name}", plot.title, plot.caption, pointers)
+            replace(
+                drawn, order=order, response=findings.response, section=section, main=_is_main(findings, name)
+            )
         )
     store_exhibits(exhibits, folder)
+
+
+def _is_main(findings: Findings, name: str) -> bool:
+    if findings.calibration.design:
+        return name in ("curve", "effects", "errors") or name.startswith("contours-1-2")
+    return name in (f"predicted-{findings.sources(findings.model)[-1]}", "errors", "distances")
+
+
+def _followed(findings: Findings, draw: Callable[[], Plot]) -> Plot:
+    plot = draw()
+    if plot.samples and len(plot.data) > CROWDED:
+        return replace(plot, followed=listed(findings, ranked_samples(findings))["row"].tolist())
+    return plot
 
 
 def catalogue(results: Results) -> Iterator[tuple[str, str, str, Callable[[], Plot]]]:
@@ -52,7 +86,7 @@ def _surface(findings: Findings) -> Drawings:
 
 def _data(findings: Findings) -> Drawings:
     calibration, scores = findings.calibration, findings.results.tables["scores"]
-    if calibration.design is None and len(calibration.predictors.axis or ()) > 1:
+    if findings.has_spectra:
         yield "spectra-raw", partial(spectra.spectra, findings, preprocessed=False)
         if calibration.steps:
             yield "spectra-preprocessed", partial(spectra.spectra, findings, preprocessed=True)
@@ -60,13 +94,13 @@ def _data(findings: Findings) -> Drawings:
         yield "blocks-references", partial(blocks.reference_spread, findings)
         if scores["PC2"].notna().any():
             yield "blocks-scores", partial(blocks.block_scores, findings)
+    if len(findings.rows("learning", model=findings.model)) > 1:
+        yield "learning", partial(learning.learning_curve, findings)
 
 
 def _selection(findings: Findings) -> Drawings:
     if findings.winner is None:
         return
-    if findings.calibration.members:
-        yield "blend-importance", partial(blend.importance, findings)
     validated = {model: slug for model, slug in slugs(findings.summary).items() if findings.rmse(model, "cv")}
     for model, slug in validated.items():
         if findings.rows("candidates", model=model)["setting"].nunique() > 1:
@@ -93,10 +127,7 @@ def _performance(findings: Findings) -> Drawings:
 
 
 def _diagnostics(findings: Findings) -> Drawings:
-    # A design is judged by its residuals, and a calibration by the errors that were best held out.
-    sources = findings.sources(findings.model)
-    inner = [source for source in sources if source != "prediction"]
-    shown = [inner[0 if findings.calibration.design else -1], *sources[len(inner) :]]
+    shown = findings.error_sources
 
     def draw(plot: errors.ErrorPlot) -> Plot:
         return plot(
@@ -114,6 +145,11 @@ def _diagnostics(findings: Findings) -> Drawings:
         yield "distances", partial(diagnostics.distances, findings)
     if findings.rows("diagnostics", model=findings.model)["studentized_residual"].notna().any():
         yield "influence", partial(diagnostics.influence, findings)
+
+
+def _model(findings: Findings) -> Drawings:
+    if findings.calibration.members:
+        yield "blend-importance", partial(blend.importance, findings)
     if findings.calibration.design is None and len(terms := coefficients.terms(findings)):
         yield "coefficients", partial(coefficients.coefficients, findings)
         if terms["VIP"].notna().all() and len(terms) > 1:
@@ -152,5 +188,6 @@ SECTIONS: dict[str, Callable[[Findings], Drawings]] = {
     "data": _data,
     "selection": _selection,
     "performance": _performance,
-    "diagnostics": _diagnostics,
+    "samples": _diagnostics,
+    "model": _model,
 }

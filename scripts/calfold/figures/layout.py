@@ -22,7 +22,7 @@ from calfold.results.wording import printable
 _PAGE, _EDGE, _TICK, _LINE, _BAR = WIDTH * 72, 4.0, 5.0, 10.0, 6.0
 
 
-def lay_out(plot: Plot) -> Figure:
+def lay_out(plot: Plot, headed: bool = False) -> Figure:
     axes, figure = plot.axes, plot.axes.figure
     assert isinstance(figure, Figure)
     if plot.rows:
@@ -53,9 +53,14 @@ def lay_out(plot: Plot) -> Figure:
     if plot.rows:
         height = (len(names) + 0.2) * max(8 * max(map(len, names)) + 6, 20 if len(names) < 8 else 13)
 
-    heading = [_wrap(part, _PAGE - 2 * _EDGE, SMALL + 0.5) for part in plot.heading]
+    heading = [_wrap(part, _PAGE - 2 * _EDGE, SMALL + 0.5) for part in plot.heading if headed]
     columns, legend_rows = _legend_grid(axes)
-    top = _EDGE + _LINE * sum(map(len, heading)) + (_LINE + 1) * legend_rows + 9
+    top = (
+        _EDGE
+        + _LINE * sum(map(len, heading))
+        + (_LINE + 1) * legend_rows
+        + (9 if heading or legend_rows else 3)
+    )
     page = bottom + height + top
     figure.set_size_inches(WIDTH, page / 72)
     axes.set_position((left / _PAGE, bottom / page, width / _PAGE, height / page))

@@ -1,6 +1,6 @@
 """A plot before it is laid out, and the marks that several plots share."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +22,7 @@ DPI = 300
 class Plot:
     axes: Axes
     title: str
-    heading: Sequence[str]  # on the figure: what it shows, its source and its n
+    heading: Sequence[str]  # above the figure, on a page: what it shows, its source and its n
     caption: str
     data: pd.DataFrame
     samples: tuple[str, str] | None = None  # the columns of `data` that place each `sample`
@@ -30,6 +30,8 @@ class Plot:
     counted: str = ""  # the axis, x or y, that takes whole numbers only
     rows: Sequence[str] = ()  # names in place of a y scale, from the top
     shades: tuple[ScalarMappable, str] | None = None  # a colour scale and its label
+    view: str = ""  # raw or preprocessed, where a page may add a sample's spectrum
+    followed: Collection[int] = ()  # the rows that keep a pointer of their own in a crowd
 
 
 def new_axes(x: str, y: str = "") -> Axes:

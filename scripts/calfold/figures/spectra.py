@@ -12,17 +12,15 @@ from calfold.preprocessing.axis import Axis, axis_of
 from calfold.preprocessing.chain import apply_chain
 from calfold.read.dataset import Predictors
 from calfold.results.findings import Findings
-from calfold.results.wording import labelled
+from calfold.results.wording import axis_label, falls, labelled
 
 _MOST_VERTICES = 8000  # beyond it, an SVG stores the lines as one image
 
 
 def spectral_axes(predictors: Predictors, y: str) -> Axes:
-    """Over the whole measured range. Wavenumbers fall from left to right, as is the custom."""
-    falling = predictors.unit == "cm⁻¹"
-    name = "Variable" if predictors.kind == "headerless" else "Wavenumber" if falling else "Wavelength"
-    axes = new_axes(labelled(name, predictors.unit), y)
-    axes.set_xlim(*sorted(padded(np.array(predictors.axis), 0.01), reverse=falling))
+    """Over the whole measured range."""
+    axes = new_axes(axis_label(predictors), y)
+    axes.set_xlim(*sorted(padded(np.array(predictors.axis), 0.01), reverse=falls(predictors)))
     return axes
 
 
@@ -61,7 +59,8 @@ def spectra(findings: Findings, preprocessed: bool) -> Plot:
         which = (
             f"{len(X)} of the {n:,} calibration samples, spread evenly over the ranks of {findings.response}"
         )
-    data = pd.DataFrame(X, columns=[calibration.predictors.names[column] for column in axis.columns])
+    names = [calibration.predictors.names[column] for column in axis.columns]
+    data = pd.DataFrame(X, columns=names, dtype=np.float32 if steps else float)  # half the digits to mail
     return Plot(
         axes,
         "Preprocessed spectra" if steps else "Raw spectra",
@@ -69,5 +68,6 @@ def spectra(findings: Findings, preprocessed: bool) -> Plot:
         f"{which}, shaded by their reference value." + f" The chain is {chain}." * bool(steps),
         pd.concat([pd.DataFrame({"sample": shown.samples, "reference": shown.references}), data], axis=1),
         shape=0.8,
+        view="preprocessed" if steps else "raw",
         shades=(lines, labelled(findings.response, findings.unit)),
     )

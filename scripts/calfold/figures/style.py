@@ -38,6 +38,7 @@ def settings() -> dict[Any, Any]:
         "text.parse_math": False,
         "text.hinting": "none",
         "svg.fonttype": "none",
+        "pdf.fonttype": 42,  # journals refuse Type 3
         "axes.titley": 1.0,  # spares the search for a place for a title
         "axes.spines.top": False,
         "axes.spines.right": False,

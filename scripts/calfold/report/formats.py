@@ -4,7 +4,7 @@ import re
 import textwrap
 import unicodedata
 
-from calfold.report.tables import Table
+from calfold.report.parts import Table
 from calfold.results.wording import printable
 
 _LATEX = {

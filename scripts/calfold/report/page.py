@@ -1,42 +1,59 @@
-"""report.html: one file, which needs no network."""
+"""A page: one file, which needs no network and reads without its script."""
 
 import base64
 import hashlib
-from collections import defaultdict
-from collections.abc import Sequence
-from pathlib import Path
-from urllib.parse import quote
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from markupsafe import Markup
 
-from calfold.figures.gallery import load_exhibits
-from calfold.report import blend, tables, verdict
-from calfold.report.methods import Methods, software
+from calfold.report.embedding import embed, inline_svg
+from calfold.report.parts import Answer, Chapter, Downloads, Part, Section, Verdict, Worry, is_shown
 from calfold.report.templating import TEMPLATES, render
-from calfold.results import rounding
-from calfold.results.findings import Findings, study_notes
 
 
-def render_page(responses: Sequence[Findings], methods: Methods, folders: Sequence[Path]) -> str:
-    results, figures = responses[0].results, defaultdict(list)
-    for exhibit, svg in load_exhibits(folders):
-        figures[exhibit.response, exhibit.section].append((exhibit, Markup(svg), quote(exhibit.path)))
-    script, style = ((TEMPLATES / name).read_text(encoding="utf-8") for name in ("report.js", "report.css"))
+def render_page(
+    title: str,
+    subtitle: str,
+    answer: Answer,
+    worries: Sequence[Worry] | None,
+    sections: Sequence[Section],
+    files: Mapping[str, bytes] | None = None,
+) -> str:
+    """A page with one answer. `files` download from it."""
+    downloads = Section("files", "Files", [Downloads(files or {})])
+    return render_parts(title, subtitle, [Verdict([answer], worries)], [*sections, downloads])
+
+
+def render_parts(
+    title: str,
+    subtitle: str,
+    lead: Sequence[Part],
+    sections: Sequence[Section],
+    chapters: Sequence[Chapter] = (),
+    formats: Sequence[str] = ("pdf", "csv"),
+) -> str:
+    """`formats` are the files of each figure that are embedded beside its SVG."""
+    sections = _filled(sections)
+    chapters = [replace(chapter, sections=_filled(chapter.sections)) for chapter in chapters]
+    script, style = ((TEMPLATES / name).read_text(encoding="utf-8") for name in ("page.js", "page.css"))
     return render(
-        "report.html",
-        results=results,
-        study=results.study,
-        responses=responses,
-        figures=figures,
-        study_worries=study_notes(results, worrying=True),
-        study_notes=study_notes(results, worrying=False),
-        methods=methods,
-        software=software(results.libraries),
+        "page.html",
+        title=title,
+        subtitle=subtitle,
+        lead=lead,
+        sections=sections,
+        chapters=chapters,
+        formats=formats,
+        titles={each.name: each.title for own in (sections, *(c.sections for c in chapters)) for each in own},
+        embed=embed,
+        inline_svg=inline_svg,
+        is_shown=is_shown,
         style=Markup(style),
         script=Markup(script),
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        rounding=rounding,
-        blend=blend,
-        tables=tables,
-        verdict=verdict,
     )
+
+
+def _filled(sections: Sequence[Section]) -> list[Section]:
+    return [section for section in sections if any(map(is_shown, section.parts))]

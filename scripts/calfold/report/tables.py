@@ -1,13 +1,13 @@
 """Result tables as a person reads them: rounded, and with a caption that gives n, source and unit."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sized
 
 import pandas as pd
 
 from calfold.config.study import WHOLE_PROCEDURE, Conventions
-from calfold.report.verdict import ERRORS, RULES, describe_model
+from calfold.report.parts import Table as Table
+from calfold.report.verdict import RULES, describe_model
 from calfold.results.findings import Findings, Row, records, rmse_row
 from calfold.results.rounding import (
     UNDEFINED,
@@ -19,9 +19,9 @@ from calfold.results.rounding import (
     supported_decimals,
     with_interval,
 )
-from calfold.results.wording import SOURCES, capital, difference, fitted_scale, labelled
+from calfold.results.wording import SOURCES, capital, difference, labelled
 
-_MOST_ROWS = 40
+MOST_ROWS = 40
 _METRICS = {
     "RMSE": "RMSE",
     "bias": "Bias",
@@ -42,26 +42,6 @@ _METRICS = {
 }
 _ERRORS = {"calibration": "RMSEC", "cv": "RMSECV", "double-cv": "Double CV", "prediction": "RMSEP"}
 _TESTS = {"bias": "p for bias = 0", "slope": "p for slope = 1"}
-
-
-@dataclass(frozen=True)
-class Table:
-    caption: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    words: int = 1  # how many leading columns hold text; the rest hold numbers
-    notes: Sequence[str] = ()
-    best: int | None = None  # the row to stress
-
-
-def overview(responses: Sequence[Findings]) -> Table:
-    lines = []
-    for findings in responses:
-        row, worries = findings.headline, str(len(findings.notes(worrying=True)))
-        error = [ERRORS[row["source"]], with_interval(row), f"{row['n']:,}"] if row else [UNDEFINED] * 3
-        lines.append([labelled(findings.response, findings.unit), findings.winner or "none", *error, worries])
-    header = ["Response", "Winner", "Measure", "Expected error", "n", "Warnings"]
-    return Table("The error to expect, with its 95% interval", header, lines, 3)
 
 
 def summary(findings: Findings) -> Table:
@@ -101,7 +81,9 @@ def summary(findings: Findings) -> Table:
     if (stated := counts["reference_error"]) > 0:
         notes.append(f"The stated error of the reference method is {stated:g}.")
     notes.append(
-        "Double CV is the RMSECV of double cross-validation. " * ("double-cv" in sources)
+        "RMSEC is the root mean square error of the fit, and RMSECV that of samples left out in turn. "
+        + "Double CV also repeats the choice of setting without them. " * ("double-cv" in sources)
+        + "RMSEP is that of the prediction block, which was kept aside. " * (last == "prediction")
         + f"The 95% interval in brackets, the bias and R² are from {where}. "
         + f"Bias is the mean of {difference(findings.results.study.conventions)}."
     )
@@ -120,7 +102,8 @@ def metric_table(caption: str, columns: Mapping[str, Mapping[str, Row]], convent
     names = _METRICS | ({"RMSE": sources[0]["RMSE"]["metric"]} if len(sources) == 1 else {})
     lines = [["Samples", *(f"{rows['bias']['n']:,}" for rows in sources)]]
     if any(rows["bias"]["n_units"] < rows["bias"]["n"] for rows in sources):
-        lines.append(["Independent units", *(f"{rows['bias']['n_units']:,}" for rows in sources)])
+        lines[0][0] = "Rows"
+        lines.append(["Independent samples", *(f"{rows['bias']['n_units']:,}" for rows in sources)])
 
     def cell(rows: Mapping[str, Row], metric: str) -> str:
         if metric not in rows:
@@ -154,12 +137,32 @@ def metrics(findings: Findings, model: str) -> Table:
     return metric_table(f"Metrics of {model}", columns, findings.results.study.conventions)
 
 
+def metrics_by(findings: Findings) -> Table:
+    """A group may lie in one block only, so both blocks' held-out errors are listed."""
+    column, lines = findings.results.study.data.by, []
+    inner = [source for source in findings.sources(findings.model) if source in ("cv", "double-cv")]
+    for source in ("prediction", *inner[-1:]):
+        rows = findings.rows("metrics_by", model=findings.model, source=source)
+        for label, group in rows.groupby("by", sort=False):
+            found = {row["metric"]: row for row in records(group)}
+            numbers = [with_interval(rmse_row(found)), with_interval(found["bias"]), estimate(found["R2"])]
+            lines.append([str(label), SOURCES[source], f"{found['bias']['n']:,}", *numbers])
+    note = "Brackets hold 95% intervals. A bias whose interval leaves out 0 sets that group apart."
+    return Table(
+        f"Errors of {findings.model} by {column}",
+        [str(column), "Source", "n", *(labelled(name, findings.unit) for name in ("RMSE", "Bias")), "R²"],
+        lines[:MOST_ROWS],
+        2,
+        [note, *rest(lines, "metrics_by")],
+    )
+
+
 def blocks(findings: Findings) -> Table:
     rows, figures = records(findings.rows("blocks")), ["minimum", "median", "maximum", "mean", "sd"]
     decimals = decimals_for(rows[0]["sd"], 3)
     return Table(
         f"Reference values of {labelled(findings.response, findings.unit)}",
-        ["Block", "Samples", "Units", "Min", "Median", "Max", "Mean", "SD"],
+        ["Block", "Rows", "Independent samples", "Min", "Median", "Max", "Mean", "SD"],
         [
             [
                 row["block"],
@@ -174,39 +177,10 @@ def blocks(findings: Findings) -> Table:
 
 def excluded(findings: Findings) -> Table:
     rows = findings.rows("samples", block="excluded")
-    lines = [[row["sample"], row["note"], str(row["row"])] for row in records(rows.head(_MOST_ROWS))]
+    lines = [[row["sample"], row["note"], str(row["row"])] for row in records(rows.head(MOST_ROWS))]
     return Table(
-        f"Rows left out: {len(rows):,}", ["Sample", "Reason", "Row"], lines, 2, _rest(rows, "samples")
+        f"Rows left out: {len(rows):,}", ["Sample", "Reason", "Row"], lines, 2, rest(rows, "samples")
     )
-
-
-def flagged(findings: Findings) -> Table:
-    rows = findings.rows("diagnostics", model=findings.model)
-    rows = rows[rows["flag"] != ""]
-    names = {
-        "T2": "T²",
-        "Q": "Q",
-        "studentized_residual": "Studentized residual",
-        "cooks_distance": "Cook's distance",
-    }
-    names = {column: name for column, name in names.items() if rows[column].abs().max() > 0}
-    lines = [
-        [
-            row["sample"],
-            row["source"],
-            row["flag"].replace("T2", "T²"),
-            *(number(row[column]) for column in names),
-        ]
-        for row in records(rows.head(_MOST_ROWS))
-    ]
-    note = (
-        "T² and Q: beyond the 99% limit. Residual: studentized, beyond ±3. "
-        "Influence: Cook's distance over 1. Range: outside a factor's range. "
-        "Prediction: well beyond the calibration references. Spike, shift: in the raw spectrum. "
-        "No flagged sample was removed."
-    )
-    header, notes = ["Sample", "Block", "Flag", *names.values()], [note, *_rest(rows, "diagnostics")]
-    return Table(f"Samples flagged by {findings.model}: {len(rows):,}", header, lines, 3, notes)
 
 
 def rules(findings: Findings) -> Table:
@@ -227,13 +201,13 @@ def rules(findings: Findings) -> Table:
 
 def stability(findings: Findings) -> Table:
     rows = findings.rows("stability", model=WHOLE_PROCEDURE)
-    picks = records(rows.head(_MOST_ROWS)) if len(rows) > 1 else []
+    picks = records(rows.head(MOST_ROWS)) if len(rows) > 1 else []
     return Table(
         "What won in the outer folds of double cross-validation",
         ["Model", "Choice", "Folds"],
         [[row["picked"], _candidate(row) + " (final)" * row["chosen"], str(row["folds"])] for row in picks],
         2,
-        _rest(rows, "stability"),
+        rest(rows, "stability"),
     )
 
 
@@ -261,60 +235,10 @@ def comparisons(findings: Findings) -> Table:
     )
 
 
-def anova(findings: Findings, model: str) -> Table:
-    rows = records(findings.rows("anova", model=model))
-    errors = [row["MS"] for row in rows if pd.isna(row["F"]) and row["MS"] > 1e-12 * rows[-1]["SS"]]
-    decimals, lines = decimals_for(min(errors, default=1), 3), []
-    for row in rows:
-        test: list[str] = [number(row["F"]), p_value(row["p_value"])] if pd.notna(row["F"]) else ["", ""]
-        lines.append(
-            [row["term"], str(row["df"]), number(row["SS"], decimals), number(row["MS"], decimals), *test]
-        )
-    return Table(
-        f"Analysis of variance of {_scale(findings, model)}: {model}",
-        ["Term", "df", "Sum of squares", "Mean square", "F", "p"],
-        lines,
-        notes=["Sums of squares are sequential: each term is adjusted for those above it."],
-    )
-
-
-def coefficients(findings: Findings, model: str, basis: str) -> Table:
-    rows = findings.rows("coefficients", model=model, basis=basis)
-    design = findings.results.models[findings.response, model].calibration.design
-    notes = ["Brackets hold 95% intervals.", *_rest(rows, "coefficients")]
-    if design and basis == "coded":
-        codes = [
-            f"({f.name} − {f.centre:g})/{f.step:g}".replace("− -", "+ ")
-            for f in design.factors
-            if not f.levels
-        ]
-        notes += [f"The coded factors are {', '.join(codes)}."] * bool(codes)
-    else:
-        notes.append("To compute predictions, take the unrounded values from coefficients.csv.")
-    return Table(
-        f"Coefficients for {_scale(findings, model)} in {basis} units: {model}",
-        ["Term", "Coefficient", "Standard error", "p"],
-        [
-            [
-                row["term"],
-                with_interval(row, "coefficient"),
-                number(error := row["standard_error"], decimals_for(error)),
-                p_value(row["p_value"]),
-            ]
-            for row in records(rows.head(_MOST_ROWS))
-        ],
-        notes=notes,
-    )
-
-
-def _scale(findings: Findings, model: str) -> str:
-    return fitted_scale(findings.response, findings.unit, findings.summary[model]["transform"])
-
-
 def _candidate(row: Row) -> str:
     chain = row["preprocessing"] if row["preprocessing"] != "none" else ""
     return "; ".join(filter(None, [row["setting"], chain])) or "as declared"
 
 
-def _rest(rows: pd.DataFrame, table: str) -> list[str]:
-    return [f"The first {_MOST_ROWS} are shown; {table}.csv has them all."] * (len(rows) > _MOST_ROWS)
+def rest(rows: Sized, table: str) -> list[str]:
+    return [f"The first {MOST_ROWS} are shown; {table}.csv has them all."] * (len(rows) > MOST_ROWS)

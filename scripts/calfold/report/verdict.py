@@ -1,16 +1,26 @@
 """The answer in plain words: which model won, and what error to expect."""
 
-from calfold.base.wording import count, series
+import math
+
+from calfold.base.wording import count
 from calfold.config.study import CRITERIA, WHOLE_PROCEDURE
 from calfold.preprocessing.chain import describe_steps
+from calfold.report.parts import Answer
 from calfold.results.findings import Findings, records
-from calfold.results.rounding import decimals_for, estimate, interval, number, p_statement, supported_decimals
+from calfold.results.margin import Margin, error_margin
+from calfold.results.rounding import decimals_for, estimate, interval, number, p_statement
 from calfold.results.wording import amount, fitted_scale
 
 ERRORS = {
     "prediction": "RMSEP",
     "double-cv": "RMSECV in double cross-validation",
     "cv": "RMSECV (optimistic)",
+}
+MEASURES = {"prediction": "RMSEP", "double-cv": "double CV", "cv": "CV, optimistic"}
+_MEANINGS = {
+    "prediction": "of prediction",
+    "double-cv": "of samples left out in turn",
+    "cv": "of samples left out in turn",
 }
 RULES = {
     "minimum": "the lowest RMSECV",
@@ -56,11 +66,97 @@ def expected_error(findings: Findings) -> str:
     return f"{ERRORS[row['source']]} = {amount(estimate(row), findings.unit)} ({bounds}n = {row['n']:,})"
 
 
+def answer(findings: Findings) -> Answer:
+    """How far one result may be off, and then the average error, which is easily taken for that."""
+    response, unit, row = findings.response, findings.unit, findings.headline
+    if row is None:
+        return Answer(f"The error in {response}", "", paragraphs=[expected_error(findings), choice(findings)])
+    name, typical = ERRORS[row["source"]], amount(estimate(row), unit)
+    meaning = f"{name}: the root mean square error {_MEANINGS[row['source']]}"
+    known = f" That average is itself uncertain (95% interval {interval(row)})." * bool(interval(row))
+    if (margin := error_margin(findings)) is None:
+        reason = "No bound can be given for a single result, which may be off by twice as much, or more."
+        texts = [f"{reason} {_range(findings)}", f"This is the {meaning}. {error_source(findings)}{known}"]
+        return Answer(f"The typical error in {response} is", typical, "", [*texts, choice(findings)])
+    texts = [
+        f"{_range(findings)} {margin_check(findings, margin)}",
+        f"The typical error is {typical} ({meaning}).{known} {error_source(findings)}",
+        choice(findings),
+    ]
+    value = f"±{amount(bound(margin), unit)}"
+    return Answer(f"One new result for {response} may be off by up to", value, "for 95 samples in 100", texts)
+
+
+def in_brief(findings: Findings) -> list[str]:
+    """The answer, for a terminal."""
+    response, unit = findings.response, findings.unit
+    if findings.headline is None:
+        return [f"{response}: {expected_error(findings)}", choice(findings)]
+    texts = [f"Root mean square error in {response}: {expected_error(findings)}.", choice(findings)]
+    if (margin := error_margin(findings)) is None:
+        return texts
+    scope = f"from {amount(calibrated_range(findings), unit)}"
+    scope = "within the design" if findings.calibration.design else scope
+    return [
+        f"{response}: one new result may be off by up to ±{amount(bound(margin), unit)}, "
+        f"for 95 samples in 100 {scope}.",
+        *texts,
+    ]
+
+
+def bound(margin: Margin) -> str:
+    """Rounded up, so that it still holds."""
+    scale = 10.0 ** decimals_for(margin.value)
+    return number(math.ceil(margin.value * scale) / scale, decimals_for(margin.value))
+
+
+def calibrated_range(findings: Findings) -> str:
+    row = records(findings.rows("blocks", block="calibration"))[0]
+    decimals = decimals_for(row["sd"], 3)
+    return f"{number(row['minimum'], decimals)} to {number(row['maximum'], decimals)}"
+
+
+def _range(findings: Findings) -> str:
+    if findings.calibration.design:
+        return "That holds for a new run within the region of the design."
+    text = "That holds for samples like those of the calibration, with "
+    text += f"{findings.response} from {amount(calibrated_range(findings), findings.unit)}."
+    return text + " Errors are in percentage points, not relative." * (findings.unit == "%")
+
+
+def margin_check(findings: Findings, margin: Margin) -> str:
+    sizes = findings.predicted(findings.model, "prediction")["error"].abs()
+    if not len(sizes):
+        return ""
+    if margin.source == "prediction":
+        return f"The bound comes from the {count(len(sizes), 'sample')} kept aside as a test."
+    inside = (sizes <= float(bound(margin).replace("−", "-"))).sum()
+    return f"Of the {count(len(sizes), 'sample')} kept aside as a test, {inside:,} fell within the bound."
+
+
+def more_samples(findings: Findings) -> str:
+    """By the learning curve's last doubling."""
+    curve = findings.rows("learning", model=findings.model)
+    if len(curve) < 2:
+        return ""
+    last = curve.iloc[-1]
+    half = curve.iloc[int((curve["n"][:-1] - last["n"] / 2).abs().argmin())]
+    if not half["RMSECV"] > 1e-9 * findings.rows("blocks")["sd"].iloc[0]:
+        return ""
+    gain = 1 - last["RMSECV"] / half["RMSECV"]
+    step = f"from {half['n']:,} to {last['n']:,} training samples"
+    errors = f"{number(half['RMSECV'])} to {amount(number(last['RMSECV']), findings.unit)}"
+    verdict = (
+        "Probably" if gain > 0.1 else "A little" if gain > 0.03 else "Hardly, if they are of the same kind"
+    )
+    return f"Would more samples help? {verdict}: {step}, the error went from {errors}."
+
+
 def error_source(findings: Findings) -> str:
     if (row := findings.headline) is None:
         return ""
     study, samples = findings.results.study, count(row["n"], "sample")
-    samples += f" ({count(row['n_units'], 'independent unit')})" * int(row["n_units"] < row["n"])
+    samples += f" ({row['n_units']:,} of them independent)" * int(row["n_units"] < row["n"])
     if row["source"] == "prediction" and findings.calibrated_earlier:
         text = f"It was measured on {samples}. "
         text += f"Of these, {findings.calibrated_earlier:,} calibrated an earlier version of the study."
@@ -106,7 +202,8 @@ def single_sample(findings: Findings) -> str:
     width = number(half_width, decimals_for(half_width))
     scale = f"{width} on the {calibration.transform} scale"
     width = amount(width, findings.unit) if calibration.transform == "none" else scale
-    text = f"A typical new sample's 95% prediction interval is ±{width}. Its width follows the sample's "
+    text = f"calfold predict gives each sample a 95% interval of its own: ±{width} for a typical one. "
+    text += "Its width follows the sample's "
     if calibration.interval.method == "t":
         text += "predicted value and " * (calibration.interval.spread is not None) + "leverage (t interval)."
     else:
@@ -115,26 +212,3 @@ def single_sample(findings: Findings) -> str:
         inside = round(covered["value"] * covered["n"])
         text += f" It covered {inside:,} of the {count(covered['n'], 'prediction sample')}."
     return text
-
-
-def stationary_point(findings: Findings) -> str:
-    rows, design = records(findings.rows("optimum", model=findings.model)), findings.calibration.design
-    if not rows or design is None:
-        return ""
-    if (nature := rows[0]["nature"]) == "ridge":
-        return "The surface is a ridge, with no single stationary point."
-    steps = {factor.name: factor.step for factor in design.factors}
-    place = series(
-        f"{r['factor']} = {number(r['natural'], decimals_for(steps[r['factor']], 3))}" for r in rows
-    )
-    decimals = supported_decimals(findings.headline) if findings.headline else None
-    value = amount(number(rows[0]["prediction"], decimals), findings.unit)
-    value += "".join(f" for {factor.name} {factor.levels[0]}" for factor in design.factors if factor.block)
-    if averaged := [factor.name for factor in design.factors if factor.levels and not factor.block]:
-        value += f", averaged over {series(averaged)}"
-    point = "saddle point, which is no optimum," if nature == "saddle" else nature
-    return (
-        f"The surface has a {point} at {place}, "
-        f"where the fitted {findings.response} is {value}. It lies "
-        + ("inside the design." if rows[0]["inside"] else "outside the design, so it is an extrapolation.")
-    )

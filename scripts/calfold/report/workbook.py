@@ -15,6 +15,8 @@ _CONTENTS = {
     "summary": "Each model at its chosen setting",
     "metrics": "Every metric, with its source, unit, n and 95% interval",
     "predictions": "Every fitted value and prediction",
+    "metrics_by": "The metrics for each value of data.by",
+    "learning": "The RMSECV with growing shares of the training samples",
     "candidates": "Every setting that was tried",
     "samples": "The block and fold of each row, or why it was left out",
     "notes": "Warnings and remarks",

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from calfold.report import formats, tables, verdict
+from calfold.report import design, formats, tables, verdict
+from calfold.report.advice import worry
 from calfold.report.methods import describe_methods
-from calfold.report.page import render_page
-from calfold.results.findings import all_findings, study_notes
+from calfold.report.parts import Part, Table
+from calfold.report.sections import render_report
+from calfold.results.findings import Row, all_findings, study_notes
 from calfold.results.results import Results
+from calfold.results.wording import printable
 
 
 def write_report(results: Results, figures: list[Path], folder: Path) -> None:
@@ -21,29 +24,46 @@ def write_report(results: Results, figures: list[Path], folder: Path) -> None:
         "\n".join(references),
     ]
     files = {
-        "report.html": render_page(responses, methods, figures),
         "summary.md": "\n".join(map(formats.markdown, summaries)),
         "summary.tex": "\n".join([r"% Needs \usepackage{booktabs}.", *map(formats.latex, summaries)]),
         "summary.txt": "\n".join(brief(results)),
         "methods.md": "\n\n".join(prose),
         "references.bib": "\n".join(paper.bibtex() for paper in methods.papers),
     }
-    for name, text in files.items():
-        (folder / name).write_text(text.rstrip() + "\n", encoding="utf-8")
+    written = {name: f"{text.rstrip()}\n".encode() for name, text in files.items()}
+    written["report.html"] = render_report(responses, methods, figures, written).encode()
+    for name, content in written.items():
+        (folder / name).write_bytes(content)
 
 
 def brief(results: Results) -> Iterator[str]:
     """What a run prints at its end."""
     yield from formats.wrapped(f"{results.study.name}, version {results.version}")
-    for note in study_notes(results, worrying=True):
-        yield from formats.wrapped(note["text"], "  ! ")
+    yield from _warnings(study_notes(results, worrying=True))
+    for part in design.study_parts(results):
+        yield from _in_text(part)
     for findings in all_findings(results):
         yield ""
-        yield from formats.wrapped(f"{findings.response}: {verdict.expected_error(findings)}")
-        yield from formats.wrapped(f"{verdict.choice(findings)} {verdict.stationary_point(findings)}", "  ")
+        if found := design.answer(findings):
+            yield from formats.wrapped(" ".join(filter(None, [found.label, found.value, found.beside])))
+            yield from (line for text in found.paragraphs for line in formats.wrapped(text, "  "))
+        first, *more = verdict.in_brief(findings)
+        yield from formats.wrapped(first)
+        yield from (line for text in more for line in formats.wrapped(text, "  "))
+        yield from _in_text(tables.summary(findings))
         yield ""
-        yield from (f"  {line}" for line in formats.aligned(tables.summary(findings)))
-        worries = findings.notes(worrying=True)
-        yield from [""] * bool(worries)
-        for note in worries:
-            yield from formats.wrapped(note["text"], "  ! ")
+        yield from list(_warnings(findings.notes(worrying=True))) or [
+            f"  No warning about {printable(findings.response)}."
+        ]
+
+
+def _in_text(part: Part) -> Iterator[str]:
+    if isinstance(part, str):
+        yield from ("", *formats.wrapped(part))
+    elif isinstance(part, Table) and part.rows:
+        yield from ("", *(f"  {line}" for line in formats.aligned(part)))
+
+
+def _warnings(notes: list[Row]) -> Iterator[str]:
+    for each in map(worry, notes):
+        yield from formats.wrapped(f"{each.text} {each.advice}", "  ! ")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 
 from calfold.calibration.assessment import Calibration
@@ -30,10 +31,22 @@ class Findings:
     response: str
 
     def rows(self, table: str, **equal: Any) -> pd.DataFrame:
-        rows = self.results.tables[table]
-        for column, value in ({"response": self.response} | equal).items():
-            rows = rows[rows[column].to_numpy() == value]
-        return rows
+        if table not in self._own:
+            rows = self.results.tables[table]
+            self._own[table] = rows[(rows["response"] == self.response).to_numpy(bool)]
+        rows = self._own[table]
+        wanted = np.ones(len(rows), dtype=bool)
+        for column, value in equal.items():
+            wanted &= rows[column].to_numpy() == value
+        return rows[wanted]
+
+    @cached_property
+    def _own(self) -> dict[str, pd.DataFrame]:
+        return {}
+
+    def predicted(self, model: str, source: str) -> pd.DataFrame:
+        """A row for each sample: that of the first repeat, where there are several."""
+        return self.rows("predictions", model=model, source=source).drop_duplicates("row")
 
     @property
     def unit(self) -> str:
@@ -71,6 +84,17 @@ class Findings:
     def sources(self, model: str) -> list[str]:
         """Those with defined metrics, from the least held out to the most."""
         return [source for source in SOURCES if self.rmse(model, source)]
+
+    @property
+    def error_sources(self) -> list[str]:
+        """For each block. A design is judged by its residuals, a calibration by its best-held-out errors."""
+        sources = self.sources(self.model)
+        inner = [source for source in sources if source != "prediction"]
+        return [inner[0 if self.calibration.design else -1], *sources[len(inner) :]]
+
+    @property
+    def has_spectra(self) -> bool:
+        return self.calibration.design is None and len(self.calibration.predictors.axis or ()) > 1
 
     def predictor(self, source: str) -> str:
         """Whose predictions stand for the winner: double cross-validation puts winning to the test too."""

@@ -3,6 +3,7 @@
 import unicodedata
 
 from calfold.config.study import Conventions
+from calfold.read.dataset import Predictors
 
 SOURCES = {
     "calibration": "calibration fit",
@@ -32,6 +33,18 @@ def amount(value: str, unit: str) -> str:
 
 def labelled(name: str, unit: str) -> str:
     return f"{name} ({unit})" if unit else name
+
+
+def falls(predictors: Predictors) -> bool:
+    """Wavenumbers fall from left to right, as is the custom."""
+    return predictors.unit in ("cm⁻¹", "cm-1", "1/cm")
+
+
+def axis_label(predictors: Predictors) -> str:
+    name = (
+        "Variable" if predictors.kind == "headerless" else "Wavenumber" if falls(predictors) else "Wavelength"
+    )
+    return labelled(name, predictors.unit)
 
 
 def difference(conventions: Conventions) -> str:

@@ -1,0 +1,110 @@
+"""What every page is made of. templates/parts.html shows each kind."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from calfold.figures.gallery import Exhibit
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    words: int = 1  # how many leading columns hold text; the rest hold numbers
+    notes: Sequence[str] = ()
+    best: int | None = None  # the row to stress
+    links: Sequence[str] = ()  # for each row, the section that its first cell leads to
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Opens a page: `value` in large type, between `label` and `beside`."""
+
+    label: str
+    value: str
+    beside: str = ""
+    paragraphs: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Worry:
+    text: str
+    advice: str = ""  # why it matters, and what to do
+    link: str = ""  # the name of the section with the evidence
+
+
+@dataclass(frozen=True)
+class Verdict:
+    answers: Sequence[Answer]
+    worries: Sequence[Worry] | None  # None where nothing was checked
+
+
+@dataclass(frozen=True)
+class Figures:
+    exhibits: Sequence[Exhibit]
+
+
+@dataclass(frozen=True)
+class Folded:
+    title: str
+    parts: Sequence["Part"]
+
+
+@dataclass(frozen=True)
+class Terms:
+    meanings: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Downloads:
+    files: Mapping[str, bytes]
+
+
+@dataclass(frozen=True)
+class Samples:
+    """A table with search, whose rows are linked to the marks in the figures."""
+
+    table: Table
+    keys: Sequence[str]  # of its rows, as the figures' pointers have them
+    spectra: Mapping[str, Any]  # see report/traces.py
+
+
+Part = str | Table | Verdict | Figures | Folded | Terms | Bullets | Downloads | Samples
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    title: str
+    parts: Sequence[Part]
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """One of several responses. It stays folded until it is asked for."""
+
+    name: str
+    title: str
+    gist: str
+    lead: Sequence[Part]
+    sections: Sequence[Section]
+
+
+def fold(table: Table) -> Folded:
+    return Folded(table.caption, [table])
+
+
+def is_shown(part: Part) -> bool:
+    match part:
+        case Folded(_, parts):
+            return any(map(is_shown, parts))
+        case Table(rows=held) | Figures(held) | Bullets(held) | Downloads(held):
+            return bool(held)
+    return bool(part)

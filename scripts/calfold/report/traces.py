@@ -1,0 +1,73 @@
+"""The worst samples' spectra, and where they depart from the model, as the page's script draws them."""
+
+from typing import Any
+
+import numpy as np
+
+from calfold.base.arrays import Floats
+from calfold.preprocessing.axis import Axis, axis_of
+from calfold.preprocessing.chain import apply_chain
+from calfold.results.findings import Findings
+from calfold.results.wording import axis_label, falls
+
+_MOST_POINTS = 350  # of a line; about a plot's width in pixels
+_STEPS = 999  # whole numbers keep the page small
+
+
+def describe_spectra(findings: Findings, preprocessed: bool) -> dict[str, Any]:
+    """Each view's lines by row, over a band that holds the calibration spectra which the figures show."""
+    worst, calibration = getattr(findings.results, "worst", {}).get(findings.response), findings.calibration
+    if not worst:
+        return {}
+    usual = findings.results.shown[findings.response].inputs[findings.model]
+    X, whole = np.vstack([*worst.values(), usual]), axis_of(calibration.predictors)
+    Z, axis = apply_chain(calibration.steps, X, whole)
+    projection = calibration.domain.projection
+    departure, name = (Z - projection.centre) / projection.scale, "Difference from the mean spectrum"
+    if projection.loadings is not None and calibration.domain.q[-1] > 0:
+        departure -= departure @ projection.rotations @ projection.loadings.T
+        name = "What the model leaves unexplained (its squares add up to Q)"
+    rows = list(worst)
+    views = {
+        "raw": _view("Spectrum, as measured", X, whole, rows),
+        "departure": _view(name, departure, axis, rows),
+    }
+    if preprocessed and calibration.steps:
+        views["preprocessed"] = _view("Preprocessed spectrum", Z, axis, rows)
+    ends = [whole.positions.min(), whole.positions.max()]
+    return {
+        "label": axis_label(calibration.predictors),
+        "ends": sorted(map(float, ends), reverse=falls(calibration.predictors)),
+        "usual": len(usual),
+        "views": views,
+    }
+
+
+def _view(title: str, Y: Floats, axis: Axis, rows: list[int]) -> dict[str, Any]:
+    x, Y = _thinned(axis, Y)
+    low, step = float(np.nanmin(Y)), float(np.nanmax(Y) - np.nanmin(Y)) / _STEPS or 1.0
+    levels = np.nan_to_num((Y - low) / step).round().astype(int)
+    usual = levels[len(rows) :]
+    return {
+        "title": title,
+        "x": [None if np.isnan(each) else float(f"{each:.6g}") for each in x],
+        "low": low,
+        "step": step,
+        "band": np.quantile(usual, [0.05, 0.95], axis=0, method="nearest").tolist(),
+        "lines": dict(zip(map(str, rows), levels.tolist(), strict=False)),
+    }
+
+
+def _thinned(axis: Axis, Y: Floats) -> tuple[Floats, Floats]:
+    """Of each few neighbours the one that stands out most, so that a spike survives. NaN marks a gap."""
+    width, x, columns = -(-Y.shape[1] // _MOST_POINTS), [], []
+    for part in axis.unbroken():
+        for start in range(part.start, part.stop, width):
+            near = slice(start, min(start + width, part.stop))
+            values = Y[:, near]
+            around = np.median(Y[:, max(start - 2, part.start) : min(near.stop + 2, part.stop)], axis=1)
+            columns.append(values[range(len(Y)), np.abs(values - around[:, None]).argmax(axis=1)])
+            x.append(axis.positions[near].mean())
+        columns.append(np.full(len(Y), np.nan))
+        x.append(np.nan)
+    return np.array(x), np.column_stack(columns)

@@ -1,0 +1,53 @@
+"""One bound for the errors of 95% of new samples, where the prediction interval gives each its own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtrc
+
+from calfold.calibration.fit_interval import conformal_half_width
+from calfold.methods.transforms import TRANSFORMS
+from calfold.metrics.inference import ALPHA
+from calfold.results.findings import Findings
+
+
+@dataclass(frozen=True)
+class Margin:
+    value: float  # in the response's unit
+    source: str  # whose errors set it
+
+
+def error_margin(findings: Findings) -> Margin | None:
+    """From the calibration block, unless the prediction block shows that to be too narrow."""
+    if findings.winner is None:
+        return None
+    margin, held = _from_calibration(findings), findings.predicted(findings.winner, "prediction")
+    if not len(held):
+        return margin
+    own, sizes = _quantile(held), held["error"].abs()
+    if margin is None:
+        return None if own is None else Margin(own, "prediction")
+    units = held["sample_unit"].nunique()
+    if bdtrc(round((sizes > margin.value).mean() * units) - 1, units, ALPHA) < ALPHA:
+        return Margin(own or sizes.max(), "prediction")
+    return margin
+
+
+def _from_calibration(findings: Findings) -> Margin | None:
+    calibration = findings.calibration
+    if calibration.interval.method == "conformal":
+        value = _quantile(findings.predicted(findings.predictor("double-cv"), "double-cv"))
+        return None if value is None else Margin(value, "double-cv")
+    if calibration.interval.half_width is None:
+        return None
+    rows, scale = findings.rows("diagnostics", model=findings.model), TRANSFORMS[calibration.transform]
+    t2, q = rows.loc[rows["source"] == "calibration", ["T2", "Q"]].to_numpy(float).T
+    z = scale.forward(findings.predicted(findings.model, "calibration")["prediction"].to_numpy(float))
+    width = calibration.interval.half_widths(z, t2, q, len(z))
+    reach = (scale.inverse(z + width) - scale.inverse(z - width)) / 2
+    return Margin(float(np.sqrt(np.nanmean(reach**2))), "calibration")
+
+
+def _quantile(rows: pd.DataFrame) -> float | None:
+    return conformal_half_width(rows["error"].to_numpy(float), rows["sample_unit"].to_numpy(int))
