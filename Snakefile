@@ -3,14 +3,16 @@
 import sys
 from pathlib import Path
 
-SCRIPTS = Path(str(workflow.current_basedir), "scripts").resolve()
-sys.path.insert(0, str(SCRIPTS))  # a clone's package before an installed one
+sys.path.insert(0, str(Path(str(workflow.current_basedir), "scripts")))  # a clone's package comes first
 
-from calfold.jobs.launch import announce_failure, announce_success, open_plan, start_run
+try:
+    from calfold.jobs.launch import announce_failure, announce_success, open_plan, start_run
+    from calfold.versions.digests import WORKFLOW_ROOT
+except ModuleNotFoundError as error:
+    sys.exit(f"error: {error.name} is not installed. Install calfold with pip, beside Snakemake.")
 
-plan = open_plan(workflow, config)
-ENVIRONMENT = str(SCRIPTS.parent / "environment.yml")
-RUN = "{params.command:q} > {log:q} 2>&1"
+plan = open_plan(workflow, config, release="0.1.0")
+RULES = WORKFLOW_ROOT / "workflow" / "rules"  # the package's own, also where this file came from a URL
 
 
 # {key} is a digest of all that a job depends on: data, settings, code and libraries.
@@ -25,10 +27,10 @@ rule all:
         plan.receipt,
 
 
-include: "workflow/rules/data.smk"
-include: "workflow/rules/validate.smk"
-include: "workflow/rules/fit.smk"
-include: "workflow/rules/results.smk"
+include: RULES / "data.smk"
+include: RULES / "validate.smk"
+include: RULES / "fit.smk"
+include: RULES / "results.smk"
 
 
 onstart:

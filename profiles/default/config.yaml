@@ -7,3 +7,5 @@ rerun-incomplete: true
 rerun-triggers: [mtime]
 # The jobs are alike, so an ILP solver would only add its start-up time.
 scheduler: greedy
+# A rule only starts its job's own process, so it needs no second Snakemake around it.
+force-use-threads: true

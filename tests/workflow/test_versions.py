@@ -54,6 +54,8 @@ def test_the_example_runs_and_repeats_at_any_core_count(command, clone, tmp_path
     for name in ("candidates.csv", "predictions.csv", "permutations.csv"):
         pd.testing.assert_frame_equal(pd.read_csv(other / name), pd.read_csv(latest / name), rtol=1e-9)
 
+    assert command("snakemake", "--delete-all-output", folder=clone, root=clone).returncode == 0
+    assert "report" in jobs_run(command("snakemake", folder=clone, root=clone))
     assert command("snakemake", "--report", "page.html", folder=clone, root=clone).returncode == 0
     assert "summary.csv" in (clone / "page.html").read_text()
 
@@ -103,7 +105,7 @@ def test_each_change_makes_a_new_version_and_redoes_only_what_it_touches(
     assert "fit, y, pls" in run("--forceall") and len(kept) == 5
     shutil.rmtree(tmp_path / ".calfold")
     (home / "latest").unlink()
-    assert run() == ["publish"] and len(kept) == 5
+    assert "fit, y, pls" in run() and len(kept) == 5
 
 
 def test_no_fitting_job_has_the_prediction_file_upstream(tmp_path):

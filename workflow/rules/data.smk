@@ -4,14 +4,10 @@ rule snapshot:
         directory(plan.job("snapshot").output()),
     log:
         plan.job("snapshot").log,
-    conda:
-        ENVIRONMENT
     resources:
         **plan.resources("snapshot"),
-    params:
-        command=plan.command("snapshot"),
-    shell:
-        RUN
+    run:
+        plan.run("snapshot", wildcards, input)
 
 
 rule read:
@@ -21,14 +17,10 @@ rule read:
         plan.job("read").output(),
     log:
         plan.job("read").log,
-    conda:
-        ENVIRONMENT
     resources:
         **plan.resources("read"),
-    params:
-        command=plan.command("read"),
-    shell:
-        RUN
+    run:
+        plan.run("read", wildcards, input)
 
 
 # The blocks go to separate files, and no rule that fits or selects has the second one upstream.
@@ -41,11 +33,7 @@ rule split:
         roster=plan.job("split").output("roster"),
     log:
         plan.job("split").log,
-    conda:
-        ENVIRONMENT
     resources:
         **plan.resources("split"),
-    params:
-        command=plan.command("split"),
-    shell:
-        RUN
+    run:
+        plan.run("split", wildcards, input)

@@ -8,14 +8,10 @@ rule fit:
         plan.work / "fit/{response}/{model}/{key}.pickle",
     log:
         plan.work / "logs/fit/{response}/{model}/{key}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **plan.resources("fit"),
-    params:
-        command=plan.command("fit"),
-    shell:
-        RUN
+    run:
+        plan.run("fit", wildcards, input)
 
 
 # The first rule to open the prediction block.
@@ -27,11 +23,7 @@ rule predict:
         plan.work / "predict/{response}/{model}/{key}.pickle",
     log:
         plan.work / "logs/predict/{response}/{model}/{key}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **plan.resources("predict"),
-    params:
-        command=plan.command("predict"),
-    shell:
-        RUN
+    run:
+        plan.run("predict", wildcards, input)

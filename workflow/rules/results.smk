@@ -14,14 +14,10 @@ rule metrics:
         plan.job("metrics").output(),
     log:
         plan.job("metrics").log,
-    conda:
-        ENVIRONMENT
     resources:
         **plan.resources("metrics"),
-    params:
-        command=plan.command("metrics"),
-    shell:
-        RUN
+    run:
+        plan.run("metrics", wildcards, input)
 
 
 rule tables:
@@ -35,14 +31,10 @@ rule tables:
         report(directory(plan.job("tables").output()), patterns=["{table}.csv"], category="Tables"),
     log:
         plan.job("tables").log,
-    conda:
-        ENVIRONMENT
     resources:
         **plan.resources("tables"),
-    params:
-        command=plan.command("tables"),
-    shell:
-        RUN
+    run:
+        plan.run("tables", wildcards, input)
 
 
 rule figures:
@@ -57,15 +49,11 @@ rule figures:
         ),
     log:
         plan.work / "logs/figures/{key}.log",
-    conda:
-        ENVIRONMENT
     priority: 1  # the report waits for these, and not for the tables
     resources:
         **plan.resources("figures"),
-    params:
-        command=plan.command("figures"),
-    shell:
-        RUN
+    run:
+        plan.run("figures", wildcards, input)
 
 
 rule report:
@@ -76,14 +64,10 @@ rule report:
         report(directory(plan.job("report").output()), patterns=["{page}.html"], category="Report"),
     log:
         plan.job("report").log,
-    conda:
-        ENVIRONMENT
     resources:
         **plan.resources("report"),
-    params:
-        command=plan.command("report"),
-    shell:
-        RUN
+    run:
+        plan.run("report", wildcards, input)
 
 
 # The output is only a receipt. Snakemake deletes outputs before a forced rerun, and a version must outlive that.
@@ -96,14 +80,10 @@ rule publish:
         plan.job("publish").output(),
     log:
         plan.job("publish").log,
-    conda:
-        ENVIRONMENT
     resources:
         **plan.resources("publish"),
-    params:
-        command=plan.command("publish"),
-    shell:
-        RUN
+    run:
+        plan.run("publish", wildcards, input)
 
 
 localrules:

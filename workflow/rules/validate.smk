@@ -6,14 +6,10 @@ rule cross_validate:
         plan.work / "cross_validate/{response}/{model}/{key}.pickle",
     log:
         plan.work / "logs/cross_validate/{response}/{model}/{key}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **plan.resources("cross_validate"),
-    params:
-        command=plan.command("cross_validate"),
-    shell:
-        RUN
+    run:
+        plan.run("cross_validate", wildcards, input)
 
 
 # The candidate that the selection rule picks.
@@ -25,14 +21,10 @@ rule select:
         plan.work / "select/{response}/{model}/{key}.pickle",
     log:
         plan.work / "logs/select/{response}/{model}/{key}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **plan.resources("select"),
-    params:
-        command=plan.command("select"),
-    shell:
-        RUN
+    run:
+        plan.run("select", wildcards, input)
 
 
 # The whole choice again, inside each outer fold.
@@ -43,14 +35,10 @@ rule double_cv:
         plan.work / "double_cv/{response}/{model}/{key}.pickle",
     log:
         plan.work / "logs/double_cv/{response}/{model}/{key}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **plan.resources("double_cv"),
-    params:
-        command=plan.command("double_cv"),
-    shell:
-        RUN
+    run:
+        plan.run("double_cv", wildcards, input)
 
 
 # The whole choice again, for each shuffle of the response.
@@ -61,14 +49,10 @@ rule permute:
         plan.work / "permute/{response}/{model}/{key}.pickle",
     log:
         plan.work / "logs/permute/{response}/{model}/{key}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **plan.resources("permute"),
-    params:
-        command=plan.command("permute"),
-    shell:
-        RUN
+    run:
+        plan.run("permute", wildcards, input)
 
 
 # The best model of each response, by cross-validation alone.
@@ -80,11 +64,7 @@ rule winner:
         plan.work / "winner/{response}/{key}.pickle",
     log:
         plan.work / "logs/winner/{response}/{key}.log",
-    conda:
-        ENVIRONMENT
     resources:
         **plan.resources("winner"),
-    params:
-        command=plan.command("winner"),
-    shell:
-        RUN
+    run:
+        plan.run("winner", wildcards, input)

@@ -14,6 +14,8 @@ import typer
 from calfold.base.errors import InputError
 from calfold.versions.digests import WORKFLOW_ROOT
 
+_BAR_WIDTH = 60  # wiped with spaces, as an older Windows console knows no escape codes
+
 
 def run(
     study: Annotated[Path, typer.Argument(help="The study's YAML file.")],
@@ -33,9 +35,12 @@ def run(
     command += ["--profile", str(WORKFLOW_ROOT / "workflow" / "profiles" / "slurm")] if slurm else []
     command += ["--cores", str(cores or "all")] if cores or not slurm else []
     command += snakemake_options or []
+    environment = os.environ | {"PYTHONIOENCODING": "utf-8"}
     if verbose:
-        raise typer.Exit(1 if subprocess.call(command) else 0)
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as snakemake:
+        raise typer.Exit(1 if subprocess.call(command, env=environment) else 0)
+    with subprocess.Popen(
+        command, env=environment, stderr=subprocess.PIPE, encoding="utf-8", errors="replace"
+    ) as snakemake:
         assert snakemake.stderr is not None
         log = "".join(map(_show, snakemake.stderr))
     if snakemake.returncode:
@@ -52,7 +57,7 @@ def _show(line: str) -> str:
         done, total = map(int, step.groups())
         if sys.stderr.isatty():
             bar = f"[{'#' * (30 * done // total):<30}] {done} of {total} jobs" if done < total else ""
-            print(f"\r\033[K{bar}", end="", file=sys.stderr, flush=True)
+            print(f"\r{bar:<{_BAR_WIDTH}}\r", end="", file=sys.stderr, flush=True)
         elif done * 4 // total > (done - 1) * 4 // total:
             print(f"{done} of {total} jobs done", file=sys.stderr, flush=True)
     return line
@@ -60,7 +65,7 @@ def _show(line: str) -> str:
 
 def _cause(log: str) -> str:
     if sys.stderr.isatty():
-        print("\r\033[K", end="", file=sys.stderr)
+        print(" " * _BAR_WIDTH, end="\r", file=sys.stderr)
     if ours := re.search(r"^error: (.+?)(\n\n|\Z)", log, re.MULTILINE | re.DOTALL):
         return ours[1].strip()
     if os.strerror(errno.ENOSPC) in log:  # the job could not even write its own message

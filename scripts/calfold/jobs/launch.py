@@ -9,26 +9,38 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from calfold import __version__
+from calfold.base.console import write_utf8
 from calfold.base.errors import InputError
 from calfold.jobs.cache import discard_if_damaged
+from calfold.jobs.job import leaves
+from calfold.jobs.path_length import check_path_length
 from calfold.jobs.plan import Plan, plan_study, work_folder
 from calfold.methods.study import Study, load_study, study_from_mapping
 from calfold.versions.atomic import write_file
 from calfold.versions.digests import WORKFLOW_ROOT, digest
+from calfold.versions.latest import is_latest
 
 _locks: dict[Path, FileLock] = {}  # held until the process ends, however it ends
 
 
-def open_plan(workflow: Any, config: Mapping[str, Any]) -> Plan:
+def open_plan(workflow: Any, config: Mapping[str, Any], release: str) -> Plan:
     """A cluster job parses the Snakefile again, after the data may have changed, so it is given the plan."""
+    if release != __version__:
+        sys.exit(
+            f"error: this Snakefile is calfold {release}'s, and calfold {__version__} is installed. "
+            "Install calfold from the URL and tag that the module names."
+        )
     imported = not workflow.modifier.is_main_snakefile()
     variable = "CALFOLD_PLAN_" + digest(str(config.get("study", config.get("name"))) if imported else "")[:8]
     if not workflow.is_main_process:
         return pickle.loads(Path(os.environ[variable]).read_bytes())
+    write_utf8()
     try:
         study, source = _find_study(workflow, config, imported)
         _wait_for_turn(work_folder(study))
         plan = plan_study(study, source, work_folder(study))
+        check_path_length(study, plan)
         os.environ[variable] = str(_hand_out(plan))
     except InputError as error:
         sys.exit(f"error: {error}")
@@ -46,9 +58,17 @@ def _find_study(workflow: Any, config: Mapping[str, Any], imported: bool) -> tup
     if len(files) + ("study" in overrides) > 1 or set(overrides) - {"study"}:
         raise InputError("A study is one file. Put every setting in it, and name it once with --configfile.")
     if imported and config and "study" not in config:
-        return study_from_mapping(config, Path.cwd()), "config"
+        return study_from_mapping(config, _data_folder(workflow, config)), "config"
     path = Path(files[0] if files else str(config.get("study", WORKFLOW_ROOT / "config" / "config.yaml")))
     return load_study(path), path.name
+
+
+def _data_folder(workflow: Any, config: Mapping[str, Any]) -> Path:
+    """The working directory or, where the data lie beside a `configfile:`, that file's folder."""
+    data = config.get("data")
+    name = str(data.get("path") if isinstance(data, Mapping) else "")
+    folders = [Path.cwd(), *(Path(file).parent for file in workflow.configfiles)]
+    return next((folder for folder in folders if (folder / name).exists()), folders[0])
 
 
 def _wait_for_turn(work: Path) -> None:
@@ -63,22 +83,20 @@ def _wait_for_turn(work: Path) -> None:
 
 
 def _hand_out(plan: Plan) -> Path:
-    current = plan.finished and (plan.home / "latest").resolve() == (plan.home / plan.version).resolve()
-    if not (current and (plan.home / "index.csv").exists()):
+    whole = all(path.exists() for path in (*leaves(plan.job("publish").inputs), plan.home / "index.csv"))
+    if not (whole and plan.finished and is_latest(plan.home / plan.version)):
         plan.receipt.unlink(missing_ok=True)
-    if not plan.finished:
-        for job in plan.jobs.values():
-            discard_if_damaged(job.outputs())
     for job in plan.jobs.values():
+        if not plan.receipt.exists():
+            discard_if_damaged(job.outputs())
         write_file(job.file, pickle.dumps(job))
-    write_file(path := plan.work / "jobs" / f"plan-{plan.version}.pickle", pickle.dumps(plan))
-    return path.resolve()
+    write_file(plan.file, pickle.dumps(plan))
+    return plan.file.resolve()
 
 
 def start_run(workflow: Any, plan: Plan) -> None:
-    if (
-        workflow.local_exec
-    ):  # the limit spares a cluster's scheduler, and its timer delays the exit by a second
+    # The limit spares a cluster's scheduler, and its timer delays the exit by a second.
+    if workflow.local_exec:
         workflow.scheduler.job_rate_limiter = None
     for job in plan.jobs.values():
         if not job.outputs()[-1].exists():  # an old failure must not be reported as this run's

@@ -1,5 +1,7 @@
 """The jobs of a study. Each is keyed by its inputs, settings, code and libraries, and never by a path."""
 
+import os
+import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +12,7 @@ from typing import Any
 from calfold.base.errors import InputError
 from calfold.base.format import slugs
 from calfold.jobs import effort
+from calfold.jobs.cache import trim
 from calfold.jobs.job import SPLIT_FILES, Job, leaves, map_leaves
 from calfold.methods.study import Study
 from calfold.results.scorings import Provenance, read_scorings
@@ -19,11 +22,12 @@ from calfold.versions.digests import digest
 from calfold.versions.inputs import input_paths, with_paths
 
 FIGURE_PARTS = 2
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What the rules ask: which files a job takes, how it is started, and what it may use."""
+    """What the rules ask: which files a job takes, how it is run, and what it may use."""
 
     jobs: dict[str, Job]  # by name, in an order in which they can run; the last one publishes
     home: Path
@@ -36,6 +40,17 @@ class Plan:
     def receipt(self) -> Path:
         """It exists while `latest` points at this version."""
         return self.job("publish").output()
+
+    @property
+    def file(self) -> Path:
+        return self.work / "jobs" / f"plan-{self.version}.pickle"
+
+    def files(self) -> list[Path]:
+        """All that the run keeps in its work folder."""
+        return [
+            self.file,
+            *(path for job in self.jobs.values() for path in (*job.outputs(), job.log, job.file)),
+        ]
 
     def job(self, stage: str, wildcards: Any = ()) -> Job:
         """Without wildcards, the stage's only job."""
@@ -50,19 +65,23 @@ class Plan:
 
         def files(wildcards: Any) -> list[str]:
             paths = leaves(self.job(stage, wildcards).inputs)
-            return [str(path) for path in paths if path.is_relative_to(self.work / source)]
+            return [path.as_posix() for path in paths if path.is_relative_to(self.work / source)]
 
         return files
 
-    def command(self, stage: str) -> Callable[..., list[str]]:
-        def words(wildcards: Any, input: Any) -> list[str]:
-            job = self.job(stage, wildcards)
-            if set(map(Path, input)) != set(leaves(job.inputs)):
-                raise ValueError(f"The rule {stage} must declare just the files that its job reads.")
-            # The interpreter whose libraries went into the keys.
-            return [sys.executable, str(digests.WORKFLOW_ROOT / "scripts" / "stage.py"), str(job.file)]
-
-        return words
+    def run(self, stage: str, wildcards: Any, input: Any) -> None:
+        """In a process of its own, and not through a shell: Windows' cannot work in a network folder."""
+        job = self.job(stage, wildcards)
+        if set(map(Path, input)) != set(leaves(job.inputs)):
+            raise ValueError(f"The rule {stage} must declare just the files that its job reads.")
+        # The interpreter whose libraries went into the keys.
+        command = [sys.executable, str(digests.WORKFLOW_ROOT / "scripts" / "stage.py"), str(job.file)]
+        environment = os.environ | dict.fromkeys(_THREAD_LIMITS, "1") | {"PYTHONIOENCODING": "utf-8"}
+        with job.log.open("wb") as log:
+            done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment)
+        done.check_returncode()
+        if stage in ("snapshot", "publish"):  # the first job and the last, beside which no other runs
+            trim(self.work, self.job("snapshot").key, self.files(), finished=stage == "publish")
 
     def resources(self, stage: str) -> dict[str, Callable[..., int]]:
         def memory(wildcards: Any, attempt: int) -> int:
@@ -216,9 +235,6 @@ def plan_study(study: Study, source: str, work: Path, results: Path = Path("resu
         },
     }
     settings = {"study": study, "provenance": provenance, "home": home, "work": work}
-    folders = [tables, *figures, report]
+    planner.add("publish", {"folders": [tables, *figures, report]}, settings, key=version)
     finished = (home / version).exists() and not digests.find_damage(home / version)
-    if finished and not all(path.exists() for path in folders):
-        folders = []  # the work files were deleted, but the version needs none
-    planner.add("publish", {"folders": folders}, settings, key=version)
     return Plan(planner.jobs, home, work, version, megabytes, finished)

@@ -1,26 +1,49 @@
 """Write a file or folder so that it is whole or absent, whenever the process dies."""
 
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from calfold.base.errors import InputError
+
 PARTIAL = ".partial-"
+
+
+def partial_beside(target: Path) -> Path:
+    return target.with_name(f"{PARTIAL}{uuid.uuid4().hex[:12]}")
 
 
 @contextmanager
 def appearing(target: Path) -> Iterator[Path]:
     """A path to create, which takes the target's place if all goes well."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f"{PARTIAL}{uuid.uuid4().hex}")
+    partial = partial_beside(target)
     try:
         yield partial
-        # A folder that is there already has the same key, and so the same content.
-        if partial.is_symlink() or not (partial.is_dir() and target.is_dir() and any(target.iterdir())):
-            partial.replace(target)
+        if partial.is_dir() and target.is_dir():
+            if any(target.iterdir()):  # it has the same key, and so the same content
+                return
+            target.rmdir()  # Windows renames nothing over a folder
+        move(partial, target)
     finally:
         remove(partial)
+
+
+def move(source: Path, target: Path) -> None:
+    """Windows refuses while any file concerned is open, as a virus scanner has each new one for a moment."""
+    for pause in (0.05, 0.2, 0.5, 2, 0):
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    raise InputError(
+        f"{target if source.name.startswith(PARTIAL) else source} cannot be replaced: it is open in another "
+        "program, or is not yours to change. Close it, and run the same command again."
+    )
 
 
 def remove(path: Path) -> None:

@@ -6,6 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from calfold.base.names import name_key
+from calfold.versions.latest import version_folders
 
 RECORD = "calibrated.csv"
 
@@ -20,8 +21,7 @@ def record_with(home: Path, version: str) -> list[dict[str, str]]:
     """The record's rows, then those of any version that it lacks, with `version` last."""
     rows = [row for row in _rows(home / RECORD) if "version" in row and "sample" in row]
     listed, seen = {row["version"] for row in rows}, {row["sample"] for row in rows}
-    folders = (path.parent for path in home.glob("[!.]*/manifest.json") if not path.parent.is_symlink())
-    for folder in sorted(folders, key=lambda folder: (folder.name == version, folder.name)):
+    for folder in sorted(version_folders(home), key=lambda folder: (folder.name == version, folder.name)):
         if folder.name not in listed:
             found = (row for row in _rows(folder / "samples.csv") if row.get("block") == "calibration")
             new = sorted({row.get("digest") or row.get("sample", "") for row in found} - seen)

@@ -31,13 +31,16 @@ def file_digest(path: Path) -> str:
 
 def visible_files(folder: Path) -> list[Path]:
     files = (path for path in folder.rglob("*") if path.is_file())
-    return sorted(
-        path for path in files if not any(part[0] == "." for part in path.relative_to(folder).parts)
-    )
+    return _ordered(path for path in files if not any(p[0] == "." for p in path.relative_to(folder).parts))
+
+
+def _ordered(files: Iterable[Path]) -> list[Path]:
+    """The same on every system. Paths themselves compare without case on Windows."""
+    return sorted(files, key=lambda path: path.parts)
 
 
 def tree_digests(folder: Path, files: Iterable[Path] | None = None) -> dict[str, str]:
-    files = visible_files(folder) if files is None else sorted(files)
+    files = visible_files(folder) if files is None else _ordered(files)
     return {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
 
 

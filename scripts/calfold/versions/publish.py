@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import os
-import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,14 +12,15 @@ from typing import Any
 import yaml
 from filelock import FileLock
 
-from calfold.base.errors import InputError
 from calfold.base.format import FORMAT_VERSION, slugs
+from calfold.calibration.stored import date_model
 from calfold.methods.study import Study
 from calfold.results.scorings import read_scorings
-from calfold.versions.atomic import PARTIAL, appearing, remove, write_file
+from calfold.versions.atomic import PARTIAL, appearing, move, remove, write_file
 from calfold.versions.calibrated import RECORD, record_with
 from calfold.versions.digests import environment, file_digest, find_damage, tree_digests, visible_files
 from calfold.versions.inputs import input_paths, with_paths
+from calfold.versions.latest import copy_files, edited_folder, make_latest, version_folders
 
 
 def publish(
@@ -35,43 +35,47 @@ def publish(
             with appearing(version) as partial:
                 assemble(partial, study, provenance, folders)
         elif damaged := find_damage(version):
-            assemble(again := home / f"{PARTIAL}again", study, provenance, folders)
+            assemble(again := home / f"{PARTIAL}again", study, provenance, folders, _created(version))
             _restore(version, again, damaged)
             remove(again)
-        _write_rows(home / RECORD, ["version", "sample"], record_with(home, version.name))
-        _record_scorings(home, version)
-        _write_index(home)
         for receipt in (work / "publish").glob("*"):
             receipt.unlink()
-        latest = home / "latest"
-        if latest.exists() and not latest.is_symlink():
-            raise InputError(f"{latest} should be a link, but is a copy. Move it away, and run again.")
-        with appearing(latest) as partial:
-            partial.symlink_to(version.name, target_is_directory=True)
+        _write_rows(home / RECORD, ["version", "sample"], record_with(home, version.name))
+        _record_scorings(home, version)
+        try:
+            make_latest(version)
+        finally:
+            _write_index(home)
 
 
 def _restore(version: Path, again: Path, damaged: Sequence[str]) -> None:
-    """A changed file may hold someone's work, so it is moved to a folder beside the version."""
     manifest = json.loads((version / "manifest.json").read_bytes())
-    edited = version.with_name(f"{version.name}.edited-{datetime.now(UTC):%Y%m%dT%H%M%S}")
+    edited = edited_folder(version)
     for name in damaged:
         manifest["files"][name] = file_digest(again / name)  # a workbook holds the time of its making
         for source, target in ((version, edited), (again, version)):
             if (source / name).exists():
                 (target / name).parent.mkdir(parents=True, exist_ok=True)
-                (source / name).replace(target / name)
+                move(source / name, target / name)
     write_file(version / "manifest.json", _as_json(manifest))
+
+
+def _created(version: Path) -> str:
+    return json.loads((version / "manifest.json").read_bytes())["created"]
 
 
 def _as_json(manifest: Mapping[str, Any]) -> bytes:
     return f"{json.dumps(manifest, indent=1)}\n".encode()
 
 
-def assemble(version: Path, study: Study, provenance: Mapping[str, Any], folders: Sequence[Path]) -> None:
+def assemble(
+    version: Path, study: Study, provenance: Mapping[str, Any], folders: Sequence[Path], created: str = ""
+) -> None:
+    created = created or datetime.now(UTC).isoformat(timespec="milliseconds")
     for folder in folders:
-        for file in visible_files(folder):
-            (copy := version / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
+        copy_files(folder, version, visible_files(folder))
+    for model in version.glob("models/*/*.json"):  # only now, since work files outlast their day
+        date_model(model, created[:10])
     names = {role: path.name for role, path in input_paths(study).items()}
     # A sealed version's data lack the held-out references, so only the originals can run it again.
     config = with_paths(study, names if study.split.sealed else dict.fromkeys(names, "data"))
@@ -82,7 +86,7 @@ def assemble(version: Path, study: Study, provenance: Mapping[str, Any], folders
     manifest = {
         "format_version": FORMAT_VERSION,
         "name": study.name,
-        "created": datetime.now(UTC).isoformat(timespec="milliseconds"),
+        "created": created,
         **environment(),
         "seed": study.seed,
         "sealed": study.split.sealed,
@@ -97,14 +101,14 @@ def assemble(version: Path, study: Study, provenance: Mapping[str, Any], folders
     }
     (version / "manifest.json").write_bytes(_as_json(manifest))
     for file in visible_files(version):  # on the disk before the rename is, should the power fail
-        with file.open("rb") as opened:
+        with file.open("rb+") as opened:  # Windows syncs no file that is only open for reading
             os.fsync(opened.fileno())
 
 
 def _record_scorings(home: Path, version: Path) -> None:
     history = read_scorings(home / "scorings.csv")
     if all(row.get("version") != version.name for row in history):
-        created = json.loads((version / "manifest.json").read_bytes())["created"]
+        created = _created(version)
         if added := [{"created": created} | row for row in read_scorings(version / "scorings.csv")]:
             _write_rows(home / "scorings.csv", list(added[0]), history + added)
 
@@ -112,17 +116,16 @@ def _record_scorings(home: Path, version: Path) -> None:
 def _write_index(home: Path) -> None:
     """From the manifests, so that it is true again after a crash or a deleted version."""
     rows = []
-    for path in home.glob("*/manifest.json"):
-        if not path.parent.is_symlink() and not path.parent.name.startswith(PARTIAL):
-            try:
-                manifest = json.loads(path.read_bytes())
-                row = {key: manifest[key] for key in ("created", "calfold", "sealed")}
-                digests = manifest["digests"]
-                row |= {"data": digests["inputs"]["data"][:12], "config": digests["config"][:12]}
-                row |= {"code": digests["code"]["all"][:12]}
-            except (ValueError, KeyError):
-                row = {"created": "damaged"}
-            rows.append({"version": path.parent.name} | row)
+    for folder in version_folders(home):
+        try:
+            manifest = json.loads((folder / "manifest.json").read_bytes())
+            row = {key: manifest[key] for key in ("created", "calfold", "sealed")}
+            digests = manifest["digests"]
+            row |= {"data": digests["inputs"]["data"][:12], "config": digests["config"][:12]}
+            row |= {"code": digests["code"]["all"][:12]}
+        except (ValueError, KeyError):
+            row = {"created": "damaged"}
+        rows.append({"version": folder.name} | row)
     columns = ["version", "created", "calfold", "sealed", "data", "config", "code"]
     _write_rows(home / "index.csv", columns, sorted(rows, key=lambda row: row["created"]))
 
