@@ -126,6 +126,7 @@ def calibrate(
     selection: Section = None,
     checks: Section = None,
     conventions: Section = None,
+    optimise: Section = None,
     seed: int = 0,
 ) -> Result:
     """Split, select, validate and fit, as a run would. Nothing is written.
@@ -136,7 +137,10 @@ def calibrate(
     """
     sections = {"models": models, "split": split, "folds": folds, "data": data, "selection": selection}
     study, dataset = study_of(
-        X, y, groups, sections | {"checks": checks, "conventions": conventions, "seed": seed}
+        X,
+        y,
+        groups,
+        sections | {"checks": checks, "conventions": conventions, "optimise": optimise, "seed": seed},
     )
     blocks, libraries = split_study(study, dataset), library_versions()
     values = hashlib.sha256(b"".join(each.tobytes() for each in (dataset.X, *dataset.references.values())))

@@ -65,6 +65,8 @@ class Data(Source):
     """Column names, or `{from: 900, to: 1700}`. By default, the columns headed by a wavelength."""
     categorical: _Names = ()
     """Those named predictors that hold levels, such as a catalyst. Text in any other is an error."""
+    units: dict[str, str] = Field(default_factory=dict)
+    """The units of named predictors, for tables and figures: `{Time: min}`."""
     group: str | None = None
     """A column whose equal values mark rows that stay on one side of every split and fold."""
     by: str | None = None

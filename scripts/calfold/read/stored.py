@@ -60,7 +60,9 @@ def as_tuples(value: Any) -> Any:
 
 
 def _reading(data: "Data") -> dict[str, Any]:
-    keys = data.model_dump(mode="json", exclude={"path": True, "duplicates": True, "references": {"path"}})
+    keys = data.model_dump(
+        mode="json", exclude={"path": True, "duplicates": True, "units": True, "references": {"path"}}
+    )
     return keys | {"responses": list(data.responses)}
 
 

@@ -13,15 +13,28 @@ from calfold.methods.study import Study
 from calfold.read.dataset import Predictors
 from calfold.read.stored import as_tuples
 from calfold.split.block import Block, Roster, Split, make_block
+from calfold.split.folds import MAX_OUTER_FOLDS
 from calfold.versions.data import read_roster
 from calfold.versions.inputs import read_snapshot
 
-# Limits and intervals were set otherwise then. They are checked against the stored models alone.
-NOT_RECOMPUTED = {
-    "predictions": ("lower", "upper"),
-    "diagnostics": ("flag",),
-    "limits": ("T2_calibration", "T2_new", "Q"),
-}
+
+def not_recomputed(study: Study, folds: int) -> dict[str, tuple[str, ...] | None]:
+    """The columns, or with None the whole tables, that format 1 defined otherwise.
+
+    Its limits and intervals are checked against the stored models alone.
+    """
+    skipped: dict[str, tuple[str, ...] | None] = {
+        "predictions": ("lower", "upper"),
+        "diagnostics": ("flag",),
+        "limits": ("T2_calibration", "T2_new", "Q"),
+        "anova": None,
+        "optimum": None,
+    }
+    if study.data.group:  # its tests pooled the errors within and between groups
+        skipped["coefficients"] = ("standard_error", "lower", "upper", "p_value", "interval")
+    if folds > MAX_OUTER_FOLDS:  # its shuffles always took the declared folds
+        skipped |= {"permutations": None, "summary": ("permutation_p",)}
+    return skipped
 
 
 def read_split(

@@ -14,7 +14,7 @@ from calfold.results.files import model_path, write_csv
 from calfold.results.results import Results
 from calfold.split.block import Block, Split
 from calfold.validate.model import model_inputs
-from calfold.versions.format_1 import NOT_RECOMPUTED
+from calfold.versions.format_1 import not_recomputed
 from calfold.versions.stored import Version, read_table
 
 TOLERANCE = 1e-6
@@ -48,16 +48,18 @@ def largest_difference(version: Version, split: Split, results: Results) -> Diff
 
 
 def _tables(version: Version, results: Results, split: Split) -> Iterator[Difference]:
+    first_format, folds = version.manifest["format_version"] == 1, results.tables["samples"]["fold"].nunique()
+    other = not_recomputed(results.study, folds) if first_format else {}
     for name, table in results.tables.items():
-        kept = f"{name}.csv" in version.manifest["files"]
-        if name in _FROM_HISTORY or not (kept or (len(table) and version.manifest["format_version"] > 1)):
+        kept, columns = f"{name}.csv" in version.manifest["files"], other.get(name, ())
+        if name in _FROM_HISTORY or columns is None or not (kept or (len(table) and not first_format)):
             continue
         write_csv(table, text := io.StringIO())
         again = read_table(io.StringIO(text.getvalue()))
         stored = version.table(name) if kept else again[:0]
         skipped = [*_FROM_HISTORY]
-        if version.manifest["format_version"] == 1:
-            skipped += [*NOT_RECOMPUTED.get(name, ()), *again.columns.difference(stored.columns)]
+        if first_format:
+            skipped += [*columns, *again.columns.difference(stored.columns)]
             if name == "metrics":
                 stored, again = (each[each["metric"] != "coverage"] for each in (stored, again))
         stored, again = (each.drop(columns=skipped, errors="ignore") for each in (stored, again))
