@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -16,11 +16,13 @@ from calfold.methods.study import Study
 from calfold.metrics.comparison import comparison_rows
 from calfold.metrics.table import describe_conventions, error_sign, metric_rows, metric_rows_by
 from calfold.results import blend, blocks, choices, concerns
+from calfold.results.about import validation
 from calfold.results.columns import COLUMNS, COUNTS
 from calfold.results.outcome import ResponseOutcome
 from calfold.results.predictions import diagnostic_tables, prediction_tables
 from calfold.results.results import Results, Shown
 from calfold.results.scorings import Provenance, count_configurations, fingerprint
+from calfold.results.worst import worst_inputs
 from calfold.split.block import Split
 from calfold.validate.model import model_inputs
 from calfold.validate.permutation import join_shuffles, p_value
@@ -73,11 +75,15 @@ def gather_results(
                 "method": study.models[name].method,
             }
             about |= choices.describe_candidate(outcome.chosen, choice.chain, choice.setting)
+            about |= {"version": provenance.version}
+            about |= validation(
+                tables.parts["metrics"][-1], name, response.calibration.references[response.name]
+            )
             about |= {"input_order": order} if (order := split.calibration.input_order) else {}
             about |= {"holds_of_samples": held} if (held := outcome.fit.calibration.holds()) else {}
             models[response.name, name] = StoredModel(about, outcome.fit.calibration)
         shown[response.name] = _shown(response)
-    return Results(
+    results = Results(
         study,
         provenance.version,
         provenance.libraries,
@@ -86,6 +92,7 @@ def gather_results(
         models,
         shown,
     )
+    return replace(results, worst={each.name: worst_inputs(results, each) for each in responses})
 
 
 def _add_response(

@@ -1,6 +1,6 @@
 """What figures, the report and the files of a version are made from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -28,3 +28,4 @@ class Results:
     tables: dict[str, pd.DataFrame]  # by file name, without .csv; docs/results.md lists their columns
     models: dict[tuple[str, str], StoredModel]  # by response and model
     shown: dict[str, Shown]  # by response
+    worst: dict[str, dict[int, Floats]] = field(default_factory=dict)  # by response: spectra, by row
