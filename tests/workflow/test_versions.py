@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 
 import pandas as pd
 import pytest
@@ -20,7 +21,7 @@ FITTING = {"cross_validate", "select", "double_cv", "permute", "winner", "fit"}
 
 def jobs_run(done):
     assert done.returncode == 0, done.stderr
-    jobs = re.findall(r"^(?:local)?rule (\w+):\n((?:    .*\n)+)", done.stderr, re.MULTILINE)
+    jobs = re.findall(r"^(?:local)?rule (\w+):\n((?:    .*\n)+)", done.stdout + done.stderr, re.MULTILINE)
     named = ([rule, *re.findall(r"(?:response|model)=([^,\n]+)", text)] for rule, text in jobs)
     return [", ".join(names) for names in named if names != ["all"]]
 
@@ -156,6 +157,28 @@ def test_another_snakefile_uses_it_as_a_module(command, write_study, tmp_path):
     assert jobs_run(command("snakemake", folder=tmp_path, root=tmp_path)) and (tmp_path / "done").exists()
     (manifest,) = tmp_path.glob("results/*/latest/manifest.json")
     assert json.loads(manifest.read_text())["slugs"]["name"] == {"../a {b} $(c)": manifest.parents[1].name}
+
+
+@pytest.mark.parametrize("snakefile", ["Snakefile", "workflow/Snakefile"])
+def test_the_module_loads_from_a_git_url(command, clone, tmp_path, snakefile):
+    """As Snakedeploy lays it out, with the example's config folder."""
+    repository = clone.rename(tmp_path / "calfold")
+    for words in ("init", "add .", "-c user.name=A -c user.email=a@example.org commit -m A", "tag v1"):
+        subprocess.run(["git", *words.split()], cwd=repository, check=True, capture_output=True)
+    shutil.copytree(repository / "config", tmp_path / "config")
+    (tmp_path / "Snakefile").write_text(
+        "configfile: 'config/config.yaml'\n"
+        f"module calfold:\n    snakefile: 'git+file://{repository}/{snakefile}@v1'\n    config: config\n"
+        "use rule * from calfold\n"
+    )
+    done = command("snakemake", "--dry-run", folder=tmp_path, root=tmp_path)
+    assert {"snapshot", "fit, fat, pls", "publish"} <= set(jobs_run(done))
+
+
+def test_a_snakefile_of_another_release_is_refused(command, clone):
+    (clone / "Snakefile").write_text((clone / "Snakefile").read_text().replace('release="', 'release="9'))
+    done = command("snakemake", folder=clone, root=clone)
+    assert done.returncode == 1 and "Install calfold from the URL and tag" in done.stderr
 
 
 def test_lint_is_clean(command, tmp_path):

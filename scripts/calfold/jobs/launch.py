@@ -31,7 +31,7 @@ def open_plan(workflow: Any, config: Mapping[str, Any], release: str) -> Plan:
             f"error: this Snakefile is calfold {release}'s, and calfold {__version__} is installed. "
             "Install calfold from the URL and tag that the module names."
         )
-    imported = not workflow.modifier.is_main_snakefile()
+    imported = workflow.modifier.base_snakefile is not None
     variable = "CALFOLD_PLAN_" + digest(str(config.get("study", config.get("name"))) if imported else "")[:8]
     if not workflow.is_main_process:
         return pickle.loads(Path(os.environ[variable]).read_bytes())
