@@ -54,13 +54,13 @@ def fit(
 ) -> tuple[Floats, Floats, Floats]:
     """Points (m, A), coefficients (m, L) and intercepts (L,), for rows T (n, A) in length scales.
 
-    Past `most` rows, so many landmarks span the fit (subset of regressors), and time grows as n.
+    Past `most` rows, two thirds as many landmarks span the fit (subset of regressors), and time grows as n.
     """
     from scipy.linalg.lapack import dposv
 
     weights = np.ones(len(y)) if weights is None else weights
     if len(y) > most:
-        return _fit_landmarks(kernel, T, y, penalties, T[evenly(len(y), most)], weights)
+        return _fit_landmarks(kernel, T, y, penalties, T[evenly(len(y), most * 2 // 3)], weights)
     K, level = KERNELS[kernel](squared_distances(T, T)), y.mean()
     sides, solved = np.column_stack([y - level, np.ones(len(y))]), np.empty((len(penalties), len(y), 2))
     for index, penalty in enumerate(penalties):
@@ -93,6 +93,16 @@ def _fit_landmarks(
     gram -= np.outer(sums, sums / total)
     B = np.column_stack([np.linalg.solve(gram + penalty * np.eye(m), side) for penalty in penalties])
     return points, inverse.T @ B, level - sums @ B / total
+
+
+def posterior_sd(kernel: str, T: Floats, points: Floats, coefficients: Floats, noise: float) -> Floats:
+    """Of the mean at each row of T, for a fit on all of `points` (ordinary kriging)."""
+    n = len(points)
+    K = KERNELS[kernel](squared_distances(points, points)) + noise * np.eye(n)
+    bordered = np.block([[K, np.ones((n, 1))], [np.ones(n), 0]])
+    sides = np.vstack([KERNELS[kernel](squared_distances(points, T)), np.ones(len(T))])
+    unexplained = 1 - (sides * np.linalg.solve(bordered, sides)).sum(axis=0)
+    return np.sqrt(np.maximum(unexplained * (coefficients @ K @ coefficients) / (n - 1), 0))
 
 
 def cross_validate(K: Floats, Y: Floats, folds: Sequence[Ints], penalties: Floats) -> Floats:

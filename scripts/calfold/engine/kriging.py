@@ -1,6 +1,6 @@
 """A Gaussian process's length scale for each input, and its noise, by the evidence."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _SLOPES: dict[str, Callable[[Floats], Floats]] = {
     "matern32": lambda squares: 3 * np.exp(-np.sqrt(3 * squares)),
     "matern52": lambda squares: 5 / 3 * KERNELS["matern32"](5 / 3 * squares),
 }
-_MOST_ROWS = 250
+_MOST_ROWS = 200
 _LEAST_NOISE = 1e-10  # as a share of the signal's variance
 _PRIOR_SPREAD = 4.0  # of each ln ℓ: weak, but it settles what the data leave open
 _GRID = 16  # steps to a unit of each logarithm
@@ -37,15 +37,20 @@ def length_scales(kernel: str, Z: Floats, y: Floats) -> tuple[Floats, float]:
         away = np.append(logs[:-1] - typical, 0) / _PRIOR_SPREAD
         return value + away @ away / 2, gradient + away / _PRIOR_SPREAD
 
-    bounds = [(typical - 5, typical + 7)] * p + [(np.log(_LEAST_NOISE), np.log(100))]
-    found = []
-    for noise in (1e-5, 0.05):
-        starts = [np.append(np.full(p, typical + step), np.log(noise)) for step in (-1.5, -0.5, 0.5, 1.5)]
-        start = min(starts, key=lambda logs: cost(logs)[0])
-        options = {"maxiter": 100, "ftol": 1e-7}
-        found.append(minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options))
-    # Rounding makes the result all but independent of where the search happened to stop.
-    best = np.exp(np.round(min(found, key=lambda each: each.fun).x * _GRID) / _GRID)
+    def descend(start: Floats, steps: int) -> Floats:
+        bounds = [(typical - 5, typical + 7)] * p + [(np.log(_LEAST_NOISE), np.log(100))]
+        options = {"maxiter": steps, "ftol": 1e-5}
+        return minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+
+    def lowest(candidates: Iterable[Floats]) -> Floats:
+        return min(candidates, key=lambda logs: cost(logs)[0])
+
+    starts = (
+        lowest(np.append(np.full(p, typical + step), np.log(noise)) for step in (-1.2, 0, 1.2))
+        for noise in (1e-5, 0.05)
+    )
+    found = descend(lowest(descend(start, 6) for start in starts), 60)
+    best = np.exp(np.round(found * _GRID) / _GRID)  # rounding error in the search then has no effect
     return best[:-1], float(best[-1])
 
 

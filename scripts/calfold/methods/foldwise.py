@@ -6,7 +6,6 @@ import numpy as np
 
 from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
-from calfold.engine import pls
 from calfold.engine.layout import other_rows
 from calfold.methods.method import Setting, SpectralMethod
 
@@ -39,10 +38,3 @@ class FoldwiseMethod(SpectralMethod):
 
     def shuffles(self, asked: int | None) -> tuple[int, bool]:
         return (19, False) if asked is None else (asked, True)
-
-
-def pls_rotations(Z: Floats, y: Floats, count: int) -> Floats:
-    """(p, A), to the PLS scores of the centred Z. A is less than `count` once nothing is left to fit."""
-    rotations = pls.fit(Z, y, max(count, 1), False).rotations
-    assert rotations is not None
-    return rotations[:, rotations.any(axis=0)] if rotations.any() else np.zeros((Z.shape[1], 1))

@@ -14,9 +14,10 @@ from calfold.base.wording import series
 from calfold.config.section import Candidates, Positive
 from calfold.engine import intervals, kernels, kriging
 from calfold.engine.layout import other_rows
+from calfold.engine.scores import pls_rotations
 from calfold.engine.standardise import rough_centre, standardise
 from calfold.methods.design import Design
-from calfold.methods.foldwise import FoldwiseMethod, pls_rotations
+from calfold.methods.foldwise import FoldwiseMethod
 from calfold.methods.interval_ridge import CUTS, IntervalRidge
 from calfold.methods.method import Cite, Setting
 from calfold.read.dataset import Predictors
@@ -44,6 +45,7 @@ class KernelSum:
     points: Floats  # (m, A)
     coefficients: Floats  # (m,)
     intercept: float
+    noise: float | None  # over the signal's variance; None where rows were weighted, or points are landmarks
     kind: Literal["kernel"] = "kernel"
 
     @property
@@ -51,9 +53,17 @@ class KernelSum:
         return ("scores" if self.rotations.ndim == 2 else "predictors",)
 
     def predict(self, X: Floats) -> Floats:
+        return self.intercept + kernels.combine(self.kernel, self._place(X), self.points, self.coefficients)
+
+    def mean_sd(self, X: Floats) -> Floats:
+        """The posterior standard deviation of each prediction, without the noise; NaN where it is unknown."""
+        if self.noise is None:
+            return np.full(len(X), np.nan)
+        return kernels.posterior_sd(self.kernel, self._place(X), self.points, self.coefficients, self.noise)
+
+    def _place(self, X: Floats) -> Floats:
         Z = X - self.centre
-        T = Z @ self.rotations if self.rotations.ndim == 2 else Z * self.rotations
-        return self.intercept + kernels.combine(self.kernel, T, self.points, self.coefficients)
+        return Z @ self.rotations if self.rotations.ndim == 2 else Z * self.rotations
 
 
 class Gp(FoldwiseMethod):
@@ -147,7 +157,9 @@ class Gp(FoldwiseMethod):
             points, B, intercepts = kernels.fit(
                 kernel, T / lengths, y, penalties, _MOST_POINTS[metric], weights
             )
-            yield KernelSum(x.centre, rotations / lengths, kernel, points, B, 0.0), intercepts
+            plain = weights is None and len(points) == len(y)
+            ratio = float(penalties[0]) if plain else None
+            yield KernelSum(x.centre, rotations / lengths, kernel, points, B, 0.0, ratio), intercepts
 
     def cross_validate(
         self, X: Floats, Y: Floats, folds: Sequence[Ints], settings: Sequence[Setting]

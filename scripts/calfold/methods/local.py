@@ -13,9 +13,10 @@ from calfold.base.wording import series
 from calfold.config.section import Candidates, Count, Positive
 from calfold.engine import local
 from calfold.engine.kernels import evenly
+from calfold.engine.scores import pls_rotations
 from calfold.engine.standardise import standardise
 from calfold.methods.design import Design
-from calfold.methods.foldwise import FoldwiseMethod, pls_rotations
+from calfold.methods.foldwise import FoldwiseMethod
 from calfold.methods.method import Cite, Setting
 
 _GLOBAL_COMPONENTS = 25
