@@ -59,7 +59,8 @@ def on_halves(halves: int = 2) -> None:
                 seed=seed,
             )
             covered = result.metrics.query("metric == 'coverage'")["value"].mean()
-            own.append([np.log(result.summary.eval("RMSECV_double / RMSEP").item()), covered])
+            double, rmsep = result.summary[["RMSECV_double", "RMSEP"]].to_numpy(float)[0]
+            own.append([np.log(double / rmsep), covered])
         found.append(np.mean(own, axis=0))
         print(
             f"| {Path(name).name}, {response} | {np.exp(found[-1][0]):.2f} | {found[-1][1]:.1%} |", flush=True

@@ -26,7 +26,7 @@ class Auto(Method):
 
     method: Literal["auto"]
 
-    words = "a blend of models"
+    words = "a blend of linear and nonlinear models"
     paper = Paper(
         "breiman1996",
         author="Breiman, L.",
