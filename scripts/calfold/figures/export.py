@@ -15,7 +15,7 @@ from PIL import Image
 
 from calfold.base.arrays import Floats
 from calfold.figures.gallery import Pointer
-from calfold.figures.layout import lay_out
+from calfold.figures.layout import fix_ticks, lay_out
 from calfold.figures.plot import CROWDED, DPI, Plot
 from calfold.figures.style import settings
 from calfold.results.files import write_csv
@@ -43,6 +43,7 @@ def as_png(draw: Callable[[], Plot]) -> bytes:
 def export(draw: Callable[[], Plot], folder: Path, name: str) -> tuple[Plot, list[Pointer]]:
     folder.mkdir(parents=True, exist_ok=True)
     with laid_out(draw, f"{folder.name}/{name}") as (plot, figure):
+        fix_ticks(figure)
         figure.savefig(
             folder / f"{name}.svg", dpi=200, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
         )

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from copy import copy
 from functools import cache
 from typing import Any
 
@@ -89,6 +90,24 @@ def lay_out(plot: Plot, headed: bool = False) -> Figure:
         for handle in legend.get_lines():
             handle.set(alpha=1, rasterized=False, markersize=max(handle.get_markersize(), 3.6))
     return figure
+
+
+def fix_ticks(figure: Figure) -> None:
+    """Plain marks and text in place of live ticks, which would take a quarter of each rendering."""
+    for axis in (each for axes in figure.axes for each in (axes.xaxis, axes.yaxis)):
+        tick, places = axis.majorTicks[0], axis.get_majorticklocs()
+        if tick.gridline.get_visible():
+            continue
+        far = int(tick.label2.get_visible())  # as on a colour bar
+        marks, label = ((tick.tick1line, tick.label1), (tick.tick2line, tick.label2))[far]
+        points = np.column_stack([places, np.full(len(places), far)])[:, :: 1 if axis.axis_name == "x" else -1]
+        marks.set(data=points.T, linestyle="")
+        figure.add_artist(marks)
+        for point, name in zip(points, axis.get_major_formatter().format_ticks(places.tolist()), strict=True):
+            text = copy(label)
+            text.set(position=tuple(point), text=name)
+            figure.add_artist(text)
+        axis.set_visible(False)
 
 
 def _legend_grid(axes: Axes) -> tuple[int, int]:
