@@ -85,7 +85,7 @@ def test_the_blocks_are_compared(run_study):
         9.5,
         pytest.approx(table["y"][30:].std()),
     )
-    assert "outside the calibration range: 1" in notes(results)
+    assert "outside the calibration range for 1 prediction sample." in notes(results)
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,9 @@ def fix_ticks(figure: Figure) -> None:
             continue
         far = int(tick.label2.get_visible())  # as on a colour bar
         marks, label = ((tick.tick1line, tick.label1), (tick.tick2line, tick.label2))[far]
-        points = np.column_stack([places, np.full(len(places), far)])[:, :: 1 if axis.axis_name == "x" else -1]
+        points = np.column_stack([places, np.full(len(places), far)])[
+            :, :: 1 if axis.axis_name == "x" else -1
+        ]
         marks.set(data=points.T, linestyle="")
         figure.add_artist(marks)
         for point, name in zip(points, axis.get_major_formatter().format_ticks(places.tolist()), strict=True):

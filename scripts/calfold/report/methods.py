@@ -1,21 +1,28 @@
 """A paper's methods text, from what was run."""
 
 import platform
+import re
 import tomllib
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 
 import calfold
+from calfold.base.names import label_key
 from calfold.base.papers import Paper
+from calfold.base.wording import count, series
 from calfold.preprocessing.chain import describe_steps
 from calfold.preprocessing.declared import expand_chains
 from calfold.report.templating import TEMPLATES, render
 from calfold.report.verdict import describe_model
 from calfold.results.findings import Findings
+from calfold.results.margin import error_margin
 from calfold.split.folds import MAX_OUTER_FOLDS
 
 _MOST_CHAINS = 6  # that are spelt out one by one
+_NUMBERS = ("one", "two", "three", "four", "five", "six")
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,24 @@ def describe_methods(responses: Sequence[Findings]) -> Methods:
             )
         return described
 
+    def named(models: Iterable[str]) -> str:
+        """By place, since a model's name in the study means nothing in a paper."""
+        every = list(results.study.models)
+        places = sorted(map(every.index, set(models)))
+        if len(every) == 1:
+            return "the model"
+        if len(every) > len(_ORDINALS):
+            return f"model{'s' * (len(places) > 1)} {series(str(place + 1) for place in places)}"
+        return f"the {series(_ORDINALS[place] for place in places)} model{'s' * (len(places) > 1)}"
+
+    def shuffled_within(models: Iterable[str]) -> str:
+        designs = (results.models[responses[0].response, model].calibration.design for model in models)
+        limits = ["each block"] * any(each and each.factors[-1].block for each in designs)
+        if group := results.study.data.group:
+            groups = responses[0].rows("samples", block="calibration")["group"].map(label_key).nunique()
+            limits += [f"each {group}"] * int(groups < responses[0].rows("blocks")["n_units"].iloc[0])
+        return f" within {series(limits)}" if limits else ""
+
     rules = {
         row["rule"]
         for findings in responses
@@ -77,6 +102,11 @@ def describe_methods(responses: Sequence[Findings]) -> Methods:
         rules=rules,
         fold_count=folds,
         fewer_folds=folds > MAX_OUTER_FOLDS,
+        named=named,
+        spelt=lambda n: _NUMBERS[n - 1] if n <= len(_NUMBERS) else str(n),
+        left_out=_left_out,
+        shuffled_within=shuffled_within,
+        margins={margin.source for margin in map(error_margin, responses) if margin},
         cite=cite,
         remarks=remarks,
         chains=chains,
@@ -85,6 +115,21 @@ def describe_methods(responses: Sequence[Findings]) -> Methods:
     )
     paragraphs = [" ".join(filter(None, part.replace("\n", " ").split(" "))) for part in text.split("\n\n")]
     return Methods(list(filter(None, paragraphs)), [cited[key] for key in sorted(cited)])
+
+
+def _left_out(findings: Findings) -> str:
+    notes, why = findings.rows("samples", block="excluded")["note"], Counter[str]()
+    for note in notes:
+        if note == f"no reference for {findings.response}":
+            why["without a reference"] += 1
+        elif re.match(r"(has the same|is linked) .* calibration sample ", note):
+            why["that repeated a calibration sample"] += 1
+        else:
+            why["excluded by the authors"] += 1
+    reasons = series(f"{n:,} {reason}" for reason, n in why.items()) if why else ""
+    return f"{count(len(notes), 'row')} {'was' if len(notes) == 1 else 'were'} left out ({reasons})" * bool(
+        why
+    )
 
 
 def software(libraries: dict[str, str]) -> dict[str, str]:

@@ -21,6 +21,7 @@ def sample_list(findings: Findings) -> Samples:
     every, source = ranked_samples(findings), findings.error_sources[0]
     spectra = describe_spectra(findings, len(findings.results.study.data.responses) <= ALL_SHOWN)
     rows = listed(findings, every)
+    repeated = set(every["sample"][every["sample"].duplicated()])
     decimals = decimals_for(float(every["error"].pow(2).mean() ** 0.5), 3)
     distances = {
         f"{name} / limit": rows[column] / rows[f"{column}_limit"]
@@ -30,7 +31,7 @@ def sample_list(findings: Findings) -> Samples:
     lines = [
         [
             row["sample"],
-            f"{row['source']}, row {row['row']}",
+            row["source"] + f", row {row['row']}" * (row["sample"] in repeated),
             row["flag"].replace("T2", "T²"),
             *(number(row[column], decimals) for column in ("reference", "prediction", "error")),
             *(f"{ratio:.2f}" if ratio == ratio else UNDEFINED for ratio in ratios),

@@ -7,7 +7,7 @@ from pathlib import Path
 from calfold.base.wording import count
 from calfold.figures.gallery import ALL_DRAWN, ALL_SHOWN, Exhibit, load_exhibits
 from calfold.report import blend, design, tables, verdict
-from calfold.report.advice import worry
+from calfold.report.advice import explain
 from calfold.report.glossary import glossary
 from calfold.report.methods import Methods, software
 from calfold.report.page import render_parts
@@ -52,7 +52,7 @@ def render_report(
         return render_parts(study.name, subtitle, lead, [*only.sections, *closing])
     chapters = [_chapter(each, exhibits, f"-{index}", []) for index, each in enumerate(responses, 1)]
     lead = [*design.study_parts(results), _overview(responses, chapters)]
-    lead += [Verdict([], [worry(note, "-1") for note in worries])] * bool(worries)
+    lead += [Verdict([], explain(worries, "-1"))] * bool(worries)
     if not few:
         rest = "The version's folder has the others." if len(responses) <= ALL_DRAWN else ""
         lead.append(f"With over {ALL_SHOWN} responses, this page shows the main figures of each. {rest}")
@@ -81,7 +81,7 @@ def _overview(responses: Sequence[Findings], chapters: Sequence[Chapter]) -> Tab
     )
     header = ["Response", "Calibrated range", "One result may be off by", "Typical error", "Warnings"]
     return Table(
-        "How far a result may be off", header, lines, 2, [note], links=[each.name for each in chapters]
+        "How far a result may be off", header, lines, 1, [note], links=[each.name for each in chapters]
     )
 
 
@@ -92,7 +92,7 @@ def _chapter(findings: Findings, exhibits: Sequence[Exhibit], suffix: str, notes
         for name, (title, parts) in SECTIONS.items()
     ]
     answer = verdict.answer(findings)
-    worries = [worry(note, suffix) for note in (*notes, *findings.notes(worrying=True))]
+    worries = explain([*notes, *findings.notes(worrying=True)], suffix)
     lead: list[Part] = [Verdict(list(filter(None, [design.answer(findings), answer])), worries)]
     gist = " · ".join(filter(None, [answer.value, count(len(worries), "warning") * bool(worries)]))
     return Chapter(f"response{suffix}", findings.response, gist, [*lead, tables.summary(findings)], sections)
@@ -137,7 +137,9 @@ def _model(findings: Findings, figures: Figures) -> Iterator[Part]:
 
 
 def _notes(findings: Findings, figures: Figures) -> Iterator[Part]:
-    notes = findings.notes(worrying=False)
+    notes, predictors = findings.notes(worrying=False), findings.results.predictors
+    if predictors.kind == "wavelengths" and not predictors.unit:
+        notes.append({"model": "", "text": "The headers give the wavelengths no unit. Set data.axis_unit."})
     yield Bullets([f"{note['model']}: " * bool(note["model"]) + note["text"] for note in notes])
 
 

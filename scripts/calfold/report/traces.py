@@ -26,7 +26,7 @@ def describe_spectra(findings: Findings, preprocessed: bool) -> dict[str, Any]:
     departure, name = (Z - projection.centre) / projection.scale, "Difference from the mean spectrum"
     if projection.loadings is not None and calibration.domain.q[-1] > 0:
         departure -= departure @ projection.rotations @ projection.loadings.T
-        name = "What the model leaves unexplained (its squares add up to Q)"
+        name = "Where it departs from the model"
     rows = list(worst)
     views = {
         "raw": _view("Spectrum, as measured", X, whole, rows),

@@ -95,11 +95,11 @@ def in_brief(findings: Findings) -> list[str]:
     texts = [f"Root mean square error in {response}: {expected_error(findings)}.", choice(findings)]
     if (margin := error_margin(findings)) is None:
         return texts
-    scope = f"from {amount(calibrated_range(findings), unit)}"
+    scope = f"calibrated from {amount(calibrated_range(findings), unit)}"
     scope = "within the design" if findings.calibration.design else scope
     return [
         f"{response}: one new result may be off by up to ±{amount(bound(margin), unit)}, "
-        f"for 95 samples in 100 {scope}.",
+        f"for 95 samples in 100 ({scope}).",
         *texts,
     ]
 
@@ -202,7 +202,7 @@ def single_sample(findings: Findings) -> str:
     width = number(half_width, decimals_for(half_width))
     scale = f"{width} on the {calibration.transform} scale"
     width = amount(width, findings.unit) if calibration.transform == "none" else scale
-    text = f"calfold predict gives each sample a 95% interval of its own: ±{width} for a typical one. "
+    text = f"Each prediction comes with a 95% interval of its own: ±{width} for a typical sample. "
     text += "Its width follows the sample's "
     if calibration.interval.method == "t":
         text += "predicted value and " * (calibration.interval.spread is not None) + "leverage (t interval)."

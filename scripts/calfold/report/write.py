@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from calfold.report import design, formats, tables, verdict
-from calfold.report.advice import worry
+from calfold.report.advice import explain
 from calfold.report.methods import describe_methods
 from calfold.report.parts import Part, Table
 from calfold.report.sections import render_report
@@ -65,5 +65,5 @@ def _in_text(part: Part) -> Iterator[str]:
 
 
 def _warnings(notes: list[Row]) -> Iterator[str]:
-    for each in map(worry, notes):
+    for each in explain(notes):
         yield from formats.wrapped(f"{each.text} {each.advice}", "  ! ")

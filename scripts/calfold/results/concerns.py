@@ -8,6 +8,7 @@ from scipy.special import bdtrc
 
 from calfold.base.names import list_names
 from calfold.base.notes import Note
+from calfold.base.wording import count
 from calfold.calibration.assessment import Domain
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.metrics.inference import ALPHA
@@ -18,6 +19,7 @@ SOURCES = {
     "cv": "cross-validation",
 }
 _CLEARLY = 0.01  # the level of a test that raises a warning
+_WORTH_CORRECTING = 0.15  # of the mean squared error
 _FLAGGED_BY_CHANCE = {"calibration": 0.05, "prediction": 0.025}  # of real samples, over all kinds of flag
 _GROSS_DISTANCE, _GROSS_RESIDUAL = 5, 6  # times the limit; studentized
 
@@ -33,7 +35,10 @@ def model_concerns(metrics: pd.DataFrame) -> Iterator[Note]:
         yield Note("bias", text, p["bias"] < _CLEARLY)
     if p["slope"] < ALPHA:
         text = f"In {where}, the slope of reference on prediction, {value['slope']:.3g}, differs from 1"
-        yield Note("slope", f"{text} (p = {p['slope']:.2g}).", p["slope"] < _CLEARLY)
+        # What a slope correction would take off the sum of squared errors.
+        gain = (1 - 1 / value["slope"]) ** 2 * value["squared_correlation"] * value["TSS"]
+        matters = p["slope"] < _CLEARLY and gain > _WORTH_CORRECTING * value["RSS"]
+        yield Note("slope", f"{text} (p = {p['slope']:.2g}).", bool(matters))
     if value["R2"] <= 0:
         yield Note(
             "chance", f"In {where}, R² is {value['R2']:.3g}: no better than the references' mean.", True
@@ -84,6 +89,8 @@ def flag_concerns(diagnostics: pd.DataFrame, domain: Domain, units: dict[str, in
     """Some samples of any block are flagged. Too many, or a gross one, is a warning."""
     for source, rows in diagnostics.groupby("source"):
         flagged, block = rows[rows["flag"] != ""], str(source)
+        excess = np.fmax(flagged["T2"] / domain.t2_new[-1], flagged["Q"] / (domain.q[-1] or np.inf))
+        flagged = flagged.iloc[np.argsort(-np.asarray(excess), kind="stable")]  # name the worst
         far = flagged["T2"] > _GROSS_DISTANCE * domain.t2_new[-1]
         far |= flagged["Q"] > _GROSS_DISTANCE * domain.q[-1]
         if block == "calibration":  # a fitted row's T² and residual have a ceiling, which a gross one nears
@@ -108,7 +115,7 @@ def range_concerns(blocks: pd.DataFrame) -> Iterator[Note]:
         many = _beyond_chance(
             outside / prediction["n"], prediction["n_units"], min(4 / (calibration["n_units"] + 1), 1)
         )
-        text = f"Prediction samples with a reference outside the calibration range: {outside}."
+        text = f"The reference lies outside the calibration range for {count(outside, 'prediction sample')}."
         yield Note("range", text + " Calibrate over the range that you need." * many, warning=many)
     if earlier := int(blocks["calibrated_earlier"].sum()):
         text = (

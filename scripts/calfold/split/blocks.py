@@ -10,6 +10,7 @@ from calfold.base.errors import InputError
 from calfold.base.names import find_name, label_key, name_key, suggest_name
 from calfold.base.notes import Note
 from calfold.base.units import link_units, number_by_first_row, rows_by_label, unit_means, unit_sums
+from calfold.base.wording import count
 from calfold.config.split import ColumnSplit, FileSplit, NoSplit, ResponseSplit, SizedSplit, SplitConfig
 from calfold.read.dataset import Dataset
 from calfold.split.block import Block, Roster, Split, make_block
@@ -73,9 +74,8 @@ def split_dataset(
         )
         notes.append(Note("data", text))
     elif units < len(kept):
-        notes.append(
-            Note("data", f"The {len(kept)} rows form {units} units, whose rows always stay together.")
-        )
+        text = f"The {len(kept):,} rows are {count(units, 'independent sample')}."
+        notes.append(Note("data", f"{text} The rows of one sample always stay together."))
     notes += _notes(dataset, split, len(reasons) - len(dataset.excluded))
     return Split(*blocks, Roster(dataset.samples, groups, reasons, tuple(notes)))
 
@@ -163,9 +163,15 @@ def _twins(dataset: Dataset, links: dict[str, Ints], units: Ints, held: Bools) -
 def _notes(dataset: Dataset, split: SplitConfig, twins: int) -> list[Note]:
     notes = []
     if dataset.excluded:
-        notes.append(Note("excluded", f"Rows left out by data.exclude: {len(dataset.excluded)}.", True))
+        notes.append(
+            Note("excluded", f"data.exclude leaves out {count(len(dataset.excluded), 'row')}.", True)
+        )
     if twins:
-        text = f"Prediction rows excluded because they repeat a calibration sample: {twins}."
+        text = (
+            f"The test leaves out {count(twins, 'prediction row')} that "
+            f"{'repeats a calibration sample' if twins == 1 else 'repeat calibration samples'}, "
+            "which would flatter the model."
+        )
         notes.append(Note("excluded", text, warning=True))
     if split.method in DESIGNED or split.method == "tail":
         guide = _guiding_response(dataset, split) if isinstance(split, ResponseSplit) else None
