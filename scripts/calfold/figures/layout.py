@@ -37,7 +37,10 @@ def lay_out(plot: Plot, headed: bool = False) -> Figure:
         y_ticks = _set_ticks(axes.yaxis, 6, plot.counted == "y")
     y_label = _wrap(axes.get_ylabel(), 190 * plot.shape, SIZE)
     left = _EDGE + _LINE * len(y_label) + 3 + _widest(y_ticks) + _TICK
-    x_ticks = _set_ticks(axes.xaxis, 4 if plot.rows else 6, plot.counted == "x")
+    if x_ticks := list(plot.x_ticks.values()):
+        axes.set_xticks(list(plot.x_ticks), x_ticks)
+    else:
+        x_ticks = _set_ticks(axes.xaxis, 4 if plot.rows else 6, plot.counted == "x")
     right = _EDGE + max(_widest(x_ticks) / 2, 4)
     if plot.shades:
         bar = figure.colorbar(plot.shades[0], cax=figure.add_axes((0, 0, 1, 1)))
@@ -46,7 +49,7 @@ def lay_out(plot: Plot, headed: bool = False) -> Figure:
         bar_ticks = 8 + _BAR + _TICK + _widest(_set_ticks(bar.ax.yaxis, 5)) + 4
         right = bar_ticks + _LINE * len(bar_label) + _EDGE
     width = _PAGE - left - right
-    if len(x_ticks) * (_widest(x_ticks) + 6) > width:
+    if not plot.x_ticks and len(x_ticks) * (_widest(x_ticks) + 6) > width:
         _set_ticks(axes.xaxis, 2, plot.counted == "x")
     x_label = _wrap(axes.get_xlabel(), width + 2 * min(left, right) - 2 * _EDGE, SIZE)
     bottom = _EDGE + _LINE * len(x_label) + 3 + SMALL + _TICK

@@ -1,7 +1,7 @@
 """A plot before it is laid out, and the marks that several plots share."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,7 @@ class Plot:
     counted: str = ""  # the axis, x or y, that takes whole numbers only
     rows: Sequence[str] = ()  # names in place of a y scale, from the top
     shades: tuple[ScalarMappable, str] | None = None  # a colour scale and its label
+    x_ticks: Mapping[float, str] = field(default_factory=dict)  # in place of a numeric scale
     view: str = ""  # raw or preprocessed, where a page may add a sample's spectrum
     followed: Collection[int] = ()  # the rows that keep a pointer of their own in a crowd
 

@@ -16,7 +16,7 @@ _STEPS = 999  # whole numbers keep the page small
 
 def describe_spectra(findings: Findings, preprocessed: bool) -> dict[str, Any]:
     """Each view's lines by row, over a band that holds the calibration spectra which the figures show."""
-    worst, calibration = getattr(findings.results, "worst", {}).get(findings.response), findings.calibration
+    worst, calibration = findings.results.worst.get(findings.response), findings.calibration
     if not worst:
         return {}
     usual = findings.results.shown[findings.response].inputs[findings.model]
