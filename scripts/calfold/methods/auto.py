@@ -14,6 +14,7 @@ from calfold.methods.method import Cite, Method
 from calfold.methods.pls import Pls
 from calfold.methods.ridge import Ridge
 from calfold.methods.surface import Surface
+from calfold.preprocessing.axis import Axis, axis_of
 from calfold.read.dataset import Predictors
 
 _MANY_ROWS = 2000  # past it, averaging over chains gains less and costs more
@@ -54,7 +55,7 @@ class Auto(Method):
         pls = Pls(method="pls", max_components=max(1, min(25, columns, rows // 2)), scale=not self._spectral)
         members: dict[str, Method] = {"pls": pls}
         if self._spectral:
-            members |= _for_spectra(pls, columns, rows)
+            members |= _for_spectra(pls, axis_of(predictors), rows)
         return members | (_for_a_table(predictors, columns, rows) if self._tabular else {})
 
     def weigh(self, predictions: Floats, y: Floats) -> Floats:
@@ -91,8 +92,10 @@ class Auto(Method):
         return "For a blend, T², Q and any permutation test used its PLS member alone."
 
 
-def _for_spectra(pls: Pls, columns: int, rows: int) -> dict[str, Method]:
-    narrow, wide = max(5, columns // 64 | 1), max(11, columns // 28 | 1)
+def _for_spectra(pls: Pls, axis: Axis, rows: int) -> dict[str, Method]:
+    points, shortest = len(axis.positions), min(len(axis.positions[each]) for each in axis.unbroken())
+    widest = max(5, shortest - 1 | 1)  # a filter does not run across a gap
+    narrow, wide = (min(max(least, points // share | 1), widest) for least, share in ((5, 64), (11, 28)))
     first, smooth, second = (
         {"savgol": {"window": window, "derivative": derivative}}
         for window, derivative in ((narrow, 1), (wide, 1), (wide, 2))

@@ -2,14 +2,18 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from calfold.base.arrays import Floats, Ints
+from calfold.base.errors import InputError
 from calfold.base.notes import Note
 from calfold.base.randomness import generator
 from calfold.base.units import number_by_first_row, rows_by_label
 from calfold.config.study import Selection
+from calfold.preprocessing.faults import naming_rows
 from calfold.preprocessing.table import STEPS
 from calfold.validate.cross_validation import WHOLE, CannotCheck, Part
 from calfold.validate.model import Model, naming_samples
@@ -48,9 +52,19 @@ def permute(
     Each repeats the selection. A blend is tested by its first member.
     """
     try:
-        return _permuted_rmsecv(next(iter(model.members.values()), model), selection, part.of(count))
+        return _permuted_rmsecv(_first_member(model) if model.members else model, selection, part.of(count))
     except CannotCheck as error:
         return error.skip("permutations", "The permutation test", "permutations: 0", asked)
+
+
+def _first_member(blend: Model) -> Model:
+    """Without the chains that the blend passes over."""
+    member, chains = next(iter(blend.members.values())), []
+    for index, chain in enumerate(member.chains):
+        with suppress(InputError), naming_rows(member.block.place):
+            member.fit_chain(index)
+            chains.append(chain)
+    return replace(member, chains=tuple(chains))
 
 
 def _permuted_rmsecv(model: Model, selection: Selection, numbers: range) -> Floats:
