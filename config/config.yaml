@@ -3,6 +3,7 @@ name: meat-fat
 data:
   path: tecator.csv
   id: sample
+  axis_unit: nm
   responses: {fat: "%"}
 split: {method: tail, size: 43}
 folds: {method: venetian, k: 10}

@@ -173,13 +173,15 @@ def test_a_stored_blend_predicts_with_numpy_alone(blend):
     assert subprocess.run(words, capture_output=True, text=True, check=True).stdout == "\n"
 
 
-@pytest.mark.parametrize(("apart", "passed_over"), [(6, False), (3, True)])
-def test_a_short_stretch_of_wavelengths_stops_nothing(run_study, apart, passed_over):
+@pytest.mark.parametrize("flat", [False, True])
+def test_a_short_stretch_or_a_flat_spectrum_stops_nothing(run_study, flat):
     table = spectra(n=24, p=30)
-    table.columns = ["sample", "y", *(str(900 + 4 * j + 300 * (j >= 30 - apart)) for j in range(30))]
+    table.columns = ["sample", "y", *(str(900 + 4 * j + 300 * (j >= 24)) for j in range(30))]
+    if flat:
+        table.iloc[3, 2:] = 2.0
     study = config({"m": {"method": "auto"}}, folds=FOLDS, checks={"double_cv": False, "permutations": 19})
     results = run_study(study, {"data.csv": table})
-    assert ("Passed over" in notes(results)) == passed_over
+    assert ("Passed over" in notes(results)) == flat
     assert rows(results, "summary")["permutation_p"].item() == 0.05
 
 

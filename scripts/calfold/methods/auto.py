@@ -83,7 +83,7 @@ class Auto(Method):
         chains = ", each after several chains of SNV and Savitzky–Golay derivatives" * self._spectral
         return (
             f"a blend of these families{chains}: {'; '.join(families)}. Each member took its setting with "
-            "the lowest RMSECV (members.csv). Non-negative weights that sum to one were fitted to their "
+            "the lowest RMSECV. Non-negative weights that sum to one were fitted to their "
             f"out-of-fold predictions{cite(self.paper)}, with Huber's loss and a ridge penalty, and the "
             "blend's RMSECV used weights fitted without each sample's fold"
         )
