@@ -63,7 +63,7 @@ def test_a_few_samples_with_many_scans_are_still_few(run_study):
 
 
 def test_more_folds_than_samples_is_an_error(run_study):
-    with pytest.raises(InputError, match="only 40 units"):
+    with pytest.raises(InputError, match="only 40 independent"):
         run_study(config(folds={"method": "venetian", "k": 41}), {"data.csv": spectra()})
 
 

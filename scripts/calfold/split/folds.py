@@ -47,7 +47,7 @@ class FoldScheme:
             return units[None, :]
         if self.config.k > count and not (self.grouped and count > 1):
             raise InputError(
-                f"folds.k is {self.config.k}, but there are only {count} units to calibrate on. "
+                f"folds.k is {self.config.k}, but there are only {count} independent samples. "
                 "Lower it, or use method: loo."
             )
         deal, repeats = _K_FOLDS[self.config.method], getattr(self.config, "repeats", 1)
@@ -81,7 +81,7 @@ def fold_scheme(block: Block, config: FoldsConfig, seed: int) -> FoldScheme:
     if len(moved := np.flatnonzero(declared != declared[leaders])):
         text = (
             f"Column {config.column} puts rows of one group, ID or spectrum in different folds. "
-            f"Each was moved to the fold of its unit's first row: {len(moved)} in all, "
+            f"Each was moved to the fold of its sample's first row: {len(moved)} in all, "
             f"starting with {block.place(moved[0])}."
         )
         notes = [Note("folds", text, warning=True)]
