@@ -69,7 +69,7 @@ class Downloads:
 
 @dataclass(frozen=True)
 class Samples:
-    """A table with search, whose rows are linked to the marks in the figures."""
+    """A table with search, whose rows are linked to the marks in the figures. Three columns hold words."""
 
     table: Table
     keys: Sequence[str]  # of its rows, as the figures' pointers have them

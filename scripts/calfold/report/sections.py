@@ -63,6 +63,7 @@ def _overview(responses: Sequence[Findings], chapters: Sequence[Chapter]) -> Tab
     lines = []
     for findings in responses:
         row, margin = findings.headline, error_margin(findings)
+        topics = [note["topic"] for note in findings.notes(worrying=True)]
         lines.append(
             [
                 labelled(findings.response, findings.unit),
@@ -71,13 +72,14 @@ def _overview(responses: Sequence[Findings], chapters: Sequence[Chapter]) -> Tab
                 f"{estimate(row)} ({verdict.MEASURES[row['source']]}, n = {row['n']:,})"
                 if row
                 else UNDEFINED,
-                str(len(findings.notes(worrying=True)) or "none"),
+                f"{len(topics)} ({', '.join(dict.fromkeys(topics))})" if topics else "none",
             ]
         )
     note = (
         "The bound holds for 95 samples in 100, if they are like those of the calibration. The typical error "
         "is the root mean square error of samples that the model was not fitted on: those kept aside "
-        "as a test (RMSEP), or those left out in turn (CV). Both are in the response's unit."
+        "as a test (RMSEP), or those left out in turn (CV). Both are in the response's unit. "
+        "A response's name leads to its warnings and evidence."
     )
     header = ["Response", "Calibrated range", "One result may be off by", "Typical error", "Warnings"]
     return Table(

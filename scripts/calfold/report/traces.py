@@ -10,7 +10,7 @@ from calfold.preprocessing.chain import apply_chain
 from calfold.results.findings import Findings
 from calfold.results.wording import axis_label, falls
 
-_MOST_POINTS = 350  # of a line; about a plot's width in pixels
+_MOST_POINTS = 280  # of a line; a plot's width in pixels
 _STEPS = 999  # whole numbers keep the page small
 
 
@@ -62,12 +62,10 @@ def _thinned(axis: Axis, Y: Floats) -> tuple[Floats, Floats]:
     """Of each few neighbours the one that stands out most, so that a spike survives. NaN marks a gap."""
     width, x, columns = -(-Y.shape[1] // _MOST_POINTS), [], []
     for part in axis.unbroken():
-        for start in range(part.start, part.stop, width):
-            near = slice(start, min(start + width, part.stop))
-            values = Y[:, near]
-            around = np.median(Y[:, max(start - 2, part.start) : min(near.stop + 2, part.stop)], axis=1)
-            columns.append(values[range(len(Y)), np.abs(values - around[:, None]).argmax(axis=1)])
-            x.append(axis.positions[near].mean())
-        columns.append(np.full(len(Y), np.nan))
-        x.append(np.nan)
-    return np.array(x), np.column_stack(columns)
+        starts = np.arange(part.start, part.stop, width)
+        near = np.minimum(starts[:, None] + np.arange(width), part.stop - 1)
+        around = np.clip(starts[:, None] + np.arange(-2, width + 2), part.start, part.stop - 1)
+        standing = np.abs(Y[:, near] - np.median(Y[:, around], axis=2, keepdims=True)).argmax(axis=2)
+        columns += [np.take_along_axis(Y, near[range(len(near)), standing], 1), np.full((len(Y), 1), np.nan)]
+        x += [axis.positions[near].mean(axis=1), [np.nan]]
+    return np.concatenate(x), np.hstack(columns)

@@ -174,7 +174,7 @@ for (const holder of all(".samples")) {
     pick(list[to]);
   });
   const wanted = () => input.value.trim().toLowerCase();
-  const words = (row) => [...row.querySelectorAll("td:not(.number)")].map((cell) => cell.textContent.toLowerCase());
+  const words = (row) => [...row.cells].slice(0, 3).map((cell) => cell.textContent.toLowerCase());
   input.addEventListener("input", () => {
     for (const row of rows) row.hidden = !words(row).some((cell) => cell.includes(wanted()));
     status.textContent = wanted() ? `${shown().length} of ${rows.length} match.` : hint;
