@@ -1,6 +1,7 @@
 """Small studies that between them reach every state of the result tables."""
 
 import itertools
+import shutil
 from functools import cache
 
 import numpy as np
@@ -22,7 +23,8 @@ def usual():
         "pls": {"method": "pls", "max_components": 6, "preprocessing": chains},
         "ridge": {"method": "ridge"},
     }
-    return config(models, split=TAIL, checks=CHECKS), spectra(50)
+    table = spectra(50).assign(mill=["east", "west"] * 25)
+    return config(models, {"by": "mill"}, split=TAIL, checks=CHECKS), table
 
 
 def awkward_names():
@@ -113,9 +115,17 @@ def one_wavelength():
     ]
 
 
+def many_responses():
+    table = spectra(30, p=12)
+    names = [f"y{index}" for index in range(13)]
+    table = table.assign(**{name: table["y"] + index * table["900"] for index, name in enumerate(names)})
+    models = {"pls": {"method": "pls", "components": 3}}
+    return config(models, {"responses": dict.fromkeys(names, "%")}), table.drop(columns="y")
+
+
 STUDIES = [
     *(usual, awkward_names, sealed_noise, neighbours_with_repeats, many_chains),
-    *(five_factors, one_factor, no_winner, named_predictors, one_wavelength),
+    *(five_factors, one_factor, no_winner, named_predictors, one_wavelength, many_responses),
 ]
 
 
@@ -140,3 +150,18 @@ def version(request, published):
 def typed():
     """The names in the study awkward_names."""
     return {"response": RESPONSE, "unit": UNIT, "samples": SAMPLES, "models": MODELS}
+
+
+@pytest.fixture(scope="session")
+def browser():
+    webdriver = pytest.importorskip("selenium.webdriver")
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (chromium and driver):
+        pytest.skip("chromium and chromedriver are not on PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    for argument in ("--headless=new", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1200,900"):
+        options.add_argument(argument)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
+        yield opened

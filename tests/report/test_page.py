@@ -2,10 +2,10 @@
 
 import json
 import re
-import shutil
 
 import pandas as pd
-import pytest
+
+from browsing import select, visit
 
 TEXT_FAULTS = """
 const faults = [];
@@ -24,34 +24,6 @@ for (const svg of document.querySelectorAll("svg")) {
 }
 return faults;
 """
-
-
-@pytest.fixture(scope="session")
-def browser():
-    webdriver = pytest.importorskip("selenium.webdriver")
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("chromium and chromedriver are not on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    for argument in ("--headless=new", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1200,900"):
-        options.add_argument(argument)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
-        yield opened
-
-
-def visit(browser, version, width=1200):
-    metrics = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
-    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-    browser.get_log("performance")
-    browser.get((version / "report.html").as_uri())
-    select(browser, "main details", "each.open = true")
-
-
-def select(browser, selector, expression="each.textContent"):
-    script = f"return [...document.querySelectorAll(arguments[0])].map(each => {expression})"
-    return browser.execute_script(script, selector)
 
 
 def test_page_loads_nothing_and_logs_nothing(browser, version):
@@ -74,6 +46,7 @@ def test_every_figure_is_shown_with_its_text_whole_and_apart(browser, version):
 def test_links_lead_somewhere_and_the_page_fits_a_phone(browser, version):
     visit(browser, version, width=360)
     assert browser.execute_script("const e = document.documentElement; return e.scrollWidth <= e.clientWidth")
+    assert not any(select(browser, ".table .scroll", "each.scrollWidth > each.clientWidth + 1"))
     ids = select(browser, "[id]", "each.id")
     for link in select(browser, "a", "each.getAttribute('href').slice(0, 40)"):
         assert link[1:] in ids if link[0] == "#" else link.startswith("data:")

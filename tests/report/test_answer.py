@@ -1,0 +1,114 @@
+"""The first screen's bound, the advice that goes with a warning, and the selection's threshold."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import calfold
+from calfold.calibration.fit_interval import conformal_half_width
+from calfold.config.study import Conventions
+from calfold.figures.selection import chains_compared, threshold
+from calfold.metrics.table import metric_rows
+from calfold.report.advice import load_advice
+from calfold.report.sections import SECTIONS
+from calfold.report.verdict import more_samples
+from calfold.results import margin
+from calfold.results.concerns import model_concerns
+from calfold.results.findings import Findings
+from simulated import config, matrix, rows, spectra
+
+CHECKS = {"double_cv": True, "permutations": 0}
+PLS = {"m": {"method": "pls", "max_components": 6}}
+
+
+def calibrated(table, models=PLS, **sections):
+    sections = {
+        "split": {"method": "none"},
+        "folds": {"method": "venetian", "k": 5},
+        "checks": CHECKS,
+    } | sections
+    result = calfold.calibrate(matrix(table), table["y"], models=models, **sections)
+    return result, Findings(result.results, "y")
+
+
+@pytest.mark.parametrize("models", [PLS, {"m": {"method": "ols"}}], ids=["conformal", "t"])
+def test_the_bound_holds_for_95_new_samples_in_100_where_errors_grow_with_the_level(models):
+    shares = []
+    for seed in range(12):
+        table = spectra(2100, p=8, seed=seed, noise=0)
+        table["y"] *= 1 + 0.1 * np.random.default_rng(seed + 99).normal(size=len(table))
+        result, findings = calibrated(table[:100], models)
+        errors = table["y"][100:] - result.model.predict(matrix(table[100:]))["prediction"].to_numpy()
+        shares.append((errors.abs() <= margin.error_margin(findings).value).mean())
+    assert np.mean(shares) == pytest.approx(0.95, abs=0.02)
+
+
+def test_a_prediction_block_that_fails_the_bound_widens_it():
+    table = spectra(100)
+    table.loc[70:, "y"] += 2
+    _, findings = calibrated(table, split={"method": "tail", "size": 30})
+    assert margin.error_margin(findings).value > 2
+
+
+def test_quantile_and_tail_equal_those_that_use_scipy():
+    rng = np.random.default_rng(0)
+    for n in (5, 18, 19, 20, 39, 100, 2000):
+        units = np.repeat(np.arange(n), rng.integers(1, 4, n))
+        errors = rng.normal(size=len(units))
+        table = pd.DataFrame({"sample_unit": units, "error": errors})
+        assert margin._quantile(table) == conformal_half_width(errors, units)
+        assert margin._chance_of(n // 12, n) == pytest.approx(stats.binom.sf(n // 12 - 1, n, 0.05))
+
+
+def test_every_topic_of_warning_leads_to_a_section():
+    source = "".join(path.read_text("utf-8") for path in Path(calfold.__file__).parent.rglob("*.py"))
+    topics = set(re.findall(r'Note\(\s*"([^"]+)",[^\n]*True', source))
+    assert len(topics) > 10 and topics <= set(load_advice())
+    assert {entry["evidence"] for entry in load_advice().values()} <= set(SECTIONS)
+
+
+@pytest.mark.parametrize(("slope", "warns"), [(1.03, False), (1.1, True)])
+def test_a_clear_slope_warns_only_if_correcting_it_would_matter(slope, warns):
+    rng = np.random.default_rng(0)
+    y_hat = rng.normal(size=2000)
+    y = slope * y_hat + 0.15 * rng.normal(size=2000)
+    table = pd.DataFrame(
+        {"reference": y, "prediction": y_hat, "error": y - y_hat, "sample_unit": range(2000)}
+    )
+    table = table.assign(response="y", model="m", source="prediction", repeat="", lower=np.nan, upper=np.nan)
+    notes = model_concerns(pd.DataFrame(metric_rows(table, "", Conventions())))
+    corrected = np.polyfit(y_hat, y, 1, full=True)[1][0]
+    assert (corrected < 0.85 * np.square(y - y_hat).sum()) == warns
+    assert [note.warning for note in notes if note.topic == "slope"] == [warns]
+
+
+@pytest.mark.parametrize("rule", ["one-sigma", "f-test"])
+def test_the_chosen_setting_is_the_first_under_the_threshold_and_is_the_one_ringed(rule):
+    models = {"m": {"method": "pls", "max_components": 8, "preprocessing": [[], ["snv"]]}}
+    for seed in range(4):
+        result, findings = calibrated(spectra(seed=seed, noise=0.3), models, selection={"rule": rule})
+        chosen = findings.summary["m"]
+        curve = rows(result.results, "candidates", preprocessing=chosen["preprocessing"])
+        assert curve["components"][curve["RMSECV"] < threshold(findings, "m")].min() == chosen["components"]
+        assert chains_compared(findings, "m").axes.lines[-1].get_xdata() == pytest.approx([chosen["RMSECV"]])
+
+
+@pytest.mark.parametrize(("n", "words"), [(40, "Probably"), (1500, "Hardly")])
+def test_more_samples_help_only_where_they_are_few(n, words):
+    _, findings = calibrated(spectra(n, p=12), {"m": {"method": "ols"}})
+    assert f"help? {words}" in more_samples(findings)
+
+
+def test_methods_hold_no_internal_name_and_say_where_shuffles_stay(run_study):
+    table = spectra(60).assign(season=np.arange(60) // 15)
+    models = {"my_a": {"method": "pls", "components": 2}, "my_b": {"method": "pcr", "components": 2}}
+    data = {"group": "season", "exclude": {"S003": "spilt"}}
+    study = config(models, data, split={"method": "tail", "size": 0.25}, checks={"permutations": 3})
+    text = (run_study(study, {"data.csv": table}, until="publish") / "methods.md").read_text("utf-8")
+    for words in ("the last 15 rows", "within each season", "The second model was", "1 excluded by"):
+        assert words in text
+    assert not re.search(r"my\\?_|\.csv|\bunits?\b", text)
