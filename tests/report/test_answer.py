@@ -38,7 +38,7 @@ def calibrated(table, models=PLS, **sections):
 @pytest.mark.parametrize("models", [PLS, {"m": {"method": "ols"}}], ids=["conformal", "t"])
 def test_the_bound_holds_for_95_new_samples_in_100_where_errors_grow_with_the_level(models):
     shares = []
-    for seed in range(12):
+    for seed in range(25):
         table = spectra(2100, p=8, seed=seed, noise=0)
         table["y"] *= 1 + 0.1 * np.random.default_rng(seed + 99).normal(size=len(table))
         result, findings = calibrated(table[:100], models)
