@@ -19,7 +19,8 @@ _MOST_VERTICES = 2000  # beyond it, an SVG stores the band as an image
 def terms(findings: Findings) -> pd.DataFrame:
     """Without the intercept, and in coded units for a surface."""
     basis = "coded" if findings.calibration.design else "natural"
-    return findings.rows("coefficients", model=findings.model, basis=basis).iloc[1:]
+    rows = findings.rows("coefficients", model=findings.model, basis=basis)
+    return rows.iloc[int(rows["term"][:1].eq("intercept").any()) :]  # a mixture has none
 
 
 def coefficients(findings: Findings) -> Plot:
@@ -44,7 +45,7 @@ def coefficients(findings: Findings) -> Plot:
         f"The change in {scale} per {'coded unit of each term' if coded else 'unit of each predictor'}, "
     )
     caption += f"with {bounds}.{_cut(shown, rows, 'clearest')}"
-    title = "Effects" if coded else "Regression coefficients"
+    title = "Coded coefficients" if coded else "Regression coefficients"
     return Plot(axes, title, _heading(findings), caption, rows, rows=shown["term"].tolist())
 
 

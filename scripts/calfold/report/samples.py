@@ -11,7 +11,7 @@ from calfold.results.worst import listed, ranked_samples
 _FLAGS = (
     "T² is a sample's distance from the centre of the calibration, and Q its distance from what the model "
     "describes. Both are multiples of their 99% limit, so over 1 is flagged. Other flags: residual "
-    "(studentized, beyond ±3), influence (Cook's distance over 1), range (outside the factors' region), "
+    "(studentized, beyond ±3), influence (Cook's distance over 1), range (outside the design's region), "
     "prediction (well beyond the calibration references), spike, shift and signal (in the raw spectrum). "
     "No flagged sample was removed."
 )
