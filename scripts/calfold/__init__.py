@@ -5,8 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from calfold import metrics
+    from calfold.api.adapt import adapt
     from calfold.api.calibrate import calibrate
     from calfold.api.estimators import Calibrator, Preprocessor
+    from calfold.api.explore import explore
+    from calfold.api.monitor import monitor
+    from calfold.api.service import predict
     from calfold.base.errors import InputError
     from calfold.calibration.stored import load_model
     from calfold.engine.api import cross_validate_pls
@@ -15,10 +19,14 @@ __all__ = [
     "Calibrator",
     "InputError",
     "Preprocessor",
+    "adapt",
     "calibrate",
     "cross_validate_pls",
+    "explore",
     "load_model",
     "metrics",
+    "monitor",
+    "predict",
 ]
 __version__ = "0.1.0"
 
@@ -26,6 +34,10 @@ _HOMES = {
     "Calibrator": "calfold.api.estimators",
     "InputError": "calfold.base.errors",
     "Preprocessor": "calfold.api.estimators",
+    "adapt": "calfold.api.adapt",
+    "predict": "calfold.api.service",
+    "monitor": "calfold.api.monitor",
+    "explore": "calfold.api.explore",
     "calibrate": "calfold.api.calibrate",
     "cross_validate_pls": "calfold.engine.api",
     "load_model": "calfold.calibration.stored",

@@ -20,6 +20,15 @@ class Signal:
         mean, sd = X.mean(axis=1), X.std(axis=1)
         return (mean < self.mean[0]) | (mean > self.mean[1]) | (sd < self.sd[0]) | (sd > self.sd[1])
 
+    def moved_to(self, X: Floats) -> "Signal":
+        """For a new setting with these spectra. If most lie beyond the old bounds, those no longer apply."""
+        new, beyond = learn_signal(X), self.exceeded(X)
+        if beyond.mean() > 0.5:
+            return new
+        return Signal(
+            *((min(a[0], b[0]), max(a[1], b[1])) for a, b in ((self.mean, new.mean), (self.sd, new.sd)))
+        )
+
 
 def learn_signal(X: Floats) -> Signal:
     """Wide, since scatter varies more than a few samples show. It is for a wrong unit, gain or background."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from calfold.base.arrays import Bools, Floats
 from calfold.calibration.artefacts import Artefacts, Signal
 from calfold.calibration.interval import Interval
+from calfold.calibration.transfer import Transfer
 from calfold.methods.fitted import Fitted
 from calfold.methods.projection import Projection
 from calfold.methods.transforms import TRANSFORMS
@@ -50,14 +51,30 @@ class Calibration(Fitted):
     transform: str
     domain: Domain
     interval: Interval
+    transfers: tuple[Transfer, ...] = ()  # of an adapted model: from its instrument to the first, in order
+    line: tuple[float, float] = (0.0, 1.0)  # of an adapted model: an intercept and slope, on the fitted scale
+
+    @property
+    def takes(self) -> Predictors:
+        """The columns that new samples must have."""
+        return self.transfers[0].predictors if self.transfers else self.predictors
+
+    def transferred(self, X: Floats) -> Floats:
+        for transfer in self.transfers:
+            X = transfer(X)
+        return X
+
+    def corrected(self, transferred: Floats, preprocessed: Floats | None = None) -> Floats:
+        return self.line[0] + self.line[1] * self.predict(transferred, self.predictors, preprocessed)
 
     def assess(self, X: Floats) -> Assessment:
+        X = self.transferred(X)
         Z, domain, inverse = (
             self.preprocess(X, self.predictors),
             self.domain,
             TRANSFORMS[self.transform].inverse,
         )
-        z = self.predict(X, self.predictors, Z)
+        z = self.corrected(X, Z)
         t2, q = domain.projection.distances(Z)
         width, prediction = self.interval.half_widths(z, t2, q, domain.n), inverse(z)
         flags = {"T2": t2 > domain.t2_new[-1], "Q": q > domain.q[-1]}

@@ -30,9 +30,9 @@ def find_domain(model: Model, projection: Projection, X: Floats, out_of_fold: Fl
     # A design's runs were placed, not drawn, so leaving one out says nothing of new samples.
     if model.design is None and np.isfinite(out_of_fold[0]).sum() > 2:
         each = [(1 + level) / 2 for level in LEVELS]  # T² and Q share the rate of false alarms
-        t2_new = [_limit(out_of_fold[0], level, units) for level in each]
+        t2_new = [upper_limit(out_of_fold[0], level, units) for level in each]
         q_new = [
-            max(_limit(out_of_fold[1], level, units), least)
+            max(upper_limit(out_of_fold[1], level, units), least)
             for level, least in zip(each, q_fitted, strict=True)
         ]
     margin = _MARGIN * float(np.ptp(model.y))
@@ -69,7 +69,7 @@ def _scaled_chi2(q: Floats, level: float, units: float = np.inf) -> float:
     return mean * float(chdtri(h, 1 - level) / h if np.isinf(units) else fdtri(h, units / 2, level))
 
 
-def _limit(values: Floats, level: float, units: int) -> float:
+def upper_limit(values: Floats, level: float, units: int) -> float:
     """Real distances have heavier tails than χ², which their own quantile shows where there are enough."""
     values = values[np.isfinite(values)]
     values = values[values <= _GROSS * np.quantile(values, 0.9, method="lower")]
@@ -86,6 +86,6 @@ def _artefacts(X: Floats, units: Ints) -> Artefacts | None:
             return None
         measured[:, held] = without.measure(X[held])
     # With room to spare, so that they add next to no false alarms.
-    spike, shift = (1.5 * _limit(each**2, 0.995, units.max() + 1) ** 0.5 for each in measured)
+    spike, shift = (1.5 * upper_limit(each**2, 0.995, units.max() + 1) ** 0.5 for each in measured)
     whole = learn(np.arange(len(X)))
     return whole and replace(whole, spike_limit=spike, shift_limit=max(shift, _SMALLEST_SHIFT))

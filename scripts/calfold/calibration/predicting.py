@@ -112,7 +112,7 @@ def predicting(
     models: Sequence[StoredModel], data: "Path | pd.DataFrame", options: ReadOptions, labelled: bool = False
 ) -> Iterator[Predictions]:
     """Models with the same predictors share one reading of the data."""
-    inputs = [model.calibration.predictors for model in models]
+    inputs = [model.calibration.takes for model in models]
     with tempfile.SpooledTemporaryFile(1 << 20) as spool:
         found = Predictions(list(map(Tally, models)), spool, labelled=labelled)
         for first in sorted(set(map(inputs.index, inputs))):

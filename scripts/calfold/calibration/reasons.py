@@ -42,6 +42,7 @@ def assess_rows(calibration: Calibration, X: Floats, faults: Mapping[int, str]) 
         columns[name][rows] = getattr(found, field)
     for index in np.flatnonzero(found.outside | ~np.isfinite(found.prediction)).tolist():
         row, flags = int(rows[index]), found.flag[index].split(", ")
+        flags = ["signal"] if "signal" in flags else flags  # the others follow from it
         if calibration.predictors.kind != "named" and X.shape[1] > 2 and not np.ptp(X[row]):
             failed[row] = "the spectrum is flat."
         elif not np.isfinite(found.prediction[index]):

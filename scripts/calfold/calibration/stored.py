@@ -40,7 +40,7 @@ class StoredModel:
     def labelled(self, X: ArrayLike) -> "pd.DataFrame":
         import pandas as pd
 
-        predictors, values = self.calibration.predictors, np.atleast_2d(X)
+        predictors, values = self.calibration.takes, np.atleast_2d(X)
         names = self.about.get("input_order") or predictors.names
         if values.shape[1:] != (width := predictors.width or len(names),):
             raise InputError(f"X has shape {values.shape}, and the model takes rows of {width} values.")
@@ -92,7 +92,7 @@ def load_model(path: str | Path) -> StoredModel:
         }
         calibration = TypeAdapter(Calibration).validate_python(parts)
         # Parts that do not fit together fail here, and not in the middle of a user's predictions.
-        calibration.assess(np.empty((0, len(calibration.predictors.names))))
+        calibration.assess(np.empty((0, len(calibration.takes.names))))
     except InputError:
         raise
     except OSError as error:

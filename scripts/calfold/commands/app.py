@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from calfold import __version__
+from calfold.base.console import write_utf8
 from calfold.base.errors import InputError
 
-COMMANDS = ("init", "check", "run", "predict", "score", "verify", "diff")
+COMMANDS = ("init", "check", "run", "predict", "adapt", "monitor", "explore", "score", "verify", "diff")
 
 
 def _show_version(asked: bool) -> None:
@@ -35,6 +36,7 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 
 def main() -> None:
+    write_utf8()
     called = tuple(name for name in COMMANDS if sys.argv[1:2] == [name])  # the others need not be imported
     try:
         build_app(called or COMMANDS)(prog_name="calfold")

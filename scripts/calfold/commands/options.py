@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from calfold.base.errors import InputError
 from calfold.read.options import ReadOptions
 
 Format = Annotated[str | None, typer.Option(help="As under `data` in a study.", rich_help_panel="Format")]
@@ -29,6 +30,15 @@ Reference = Annotated[
 Missing = Annotated[
     list[str] | None, typer.Option(help="A further mark for a missing value, such as -999. Repeatable.")
 ]
+Folder = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", help="A folder for the page and tables: new, or an earlier call's."),
+]
+
+
+def refuse_inside(output: Path | None, data: Path, *written: str) -> None:
+    if output is not None and data.resolve() in [(output / name).resolve() for name in written]:
+        raise InputError(f"--output would overwrite {data.name}, which is being read. Name another folder.")
 
 
 def with_format(command: Callable[..., None]) -> Callable[..., None]:

@@ -48,6 +48,7 @@ class Samples:
     id_name: str | None
     interpolate: bool
     other: Sequence[str] = ()  # columns with a role of their own, such as the reference
+    index: Sequence[Cell] = ()  # a DataFrame's labels, which are the IDs where no column is
 
     def own_predictors(self) -> tuple[Predictors, tuple[str, ...]]:
         """The table's spectrum, whatever its axis, with notes on how it was found."""
@@ -85,6 +86,7 @@ class Samples:
         for batch in self.batches(numeric, [*others, *(column for column, _ in categorical.values())]):
             text = {column: tuple(map(cell_text, cells)) for column, cells in batch.cells.items()}
             ids = ("",) * len(batch) if id_column is None else sample_ids(batch.cells[id_column])
+            ids = sample_ids(self.index) if id_column is None and self.index else ids
             X, faults = choice.values(batch.X), dict(batch.faults)
             for position, (column, levels) in categorical.items():
                 codes = {label_key(level): code for code, level in enumerate(levels)}
@@ -113,17 +115,20 @@ def open_samples(
     predictors: Predictors | None,
     options: ReadOptions | None = None,
     other: Sequence[str] = (),
+    own_axis: bool = False,
 ) -> Samples:
     """`predictors` are those expected, if any. A DataFrame's columns are matched as a file's are."""
     options = options or ReadOptions()
     if not isinstance(data, Path):
         by_position = (predictors is None or predictors.kind == "headerless") and _is_numbered(data.columns)
         table, whole = frame_table(data, by_position), partial(_frame_batches, data)
-        return Samples(table, whole, options.id, options.interpolate, other)
+        index = () if data.index.dtype.kind in "iu" else _cells(data.index)  # whole numbers are row numbers
+        return Samples(table, whole, options.id, options.interpolate, other, index)
     source = options.source(data)
     named = predictors.names if predictors and predictors.kind == "named" else ()
     wanted = [*named, *other, *filter(None, [source.id])]
-    table = open_table(source, wanted, OPTIONS, not named, (predictors and predictors.axis) or ())
+    axis = predictors.axis if predictors and predictors.axis and not own_axis else ()
+    table = open_table(source, wanted, OPTIONS, not named, axis)
     return Samples(table, partial(read_batches, table), source.id, source.interpolate, other)
 
 

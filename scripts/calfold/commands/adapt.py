@@ -1,0 +1,43 @@
+"""`calfold adapt`: correct a model for a second instrument or a new season."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from calfold.base.errors import InputError
+from calfold.commands.options import Missing, ModelOrVersion, Reference, Response, with_format
+from calfold.read.options import ReadOptions
+
+
+@with_format
+def adapt(
+    model: ModelOrVersion,
+    new: Annotated[Path, typer.Argument(help="Samples from the new setting: with references, or standards.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The new model file.")],
+    standards: Annotated[
+        Path | None, typer.Option(help="The same samples on the model's own instrument, matched by ID.")
+    ] = None,
+    reference: Reference = None,
+    response: Response = None,
+    missing: Missing = None,
+    *,
+    options: ReadOptions,
+) -> None:
+    """Correct a model for a second instrument or a new season, and write it as a new file."""
+    from calfold.api.adapt import adapt
+    from calfold.report.adapting import describe_adaptation
+
+    if output.exists():
+        raise InputError(f"--output: {output} is in use, and no model is overwritten. Name a new file.")
+    adapted = adapt(
+        model,
+        new,
+        standards,
+        reference=reference,
+        response=response,
+        missing=missing or (),
+        **options.given(),
+    )
+    adapted.save(output)
+    typer.echo("\n".join([*describe_adaptation(adapted), f"New model: {output}"]))

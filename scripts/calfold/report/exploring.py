@@ -1,0 +1,47 @@
+"""The page of `calfold explore`."""
+
+from functools import partial
+from pathlib import Path
+
+from calfold.base.wording import count
+from calfold.figures.exploring import distances, loadings, raw_spectra, scores
+from calfold.figures.gallery import exhibit
+from calfold.report.page import render_page
+from calfold.report.parts import Answer, Bullets, Figures, Section, Table
+from calfold.results.exploring import Exploration
+from calfold.results.files import write_csv
+from calfold.results.wording import capital
+
+_MOST_ROWS = 100
+
+
+def write_exploration(found: Exploration, folder: Path) -> None:
+    write_csv(found.table, folder / "scans.csv")
+    files, odd, chosen = {}, found.odd, found.chosen["sample"].tolist()
+    if chosen:
+        write_csv(found.chosen, folder / "chosen.csv")
+        files["chosen.csv"] = (folder / "chosen.csv").read_bytes()
+    plots = {"spectra": raw_spectra, "scores": scores, "loadings": loadings, "distances": distances}
+    figures = [exhibit(partial(draw, found), folder / "figures", name) for name, draw in plots.items()]
+    listed = Table(
+        f"Odd scans: {len(odd):,}",
+        ["Sample", "Why"],
+        [[sample, capital(why)] for sample, why in odd[["sample", "reason"]][:_MOST_ROWS].to_numpy()],
+        2,
+        ["Look at each, and scan it again if in doubt. scans.csv lists every scan."],
+    )
+    first, _, *rest = found.summary
+    page = render_page(
+        f"Scans of {found.name}",
+        "Without references",
+        Answer("Odd scans", f"{len(odd):,}", f"of {len(found.table):,}", [first, *rest]),
+        None,
+        [
+            Section("figures", "Spectra and components", [Figures(figures)]),
+            Section("odd", "Odd scans", [listed]),
+            Section("picked", count(len(chosen), "chosen sample"), [", ".join(chosen)]),
+            Section("notes", "Notes", [Bullets(found.notes)]),
+        ],
+        files,
+    )
+    (folder / "explore.html").write_text(page, encoding="utf-8")
