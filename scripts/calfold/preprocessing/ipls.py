@@ -41,9 +41,7 @@ def ipls(X: Floats, Y: Floats, units: Ints, scale: bool, intervals: int, keep: i
         )
     folds = rows_by_label(number_by_first_row(units.tolist()) % _INTERVAL_FOLDS)
     if len(folds) < 2:
-        raise InputError(
-            "preprocessing: ipls needs two samples or more in each training set. Use more folds."
-        )
+        raise InputError("preprocessing: ipls needs two samples in each training set. Use more folds.")
     interval = np.sort(np.arange(X.shape[1]) % intervals)
     press = np.empty((Y.shape[1], intervals))
     for index, columns in enumerate(rows_by_label(interval)):
