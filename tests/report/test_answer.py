@@ -47,6 +47,14 @@ def test_the_bound_holds_for_95_new_samples_in_100_where_errors_grow_with_the_le
     assert np.mean(shares) == pytest.approx(0.95, abs=0.02)
 
 
+@pytest.mark.parametrize("power", [0, 2])
+def test_the_bound_is_split_by_level_only_where_errors_follow_it(power):
+    table = spectra(600, p=8, noise=0)
+    table["y"] += (table["y"] / 5) ** power * np.random.default_rng(1).normal(0, 0.6, len(table))
+    ratios = margin.level_ratios(calibrated(table)[1])
+    assert ratios == pytest.approx((0.45, 1.45), abs=0.15) if power else ratios is None
+
+
 def test_a_prediction_block_that_fails_the_bound_widens_it():
     table = spectra(100)
     table.loc[70:, "y"] += 2

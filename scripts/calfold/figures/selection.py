@@ -32,7 +32,7 @@ def selection_curve(findings: Findings, model: str) -> Plot:
     lowest = own.nsmallest(1, "RMSECV")
     axes.plot(lowest[x], lowest["RMSECV"], "v", color=INK, ms=4, label="lowest", zorder=5)
     if (limit := threshold(findings, model)) is not None:
-        axes.axhline(limit, color=ORANGE, lw=0.7, ls=":", label="threshold")
+        axes.axhline(limit, color=ORANGE, lw=1, ls=":", label="threshold")
     for index, chain in enumerate(best):
         other, label = rivals.get_group(chain), "" if index else "other chains"
         axes.plot(other[x], other["RMSECV"], color=PALE, lw=0.7, zorder=1, label=label)

@@ -69,9 +69,7 @@ def _overview(responses: Sequence[Findings], chapters: Sequence[Chapter]) -> Tab
                 labelled(findings.response, findings.unit),
                 verdict.calibrated_range(findings),
                 f"±{verdict.bound(margin)}" if margin else UNDEFINED,
-                f"{estimate(row)} ({verdict.MEASURES[row['source']]}, n = {row['n']:,})"
-                if row
-                else UNDEFINED,
+                f"{estimate(row)} ({verdict.MEASURES[row['source']]}, n={row['n']:,})" if row else UNDEFINED,
                 f"{len(topics)} ({', '.join(dict.fromkeys(topics))})" if topics else "none",
             ]
         )

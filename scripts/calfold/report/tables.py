@@ -177,6 +177,7 @@ def blocks(findings: Findings) -> Table:
 
 def excluded(findings: Findings) -> Table:
     rows = findings.rows("samples", block="excluded")
+    rows = rows.sort_values("note", key=lambda notes: notes.str.startswith("no reference"), kind="stable")
     lines = [[row["sample"], row["note"], str(row["row"])] for row in records(rows.head(MOST_ROWS))]
     return Table(
         f"Rows left out: {len(rows):,}", ["Sample", "Reason", "Row"], lines, 2, rest(rows, "samples")

@@ -7,7 +7,7 @@ from calfold.config.study import CRITERIA, WHOLE_PROCEDURE
 from calfold.preprocessing.chain import describe_steps
 from calfold.report.parts import Answer
 from calfold.results.findings import Findings, records
-from calfold.results.margin import Margin, error_margin
+from calfold.results.margin import Margin, error_margin, level_ratios
 from calfold.results.rounding import decimals_for, estimate, interval, number, p_statement
 from calfold.results.wording import amount, fitted_scale
 
@@ -79,7 +79,7 @@ def answer(findings: Findings) -> Answer:
         texts = [f"{reason} {_range(findings)}", f"This is the {meaning}. {error_source(findings)}{known}"]
         return Answer(f"The typical error in {response} is", typical, "", [*texts, choice(findings)])
     texts = [
-        f"{_range(findings)} {margin_check(findings, margin)}",
+        f"{_range(findings)} {_by_level(findings, margin)} {margin_check(findings, margin)}",
         f"The typical error is {typical} ({meaning}).{known} {error_source(findings)}",
         choice(findings),
     ]
@@ -100,6 +100,7 @@ def in_brief(findings: Findings) -> list[str]:
     return [
         f"{response}: one new result may be off by up to ±{amount(bound(margin), unit)}, "
         f"for 95 samples in 100 ({scope}).",
+        _by_level(findings, margin),
         *texts,
     ]
 
@@ -122,6 +123,13 @@ def _range(findings: Findings) -> str:
     text = "That holds for samples like those of the calibration, with "
     text += f"{findings.response} from {amount(calibrated_range(findings), findings.unit)}."
     return text + " Errors are in percentage points, not relative." * (findings.unit == "%")
+
+
+def _by_level(findings: Findings, margin: Margin) -> str:
+    if (ratios := level_ratios(findings)) is None:
+        return ""
+    low, high = (number(margin.value * ratio, decimals_for(margin.value * ratio)) for ratio in ratios)
+    return f"The bound is about ±{low} for the lowest third of results, and ±{high} for the highest."
 
 
 def margin_check(findings: Findings, margin: Margin) -> str:
@@ -156,7 +164,8 @@ def error_source(findings: Findings) -> str:
     if (row := findings.headline) is None:
         return ""
     study, samples = findings.results.study, count(row["n"], "sample")
-    samples += f" ({row['n_units']:,} of them independent)" * int(row["n_units"] < row["n"])
+    if row["n_units"] < row["n"]:
+        samples = f"{count(row['n'], 'row')} ({count(row['n_units'], 'independent sample')})"
     if row["source"] == "prediction" and findings.calibrated_earlier:
         text = f"It was measured on {samples}. "
         text += f"Of these, {findings.calibrated_earlier:,} calibrated an earlier version of the study."

@@ -36,6 +36,17 @@ def error_margin(findings: Findings) -> Margin | None:
     return margin
 
 
+def level_ratios(findings: Findings) -> tuple[float, float] | None:
+    """The RMSE of the lowest and the highest third of the predictions over that of all, if they differ."""
+    rows = findings.predicted(findings.model, findings.error_sources[0]).sort_values("prediction")
+    squares, third = np.square(rows["error"].to_numpy(float)), rows["sample_unit"].nunique() // 3
+    low, _, high = (np.sqrt(part.sum() / (len(part) or 1)) for part in np.array_split(squares, 3))
+    # The logarithm of the ratio of two RMSEs, each of m normal errors, has a standard error of 1/√m.
+    if third < 10 or not low * high > 0 or abs(np.log(high / low)) < max(np.log(1.5), 3 / np.sqrt(third)):
+        return None
+    return float(low / np.sqrt(squares.mean())), float(high / np.sqrt(squares.mean()))
+
+
 def _from_calibration(findings: Findings) -> Margin | None:
     calibration = findings.calibration
     if calibration.interval.method == "conformal":

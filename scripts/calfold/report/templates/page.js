@@ -28,8 +28,8 @@ const path = (lines) => lines.map((points) => `M${points[0]}L${points.join(" ")}
 
 function ticks(ends) {
   const [low, high] = [Math.min(...ends), Math.max(...ends)];
-  const decade = 10 ** Math.floor(Math.log10((high - low) / 5));
-  const step = [1, 2, 5, 10].find((each) => (high - low) / (each * decade) <= 5) * decade;
+  const decade = 10 ** Math.floor(Math.log10((high - low) / 6));
+  const step = [1, 2, 5, 10].find((each) => (high - low) / (each * decade) <= 6) * decade;
   const first = Math.ceil(low / step);
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => +((first + i) * step).toPrecision(8));
 }
