@@ -17,3 +17,6 @@ models:
     coding:
       Time: {centre: 85, step: 5}
       Temp: {centre: 175, step: 5}
+optimise:
+  goals:
+    Yield: {goal: maximum}

@@ -57,7 +57,7 @@ def test_units_in_words(init):
         ["A:Temp", "B:Time"],
         {"Yield": "%"},
     )
-    assert "13 rows" in text and "A:Temp in deg C, B:Time in min" in text
+    assert "13 rows" in text and config["data"]["units"] == {"A:Temp": "deg C", "B:Time": "min"}
 
 
 def test_a_text_factor(init, run_study, shared):

@@ -57,8 +57,9 @@ def test_categorical_factors_and_explicit_terms(run_study):
     results = surface(run_study, table, ("metal", "a", "b"), {"categorical": ["metal"]}, terms=terms)
     fit = smf.ols("y ~ metal + a + metal:a + I(a**2)", table).fit()
     np.testing.assert_allclose(predicted(results, "calibration"), fit.fittedvalues)
-    anova, expected = results.tables["anova"].set_index("term"), anova_lm(fit)
-    found = anova.loc[["metal", "a", "metal*a", "a^2", "residual"], ["df", "SS", "MS", "F", "p_value"]]
+    partial = smf.ols("y ~ C(metal, Sum) * a + I(a**2)", table.assign(a=(table["a"] - 20) / 10)).fit()
+    anova, expected = results.tables["anova"].set_index("term"), anova_lm(partial, typ=3)[1:]
+    found = anova.loc[["metal", "a", "metal*a", "a^2", "residual"], ["SS", "df", "F", "p_value"]]
     np.testing.assert_allclose(found, expected)
     assert anova.loc["pure error", "df"] == 27
 
@@ -66,10 +67,11 @@ def test_categorical_factors_and_explicit_terms(run_study):
 @pytest.mark.parametrize(
     ("formula", "nature", "inside"),
     [
-        ("(a - 25)**2 + (b - 1.2)**2", "minimum", True),
-        ("(a - 25)**2 - (b - 1.2)**2", "saddle", True),
-        ("-(a - 45)**2 - (b - 1.2)**2", "maximum", False),
-        ("(a - 25)**2 + b", "ridge", False),
+        ("(a - 25)**2 + 99 * (b - 1.2)**2", "minimum", True),
+        ("(a - 25)**2 - 99 * (b - 1.2)**2", "saddle", True),
+        ("-(a - 45)**2 - 99 * (b - 1.2)**2", "maximum", False),
+        ("(a - 25)**2 + b", "ridge", True),
+        ("(a - 25)**2 + 39 * (b - 1.2)**2", "ridge", True),  # eigenvalues of 100 and 9.75
     ],
 )
 def test_the_nature_of_the_stationary_point(run_study, formula, nature, inside):

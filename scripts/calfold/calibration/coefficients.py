@@ -8,6 +8,7 @@ import numpy as np
 
 from calfold.base.arrays import Floats, Ints
 from calfold.base.units import rows_by_label
+from calfold.calibration.precision import Precision
 from calfold.methods.design import Column, Design
 from calfold.methods.linear import Linear
 from calfold.methods.method import Structure
@@ -24,20 +25,25 @@ def coefficient_rows(
     columns: Ints,
     linear: Linear,
     structure: Structure,
-    deviation: float,
+    precision: Precision | None,
 ) -> list[dict[str, Any]]:
     """The intercept comes first. A surface's are given in coded units, then in natural ones."""
-    b = _with_intercept(linear)
-    if model.method.least_squares:
-        root, df, method = deviation * _covariance_root(structure, len(X)), len(X) - len(b), "t"
+    b, inflation = _with_intercept(linear), np.full(X.shape[1], np.nan)
+    if precision is not None:
+        root, df, method = precision.root, precision.df, "t"
+        inflation = np.square(structure.projection.rotations).sum(axis=1)
     else:
         root = _jackknife_root(model, choice, X, z)
-        df, method = root.shape[1] - 1, "jackknife over folds"
+        df, method = np.full(len(b), root.shape[1] - 1), "jackknife over folds"
 
-    def rows(basis: str, names: list[str], values: Floats, root: Floats) -> list[dict[str, Any]]:
+    def rows(basis: str, names: list[str], weights: Floats | None = None) -> list[dict[str, Any]]:
+        """Of the coefficients, or of weighted sums of them."""
+        values, roots, dfs = b, root, df
+        if weights is not None:
+            values, roots, dfs = weights @ b, weights @ root, np.where(weights != 0, df, df.max()).min(axis=1)
         found = []
-        for name, value, error in zip(names, values, np.linalg.norm(root, axis=1), strict=True):
-            estimate = t_estimate(value, error, df, method)
+        for name, value, error, free in zip(names, values, np.linalg.norm(roots, axis=1), dfs, strict=True):
+            estimate = t_estimate(value, error, free, method)
             found.append(
                 {"term": name, "basis": basis, "coefficient": value, "standard_error": error}
                 | {"lower": estimate.lower, "upper": estimate.upper, "p_value": estimate.p_value}
@@ -46,13 +52,26 @@ def coefficient_rows(
         return found
 
     if (design := model.design) is not None:
-        natural, decode = _decoding(design)
-        coded = rows("coded", ["intercept", *design.column_names()], b, root)
-        return coded + rows("natural", list(map(design.name, natural)), decode @ b, decode @ root)
+        coded, (natural, decode) = [(), *design.columns()], _decoding(design)
+        if mixture := design.mixture:
+            found = []
+            for basis, (blending, weights) in {
+                "coded": _without_intercept(coded, np.eye(len(b)), mixture.parts, 1),
+                "natural": _without_intercept(natural, decode, mixture.parts, mixture.total),
+            }.items():
+                found += rows(basis, list(map(design.name, blending)), weights)
+                for row in found[-len(blending) :][: len(mixture.parts)]:
+                    row["p_value"] = math.nan  # that a pure part gives zero is no hypothesis of interest
+            return found
+        found = rows("coded", list(map(design.name, coded)))
+        for row, vif in zip(found[1:], inflation, strict=True):
+            row["VIF"] = vif
+        return found + rows("natural", list(map(design.name, natural)), decode)
     terms = model.terms
-    found = rows("natural", ["intercept", *(terms[j] for j in columns)], b, root)
+    found = rows("natural", ["intercept", *(terms[j] for j in columns)])
     for place, (row, j) in enumerate(zip(found[1:], columns, strict=True)):
         row["wavelength"] = model.predictors.axis[j] if model.predictors.axis else math.nan
+        row["VIF"] = inflation[place]
         row["VIP"] = math.nan if structure.vip is None else structure.vip[place]
     return found
 
@@ -61,11 +80,16 @@ def _with_intercept(linear: Linear) -> Floats:
     return np.concatenate([[linear.y_mean - linear.centre @ linear.coefficients], linear.coefficients])
 
 
-def _covariance_root(structure: Structure, n: int) -> Floats:
-    """L, with L Lᵀ = (XᵀX)⁻¹ for X with its column of ones."""
-    projection = structure.projection
-    slopes = projection.rotations / projection.scale[:, None] / math.sqrt(n - 1)
-    return np.block([[n**-0.5, -projection.centre @ slopes], [np.zeros((len(slopes), 1)), slopes]])
+def _without_intercept(
+    columns: list[Column], weights: Floats, parts: tuple[int, ...], total: float
+) -> tuple[list[Column], Floats]:
+    """Scheffé's form: the parts, which add up to `total`, come first and take the intercept in."""
+    rest = dict(zip(columns, weights, strict=True))
+    intercept = rest.pop(())
+    linear: dict[Column, Floats] = {
+        ((part, 0),): rest.pop(((part, 0),), 0) + intercept / total for part in parts
+    }
+    return [*linear, *rest], np.array([*linear.values(), *rest.values()])
 
 
 def _jackknife_root(model: Model, choice: Choice, X: Floats, z: Floats) -> Floats:

@@ -6,6 +6,7 @@ from typing import Any
 from calfold.base.arrays import Floats
 from calfold.base.notes import Note
 from calfold.calibration.assessment import Assessment, Calibration
+from calfold.calibration.precision import Precision
 from calfold.preprocessing.faults import naming_rows
 from calfold.split.block import Block
 from calfold.validate.model import model_inputs
@@ -17,9 +18,8 @@ class Fit:
     fitted: Floats  # in the original unit
     statistics: dict[str, float]  # on the fitted scale: p and the metrics that need it, lack of fit
     diagnostics: dict[str, Any]  # a column for each
-    coefficients: list[dict[str, Any]]
-    anova: list[dict[str, Any]]
-    optimum: list[dict[str, Any]]
+    tables: dict[str, list[dict[str, Any]]]  # of a linear fit: coefficients, anova, effects and so on
+    precision: Precision | None  # of least squares
     learning: list[dict[str, Any]]
     notes: tuple[Note, ...]
 

@@ -10,7 +10,19 @@ from calfold import __version__
 from calfold.base.console import write_utf8
 from calfold.base.errors import InputError
 
-COMMANDS = ("init", "check", "run", "predict", "adapt", "monitor", "explore", "score", "verify", "diff")
+COMMANDS = (
+    "design",
+    "init",
+    "check",
+    "run",
+    "predict",
+    "adapt",
+    "monitor",
+    "explore",
+    "score",
+    "verify",
+    "diff",
+)
 
 
 def _show_version(asked: bool) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,6 +13,7 @@ import typer
 from calfold.base.errors import InputError
 from calfold.base.names import list_names, shorten
 from calfold.commands.options import Interpolate
+from calfold.commands.study_text import flow, goal_lines
 
 if TYPE_CHECKING:
     from calfold.read.survey import Survey
@@ -23,7 +23,7 @@ _COMMENTS = {
     "responses": "name: unit",
     "predictors": "remove any that is a result",
     "categorical": "these hold levels, not amounts",
-    "group": "its rows share a reference value, so they stay together",
+    "group": "its rows are one sample or one whole plot, so they stay together",
     "references": "joined by ID, or by position where neither table has IDs",
 }
 
@@ -78,21 +78,6 @@ def init(
     typer.echo("\n".join(_lines(config, found)).encode())
 
 
-def _flow(value: object) -> str:
-    """YAML on one line, quoted wherever any YAML reader might take a name for something else."""
-    import yaml
-
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_flow, value)) + "]"
-    if not isinstance(value, str):
-        return str(value).lower()
-    if re.fullmatch(r"[A-Za-z/][\w./-]*", value) and yaml.safe_load(value) == value:
-        return value
-    return str(yaml.safe_dump(value, default_style='"', allow_unicode=True, width=1 << 30)).strip()
-
-
 def _comments(*texts: str) -> Iterator[str]:
     for text in texts:
         lines = textwrap.wrap(shorten(text, len(text)), 100, break_long_words=False, break_on_hyphens=False)
@@ -103,13 +88,11 @@ def _data_lines(found: Survey) -> Iterator[str]:
     for key, value in found.data.items():
         if key == "exclude":
             yield "exclude:  # or correct these cells"
-            yield from (f"  {_flow(sample)}: {_flow(reason)}" for sample, reason in value.items())
+            yield from (f"  {flow(sample)}: {flow(reason)}" for sample, reason in value.items())
         elif key == "predictors" and isinstance(value, dict):
-            yield f"{key}: {_flow(value)}  # of the spectra in a row; --spectrum chooses another"
+            yield f"{key}: {flow(value)}  # of the spectra in a row; --spectrum chooses another"
         else:
-            yield f"{key}: {_flow(value)}" + (f"  # {_COMMENTS[key]}" if key in _COMMENTS else "")
-    if units := [f"{n} in {found.units[n]}" for n in found.data.get("predictors", ()) if n in found.units]:
-        yield from _comments(f"Units: {', '.join(units)}.")
+            yield f"{key}: {flow(value)}" + (f"  # {_COMMENTS[key]}" if key in _COMMENTS else "")
     if unused := [f"{name} ({why})" if why else name for name, why in found.left_out.items()]:
         yield from _comments(f"Not predictors: {', '.join(unused)}.")
 
@@ -127,7 +110,7 @@ def _group_lines(config: dict[str, Any], found: Survey) -> Iterator[str]:
     advice = f" To keep such rows together{instead}:" if group else ""
     yield from _comments(f"Labels repeat in {list_names(counts)}.{advice}")
     if group:
-        yield f"# group: {_flow(group)}"
+        yield f"# group: {flow(group)}"
 
 
 def _lines(config: dict[str, Any], found: Survey) -> Iterator[str]:
@@ -141,24 +124,26 @@ def _lines(config: dict[str, Any], found: Survey) -> Iterator[str]:
     yield f"# {len(found.dataset.samples):,} rows, {columns}."
     yield from _comments(*found.dataset.notes)
     yield "# Save this as study.yaml. Then: calfold check study.yaml, and calfold run study.yaml"
-    yield f"name: {_flow(config['name'])}"
+    yield f"name: {flow(config['name'])}"
     yield "data:"
     yield from (f"  {line}" for line in (*_data_lines(found), *_group_lines(config, found)))
     if config["split"]["method"] == "none":
-        yield f"split: {_flow(config['split'])}  # every row is needed to calibrate"
+        yield f"split: {flow(config['split'])}  # every row is needed to calibrate"
     else:
-        yield f"split: {_flow(config['split'])}  # a quarter is held out, and sways no choice"
+        yield f"split: {flow(config['split'])}  # a quarter is held out, and sways no choice"
         yield "# While you explore, add sealed: true to the split. Its quarter then stays unscored."
     if found.split:
         own = {"method": "column", "column": found.split[0], "prediction": found.split[1]}
         if works(config | {"split": own}, found.dataset):
-            yield f"# or the table's own split: {_flow(own)}"
-    yield f"folds: {_flow(config['folds'])}"
+            yield f"# or the table's own split: {flow(own)}"
+    yield f"folds: {flow(config['folds'])}"
     yield "models:"
     for name, model in config["models"].items():
         if "preprocessing" not in model:
-            yield f"  {name}: {_flow(model)}"
+            yield f"  {name}: {flow(model)}"
             continue
         yield from (f"  {name}:", "    method: pls", f"    max_components: {model['max_components']}")
         yield "    preprocessing:  # alternatives, compared by cross-validation"
-        yield from (f"      - {_flow(chain)}" for chain in model["preprocessing"])
+        yield from (f"      - {flow(chain)}" for chain in model["preprocessing"])
+    if all(model["method"] == "surface" for model in config["models"].values()):
+        yield from goal_lines(config)

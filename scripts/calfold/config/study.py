@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictBool, StrictInt, field_validator, model_validator
 
-from calfold.base.names import find_name
+from calfold.base.names import find_name, name_key
 from calfold.config.data import Data
+from calfold.config.optimise import Optimise
 from calfold.config.section import Section
 from calfold.config.split import FileSplit, FoldsConfig, ResponseSplit, SplitConfig
 
@@ -71,6 +72,8 @@ class Sections(Section):
     models: Mapping[str, Any]  # methods/study.py says what a model is
     selection: Selection = Selection()
     """How each model's setting is chosen."""
+    optimise: Optimise | None = None
+    """The goals for which to find the best setting of the factors."""
     checks: Checks = Checks()
     """Double cross-validation and the permutation test."""
     conventions: Conventions = Conventions()
@@ -83,6 +86,9 @@ class Sections(Section):
         if not isinstance(self.split, FileSplit):
             return None, None
         return self.split.path or self.data.path, self.split.sheet
+
+    def factor_unit(self, name: str) -> str:
+        return next((unit for key, unit in self.data.units.items() if name_key(key) == name_key(name)), "")
 
     def label_columns(self) -> list[str]:
         """The columns that mark blocks or folds, and so can never be predictors."""
@@ -98,4 +104,14 @@ class Sections(Section):
             raise ValueError("split.method is file. Give the prediction block's path, its sheet, or both.")
         if isinstance(self.split, ResponseSplit) and self.split.response is not None:
             find_name(self.split.response, self.data.responses, "split.response")
+        return self
+
+    @model_validator(mode="after")
+    def _goals_and_limits_name_columns(self) -> Self:
+        if self.optimise is not None:
+            for name in self.optimise.goals:
+                find_name(name, self.data.responses, "optimise.goals")
+            if isinstance(self.data.predictors, tuple):
+                for name in self.optimise.limits:
+                    find_name(name, self.data.predictors, "optimise.limits")
         return self

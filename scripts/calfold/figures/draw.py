@@ -1,6 +1,5 @@
 """Which figures a study gets, and one job's share of drawing them."""
 
-import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -13,11 +12,11 @@ from calfold.figures import (
     blocks,
     coefficients,
     comparison,
+    design,
     diagnostics,
     learning,
     selection,
     spectra,
-    surface,
 )
 from calfold.figures import predictions as errors
 from calfold.figures.gallery import ALL_DRAWN, exhibit, store_exhibits
@@ -28,8 +27,6 @@ from calfold.results.wording import SOURCES
 from calfold.results.worst import listed, ranked_samples
 
 Drawings = Iterator[tuple[str, Callable[[], Plot]]]  # each under its file name
-
-_MOST_CONTOURS = 10  # every pair of five factors
 
 
 def draw_figures(results: Results, folder: Path, part: int, parts: int) -> None:
@@ -54,8 +51,10 @@ def draw_figures(results: Results, folder: Path, part: int, parts: int) -> None:
 
 
 def _is_main(findings: Findings, name: str) -> bool:
-    if findings.calibration.design:
-        return name in ("curve", "effects", "errors") or name.startswith("contours-1-2")
+    if findings.calibration.design or name == "overlay":
+        return name in ("overlay", "half-normal", "curve", "effects", "errors") or name.startswith(
+            "contours-1-2"
+        )
     return name in (f"predicted-{findings.sources(findings.model)[-1]}", "errors", "distances")
 
 
@@ -71,17 +70,6 @@ def catalogue(results: Results) -> Iterator[tuple[str, str, str, Callable[[], Pl
         for section, drawings in SECTIONS.items():
             for name, draw in drawings(findings):
                 yield findings.response, section, name, draw
-
-
-def _surface(findings: Findings) -> Drawings:
-    if (design := findings.calibration.design) is None:
-        return
-    factors = surface.numeric_factors(design)
-    if len(factors) == 1:
-        yield "curve", partial(surface.curve, findings, design, factors[0])
-    for first, second in itertools.islice(itertools.combinations(factors, 2), _MOST_CONTOURS):
-        yield f"contours-{first + 1}-{second + 1}", partial(surface.contours, findings, design, first, second)
-    yield "effects", partial(coefficients.coefficients, findings)
 
 
 def _data(findings: Findings) -> Drawings:
@@ -184,7 +172,7 @@ def _predicted(findings: Findings, model: str, source: str) -> errors.Predicted:
 
 
 SECTIONS: dict[str, Callable[[Findings], Drawings]] = {
-    "surface": _surface,
+    "surface": design.drawings,
     "data": _data,
     "selection": _selection,
     "performance": _performance,

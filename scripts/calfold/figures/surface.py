@@ -1,111 +1,248 @@
-"""The fitted response surface, over one factor or two."""
+"""The fitted response surface, over one factor, two, or three parts of a mixture."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.contour import ContourSet
 from matplotlib.ticker import MaxNLocator
 
 from calfold.base.arrays import Floats
 from calfold.base.wording import series
+from calfold.experiments.region import Response, over_settings
 from calfold.figures.plot import Plot, mark_samples, new_axes, padded
-from calfold.figures.style import BLUE, INK, ORANGE
+from calfold.figures.style import BLUE, GREY, INK, ORANGE, SMALL
 from calfold.methods.design import Design
 from calfold.methods.transforms import TRANSFORMS
 from calfold.results.findings import Findings
-from calfold.results.wording import labelled
+from calfold.results.rounding import decimals_for, number
+from calfold.results.wording import labelled, printable
 
 _GRID = 41
-_STAR: dict[str, Any] = {
-    "marker": "*",
-    "ms": 10,
-    "mfc": ORANGE,
-    "mec": INK,
-    "mew": 0.5,
-    "ls": "",
-    "zorder": 5,
-}
+_HEIGHT = 3**0.5 / 2  # of the triangle
+_STAR: dict[str, Any] = {"marker": "*", "ms": 10, "mfc": ORANGE, "mec": INK, "mew": 0.5, "ls": ""}
 
 
-def numeric_factors(design: Design) -> list[int]:
-    used = {index for term in design.terms for index in term}
-    return [index for index in sorted(used) if not design.factors[index].levels]
+@dataclass(frozen=True)
+class View:
+    """A response's winner, and the setting through which its surface is cut."""
+
+    findings: Findings
+    response: Response
+    runs: Floats
+    setting: Floats  # NaN for a categorical factor that is averaged over
+    point: str  # what the setting is, if it is worth a mark
+
+    @property
+    def design(self) -> Design:
+        return self.response.design
+
+    def label(self, index: int) -> str:
+        name = self.design.factors[index].name
+        return labelled(name, self.findings.results.study.factor_unit(name))
+
+    def amounts(self) -> list[int]:
+        factors, mixture = self.design.factors, self.design.mixture
+        free = (
+            index
+            for index, factor in enumerate(factors)
+            if not (factor.levels or (mixture and index in mixture.parts))
+        )
+        return list(filter(self.response.uses, free))
+
+    def at(self, varied: Mapping[int, Floats]) -> Floats:
+        settings = np.tile(self.setting, (len(next(iter(varied.values()))), 1))
+        settings[:, list(varied)] = np.column_stack(list(varied.values()))
+        return settings
+
+    def predict(self, settings: Floats) -> Floats:
+        model, averaged = self.response.calibration, np.flatnonzero(np.isnan(settings[0]))
+        if not len(averaged):
+            return self.response.predict(settings)
+        # A categorical factor's columns sum to zero over its levels, so zero is their average.
+        assert model.design is not None and model.regression is not None
+        kept = [not any(index in averaged for index, _ in column) for column in model.design.columns()]
+        Z = model.design.expand(self.response.inputs(np.nan_to_num(settings))) * kept
+        return TRANSFORMS[model.transform].inverse(model.regression.predict(Z))
+
+    def held(self, varied: Sequence[int]) -> str:
+        words, levels = [], self.findings.results.predictors.levels
+        for index, factor in enumerate(self.design.factors):
+            if factor.block:
+                words.append(f"{factor.name} at {factor.levels[0]}")
+            elif index not in varied and self.response.uses(index):
+                x = self.setting[index]
+                value = (
+                    f"at {x:.4g}"
+                    if not factor.levels
+                    else "averaged"
+                    if np.isnan(x)
+                    else f"at {levels[factor.name][int(x)]}"
+                )
+                words.append(f"{factor.name} {value}")
+        return f", with {series(words)}" if words else ""
+
+    def heading(self) -> list[str]:
+        return [self.findings.heading(self.findings.model, "calibration")]
 
 
-def contours(findings: Findings, design: Design, first: int, second: int) -> Plot:
-    runs = findings.results.shown[findings.response].inputs[findings.model]
-    names = design.factors[first].name, design.factors[second].name
-    x, y = np.meshgrid(*(np.linspace(*padded(runs[:, index]), _GRID) for index in (first, second)))
-    z, held = _surface(findings, design, {first: x.ravel(), second: y.ravel()})
-    axes = new_axes(*names)
-    levels = MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(*padded(z, 1e-6))
-    bands = axes.contourf(x, y, z.reshape(x.shape), levels, cmap="Blues", alpha=0.8)
-    axes.contour(x, y, z.reshape(x.shape), levels, colors="white", linewidths=0.4, linestyles="solid")
-    settings = np.unique(runs[:, [first, second]], axis=0)
-    size = 4 if len(settings) < 100 else 1.5
-    axes.plot(*settings.T, "o", mfc="white", mec=INK, ms=size, label="runs", rasterized=len(settings) > 1000)
-    axes.set(xlim=(x.min(), x.max()), ylim=(y.min(), y.max()))
-    optimum = findings.rows("optimum", model=findings.model).set_index("factor")
-    caption = f"The fitted {findings.response}{held}. Away from the runs, the surface is an extrapolation."
-    if set(names) <= set(optimum.index) and optimum["inside"].all():
-        axes.plot(*optimum.loc[list(names), "natural"], label=optimum["nature"].iloc[0], **_STAR)
-    data = pd.DataFrame(
-        np.column_stack([x.ravel(), y.ravel(), z]), columns=[*names, f"fitted {findings.response}"]
+def view_of(findings: Findings) -> View:
+    """Through the best setting, or else a stationary point within the design, or else the centre."""
+    results, runs = findings.results, findings.results.shown[findings.response].inputs[findings.model]
+    response, names = over_settings(findings.calibration, runs, results.predictors), results.predictors.names
+    factors, point = response.design.factors[: len(names)], ""
+    setting = np.array([np.nan if each.levels else (each.low + each.high) / 2 for each in factors])
+    if mixture := response.design.mixture:
+        setting[list(mixture.parts)] = mixture.rescale(runs)[:, list(mixture.parts)].mean(axis=0)
+    optimum = findings.rows("optimum", model=findings.model)
+    if len(best := results.tables["optimisation"].query("kind == 'factor'")):
+        levels, point = results.predictors.levels, "best setting"
+        setting = np.array(
+            [
+                levels[name].index(x) if name in levels else x
+                for name, x in zip(names, best["value"], strict=True)
+            ],
+            dtype=float,
+        )
+    elif len(optimum) and optimum["inside"].all():
+        setting[list(map(names.index, optimum["factor"]))], point = (
+            optimum["natural"],
+            optimum["nature"].iloc[0],
+        )
+    return View(findings, response, runs, setting, point)
+
+
+@dataclass(frozen=True)
+class Plane:
+    """A grid of settings on new axes."""
+
+    axes: Axes
+    varied: Sequence[int]
+    x: Floats
+    y: Floats
+    settings: Floats
+    shape: float
+
+    def contour(self, z: Floats, levels: Any, **style: Any) -> Any:
+        return self.axes.contour(self.x, self.y, z.reshape(self.x.shape), levels, **style)
+
+    def fill(self, z: Floats, levels: Any, **style: Any) -> Any:
+        return self.axes.contourf(self.x, self.y, z.reshape(self.x.shape), levels, **style)
+
+
+def plane(view: View, varied: Sequence[int]) -> Plane:
+    """Over two factors, or a triangle of three parts. With the runs, the region's edge and the setting."""
+    factors, runs = [view.design.factors[index] for index in varied], view.runs[:, varied]
+    if len(varied) == 2:
+        x, y = np.meshgrid(*(np.linspace(*padded(column), _GRID) for column in runs.T))
+        axes, values, point = new_axes(*map(view.label, varied)), [x, y], view.setting[varied]
+        axes.set(xlim=(x.min(), x.max()), ylim=(y.min(), y.max()))
+    else:
+        low = np.array([factor.low for factor in factors])
+        room = max(view.setting[varied].sum() - low.sum(), 1e-9)
+        along, up = np.meshgrid(*[np.linspace(0, 1, _GRID)] * 2)
+        shares, corners = (
+            np.stack([(1 - up) * (1 - along), (1 - up) * along, up], -1),
+            np.array([[0, 0], [1, 0], [0.5, _HEIGHT]]),
+        )
+        (x, y), values = np.moveaxis(shares @ corners, -1, 0), list(np.moveaxis(low + room * shares, -1, 0))
+        runs = runs[(runs > low).any(axis=1)] - low
+        runs, point = (
+            runs / runs.sum(axis=1, keepdims=True) @ corners,
+            (view.setting[varied] - low) / room @ corners,
+        )
+        axes = new_axes("")
+        axes.set(xlim=(-0.05, 1.05), ylim=(-0.1, 1))
+        axes.set_axis_off()
+        axes.fill(*corners.T, fc="none", ec=GREY, lw=0.6)
+        for factor, (across, high), side in zip(factors, corners, ("left", "right", "center"), strict=True):
+            text = printable(f"{factor.name[:20]} = {factor.low + room:.4g}")
+            axes.text(across, high + (0.06 if high else -0.06), text, ha=side, va="center")
+    settings = view.at({index: each.ravel() for index, each in zip(varied, values, strict=True)})
+    found = Plane(axes, varied, x, y, settings, 1)
+    if (beyond := outside(view, settings)).min() < 0 < beyond.max():
+        found.contour(beyond, [0], colors=INK, linewidths=0.7, linestyles="dashed", zorder=3)
+        axes.plot([], [], "--", color=INK, lw=0.7, label="edge of the region")
+    size = 4 if len(runs := np.unique(runs.round(9), axis=0)) < 100 else 1.5
+    axes.plot(
+        *runs.T, "o", mfc="white", mec=INK, ms=size, label="runs", rasterized=len(runs) > 1000, zorder=4
     )
+    if view.point:
+        axes.plot(*point, label=view.point, zorder=5, **_STAR)
+    return found
+
+
+def outside(view: View, settings: Floats) -> Floats:
+    """Positive beyond the region, and smooth enough to draw its edge."""
+    X = view.response.inputs(np.nan_to_num(settings))
+    amounts = [index for index, factor in enumerate(view.design.factors) if not factor.levels]
+    low, high = np.array([(factor.low, factor.high) for factor in view.design.factors])[amounts].T
+    excess = (
+        np.column_stack(
+            [np.abs(2 * X[:, amounts] - low - high) / (high - low), np.sqrt(view.design.reach(X))]
+        )
+        - 1.001
+    )
+    return excess[:, (np.ptp(excess, axis=0) > 1e-9) | (excess[0] > 0)].max(axis=1, initial=-1)
+
+
+def contours(view: View, varied: Sequence[int]) -> Plot:
+    findings, grid = view.findings, plane(view, varied)
+    z, names = view.predict(grid.settings), [view.design.factors[index].name for index in varied]
+    levels = MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(*padded(z, 1e-6))
+    bands = grid.fill(z, levels, cmap="Blues", alpha=0.6)
+    lines = grid.contour(z, levels, colors=GREY, linewidths=0.4, linestyles="solid")
+    _label_lines(grid.axes, lines, decimals_for(levels[1] - levels[0], 1))
     return Plot(
-        axes,
+        grid.axes,
         f"Contours over {series(names)}",
-        [findings.heading(findings.model, "calibration")],
-        caption,
-        data,
+        view.heading(),
+        f"The fitted {findings.response}{view.held(varied)}. Beyond the region, it is an extrapolation.",
+        pd.DataFrame(
+            np.column_stack([grid.settings[:, varied], z]), columns=[*names, f"fitted {findings.response}"]
+        ),
         shape=1,
         shades=(bands, f"Fitted {labelled(findings.response, findings.unit)}"),
     )
 
 
-def curve(findings: Findings, design: Design, index: int) -> Plot:
-    shown, factor = findings.results.shown[findings.response], design.factors[index]
+def _label_lines(axes: Axes, lines: ContourSet, decimals: int) -> None:
+    """Each value goes where it is furthest from the marks and the other values. clabel lets them collide."""
+    to_shares = axes.transLimits.transform
+    marks = to_shares(np.vstack([np.asarray(line.get_xydata())[:200] for line in axes.lines]))
+    placed = np.empty((0, 2))
+    for level, path in zip(lines.levels, lines.get_paths(), strict=True):
+        text, points = number(level, decimals), np.asarray(path.vertices)
+        room, shares = np.array([0.03 + 0.025 * len(text), 0.07]), to_shares(points)
+        to_labels, to_marks = (
+            (np.abs(shares[:, None] - others) / room).max(axis=2).min(axis=1, initial=3)
+            for others in (placed, marks)
+        )
+        to_edge = (np.minimum(shares, 1 - shares) / room).min(axis=1)
+        if len(free := np.flatnonzero((to_labels > 1) & (to_edge > 0.5))):
+            best = free[np.minimum.reduce([to_labels, to_marks, to_edge])[free].argmax()]
+            placed = np.vstack([placed, shares[best]])
+            box = {"fc": "white", "ec": "none", "alpha": 0.7, "pad": 0.8}
+            axes.text(
+                points[best, 0], points[best, 1], text, size=SMALL - 0.5, ha="center", va="center", bbox=box
+            )
+
+
+def curve(view: View, varied: Sequence[int]) -> Plot:
+    """Over one factor, or over one part of two."""
+    findings, index = view.findings, varied[0]
+    shown, factor = findings.results.shown[findings.response], view.design.factors[index]
     x = np.linspace(factor.low, factor.high, 5 * _GRID)
-    z, held = _surface(findings, design, {index: x})
+    z = view.predict(view.at({index: x} | {other: view.setting[varied].sum() - x for other in varied[1:]}))
     runs = pd.DataFrame(
-        {
-            "sample": shown.samples,
-            "setting": shown.inputs[findings.model][:, index],
-            "reference": shown.references,
-        }
+        {"sample": shown.samples, "setting": view.runs[:, index], "reference": shown.references}
     )
-    axes = new_axes(factor.name, labelled(findings.response, findings.unit))
+    axes = new_axes(view.label(index), labelled(findings.response, findings.unit))
     axes.plot(x, z, color=BLUE, label="fitted")
     mark_samples(axes, runs, "setting", "reference", "calibration", "runs", len(runs))
     data = pd.concat([runs, pd.DataFrame({"setting": x, "fitted": z})])
-    caption = f"The line is the fitted {findings.response}{held}."
-    title = f"Response to {factor.name}"
-    return Plot(
-        axes,
-        title,
-        [findings.heading(findings.model, "calibration")],
-        caption,
-        data,
-        ("setting", "reference"),
-    )
-
-
-def _surface(findings: Findings, design: Design, varied: Mapping[int, Floats]) -> tuple[Floats, str]:
-    """The fit, with the other factors held as for the stationary point; and words that say how."""
-    optimum = findings.rows("optimum", model=findings.model)
-    at = dict(optimum.loc[optimum["inside"].astype(bool), ["factor", "natural"]].to_numpy())
-    X, held = np.zeros((len(next(iter(varied.values()))), len(design.factors))), []
-    for index, factor in enumerate(design.factors):
-        if index in varied:
-            X[:, index] = varied[index]
-        elif factor.levels:
-            held.append(f"{factor.name} at {factor.levels[0]}" if factor.block else f"{factor.name} averaged")
-        else:
-            X[:, index] = at.get(factor.name, (factor.low + factor.high) / 2)
-            held.append(f"{factor.name} at {X[0, index]:.4g}")
-    # A categorical factor's columns sum to zero over its levels, so zero is their average.
-    Z = design.expand(X) * [not any(level for _, level in column) for column in design.columns()]
-    assert findings.calibration.regression is not None
-    z = TRANSFORMS[findings.calibration.transform].inverse(findings.calibration.regression.predict(Z))
-    return z, f", with {series(held)}" if held else ""
+    caption = f"The line is the fitted {findings.response}{view.held(varied)}."
+    return Plot(axes, f"Response to {factor.name}", view.heading(), caption, data, ("setting", "reference"))

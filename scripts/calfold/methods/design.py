@@ -2,15 +2,22 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from calfold.base.arrays import Bools, Floats
+from calfold.engine.least_squares import aliased_columns
+from calfold.methods.mixture import Mixture
+from calfold.methods.projection import Projection, whitening_projection
 from calfold.read.dataset import Predictors
 
 Term = tuple[int, ...]  # the indices of its factors, each repeated by its power
 Column = tuple[tuple[int, int], ...]  # a term's (factor, level) pairs; the level is 0 for a numeric factor
+
+_MARGIN = 0.005  # of reach, so that a setting at the edge may be rounded
 
 
 @dataclass(frozen=True)
@@ -30,16 +37,48 @@ class Factor:
         return (values == level) - (0.0 if self.block else 1.0) * (values == 0)
 
 
+@dataclass(frozen=True, eq=False)
+class Region:
+    """Where leverage on these terms is at most that of the most extreme run."""
+
+    terms: tuple[Term, ...]
+    projection: Projection
+    limit: float  # of T², which rises with leverage
+
+
 @dataclass(frozen=True)
 class Design:
+    """A mixture's first part has no term of its own: with the others' it would add up to the intercept."""
+
     factors: tuple[Factor, ...]
     terms: tuple[Term, ...]
+    mixture: Mixture | None = None
+    region: Region | None = None
+
+    @property
+    def has_squares(self) -> bool:
+        return any(len(set(term)) < len(term) for term in self.terms)
+
+    def is_linear_blending(self, term: Term) -> bool:
+        return self.mixture is not None and len(term) == 1 and term[0] in self.mixture.parts
 
     def columns(self) -> list[Column]:
+        return [column for columns in self._by_term for column in columns]
+
+    def spans(self) -> list[range]:
+        """Each term's places among the columns."""
+        ends = itertools.accumulate(map(len, self._by_term), initial=0)
+        return list(itertools.starmap(range, itertools.pairwise(ends)))
+
+    @cached_property
+    def _by_term(self) -> list[list[Column]]:
         def levels(index: int) -> list[tuple[int, int]]:
             return [(index, level) for level in range(1, len(self.factors[index].levels)) or [0]]
 
-        return [column for term in self.terms for column in itertools.product(*map(levels, term))]
+        return [list(itertools.product(*map(levels, term))) for term in self.terms]
+
+    def term_name(self, term: Term) -> str:
+        return self.name(tuple((index, 0) for index in term))
 
     def name(self, column: Column) -> str:
         parts = []
@@ -53,16 +92,44 @@ class Design:
         return tuple(map(self.name, self.columns()))
 
     def expand(self, X: Floats) -> Floats:
-        def product(column: Column) -> Floats:
-            coded = [self.factors[index].code(X[:, index], level) for index, level in column]
-            return math.prod(coded[1:], start=coded[0])
+        X, columns = self.mixture.rescale(X) if self.mixture else X, self.columns()
+        pairs = {pair for column in columns for pair in column}
+        coded = {(index, level): self.factors[index].code(X[:, index], level) for index, level in pairs}
+        return np.column_stack(
+            [math.prod((coded[pair] for pair in rest), start=coded[first]) for first, *rest in columns]
+        )
 
-        return np.column_stack([product(column) for column in self.columns()])
+    def with_region(self, runs: Floats) -> Self:
+        """Leverage is that of the terms without the block, or of the main effects if these are aliased."""
+        terms = tuple(term for term in self.terms if not self.factors[term[0]].block)
+        for tried in (terms, tuple(term for term in terms if len(term) == 1)):
+            if tried and not aliased_columns(X := replace(self, terms=tried).expand(runs)):
+                projection = whitening_projection(X)
+                return replace(
+                    self, region=Region(tried, projection, float(projection.distances(X)[0].max()))
+                )
+        return self
+
+    def reach(self, X: Floats) -> Floats:
+        """1 where leverage is that of the most extreme run, and more beyond."""
+        if self.region is None:
+            return np.zeros(len(X))
+        return self.region.projection.distances(self._of_region.expand(X))[0] / self.region.limit
+
+    @cached_property
+    def _of_region(self) -> Self:
+        return replace(self, terms=self.region.terms if self.region else ())
 
     def covers(self, X: Floats) -> Bools:
-        """Whether each row lies within the range of every factor."""
+        """Whether each row is in the region: in every factor's range, in reach, and with a mixture's sum."""
         low, high = np.array([(factor.low, factor.high) for factor in self.factors]).T
-        return ((low <= X) & (high >= X)).all(axis=1)
+        rounding = 1e-9 * (high - low)
+        inside = ((low - rounding <= X) & (high + rounding >= X)).all(axis=1) & (self.reach(X) <= 1 + _MARGIN)
+        if mixture := self.mixture:
+            inside &= np.abs(X[:, list(mixture.parts)].sum(axis=1) - mixture.total) <= mixture.slack * (
+                1 + 1e-9
+            )
+        return inside
 
 
 def with_indicators(inputs: Floats, predictors: Predictors) -> Floats:

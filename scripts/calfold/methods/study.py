@@ -41,8 +41,8 @@ class Study(Sections):
         if rule in CRITERIA:
             if others := [name for name, model in self.models.items() if not model.least_squares]:
                 raise ValueError(
-                    f"selection.rule {rule} compares ols and surface models, and {others[0]} is neither. "
-                    "Use one-sigma, or remove that model."
+                    f"selection.rule {rule} compares ols and unreduced surface models, "
+                    f"and {others[0]} is neither. Use one-sigma, or remove that model."
                 )
             if len({model.transform for model in self.models.values()}) > 1:
                 raise ValueError(

@@ -4,20 +4,25 @@ import itertools
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, StrictInt, model_validator
 
-from calfold.base.arrays import Floats
+from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.errors import InputError
-from calfold.base.names import find_name, matching_names
+from calfold.base.names import find_name, list_names, matching_names
 from calfold.base.papers import Paper
 from calfold.base.wording import series
 from calfold.config.section import Positive, Section
+from calfold.engine import least_squares as engine
+from calfold.engine.path import Path
 from calfold.methods.design import Design, Factor, Term
-from calfold.methods.method import Cite
+from calfold.methods.method import Cite, Method, Setting
+from calfold.methods.mixture import Mixture, as_mixture, find_mixture
 from calfold.methods.ols import LeastSquares
+from calfold.methods.reduction import reduction
 from calfold.read.dataset import Predictors
 
 MAX_TERMS = 5_000
@@ -46,6 +51,11 @@ class Surface(LeastSquares):
     """A column whose levels each get their own intercept."""
     coding: dict[str, Coding] = Field(default_factory=dict)
     """Each factor's `centre` and `step`."""
+    mixture: bool | tuple[str, ...] | None = None
+    """Fit Scheffé's polynomial to parts with a constant sum, or to those listed. By default, if any."""
+    reduce: bool = False
+    """Keep only the terms that stand out, and those that they contain. Each fold chooses its own."""
+    _design: Design | None = None
 
     words = "a polynomial response surface"
     paper = Paper(
@@ -62,13 +72,18 @@ class Surface(LeastSquares):
             raise ValueError("terms lists the whole model. Remove degree and interactions, or terms.")
         return self
 
+    @property
+    def least_squares(self) -> bool:  # type: ignore[override]
+        """A search among terms is not, though its outcome is."""
+        return not self.reduce
+
     def design(self, predictors: Predictors, inputs: Floats) -> Design:
         """The block, if any, is the last of the predictors."""
         names = predictors.names[:-1] if self.block else predictors.names
         numeric = [name for name in names if name not in predictors.levels]
         coding = {find_name(name, numeric, "coding"): value for name, value in self.coding.items()}
-        factors = []
-        for name, values in zip(predictors.names, inputs.T, strict=True):
+        factors, mixture = [], self._mixture(predictors, numeric, inputs)
+        for index, (name, values) in enumerate(zip(predictors.names, inputs.T, strict=True)):
             low, high = float(values.min()), float(values.max())
             if low == high:
                 raise InputError(
@@ -78,6 +93,13 @@ class Surface(LeastSquares):
                 factors.append(
                     Factor(name, 0, 1, low, high, predictors.levels[name], block=name not in names)
                 )
+            elif mixture and index in mixture.parts:
+                if name in coding:
+                    raise InputError(
+                        f"{name} is part of a mixture, which has its own coding. Remove it from coding."
+                    )
+                room = mixture.total - float(inputs[:, list(mixture.parts)].min(axis=0).sum())
+                factors.append(Factor(name, low, room, low, high))
             else:
                 given = coding.get(name, Coding())
                 centre = (low + high) / 2 if given.centre is None else given.centre
@@ -86,8 +108,57 @@ class Surface(LeastSquares):
             terms = [_parse(text, factors[: len(names)]) for text in self.terms]
         else:
             terms = _polynomial(factors[: len(names)], self.degree, self.interactions)
+        if mixture:
+            terms = _scheffe(terms, mixture.parts, listed=bool(self.terms))
         terms.sort(key=lambda term: (len(term), len(set(term)) == 1))
-        return Design(tuple(factors), tuple([(len(names),)] * bool(self.block) + terms))
+        self._design = Design(tuple(factors), tuple([(len(names),)] * bool(self.block) + terms), mixture)
+        return self._design
+
+    def _mixture(self, predictors: Predictors, numeric: Sequence[str], inputs: Floats) -> Mixture | None:
+        if self.mixture is False:
+            return None
+        listed = isinstance(self.mixture, tuple) and [
+            find_name(name, numeric, "mixture") for name in self.mixture
+        ]
+        names = listed or numeric
+        indices = list(dict.fromkeys(map(predictors.names.index, names)))
+        mixture = (as_mixture if listed else find_mixture)(inputs, indices)
+        if self.mixture and mixture is None:
+            sums = inputs[:, indices].sum(axis=1)
+            raise InputError(
+                f"mixture: the parts must be amounts with one sum, but {list_names(names)} add up to between "
+                f"{sums.min():g} and {sums.max():g}. Correct the runs, list the parts, or remove mixture."
+            )
+        return mixture
+
+    def _kept_columns(self, X: Floats, y: Floats) -> Bools:
+        assert self._design is not None
+        search = reduction(self._design)
+        return search.choose(X, y)[search.term_of]
+
+    def path(self, X: Floats, y: Floats, settings: Sequence[Setting]) -> Path:
+        if not self.reduce:
+            return super().path(X, y, settings)
+        kept, coefficients = self._kept_columns(X, y), np.zeros((1, X.shape[1]))
+        coefficients[:, kept] = engine.fit(X[:, kept], y).coefficients
+        return Path(X.mean(axis=0), np.ones(X.shape[1]), float(y.mean()), coefficients)
+
+    def cross_validate(
+        self, X: Floats, Y: Floats, folds: Sequence[Ints], settings: Sequence[Setting]
+    ) -> Floats:
+        if not self.reduce:
+            return super().cross_validate(X, Y, folds, settings)
+        predictions = np.full((*Y.shape, 1), np.nan)
+        for held, (index, y) in itertools.product(folds, enumerate(Y.T)):
+            kept = self._kept_columns(np.delete(X, held, axis=0), np.delete(y, held))
+            predictions[held, index] = engine.cross_validate(X[:, kept], y[:, None], [held])[held, 0]
+        return predictions
+
+    def seconds(self, megabytes: float) -> float:
+        return super().seconds(megabytes) * (20 if self.reduce else 1)
+
+    def shuffles(self, asked: int | None) -> tuple[int, bool]:
+        return (0, False) if self.reduce and asked is None else super().shuffles(asked)
 
     def label_columns(self) -> tuple[str, ...]:
         return (self.block,) if self.block else ()
@@ -95,12 +166,39 @@ class Surface(LeastSquares):
     def describe(self) -> str:
         products = {None: "", True: " with interactions", False: " without interactions"}[self.interactions]
         terms = "with listed terms" if self.terms else f"of degree {self.degree}"
-        return f"a response surface {terms}{products}"
+        return f"a response surface {terms}{products}" + ", reduced" * self.reduce
 
     def describe_search(self, cite: Cite, design: Design | None) -> str:
-        terms = series(design.column_names()) if design else ""
-        words = super().describe_search(cite, design)
-        return f"{words}, fitted by least squares on coded factors, with the terms {terms}"
+        terms, basis = list(design.column_names()) if design else [""], "on coded factors"
+        if design and design.mixture:
+            terms.insert(bool(self.block), design.factors[design.mixture.parts[0]].name)
+            basis = "in Scheffé's form for a mixture"
+        words = f"{super().describe_search(cite, design)}, fitted by least squares {basis}"
+        if self.reduce:
+            return f"{words}, with its terms chosen stepwise within each fold, keeping their hierarchy"
+        return f"{words}, with the terms {series(terms)}"
+
+
+def reduced(method: Method, design: Design, X: Floats, y: Floats) -> tuple[Method, Design, bool]:
+    """The method and terms that are left after any reduction, and whether these stand out from the noise."""
+    if not (isinstance(method, Surface) and method.reduce):
+        return method, design, True
+    search = reduction(design)
+    kept, clear = search.choose(X, y), search.stands_out(X, y)
+    terms = tuple(itertools.compress(design.terms, kept))
+    return method.model_copy(update={"reduce": False}), replace(design, terms=terms), clear
+
+
+def _scheffe(terms: Sequence[Term], parts: Sequence[int], listed: bool) -> list[Term]:
+    """Every part blends linearly. What the constant sum makes redundant is left out (Scheffé 1958)."""
+
+    def is_redundant(term: Term) -> bool:
+        own = [index for index in term if index in parts]
+        return (len(term) == len(own) == 1) or (
+            not listed and (own == [parts[0]] or len(set(own)) < len(own))
+        )
+
+    return [*((part,) for part in parts[1:]), *itertools.filterfalse(is_redundant, terms)]
 
 
 def _polynomial(factors: Sequence[Factor], degree: int, interactions: bool | None) -> list[Term]:

@@ -1,5 +1,6 @@
 """Work out, from a table alone, the `data` section that reads it."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -25,6 +26,7 @@ from calfold.read.table import Table, open_table
 from calfold.read.wavelengths import Band, find_bands, standard_prefix
 
 _HOLD_SEVERAL_TABLES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".mat", ".rdata", ".rda")
+_WHOLE_PLOTS = re.compile(r"((whole|main)[ ._-]?plots?|wp)([ ._-]?(id|no\.?|nr\.?|number))?")
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,6 @@ class Survey:
     block: str | None  # the blocks of a designed experiment
     split: tuple[str, str] | None  # a column, and the value that marks a prediction block
     left_out: dict[str, str]  # the columns that are no factors, each with the reason
-    units: dict[str, str]  # by header, from a row of units
 
 
 def survey(source: Source, request: Request) -> Survey:
@@ -91,7 +92,8 @@ def _survey(source: Source, request: Request, lab: dict[str, Any] | None) -> Sur
     stated = {name: units.get(table.names[column]) for name, column in responses.items()}
     keys["responses"] = {name: stated.get(name) or _unit_in(name) for name in request.responses}
     predictors, left_out = _predictor_keys(table, source, request, id_column, responses.values())
-    others = {"references": lab, "missing": list(request.missing)}
+    factor_units = {name: units[name] for name in predictors.get("predictors", ()) if name in units}
+    others = {"units": factor_units, "references": lab, "missing": list(request.missing)}
     keys |= predictors | {key: value for key, value in others.items() if value}
     dataset = None
     if "categorical" not in keys:
@@ -102,17 +104,23 @@ def _survey(source: Source, request: Request, lab: dict[str, Any] | None) -> Sur
             keys["exclude"] = unusable
         dataset = read_dataset(Data.model_validate(keys))
 
+    if amount := _lone_amount(dataset):
+        keys["categorical"] = [amount, *keys["categorical"]]
+        dataset = read_dataset(Data.model_validate(keys))
+
     columns = {name: cells for name, cells in dataset.metadata.items() if cells != dataset.samples}
     groups = _likely_groups(columns)
     if groups and _is_replicated(dataset, groups[0]):
         keys["group"] = groups[0]
+    elif plots := next((name for name in groups if _WHOLE_PLOTS.fullmatch(name_key(name))), None):
+        keys["group"] = plots
     blocks = (name for name in groups if re.fullmatch("blo?c?ks?", name_key(name)))
     labels = ((name, cell) for name in groups for cell in sorted(set(columns[name])))
     marks = ((name, cell) for name, cell in labels if PREDICTION_MARK.fullmatch(name_key(cell)))
     large = tuple(name for name in groups if len(set(columns[name])) >= 4)
     id_name = None if id_column is None else table.names[id_column]
     left_out = {name: left_out.get(name, "") for name in dataset.metadata if name != id_name}
-    return Survey(keys, dataset, large, next(blocks, None), next(marks, None), left_out, units)
+    return Survey(keys, dataset, large, next(blocks, None), next(marks, None), left_out)
 
 
 def _predictor_keys(
@@ -154,6 +162,18 @@ def _spectrum_keys(table: Table, bands: list[Band], wanted: str | None) -> dict[
 def _unit_in(header: str) -> str:
     stated = re.search(r"[(\[]\s*([^()\[\]]{1,12}?)\s*[)\]]\s*$", header)
     return stated[1] if stated else "%" * ("%" in header)
+
+
+def _lone_amount(dataset: Dataset) -> str | None:
+    """One numeric factor at a few levels, crossed with categorical ones, is analysed as levels too."""
+    names, levels = dataset.predictors.names, dataset.predictors.levels
+    if not 0 < len(levels) == len(names) - 1:
+        return None
+    X = np.delete(dataset.X, list(dataset.excluded), axis=0)
+    sizes = {name: len(np.unique(column)) for name, column in zip(names, X.T, strict=True)}
+    amount = next(name for name in names if name not in levels)
+    crossed = len(np.unique(X, axis=0)) == math.prod(sizes.values()) < len(X)
+    return amount if crossed and sizes[amount] in (3, 4) and max(map(len, levels.values())) > 2 else None
 
 
 def _likely_groups(columns: dict[str, tuple[str, ...]]) -> tuple[str, ...]:

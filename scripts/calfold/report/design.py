@@ -1,42 +1,87 @@
 """What a page says of a designed experiment, and of a model with named terms."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from calfold.base.wording import series
+from calfold.base.names import list_names, name_key
+from calfold.base.wording import count, series
+from calfold.calibration.anova import WHOLE_PLOTS
+from calfold.calibration.effects import LENTH
+from calfold.methods.design import Design
+from calfold.report import analysis_tables as shown
+from calfold.report.analysis_tables import anova, coefficients
 from calfold.report.parts import Answer, Figures, Part, fold
-from calfold.report.tables import MOST_ROWS, Table, rest
-from calfold.results.findings import Findings, records
+from calfold.results.findings import Findings, Row, records
 from calfold.results.results import Results
-from calfold.results.rounding import decimals_for, number, p_value, supported_decimals, with_interval
-from calfold.results.wording import amount, fitted_scale
+from calfold.results.rounding import decimals_for, estimate, number, p_statement
+from calfold.results.wording import amount
+
+_LEVEL = 0.05
+_MOST_NAMED = 10
+_POWERS = {1: "none", 0: "log", 0.5: "sqrt"}
 
 
 def answer(findings: Findings) -> Answer | None:
     """Leads the first screen and the terminal's summary."""
-    point = stationary_point(findings)
-    return Answer(f"The fitted surface of {findings.response}", "", paragraphs=[point]) if point else None
+    if (design := surface_of(findings)) is None:
+        return None
+    rows = {row["term"]: row for row in records(findings.rows("anova", model=findings.model))}
+    said = [
+        _what_matters(findings, design, rows),
+        _aliases(findings),
+        _fit(findings, rows),
+        _shape(findings, design),
+    ]
+    paragraphs = [text for sentences in said if (text := " ".join(sentences))]
+    return Answer(f"What the runs show about {findings.response}", "", paragraphs=paragraphs)
 
 
 def study_parts(results: Results) -> Iterator[Part]:
     """For the first screen and the terminal's summary, about all responses together."""
-    yield from ()
+    if not (rows := records(results.tables["optimisation"])):
+        return
+    whole, place = rows[-1], series(map(" = ".join, shown.best_settings(results).items()))
+    text = f"The {'best' if whole['value'] else 'least bad'} setting is {place}, "
+    text += f"with a desirability of {whole['value']:.3f}."
+    limited = {name_key(name) for name in results.study.optimise.limits} if results.study.optimise else set()
+    if idle := [
+        r["name"]
+        for r in rows
+        if r["kind"] == "factor" and r["low"] == r["high"] and name_key(r["name"]) not in limited
+    ]:
+        text += f" No model has a term in {series(idle)}, so the centre is as good as any value."
+    for response in (row for row in rows if pd.notna(row["goal"])):
+        design = results.models[response["name"], response["model"]].calibration.design
+        if design and design.factors[-1].block:
+            text += f" Predictions are for {design.factors[-1].name} {design.factors[-1].levels[0]}."
+            break
+    yield (
+        text
+        + " It lies at the edge of the region or of your limits, so there may be better beyond."
+        * whole["at_edge"]
+    )
+    yield shown.expectations(results)
+    yield fold(shown.alternatives(results))
 
 
 def parts(findings: Findings, figures: Figures) -> Iterator[Part]:
-    if findings.calibration.design is None:
-        return
     yield figures
-    yield anova(findings, findings.model)
+    if surface_of(findings) is None:
+        return
+    yield from (shown.effects(findings), anova(findings, findings.model), shown.adequacy(findings))
     yield coefficients(findings, findings.model, "coded")
     yield fold(coefficients(findings, findings.model, "natural"))
+    yield fold(shown.canonical(findings))
+    wanted = findings.rows("optimisation")["goal"].tolist()
+    for goal in ("maximum", "minimum"):
+        yield shown.path(findings, goal) if goal in wanted else fold(shown.path(findings, goal))
     yield from (fold(anova(findings, other)) for other in findings.summary if other != findings.model)
 
 
 def named_parts(findings: Findings) -> Iterator[Part]:
     """Where the winner is no surface."""
-    if findings.calibration.design is not None:
+    if surface_of(findings) is not None:
         return
     if findings.results.predictors.kind == "named":
         yield coefficients(findings, findings.model, "natural")
@@ -46,74 +91,136 @@ def named_parts(findings: Findings) -> Iterator[Part]:
             yield fold(anova(findings, other))
 
 
-def stationary_point(findings: Findings) -> str:
-    rows, design = records(findings.rows("optimum", model=findings.model)), findings.calibration.design
-    if not rows or design is None:
-        return ""
-    if (nature := rows[0]["nature"]) == "ridge":
-        return "The surface is a ridge, with no single stationary point."
-    steps = {factor.name: factor.step for factor in design.factors}
-    place = series(
-        f"{r['factor']} = {number(r['natural'], decimals_for(steps[r['factor']], 3))}" for r in rows
-    )
-    decimals = supported_decimals(findings.headline) if findings.headline else None
-    value = amount(number(rows[0]["prediction"], decimals), findings.unit)
-    value += "".join(f" for {factor.name} {factor.levels[0]}" for factor in design.factors if factor.block)
-    if averaged := [factor.name for factor in design.factors if factor.levels and not factor.block]:
-        value += f", averaged over {series(averaged)}"
-    point = "saddle point, which is no optimum," if nature == "saddle" else nature
-    return (
-        f"The surface has a {point} at {place}, "
-        f"where the fitted {findings.response} is {value}. It lies "
-        + ("inside the design." if rows[0]["inside"] else "outside the design, so it is an extrapolation.")
-    )
+def surface_of(findings: Findings) -> Design | None:
+    """A blend has a design too, which serves its distances alone."""
+    return None if findings.calibration.members else findings.calibration.design
 
 
-def anova(findings: Findings, model: str) -> Table:
-    rows = records(findings.rows("anova", model=model))
-    errors = [row["MS"] for row in rows if pd.isna(row["F"]) and row["MS"] > 1e-12 * rows[-1]["SS"]]
-    decimals, lines = decimals_for(min(errors, default=1), 3), []
-    for row in rows:
-        test: list[str] = [number(row["F"]), p_value(row["p_value"])] if pd.notna(row["F"]) else ["", ""]
-        lines.append(
-            [row["term"], str(row["df"]), number(row["SS"], decimals), number(row["MS"], decimals), *test]
+def _listed(items: Sequence[str]) -> str:
+    return series(items) if len(items) <= _MOST_NAMED else list_names(items, _MOST_NAMED)
+
+
+def _what_matters(findings: Findings, design: Design, anova: dict[str, Row]) -> Iterator[str]:
+    effects, reduced = (
+        shown.ranked_effects(findings),
+        not findings.results.study.models[findings.model].least_squares,
+    )
+    judged = [row for row in effects if row["method"]]
+    if judged:
+        active = [row for row in judged if row["active"]]
+        sizes = _listed(
+            [f"{row['term']} ({shown.effect_size(row, effects)})" for row in active or judged[:5]]
         )
-    return Table(
-        f"Analysis of variance of {_scale(findings, model)}: {model}",
-        ["Term", "df", "Sum of squares", "Mean square", "F", "p"],
-        lines,
-        notes=["Sums of squares are sequential: each term is adjusted for those above it."],
-    )
-
-
-def coefficients(findings: Findings, model: str, basis: str) -> Table:
-    rows = findings.rows("coefficients", model=model, basis=basis)
-    design = findings.results.models[findings.response, model].calibration.design
-    notes = ["Brackets hold 95% intervals.", *rest(rows, "coefficients")]
-    if design and basis == "coded":
-        codes = [
-            f"({f.name} − {f.centre:g})/{f.step:g}".replace("− -", "+ ")
-            for f in design.factors
-            if not f.levels
+        margin = "Lenth's margin" if judged[0]["method"] == LENTH else "the replicates' margin"
+        if len({f"{row['margin']:.6g}" for row in judged}) == 1:
+            margin += f" of {number(judged[0]['margin'])}"
+        yield (
+            f"Active effects, beyond {margin}: {sizes}."
+            if active
+            else f"No effect on its own is beyond {margin}. The largest are {sizes}."
+        )
+    if reduced:
+        terms = [design.term_name(term) for term in design.terms if not design.factors[term[0]].block]
+        if design.mixture:
+            terms.insert(0, design.factors[design.mixture.parts[0]].name)
+        unclear = len(findings.rows("notes", model=findings.model, topic="reduction"))
+        yield (
+            f"No term stands out in the reduction; the strongest gives the model {_listed(terms)}."
+            if unclear
+            else f"Reduction keeps {_listed(terms)}."
+        )
+    elif len(judged) < max(len(effects), 1):
+        blocks = [factor.name for factor in design.factors if factor.block]
+        terms_ = [
+            row
+            for term, row in anova.items()
+            if row["error"] in ("residual", WHOLE_PLOTS) and term not in ("model", *blocks)
         ]
-        notes += [f"The coded factors are {', '.join(codes)}."] * bool(codes)
-    else:
-        notes.append("To compute predictions, take the unrounded values from coefficients.csv.")
-    return Table(
-        f"Coefficients for {_scale(findings, model)} in {basis} units: {model}",
-        ["Term", "Coefficient", "Standard error", "p"],
-        [
-            [
-                row["term"],
-                with_interval(row, "coefficient"),
-                number(error := row["standard_error"], decimals_for(error)),
-                p_value(row["p_value"]),
+        groups = {
+            "Significant at 5%": [row for row in terms_ if row["p_value"] < _LEVEL],
+            "Not significant": [row for row in terms_ if row["p_value"] >= _LEVEL],
+        }
+        for words, rows in groups.items():
+            tests = [
+                f"{row['term']} ({p_statement(row['p_value'])})"
+                for row in sorted(rows, key=lambda row: row["p_value"])
             ]
-            for row in records(rows.head(MOST_ROWS))
-        ],
-        notes=notes,
+            yield from [f"{words}: {_listed(tests)}."] if tests else ()
+        if untested := [row["term"] for row in terms_ if pd.isna(row["p_value"])]:
+            yield f"No error is left to test {_listed(untested)}."
+        if between := [row["term"] for row in terms_ if row["error"] == WHOLE_PLOTS]:
+            yield f"In this split plot, the whole plots' own error tests {_listed(between)}."
+
+
+def _aliases(findings: Findings) -> Iterator[str]:
+    chains = shown.alias_chains(findings, 2)
+    if words := chains.pop("I", []):
+        yield f"The design is a fraction, with I = {' = '.join(words[:3])}{' = …' * (len(words) > 3)}."
+    if chains:
+        order = {row["term"]: place for place, row in enumerate(shown.ranked_effects(findings))}
+        named = [
+            " = ".join([term, *chains[term]])
+            for term in sorted(chains, key=lambda term: order.get(term, len(order)))
+        ]
+        more = "; and more in aliases.csv" * (len(named) > 7)
+        yield f"It cannot tell these apart: {'; '.join(named[:7])}{more}."
+    r = findings.rows("aliases", model=findings.model)["correlation"].abs()
+    if (r < 1).any():
+        yield f"Main effects are partly aliased with interactions (|r| ≤ {r[r < 1].max():.2f}; aliases.csv)."
+
+
+def _fit(findings: Findings, anova: dict[str, Row]) -> Iterator[str]:
+    model = findings.model
+    for term in ("curvature", "lack of fit"):
+        if term in anova and pd.notna(p := anova[term]["p_value"]):
+            yield f"There is {'no evidence of ' * (p >= _LEVEL)}{term} ({p_statement(p)})."
+            if p < _LEVEL:
+                break
+    row, transform = records(findings.rows("adequacy", model=model))[0], findings.summary[model]["transform"]
+    sd = number(row["residual_sd"])
+    sd = amount(sd, findings.unit) if transform == "none" else f"{sd} on the {transform} scale"
+    adjusted, predicted = (
+        findings.metrics[model, "calibration"]["R2_adj"],
+        findings.metrics[model, "cv"]["R2_predicted"],
     )
+    if pd.notna(row["residual_sd"]):
+        left_out = estimate(predicted) if pd.notna(predicted["value"]) else "undefined"
+        sd += " (both strata together)" * (WHOLE_PLOTS in anova)
+        yield f"Over {count(row['n'], 'run')}, the residual sd is {sd},"
+        yield f"adjusted R² is {estimate(adjusted)} and predicted R² is {left_out}."
+    profile = findings.rows("boxcox", model=model)
+    plausible = [
+        name for power, name in _POWERS.items() if profile.loc[profile["power"] == power, "plausible"].any()
+    ]
+    if plausible and transform not in plausible:
+        yield f"The Box–Cox profile favours transform: {plausible[0]}."
 
 
-def _scale(findings: Findings, model: str) -> str:
-    return fitted_scale(findings.response, findings.unit, findings.summary[model]["transform"])
+def _shape(findings: Findings, design: Design) -> Iterator[str]:
+    rows, study = records(findings.rows("optimum", model=findings.model)), findings.results.study
+    if rows:
+        place = series(
+            f"{r['factor']} = {amount(shown.setting(findings, r), study.factor_unit(r['factor']))}"
+            for r in rows
+        )
+        error = findings.metrics[findings.model, "calibration"]["RMSEC"]["value"]
+        decimals = min(decimals_for(error), decimals_for(rows[0]["prediction"], 6))
+        value = amount(number(rows[0]["prediction"], decimals), findings.unit)
+        value += "".join(
+            f" for {factor.name} {factor.levels[0]}" for factor in design.factors if factor.block
+        )
+        if averaged := [factor.name for factor in design.factors if factor.levels and not factor.block]:
+            value += f", averaged over {series(averaged)}"
+        point = {
+            "saddle": "a saddle point, which is no optimum,",
+            "ridge": "a ridge, and no single optimum. The ridge is nearest to the centre",
+        }.get(rows[0]["nature"], f"a {rows[0]['nature']}")
+        yield f"The surface has {point} at {place}, where the fitted {findings.response} is {value}."
+        yield "That lies " + (
+            "inside the design." if rows[0]["inside"] else "outside the design, so it is an extrapolation."
+        )
+    if not (rows and rows[0]["inside"] and rows[0]["nature"] in ("maximum", "minimum")):
+        if len(findings.rows("path", model=findings.model)):
+            yield "The report gives the paths of steepest ascent and descent."
+        if study.optimise is None:
+            yield "For the best setting in the region, add goals under optimise."

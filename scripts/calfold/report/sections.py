@@ -145,7 +145,7 @@ def _notes(findings: Findings, figures: Figures) -> Iterator[Part]:
 
 # A figure appears in the section whose name it has in figures/draw.py.
 SECTIONS: dict[str, tuple[str, Callable[[Findings, Figures], Iterator[Part]]]] = {
-    "surface": ("Response surface", design.parts),
+    "surface": ("Effects and surface", design.parts),
     "performance": ("Accuracy", _performance),
     "samples": ("Samples", _samples),
     "data": ("Data", _data),

@@ -31,6 +31,13 @@ _CONTENTS = {
     "coefficients": "Coefficients, their intervals, and VIP",
     "anova": "Analysis of variance",
     "optimum": "The stationary point",
+    "path": "The paths of steepest ascent and descent",
+    "effects": "The effects of a two-level design, and their margins",
+    "aliases": "The terms that the design cannot tell apart",
+    "adequacy": "Residual sd, C.V. and adequate precision",
+    "boxcox": "The Box–Cox profile",
+    "optimisation": "The best setting, and what to expect there",
+    "alternatives": "Other local optima of the desirability",
     "scorings": "How often the prediction block has been scored",
 }
 

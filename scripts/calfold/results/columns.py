@@ -30,10 +30,23 @@ COLUMNS = {
         "deleted_studentized_residual cooks_distance T2 Q flag",
         "limits": f"{_OWN} level T2_calibration T2_new Q dimensions n Q_calibration",
         "coefficients": f"{_OWN} term wavelength basis coefficient standard_error lower upper p_value "
-        "interval VIP transform",
-        "anova": f"{_OWN} term df SS MS F p_value transform",
-        "optimum": f"{_OWN} factor natural coded nature inside prediction unit eigenvalues",
+        "interval VIP transform VIF",
+        "anova": f"{_OWN} term df SS MS F p_value transform error error_df",
+        "optimum": f"{_OWN} factor natural coded nature inside prediction unit eigenvalues eigenvectors",
+        "path": f"{_OWN} goal radius factor natural coded inside prediction unit",
+        "effects": f"{_OWN} term effect standard_error df margin p_value active method transform",
+        "aliases": f"{_OWN} term alias order correlation",
+        "adequacy": f"{_OWN} residual_sd CV_percent adequate_precision n transform",
+        "boxcox": f"{_OWN} power log_likelihood plausible",
+        "optimisation": "name value kind response model unit goal low target high importance desirability "
+        "mean_lower mean_upper lower upper at_edge",
+        "alternatives": "rank desirability name value response",
         "scorings": "version configuration response n models configurations_scored samples",
     }.items()
 }
-COUNTS = {"components", "outside_range", "calibrated_earlier"}  # whole numbers that may be missing
+COUNTS = {
+    "components",
+    "outside_range",
+    "calibrated_earlier",
+    "error_df",
+}  # whole numbers that may be missing

@@ -10,6 +10,7 @@ import pandas as pd
 
 from calfold.base.notes import Note
 from calfold.calibration.assessment import LEVELS
+from calfold.calibration.result import Fit
 from calfold.calibration.stored import StoredModel
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.methods.study import Study
@@ -18,12 +19,15 @@ from calfold.metrics.table import describe_conventions, error_sign, metric_rows,
 from calfold.results import blend, blocks, choices, concerns
 from calfold.results.about import validation
 from calfold.results.columns import COLUMNS, COUNTS
+from calfold.results.design_concerns import design_concerns
+from calfold.results.optimisation import optimisation_tables
 from calfold.results.outcome import ResponseOutcome
 from calfold.results.predictions import diagnostic_tables, prediction_tables
 from calfold.results.results import Results, Shown
 from calfold.results.scorings import Provenance, count_configurations, fingerprint
 from calfold.results.worst import worst_inputs
 from calfold.split.block import Split
+from calfold.validate.design_models import is_planned
 from calfold.validate.model import model_inputs
 from calfold.validate.permutation import join_shuffles, p_value
 
@@ -83,6 +87,10 @@ def gather_results(
             about |= {"holds_of_samples": held} if (held := outcome.fit.calibration.holds()) else {}
             models[response.name, name] = StoredModel(about, outcome.fit.calibration)
         shown[response.name] = _shown(response)
+    best, notes = optimisation_tables(study, split.calibration.predictors, responses, shown)
+    for name, rows in best.items():
+        tables.add(name, rows)
+    tables.note(notes)
     results = Results(
         study,
         provenance.version,
@@ -112,7 +120,7 @@ def _add_response(
             )
         else:
             rows += (found := metric_rows(table, unit, study.conventions))
-            if source == "cv" and study.models[str(model)].least_squares:
+            if source == "cv" and response.models[str(model)].fit.precision:
                 rows += [row | {"metric": "R2_predicted"} for row in found if row["metric"] == "R2"]
     metrics = tables.add("metrics", rows)
     if study.data.by:
@@ -158,9 +166,8 @@ def _add_model(
     rules = tables.add("rules", choices.rule_rows(outcome, study.selection.rule), **own, unit=declared.unit)
     tables.add("learning", fit.learning, **own, unit=declared.unit)
     tables.add("members", chosen.members, **own, unit=declared.unit)
-    tables.add("coefficients", fit.coefficients, **own, transform=config.transform)
-    tables.add("anova", fit.anova, **own, transform=config.transform)
-    tables.add("optimum", fit.optimum, **own, unit=declared.unit)
+    for name, rows in fit.tables.items():
+        tables.add(name, rows, **own, transform=config.transform, unit=declared.unit)
     domain = fit.calibration.domain
     limits = {
         "level": LEVELS,
@@ -208,10 +215,22 @@ def _add_model(
     found = [
         *concerns.model_concerns(metrics[metrics["model"] == model]),
         *(() if blend.beats_chance(outcome, model, metrics) else concerns.permutation_concerns(p, shuffles)),
-        *concerns.flag_concerns(diagnostics, domain, units),
+        *concerns.flag_concerns(_unusual(diagnostics, fit), domain, units),
     ]
+    if "adequacy" in fit.tables and not len(response.prediction.rows) and is_planned(response.calibration):
+        found = design_concerns(found, fit, values.get((model, "cv", "R2"), np.nan))
     checks = outcome.skipped + (outcome.double.notes if outcome.double else ())
+    if fit.calibration.design and np.isnan(chosen.choice.score):  # one warning has given the cause
+        checks = tuple(replace(note, warning=False) for note in checks)
     tables.note([*chosen.notes, *fit.notes, *checks, *found], response.name, model)
+
+
+def _unusual(diagnostics: pd.DataFrame, fit: Fit) -> pd.DataFrame:
+    """A run of high leverage is placed to be influential, so that alone is no concern."""
+    planned = (
+        (diagnostics["flag"] == "influence") & (diagnostics["leverage"] > 0.5) & bool(fit.calibration.design)
+    )
+    return diagnostics.assign(flag=diagnostics["flag"].mask(planned, ""))
 
 
 def _add_scoring(tables: _Tables, study: Study, response: ResponseOutcome, provenance: Provenance) -> None:

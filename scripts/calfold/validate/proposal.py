@@ -11,12 +11,14 @@ from calfold.methods.study import Study, study_from_mapping
 from calfold.read.dataset import Dataset
 from calfold.split.block import Split
 from calfold.split.blocks import split_dataset
+from calfold.validate.design_models import design_models, is_planned
 from calfold.validate.model import Model, bind_model, model_inputs
 from calfold.validate.rank import check_rank
 
 _FEWEST_TO_HOLD_OUT = 40  # units, so that RMSEP rests on at least ten
 _FEWEST_FOR_TEN_FOLDS = 30
 _FEWEST_TO_BLEND = 20  # with fewer, the weights would follow chance
+_MOST_TO_REDUCE_SINGLY = 24  # double cross-validation repeats a reduction for each pair of folds
 _CHAINS: list[list[Any]] = [[], ["snv"], ["snv", {"savgol": {"window": 11, "order": 2, "derivative": 1}}]]
 
 
@@ -34,7 +36,8 @@ def propose(given: dict[str, Any], dataset: Dataset, block: str | None = None) -
 
     split = split_study(_study(config), dataset)
     # Every run of a design is there for a reason, so none is held out.
-    is_design = named and all(len(np.unique(column)) <= 5 for column in split.calibration.X.T)
+    planned = is_planned(split.calibration)
+    is_design = planned or (named and all(len(np.unique(column)) <= 5 for column in split.calibration.X.T))
     if "split" not in given and count_units(split) >= _FEWEST_TO_HOLD_OUT and not is_design:
         held_out = {"split": {"method": "random", "size": 0.25}}
         trial = split_study(_study(config | held_out), dataset)
@@ -45,6 +48,12 @@ def propose(given: dict[str, Any], dataset: Dataset, block: str | None = None) -
         config["folds"] = {"method": "venetian", "k": 10}
     if "models" in given:
         return config
+    # A design gets the model that it was laid out for: its runs are too few to choose among several.
+    for name, model in design_models(split.calibration, block) if planned else ():
+        if _suits(config, split, model, share=1, spare=2):
+            if model.get("reduce") and "folds" not in given and units > _MOST_TO_REDUCE_SINGLY:
+                config["folds"] = {"method": "random", "k": 10}
+            return config | {"models": {name: model}}
     models = _surfaces(config, split, block, is_design) if named else {}
     if dataset.predictors.levels and not models:
         models = {"linear": {"method": "surface", "degree": 1}}
@@ -116,13 +125,15 @@ def _study(config: dict[str, Any]) -> Study:
     return study_from_mapping(config, None)
 
 
-def _suits(config: dict[str, Any], split: Split, declared: dict[str, Any]) -> bool:
+def _suits(
+    config: dict[str, Any], split: Split, declared: dict[str, Any], share: float = 0.9, spare: int = 3
+) -> bool:
     """The model passes the checks of a run and, if it is least squares, leaves rows to spare."""
     try:
         models = _try(config | {"models": {"trial": declared}}, split)
     except InputError:
         return False
-    return all(not m.method.least_squares or 0.9 * len(m.y) >= m.X.shape[1] + 3 for m in models)
+    return all(not m.method.least_squares or share * len(m.y) >= m.X.shape[1] + spare for m in models)
 
 
 def works(config: dict[str, Any], dataset: Dataset) -> bool:

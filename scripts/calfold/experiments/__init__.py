@@ -1,0 +1,1 @@
+"""Planning and optimising designed experiments."""
