@@ -6,7 +6,7 @@ data:
   axis_unit: nm
   responses: {fat: "%"}
 split: {method: tail, size: 43}
-folds: {method: venetian, k: 10}
+folds: {method: venetian, k: 5}
 models:
   auto: {method: auto}
   pls:

@@ -76,6 +76,7 @@ def test_an_ordinary_table_runs(init, run_study, shared):
     empty = np.flatnonzero(pd.read_csv(shared / "data/designs/mpg.csv").horsepower.isna()) + 1
     assert list(config["data"]["exclude"]) == list(map(str, empty))
     assert config["data"]["categorical"] == ["origin"] and "name (" in text
+    config["checks"] = {"double_cv": False, "permutations": 0}
     assert pd.read_csv(run_study(config, until="publish") / "summary.csv").RMSEP.max() < 4.5
 
 

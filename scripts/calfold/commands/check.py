@@ -42,7 +42,7 @@ def _describe(study: Study) -> Iterator[tuple[str, str]]:
     for response in study.data.responses:
         models = {name: try_model(study, split, response, name) for name in study.models}
         yield from _response(study, split, response, next(iter(models.values())))
-    counts = (f"{name} ({count(m.count_candidates(), 'candidate')})" for name, m in study.models.items())
+    counts = (f"{name} ({count(model.count_candidates(), 'candidate')})" for name, model in models.items())
     yield "models", ", ".join(counts)
     for note in split.roster.notes:
         yield "warning" if note.warning else "note", note.text

@@ -40,10 +40,13 @@ def fit(Z: Floats, y: Floats, cuts: Sequence[int], updates: int, robust: bool) -
     holds = np.vstack([interval * count // finest == np.arange(count)[:, None] for count in counts]) * 1.0
     if not (T.any() and np.ptp(y)):
         return IntervalFit(T, np.zeros(T.shape[1]), float(y.mean()), np.ones(len(y)), columns, bases)
-    deviations, b, intercept, weights = _maximise_evidence(T, y, holds, updates, robust)
-    return IntervalFit(
-        T * deviations, b, intercept, weights, columns, bases * deviations.reshape(finest, 1, -1)
-    )
+    # Padding and constant columns give scores of zero, which would only cost time.
+    used, (deviations, b) = T.any(axis=0), np.zeros((2, T.shape[1]))
+    holds = holds[holds[:, used].any(axis=1)][:, used]
+    varying = T if used.all() else T.compress(used, axis=1)
+    deviations[used], b[used], intercept, weights = _maximise_evidence(varying, y, holds, updates, robust)
+    bases *= deviations.reshape(finest, 1, -1)
+    return IntervalFit(T * deviations, b, intercept, weights, columns, bases)
 
 
 def _principal_components(Z: Floats, count: int) -> tuple[Ints, Floats, Floats]:

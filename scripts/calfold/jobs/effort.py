@@ -21,7 +21,7 @@ def permutation_work(method: Method, folds: FoldsConfig, one_pass: float, shuffl
     if alone or any(step.select or step.uses_references for step in steps):
         return one_pass * shuffles, shuffles
     # In leave-one-out the work on X outweighs the shuffles, and each part would repeat it.
-    return 0.08 * one_pass * shuffles, shuffles if hasattr(folds, "k") else 2
+    return method.shuffle_cost * one_pass * shuffles, shuffles if hasattr(folds, "k") else 2
 
 
 def part_count(seconds: float, most: int) -> int:

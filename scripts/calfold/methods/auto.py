@@ -40,6 +40,7 @@ class Auto(Method):
     )
     stored = None
     shares_work = True
+    shuffle_cost = 0.02  # only PLS is shuffled
     _spectral: bool = True
     _tabular: bool = False
 

@@ -56,6 +56,7 @@ class Method(Section):
     least_squares: ClassVar[bool] = False  # so it has t intervals, an analysis of variance, AIC and BIC
     shares_work: ClassVar[bool] = False  # one cross-validation serves many settings and shuffles cheaply
     refits_shuffles: ClassVar[bool] = False  # so it shares work among settings only
+    shuffle_cost: ClassVar[float] = 0.08  # where they share work, against one cross-validation
     _seed: int = 0
 
     def settings(self) -> tuple[Setting, ...]:

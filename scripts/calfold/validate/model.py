@@ -57,6 +57,10 @@ class Model:
     def terms(self) -> tuple[str, ...]:
         return term_predictors(self.predictors, self.design).names
 
+    def count_candidates(self) -> int:
+        own = len(self.chains) * len(self.settings)
+        return sum(member.count_candidates() for member in self.members.values()) or own
+
     def fit_chain(
         self, chain: int, rows: Ints | slice = slice(None)
     ) -> tuple[tuple[FittedStep, ...], Floats]:
