@@ -187,3 +187,14 @@ def test_the_shared_cases(shared, read):
     errors = columns.numbers["Lab"] - columns.numbers["NIR"]
     assert (len(errors), round(np.sqrt(np.mean(errors**2)), 2)) == (14, 0.84)
     assert columns.notes[0].endswith("row 16.")
+
+
+@pytest.mark.parametrize(("row", "value"), [(0, 0), (6, 3), (11, 0), (11, 3)])
+def test_a_dead_scan_is_no_summary(write, row, value):
+    X = np.random.default_rng(0).normal(1.5, 0.1, (12, 1)) + np.random.default_rng(1).normal(
+        0, 0.01, (12, 30)
+    )
+    X[row], names = value, tuple(str(900 + 2 * j) for j in range(30))
+    text = pd.DataFrame(X, [f"M{i}" for i in range(12)], names).to_csv(index_label="id")
+    [batch] = read_new_samples(write(text), Predictors(names, "wavelengths", tuple(map(float, names))))
+    assert len(batch.samples) == 12

@@ -127,8 +127,8 @@ def why_not_a_number(cell: Cell, keys: Keys) -> str:
 def parse_runs(runs: Sequence[str], separator: str, width: int, decimal: Decimal) -> Floats | None:
     """Many rows of `width` separated numbers at once, or None if any cell needs a closer look.
 
-    pandas rounds correctly from 3.1 on. Given the cells as one long column, it builds no frame of
-    a thousand columns, and its result is already in row order.
+    pandas before 3.1 rounds correctly only when asked. Given the cells as one long column, it builds no frame
+    of a thousand columns, and its result is already in row order.
     """
     import pandas as pd
 
@@ -149,6 +149,7 @@ def parse_runs(runs: Sequence[str], separator: str, width: int, decimal: Decimal
             na_filter=False,
             skip_blank_lines=False,
             low_memory=False,
+            float_precision="round_trip" if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else None,
         ).to_numpy()
     except ValueError:
         return None

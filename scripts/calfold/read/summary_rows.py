@@ -114,13 +114,18 @@ class _Search:
         for size in range(len(self.top), 0, -1):
             matches = takewhile(bool, map(self.below_top.match, self.top[:size]))
             digits = [match.digits for match in matches if match and not match.may_be_chance]
-            each = len(digits) == size and min(digits) >= _IN_BLOCK
+            each = len(digits) == size and min(digits) >= _IN_BLOCK and not self._is_dead_scan(self.top[0])
             if each and self.below_top.rows >= 5 and sum(digits) >= _ELSEWHERE:
                 raise InputError(
                     f"{self.table.place(self.table.head[0].number)}: the values summarise the samples below. "
                     "Delete such rows, or move them to the foot of the table."
                 )
             self.below_top.add(self.top[size - 1 : size])
+
+    def _is_dead_scan(self, row: Floats) -> bool:
+        """A flat spectrum can equal a rounded statistic in every column. Only a count is really flat."""
+        is_flat = len(self.predictors) == _COLUMNS and np.ptp(row[:_COLUMNS]) == 0
+        return is_flat and row[0] not in (self.group.rows, self.whole.rows)
 
     def _add(self, V: Floats) -> None:
         room = _BLOCK // 2 - len(self.top)
@@ -147,7 +152,7 @@ class _Search:
     def _find_block(self, V: Floats, patterns: list[_Pattern], at_foot: bool) -> _Block | None:
         """The summaries that these rows start with, of the last group or else of all samples."""
         odd = [self._oddness(pattern, self.whole.rows) for pattern in patterns]
-        if self.whole.rows < 2:
+        if self.whole.rows < 2 or (not odd[0] and self._is_dead_scan(V[0])):
             return None
         tallies = [self.group] + [self.whole] * (self.group is not self.whole and bool(at_foot or odd[0]))
         digits = label = 0.0

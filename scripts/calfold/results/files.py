@@ -31,7 +31,7 @@ def write_tables(results: Results, folder: Path) -> None:
     for (response, model), stored in results.models.items():
         path = folder / model_path(results.study, response, model)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(dump_model(stored), encoding="utf-8")
+        path.write_text(dump_model(stored), encoding="utf-8", newline="\n")
 
 
 def model_path(study: Study, response: str, model: str) -> str:
