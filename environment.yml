@@ -4,23 +4,24 @@ channels:
   - nodefaults
 dependencies:
   - python >=3.11
-  - filelock >=3.16
+  - chardet >=7.2
+  - filelock >=3.24
   - jinja2 >=3.1
-  - matplotlib-base >=3.10
-  - numpy >=2.0
-  - pydantic >=2.11
-  - python-dateutil >=2.9
+  - matplotlib-base >=3.8.4
+  - numpy >=2.2.6
+  - pandas >=2.2.3
+  - pydantic >=2.12
+  - python-dateutil >=2.8.2
   - pyyaml >=6.0
+  - requests >=2.33
   - scikit-learn >=1.6
-  - scipy >=1.14
-  - statsmodels >=0.14
+  - scipy >=1.15.3
+  - statsmodels >=0.14.2
   - threadpoolctl >=3.5
   - typer >=0.16
   - xlsxwriter >=3.2
   - pip
-  - pip:  # absent from conda-forge, or too old in some of its mirrors
-      - chardet >=7.8
-      - pandas >=3.1
-      - pydoe >=1.8
+  - pip:  # conda-forge lacks these, or has only older releases
+      - pydoe >=1.2
       - python-calamine >=0.12
-      - snakemake >=9.27,<10
+      - snakemake >=9.0,<10

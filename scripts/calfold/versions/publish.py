@@ -82,7 +82,7 @@ def assemble(
     config["split"] = {"method": None} | config["split"]  # first, as a reader expects
     config["models"] = {name: {"method": None} | model for name, model in config["models"].items()}
     text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None)
-    (version / "config.yaml").write_text(text, encoding="utf-8")
+    (version / "config.yaml").write_text(text, encoding="utf-8", newline="\n")
     manifest = {
         "format_version": FORMAT_VERSION,
         "name": study.name,
