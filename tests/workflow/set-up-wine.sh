@@ -10,7 +10,7 @@ rm -rf "$python" "$folder/python" "$folder/prefix" "$folder/conda"
 
 micromamba create --yes --quiet --prefix "$folder/conda" --platform win-64 --channel conda-forge python=3.11
 mv "$folder/conda" "$python"
-uv pip install --quiet --native-tls --python-platform windows --python-version 3.11 --link-mode copy \
+uv pip install --quiet --python-platform windows --python-version 3.11 --link-mode copy \
   --target "$python/Lib/site-packages" --requirements "$(dirname "$0")/../../pyproject.toml"
 
 # Extensions written in Rust take their random bytes from a library that Wine 8 lacks.
