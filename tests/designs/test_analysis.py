@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+import yaml
 from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
@@ -12,6 +13,7 @@ from calfold.calibration.stored import dump_model, load_model
 from calfold.methods.design import Design, Factor
 from calfold.methods.mixture import find_mixture
 from calfold.methods.reduction import Reduction
+from calfold.methods.surface import Surface
 from simulated import notes, predicted, rows
 
 
@@ -184,3 +186,18 @@ def test_forward_selection_seldom_finds_a_term_in_noise():
     design = Design(tuple(Factor(str(i), 0, 1, -1, 1) for i in range(7)), terms)
     search, X = Reduction(design), design.expand(runs)
     assert np.mean([search.stands_out(X, noise(12, seed)) for seed in range(300)]) < 0.1
+
+
+def test_a_stored_study_of_format_1_is_fitted_as_it_was():
+    old = Surface.model_validate({"method": "surface"}, context={"resolved": True})
+    new = Surface.model_validate(
+        Surface(method="surface").model_dump(exclude_none=True), context={"resolved": True}
+    )
+    assert (old.mixture, old.split_plot, new.mixture, new.split_plot) == (False, False, None, True)
+
+
+def test_init_takes_numbered_whole_plots_for_the_group(cli, tmp_path):
+    table = split_plot().assign(plot=np.arange(18) // 3 * 10).rename(columns={"plot": "Whole plot"})
+    table.to_csv(tmp_path / "runs.csv", index=False)
+    data = yaml.safe_load(cli("init", tmp_path / "runs.csv", "--response=y"))["data"]
+    assert (data["group"], data["predictors"]) == ("Whole plot", ["w", "s"])

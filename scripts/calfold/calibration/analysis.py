@@ -14,7 +14,7 @@ from calfold.calibration.optimum import as_quadratic, stationary_point, steepest
 from calfold.calibration.precision import Precision
 from calfold.methods.design import term_predictors
 from calfold.methods.linear import Linear
-from calfold.methods.surface import reduced
+from calfold.methods.surface import reduced, takes_whole_plots
 from calfold.metrics.inference import ALPHA
 from calfold.preprocessing.axis import axis_of
 from calfold.validate.model import Model
@@ -54,7 +54,9 @@ def cost_of_choosing(model: Model, rmsecv: float) -> float:
 def whole_plots(model: Model) -> Ints | None:
     """A surface's groups, unless they are single runs or its blocks."""
     groups, design = model.block.groups, model.design
-    if design is None or groups is None or not 0 < groups.max() < len(groups) - 1:
+    if design is None or groups is None or not takes_whole_plots(model.method):
+        return None
+    if not 0 < groups.max() < len(groups) - 1:
         return None
     if design.factors[-1].block and len(set(zip(groups, model.inputs[:, -1], strict=True))) == len(
         design.factors[-1].levels

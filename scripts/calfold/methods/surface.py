@@ -5,10 +5,10 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, StrictInt, model_validator
+from pydantic import Field, StrictInt, ValidationInfo, model_validator
 
 from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.errors import InputError
@@ -26,6 +26,7 @@ from calfold.methods.reduction import reduction
 from calfold.read.dataset import Predictors
 
 MAX_TERMS = 5_000
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Coding(Section):
@@ -55,6 +56,8 @@ class Surface(LeastSquares):
     """Fit Scheffé's polynomial to parts with a constant sum, or to those listed. By default, if any."""
     reduce: bool = False
     """Keep only the terms that stand out, and those that they contain. Each fold chooses its own."""
+    split_plot: bool = True
+    """Take the values of `data.group` as whole plots, with an error of their own."""
     _design: Design | None = None
 
     words = "a polynomial response surface"
@@ -65,6 +68,14 @@ class Surface(LeastSquares):
         title="Empirical Model-Building and Response Surfaces",
         publisher="Wiley",
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_it_was_fitted(cls, keys: Any, info: ValidationInfo) -> Any:
+        """A version of format 1 knew of neither mixtures nor whole plots."""
+        if isinstance(keys, dict) and (info.context or {}).get("resolved") and "split_plot" not in keys:
+            return keys | {"mixture": False, "split_plot": False}
+        return keys
 
     @model_validator(mode="after")
     def _terms_stand_alone(self) -> Self:
@@ -169,7 +180,8 @@ class Surface(LeastSquares):
         return f"a response surface {terms}{products}" + ", reduced" * self.reduce
 
     def describe_search(self, cite: Cite, design: Design | None) -> str:
-        terms, basis = list(design.column_names()) if design else [""], "on coded factors"
+        terms = [_in_words(term, design.factors) for term in design.terms] if design else [""]
+        basis = "on coded factors"
         if design and design.mixture:
             terms.insert(bool(self.block), design.factors[design.mixture.parts[0]].name)
             basis = "in Scheffé's form for a mixture"
@@ -187,6 +199,17 @@ def reduced(method: Method, design: Design, X: Floats, y: Floats) -> tuple[Metho
     kept, clear = search.choose(X, y), search.stands_out(X, y)
     terms = tuple(itertools.compress(design.terms, kept))
     return method.model_copy(update={"reduce": False}), replace(design, terms=terms), clear
+
+
+def takes_whole_plots(method: Method) -> bool:
+    return isinstance(method, Surface) and method.split_plot
+
+
+def _in_words(term: Term, factors: Sequence[Factor]) -> str:
+    if factors[term[0]].block:
+        return "a shift for each block"
+    raised = (f"{term.count(i)}".translate(_SUPERSCRIPTS) * (term.count(i) > 1) for i in dict.fromkeys(term))
+    return " × ".join(factors[i].name + power for i, power in zip(dict.fromkeys(term), raised, strict=True))
 
 
 def _scheffe(terms: Sequence[Term], parts: Sequence[int], listed: bool) -> list[Term]:

@@ -129,7 +129,7 @@ def _what_matters(findings: Findings, design: Design, anova: dict[str, Row]) -> 
             if unclear
             else f"Reduction keeps {_listed(terms)}."
         )
-    elif len(judged) < max(len(effects), 1):
+    elif len(judged) < len(effects) or not any(row["active"] or row["method"] != LENTH for row in judged):
         blocks = [factor.name for factor in design.factors if factor.block]
         terms_ = [
             row

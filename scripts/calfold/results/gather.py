@@ -10,7 +10,6 @@ import pandas as pd
 
 from calfold.base.notes import Note
 from calfold.calibration.assessment import LEVELS
-from calfold.calibration.result import Fit
 from calfold.calibration.stored import StoredModel
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.methods.study import Study
@@ -212,25 +211,24 @@ def _add_model(
     }
     tables.add("summary", [summary], **own)
     units = {name: len(np.unique(getattr(response, name).units)) for name in ("calibration", "prediction")}
+    planned = (
+        "adequacy" in fit.tables and not len(response.prediction.rows) and is_planned(response.calibration)
+    )
+    if planned:  # its runs were placed to be extreme and influential, so only a residual is a concern
+        diagnostics = diagnostics.assign(
+            flag=diagnostics["flag"].where(diagnostics["flag"].str.contains("residual"), "")
+        )
     found = [
         *concerns.model_concerns(metrics[metrics["model"] == model]),
         *(() if blend.beats_chance(outcome, model, metrics) else concerns.permutation_concerns(p, shuffles)),
-        *concerns.flag_concerns(_unusual(diagnostics, fit), domain, units),
+        *concerns.flag_concerns(diagnostics, domain, units),
     ]
-    if "adequacy" in fit.tables and not len(response.prediction.rows) and is_planned(response.calibration):
+    if planned:
         found = design_concerns(found, fit, values.get((model, "cv", "R2"), np.nan))
     checks = outcome.skipped + (outcome.double.notes if outcome.double else ())
     if fit.calibration.design and np.isnan(chosen.choice.score):  # one warning has given the cause
         checks = tuple(replace(note, warning=False) for note in checks)
     tables.note([*chosen.notes, *fit.notes, *checks, *found], response.name, model)
-
-
-def _unusual(diagnostics: pd.DataFrame, fit: Fit) -> pd.DataFrame:
-    """A run of high leverage is placed to be influential, so that alone is no concern."""
-    planned = (
-        (diagnostics["flag"] == "influence") & (diagnostics["leverage"] > 0.5) & bool(fit.calibration.design)
-    )
-    return diagnostics.assign(flag=diagnostics["flag"].mask(planned, ""))
 
 
 def _add_scoring(tables: _Tables, study: Study, response: ResponseOutcome, provenance: Provenance) -> None:

@@ -12,6 +12,7 @@ from calfold.methods.aliases import two_level_signs
 from calfold.methods.surface import Surface
 from calfold.split.block import Block
 
+_FEWEST_TO_REDUCE = 6  # runs
 _MOST_CROSSED = 15  # factors; with more, no products are tried
 
 
@@ -58,7 +59,7 @@ def design_models(runs: Block, block: str | None) -> Iterator[tuple[str, dict[st
         # Without replicates, only the small effects can say what the noise is.
         if identical_rows(X).max() + 1 < len(X) or runs.groups is not None:
             yield "interactions", surface | products
-        if runs.groups is None:
+        if runs.groups is None and len(X) >= _FEWEST_TO_REDUCE:
             yield "screening", surface | (products if crossed else linear) | {"reduce": True}
     elif crossed and curved and not design.mixture:
         coding = _cube(predictors.names, X) if curved == list(levels) else {}
