@@ -53,7 +53,7 @@ def test_a_filled_sheet_recovers_the_response(cli, run_study, tmp_path, kind, op
     row = found.loc["Yield"]
     assert row["value"] == pytest.approx(pd.DataFrame([optimum]).eval(formula).item(), abs=0.2)
     assert row["lower"] < row["mean_lower"] < row["value"] < row["mean_upper"] < row["upper"]
-    assert next(drawings(all_findings(results)[0]))[1]().data["acceptable"].any()
+    assert dict(drawings(all_findings(results)[0]))["overlay"]().data["acceptable"].any()
 
 
 def plan(kind, count, **keys):

@@ -27,8 +27,6 @@ def drawings(findings: Findings) -> Iterator[tuple[str, Callable[[], Plot]]]:
         for each in planes
         if len(each) == 2 or view.setting[each].sum() > 1.001 * view.runs[:, each].min(axis=0).sum() + 1e-9
     ]
-    if planes and goals[:1] == [findings.response]:
-        yield "overlay", partial(overlay, view, planes[0])
     if len(findings.rows("effects", model=findings.model)) > 2:
         yield "half-normal", partial(effects.half_normal, findings)
     if len(amounts) == 1:
@@ -44,6 +42,8 @@ def drawings(findings: Findings) -> Iterator[tuple[str, Callable[[], Plot]]]:
     if levels := sorted(sizes, key=lambda index: -sizes[index]):
         varied = [levels[0], *[index for index in levels[1:] if sizes[index] <= _MOST_LEVELS][:1]]
         yield from [("levels", partial(effects.level_means, view, varied))] * (sizes[levels[0]] <= 30)
+    if planes and goals[:1] == [findings.response]:
+        yield "overlay", partial(overlay, view, planes[0])
     if has_terms:
         yield "effects", partial(coefficients.coefficients, findings)
     if len(findings.rows("boxcox", model=findings.model)):

@@ -233,7 +233,8 @@ def expectations(results: Results) -> Table:
             ]
         )
     header = ["Response", "Goal", "Predicted", "Mean (95%)", "One run (95%)", "Desirability"]
-    note = "A confirmation run at this setting should fall within the interval for one run."
+    note = "A confirmation run at this setting should fall within the interval for one run. "
+    note += "Desirability runs from 0, unacceptable, to 1, the goal; the setting's is their geometric mean."
     return Table("What to expect at the best setting", header, lines, 2, [note])
 
 

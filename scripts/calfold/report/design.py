@@ -148,7 +148,7 @@ def _what_matters(findings: Findings, design: Design, anova: dict[str, Row]) -> 
             yield from [f"{words}: {_listed(tests)}."] if tests else ()
         if untested := [row["term"] for row in terms_ if pd.isna(row["p_value"])]:
             yield f"No error is left to test {_listed(untested)}."
-        if between := [row["term"] for row in terms_ if row["error"] == WHOLE_PLOTS]:
+        if between := [row["term"] for row in terms_ if row["error"] == WHOLE_PLOTS and row["error_df"]]:
             yield f"In this split plot, the whole plots' own error tests {_listed(between)}."
 
 
