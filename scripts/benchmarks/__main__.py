@@ -14,6 +14,10 @@ NAMES = (
     "halves",
     "accuracy",
     "blend",
+    "designs",
+    "adapting",
+    "service",
+    "pages",
 )
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
