@@ -10,7 +10,7 @@ from markupsafe import Markup
 from calfold.figures.gallery import Exhibit
 
 _PACKED_BEYOND = 16_000  # bytes of CSV; the page's script unpacks it
-_LARGEST = 1_000_000  # bytes in the page
+_LARGEST, _ALWAYS = 1_200_000, 150_000  # bytes of one file, which the responses share; and their least share
 _TYPES = {"pdf": "application/pdf", "csv": "text/csv;charset=utf-8", "gz": "application/gzip"}
 _VERBATIM = re.compile(r"(<text .*?</text>|<image [^>]*>)", re.DOTALL)
 _MARKS = re.compile(r'><use [^>]*? (style="[^"]*")/>(?:<use [^>]*? \1/>)+(?=</g>)')
@@ -22,15 +22,16 @@ class Link:
     url: str
 
 
-def embed(name: str, content: bytes) -> Link | None:
+def embed(name: str, content: bytes, responses: int = 1) -> Link | None:
     """None for a file that is too large."""
-    if len(content) > 10 * _LARGEST:
+    room = max(_LARGEST // responses, _ALWAYS)
+    if len(content) > 10 * room:
         return None
     if name.endswith(".csv") and len(content) > _PACKED_BEYOND:
         name, content = f"{name}.gz", gzip.compress(content, 4, mtime=0)
     kind = _TYPES.get(name.rpartition(".")[2], "text/plain;charset=utf-8")
     url = Markup(f"data:{kind};base64,{base64.b64encode(content).decode()}")
-    return Link(name, url) if len(content) <= _LARGEST else None
+    return Link(name, url) if len(content) <= room else None
 
 
 def inline_svg(exhibit: Exhibit) -> Markup:

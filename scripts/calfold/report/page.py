@@ -4,6 +4,7 @@ import base64
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from markupsafe import Markup
 
@@ -46,7 +47,7 @@ def render_parts(
         chapters=chapters,
         formats=formats,
         titles={each.name: each.title for own in (sections, *(c.sections for c in chapters)) for each in own},
-        embed=embed,
+        embed=partial(embed, responses=len(chapters) or 1),
         inline_svg=inline_svg,
         is_shown=is_shown,
         style=Markup(style),
