@@ -9,7 +9,7 @@ from calfold.base.arrays import Floats
 from calfold.figures.plot import Plot, new_axes, padded
 from calfold.figures.style import SHADES
 from calfold.preprocessing.axis import Axis, axis_of
-from calfold.preprocessing.chain import apply_chain
+from calfold.preprocessing.chain import apply_chain, describe_steps
 from calfold.read.dataset import Predictors
 from calfold.results.findings import Findings
 from calfold.results.wording import axis_label, falls, labelled
@@ -54,6 +54,8 @@ def spectra(findings: Findings, preprocessed: bool) -> Plot:
     axes.set_ylim(padded(X))
     summary = findings.summary[findings.model]
     n, chain = summary["n_calibration"], summary["preprocessing"]
+    if calibration.members:
+        chain = f"that of the blend's PLS member: {describe_steps((each.step for each in steps), '')}"
     which = f"All {n:,} calibration samples"
     if len(X) < n:
         which = (

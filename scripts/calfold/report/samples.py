@@ -48,9 +48,10 @@ def sample_list(findings: Findings) -> Samples:
             f"These are the {len(rows):,} worst of {len(every):,}, by error or by distance. "
             "predictions.csv and diagnostics.csv have them all."
         )
+    names = ["Fitted", "Residual"] if findings.error_sources == ["calibration"] else ["Predicted", "Error"]
     table = Table(
         f"Samples of {labelled(findings.response, findings.unit)}, the largest error first",
-        ["Sample", "Block", "Flags", "Reference", "Predicted", "Error", *distances],
+        ["Sample", "Used for", "Flags", "Reference", *names, *distances],
         lines,
         3,
         notes,

@@ -48,7 +48,7 @@ def render_report(
     closing = list(_closing(results, methods, files))
     if len(responses) == 1:
         only = _chapter(responses[0], exhibits, "", worries)
-        lead = [only.lead[0], *design.study_parts(results), *only.lead[1:]]
+        lead = [*design.study_parts(results), *only.lead]
         return render_parts(study.name, subtitle, lead, [*only.sections, *closing])
     chapters = [_chapter(each, exhibits, f"-{index}", []) for index, each in enumerate(responses, 1)]
     lead = [*design.study_parts(results), _overview(responses, chapters)]

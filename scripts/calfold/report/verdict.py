@@ -51,7 +51,11 @@ def choice(findings: Findings) -> str:
     text = f"The {'winner' if models > 1 else 'model'} is {findings.winner}: "
     text += f"{describe_model(findings, findings.winner)}."
     if models > 1:
-        criterion = study.selection.rule.upper() if study.selection.rule in CRITERIA else "RMSECV"
+        criterion = (
+            study.selection.rule.upper()
+            if study.selection.rule in CRITERIA
+            else "error in cross-validation (RMSECV)"
+        )
         text += f" It has the {'lowest' if models > 2 else 'lower'} {criterion} of the {models} models."
     if (candidates := len(findings.rows("candidates", model=findings.winner))) > 1:
         rule = RULES[findings.summary[findings.winner]["rule"]]
@@ -211,7 +215,8 @@ def single_sample(findings: Findings) -> str:
     width = number(half_width, decimals_for(half_width))
     scale = f"{width} on the {calibration.transform} scale"
     width = amount(width, findings.unit) if calibration.transform == "none" else scale
-    text = f"Each prediction comes with a 95% interval of its own: ±{width} for a typical sample. "
+    which = ", or somewhat more" if calibration.interval.method == "t" else " for a typical sample"
+    text = f"Each prediction comes with a 95% interval of its own: ±{width}{which}. "
     text += "Its width follows the sample's "
     if calibration.interval.method == "t":
         text += "predicted value and " * (calibration.interval.spread is not None) + "leverage (t interval)."

@@ -187,7 +187,7 @@ for (const holder of all(".samples")) {
   });
   for (const header of all("th.number", holder)) {
     const [name, size] = [header.textContent, (row) => +row.cells[header.cellIndex].textContent.replaceAll("−", "-") || 0];
-    const rank = name === "Error" ? (row) => Math.abs(size(row)) : size;
+    const rank = header.cellIndex === 5 ? (row) => Math.abs(size(row)) : size; // the error
     header.replaceChildren();
     add(header, "button", { title: "Sort, the largest first" }, name).addEventListener("click", () => {
       body.append(...[...rows].sort((a, b) => rank(b) - rank(a)));
