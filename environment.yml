@@ -9,7 +9,7 @@ dependencies:
   - jinja2 >=3.1
   - matplotlib-base >=3.8.4
   - numpy >=2.2.6
-  - pandas >=2.2.3
+  - pandas >=3.0
   - pydantic >=2.12
   - python-dateutil >=2.8.2
   - pyyaml >=6.0

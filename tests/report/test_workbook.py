@@ -15,7 +15,8 @@ def test_sheets_equal_the_csv_files(published):
     found = sheets(version / "tables.xlsx")
     assert set(found.pop("contents")["table"]) == set(found) == {path.stem for path in version.glob("*.csv")}
     for name, sheet in found.items():
-        expected = pd.read_csv(version / f"{name}.csv")[sheet.columns]
+        exact = "round_trip" if pd.__version__.startswith("3.0") else None  # later ones are exact unasked
+        expected = pd.read_csv(version / f"{name}.csv", float_precision=exact)[sheet.columns]
         pd.testing.assert_frame_equal(sheet, expected, check_dtype=False, rtol=1e-13, atol=0)
 
 
