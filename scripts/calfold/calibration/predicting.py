@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
-from calfold.base.arrays import Floats, Ints
+from calfold.base.arrays import Ints
 from calfold.base.errors import InputError
 from calfold.base.names import list_names, name_key
 from calfold.base.wording import count
@@ -33,8 +33,9 @@ class Tally:
     """One model's rows."""
 
     model: StoredModel
-    keys: list[Ints] = field(default_factory=list)  # equal for equal IDs, and far smaller than they are
-    predictions: list[Floats] = field(default_factory=list)
+    # One buffer each: a small array kept from every batch would pin the freed memory around it.
+    keys: bytearray = field(default_factory=bytearray)  # of the IDs, and far smaller than they are
+    predictions: bytearray = field(default_factory=bytearray)
     rows: int = 0
     outside: int = 0
     failed: int = 0
@@ -44,8 +45,8 @@ class Tally:
         about, n = self.model.about, len(batch.samples)
         block = assess_rows(self.model.calibration, batch.X, batch.faults)
         keys = np.array([hash(name_key(sample)) for sample in batch.samples], dtype=np.intp)
-        self.keys.append(np.where(batch.has_id, keys, self.rows + 1 + np.arange(n)))
-        self.predictions.append(block["prediction"])
+        self.keys += np.where(batch.has_id, keys, self.rows + 1 + np.arange(n)).tobytes()
+        self.predictions += block["prediction"].tobytes()
         failed = np.flatnonzero(block["flag"] == FAILED)
         self.first_failed += [(batch.samples[row], block["reason"][row]) for row in failed]
         del self.first_failed[_MOST_NAMED:]
@@ -56,7 +57,8 @@ class Tally:
 
     def replicates(self) -> Block:
         """For each row: how many rows with its ID were predicted, and their mean and sd."""
-        sample, y = np.unique(np.hstack(self.keys), return_inverse=True)[1], np.hstack(self.predictions)
+        sample = np.unique(np.frombuffer(self.keys, np.intp), return_inverse=True)[1]
+        y = np.frombuffer(self.predictions)
         n = np.bincount(sample, np.isfinite(y))
         with np.errstate(all="ignore"):
             mean = np.bincount(sample, np.nan_to_num(y)) / n

@@ -65,8 +65,8 @@ def dump_model(model: StoredModel) -> str:
 
 def date_model(path: Path, date: str) -> None:
     """Done to a version's copy, so that nothing in the cache depends on the day."""
-    opening, _, rest = path.read_bytes().partition(b",\n")
-    path.write_bytes(b",\n".join([opening, f'"date": "{date}"'.encode(), rest]))
+    opening, _, rest = path.read_bytes().partition(b",")
+    path.write_bytes(b",".join([opening, f'\n"date": "{date}"'.encode(), rest]))
 
 
 def _plain(value: Any) -> Any:

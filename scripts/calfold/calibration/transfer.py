@@ -11,7 +11,7 @@ from calfold.read.dataset import Predictors
 _SCALES = 7  # the widest spans 64 steps to each side
 _TERMS = (3, 7, 2 * _SCALES + 1)  # of the local regressions: the finest scale, three scales, and all
 _PENALTIES = np.array([1e-7, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1e9])  # times the terms' sum of squares
-_POOLED_PENALTY = 3e-5
+_POOLED_PENALTY = 2e-5
 _PREFERENCE = 4  # a local regression must divide the pooled one's squared error by this, to count as much
 
 
