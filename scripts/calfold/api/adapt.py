@@ -137,7 +137,7 @@ def _resampling(new: Samples, needed: Predictors, notes: list[str]) -> Transfer:
         )
     notes.append(
         f"{has} The new model takes the former, and interpolates."
-        + f" {beyond.sum():,} that are not measured take the nearest reading." * bool(beyond.any())
+        + f" The nearest reading stands in at {count(beyond.sum(), 'wavelength')}." * bool(beyond.any())
     )
     return Transfer(
         own, tuple(found.below.tolist()), tuple(found.above.tolist()), tuple(found.weight.tolist())

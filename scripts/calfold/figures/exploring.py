@@ -68,6 +68,7 @@ def scores(found: Exploration) -> Plot:
 
 def distances(found: Exploration) -> Plot:
     caption = f"Within and off the space of {len(found.shares)} components. Beyond a line, a scan is odd."
+    caption += " So is one with a spike or a signal of another size, wherever it lies."
     plot = _scatter(found, "T2", "Q", ("T²", "Q"), "Distances", caption)
     plot.axes.axvline(found.limits[0], **GUIDE)
     plot.axes.axhline(found.limits[1], **GUIDE)

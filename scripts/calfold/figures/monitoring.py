@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from calfold.figures.plot import Plot, mark_samples, new_axes, padded
-from calfold.figures.style import GUIDE, ORANGE
+from calfold.figures.style import GUIDE, INK, ORANGE
 from calfold.results.monitoring import Monitoring
 from calfold.results.rounding import number
 from calfold.results.wording import amount, labelled
@@ -51,10 +51,12 @@ def distance_chart(found: Monitoring) -> Plot:
     axes, data, ticks = _over_time(found, "Distance over its limit")
     axes.axhline(1, **GUIDE)
     shown = [np.array([0.1, 2])]
-    for name, limit, marks in zip(("T2", "Q"), found.distance_limits, ("cv", "prediction"), strict=True):
+    for name, limit in zip(("T2", "Q"), found.distance_limits, strict=True):
         data[name] = data[name].where(data[name] > 0) / (limit or np.nan)
         if data[name].notna().any():
-            mark_samples(axes, data, "day", name, marks, name.replace("2", "²"), 2 * len(data))
+            mark_samples(axes, data, "day", name, "cv", name.replace("2", "²"), 2 * len(data))
+            if name == "Q":
+                axes.lines[-1].set(marker="s", color=INK, markerfacecolor=INK, markersize=2.4)
             shown.append(data[name].dropna().to_numpy(float))
     low, high = np.exp(padded(np.log(np.hstack(shown))))
     axes.set(yscale="log", ylim=(low, high))
@@ -62,7 +64,8 @@ def distance_chart(found: Monitoring) -> Plot:
         axes,
         "T² and Q by date",
         [f"The checks' distances from the calibration, n = {len(data):,}"],
-        "A rising Q points to the instrument or a new ingredient, and a rising T² to more extreme samples.",
+        "T² says how extreme a sample's make-up is. Q is the part of its spectrum that the model lacks, "
+        "and rises with a change of instrument or ingredient. Above the line, a check is outside.",
         data[["date", "day", "sample", "T2", "Q"]],
         ("day", "Q"),
         x_ticks=ticks,

@@ -7,7 +7,7 @@ from calfold.base.wording import count
 from calfold.figures.exploring import distances, loadings, raw_spectra, scores
 from calfold.figures.gallery import exhibit
 from calfold.report.page import render_page
-from calfold.report.parts import Answer, Bullets, Figures, Section, Table
+from calfold.report.parts import Answer, Bullets, Figures, Section, Table, Worry
 from calfold.results.exploring import Exploration
 from calfold.results.files import write_csv
 from calfold.results.wording import capital
@@ -28,14 +28,14 @@ def write_exploration(found: Exploration, folder: Path) -> None:
         ["Sample", "Why"],
         [[sample, capital(why)] for sample, why in odd[["sample", "reason"]][:_MOST_ROWS].to_numpy()],
         2,
-        ["Look at each, and scan it again if in doubt. scans.csv lists every scan."],
+        ["scans.csv, beside this page, lists every scan."],
     )
-    first, _, *rest = found.summary
+    first, named, *rest = found.summary
     page = render_page(
         f"Scans of {found.name}",
         "Without references",
         Answer("Odd scans", f"{len(odd):,}", f"of {len(found.table):,}", [first, *rest]),
-        None,
+        [Worry(named, "Look at each, and scan it again if in doubt.", "odd")] * bool(len(odd)),
         [
             Section("figures", "Spectra and components", [Figures(figures)]),
             Section("odd", "Odd scans", [listed]),

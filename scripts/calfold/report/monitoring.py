@@ -16,24 +16,42 @@ _LATEST, _SIGNIFICANT = 20, 0.01
 _ADVICE = (
     "Check the references and the instrument. If the change is real, run calfold adapt on recent samples."
 )
-# For each test: its name in the table, and what a significant result means.
+# For each test: its name in the table, what a significant result means, and what to do.
 _TESTS = {
-    "bias": ("Bias, against 0", "The predictions are biased"),
-    "slope": ("Slope, against 1", "The errors depend on the level"),
+    "bias": ("Bias, against 0", "The predictions are biased", "calfold adapt corrects a steady bias."),
+    "slope": (
+        "Slope, against 1",
+        "The errors depend on the level",
+        "calfold adapt corrects that, from samples that span the range.",
+    ),
     "spread": (
         "Standard deviation, against the validated error",
         "The errors scatter more than was validated",
+        "The intervals are then too narrow. Check the sampling and the reference method.",
     ),
-    "trend of error": ("Trend of the error, against 0", "The errors drift"),
-    "trend of T2": ("Trend of T², as a factor, against 1", "The samples are growing more extreme"),
-    "trend of Q": ("Trend of Q, as a factor, against 1", "The spectra are moving away from the calibration"),
+    "trend of error": (
+        "Trend of the error, against 0",
+        "The errors drift",
+        "Find the cause first, such as an ageing lamp: a correction would not last.",
+    ),
+    "trend of T2": (
+        "Trend of T², as a factor, against 1",
+        "The samples are growing more extreme",
+        "Add recent ones to the calibration.",
+    ),
+    "trend of Q": (
+        "Trend of Q, as a factor, against 1",
+        "The spectra are moving away from the calibration",
+        "Check the instrument, and ask whether the product has changed.",
+    ),
 }
 
 
 def worries(found: Monitoring) -> list[Worry]:
     listed = [
-        Worry(f"{_TESTS[row['test']][1]} ({p_statement(row['p_value'])}, over all checks).", link="tests")
+        Worry(f"{meaning} ({p_statement(row['p_value'])}, over all checks).", advice, "tests")
         for row in records(found.tests)
+        for _, meaning, advice in [_TESTS[row["test"]]]
         if row["p_value"] < _SIGNIFICANT and not (row["test"][-1] in "2Q" and row["value"] < 1)
     ]
     latest = found.table["flag"][-_LATEST:] != ""

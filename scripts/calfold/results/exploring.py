@@ -33,7 +33,7 @@ class Exploration:
         lines = [
             f"{count(len(self.table), 'scan')}. {count(len(self.shares), 'principal component')}: "
             f"{self.shares.sum():.2%} of the variance.",
-            f"{len(odd):,} odd: {list_names(odd, 12)}." if odd else "None is odd.",
+            f"{count(len(odd), 'odd scan')}: {list_names(odd, 12)}." if odd else "No scan is odd.",
         ]
         if self.with_model:
             lines.append(f"{self.table['outside'].sum():,} outside the model's calibration.")

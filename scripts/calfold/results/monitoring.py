@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from calfold.base.arrays import Floats
-from calfold.base.wording import count, series
+from calfold.base.wording import count
 from calfold.calibration.assessment import name_flags
 from calfold.metrics.control import RULES, broken_rules, control_limits, standing_alarms
 from calfold.metrics.inference import Estimate, line_estimates, mean_estimate, rmse_estimate, t_estimate
@@ -51,11 +51,11 @@ class Monitoring:
             passed = f"{count(len(starts), 'alarm')} came and went"
             return f"No alarm stands after {text}. {passed}, up to {table['date'][alarm].iloc[-1]:%Y-%m-%d}."
         since = table[starts[-1] :]
-        rules = dict.fromkeys(rule for rules in since["rules"] if rules for rule in rules.split(", "))
+        rule = since["rules"].iloc[0].split(", ")[0]
         mean = amount(number(since["error"].mean()), self.about["unit"])
         return (
-            f"Since {since['date'].iloc[0]:%Y-%m-%d} (sample {since['sample'].iloc[0]}): "
-            f"{series(RULES[rule] for rule in rules)}. "
+            f"The alarm was raised on {since['date'].iloc[0]:%Y-%m-%d} (sample {since['sample'].iloc[0]}): "
+            f"{RULES[rule]}. "
             f"Over the {count(len(since), 'check')} from then on, reference − prediction averages {mean}."
         )
 
