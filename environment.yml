@@ -22,6 +22,6 @@ dependencies:
   - xlsxwriter >=3.2
   - pip
   - pip:  # conda-forge lacks these, or has only older releases
-      - pydoe >=1.2
+      - pydoe >=1.7
       - python-calamine >=0.12
       - snakemake >=9.0,<10

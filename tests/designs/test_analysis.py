@@ -52,7 +52,7 @@ def test_partial_tests_equal_the_t_tests_in_any_order(fit, seed):
 
 def test_a_balanced_split_plot_tests_whole_plots_on_their_means(fit):
     results = fit(table := split_plot(), {"group": "plot"}, degree=1, interactions=True)
-    outer = smf.ols("y ~ w", table.groupby("plot").mean()).fit()
+    outer = smf.ols("y ~ w", table.groupby("plot", as_index=False).mean()).fit()
     inner = smf.ols("y ~ plot + s + w:s", table).fit()
     expected = [outer.pvalues["w"], inner.pvalues["s"], inner.pvalues["w:s"]]
     for found in (results.tables["anova"], rows(results, "coefficients", basis="coded")):

@@ -41,6 +41,7 @@ def test_windows_gives_the_same_numbers(command, run_study, tmp_path):
     assert "Verified." in calfold("verify", r"results\my data\latest")
     assert "→ minimum" in calfold("diff", rf"results\my data\{versions[0]}", "results/my data/latest")
 
+    study["data"]["path"] = "my data.csv"
     linux = run_study(study | change, {"my data.csv": table}, until="publish")
     assert open_version(home / "latest").manifest["platform"].startswith("Windows")
     for name in ("candidates.csv", "metrics.csv", "predictions.csv", "samples.csv"):
