@@ -1,8 +1,5 @@
 """The jobs of a study. Each is keyed by its inputs, settings, code and libraries, and never by a path."""
 
-import os
-import subprocess
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import takewhile
@@ -14,6 +11,7 @@ from calfold.base.format import slugs
 from calfold.jobs import effort
 from calfold.jobs.cache import trim
 from calfold.jobs.job import SPLIT_FILES, Job, leaves, map_leaves
+from calfold.jobs.workers import run_in_worker
 from calfold.methods.study import Study
 from calfold.results.scorings import Provenance, read_scorings
 from calfold.versions import digests
@@ -22,7 +20,6 @@ from calfold.versions.digests import digest
 from calfold.versions.inputs import input_paths, with_paths
 
 FIGURE_PARTS = 2
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 @dataclass(frozen=True)
@@ -70,16 +67,10 @@ class Plan:
         return files
 
     def run(self, stage: str, wildcards: Any, input: Any) -> None:
-        """In a process of its own, and not through a shell: Windows' cannot work in a network folder."""
         job = self.job(stage, wildcards)
         if set(map(Path, input)) != set(leaves(job.inputs)):
             raise ValueError(f"The rule {stage} must declare just the files that its job reads.")
-        # The interpreter whose libraries went into the keys.
-        command = [sys.executable, str(digests.WORKFLOW_ROOT / "scripts" / "stage.py"), str(job.file)]
-        environment = os.environ | dict.fromkeys(_THREAD_LIMITS, "1") | {"PYTHONIOENCODING": "utf-8"}
-        with job.log.open("wb") as log:
-            done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment)
-        done.check_returncode()
+        run_in_worker(job)
         if stage in ("snapshot", "publish"):  # the first job and the last, beside which no other runs
             trim(self.work, self.job("snapshot").key, self.files(), finished=stage == "publish")
 
