@@ -111,9 +111,12 @@ def test_a_version_of_every_format_still_opens(archive, versions, tmp_path, caps
     verify(tmp_path)
     diff(tmp_path, versions[1])
     assert "Verified" in capsys.readouterr().out
-    data = pd.read_csv(next(tmp_path.glob("data/*/*.csv")))
+    if copies := list(tmp_path.glob("data/*/*.csv")):
+        data = pd.read_csv(copies[0])
+    else:
+        data = pd.DataFrame(np.load(tmp_path / "data/predictors.npy"), columns=900 + 4 * np.arange(20))
     expected = pd.read_csv(tmp_path / "predictions.csv").query("source == 'prediction'")
-    assert expected["model"].nunique() == 3
+    assert expected["model"].nunique() == len(list(tmp_path.glob("models/y/*.json"))) >= 3
     for name, table in expected.groupby("model"):
         found = calfold.load_model(tmp_path / "models/y" / f"{name}.json").predict(
             data.iloc[table["row"] - 1]

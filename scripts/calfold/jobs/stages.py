@@ -1,4 +1,4 @@
-"""A function for each rule. Each job is a new process, so a stage imports only what it uses.
+"""A function for each rule. A job may start a new process, so a stage imports only what it uses.
 
 They call what `calfold.api` calls, a part at a time.
 """
