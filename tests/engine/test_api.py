@@ -6,10 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
-from threadpoolctl import threadpool_info, threadpool_limits
 
 from calfold.base.errors import InputError
-from calfold.engine import strategy
 from calfold.engine.api import cross_validate_pls
 from engine.oracles import spectra
 
@@ -72,12 +70,3 @@ def test_leave_one_out_memory_is_a_small_multiple_of_the_data(scale):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * X.nbytes
-
-
-def test_tall_data_leave_the_thread_limits_as_they_were(monkeypatch):
-    monkeypatch.setattr(strategy, "operators_to_try", lambda *_: ("tridiagonal",))
-    cross_validate_pls(X, Y, LABELS, 3)  # loads SciPy's BLAS
-    with threadpool_limits(2):
-        before = threadpool_info()
-        cross_validate_pls(X, Y, LABELS, 3)
-        assert threadpool_info() == before

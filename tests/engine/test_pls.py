@@ -10,11 +10,11 @@ from calfold.engine.gram import split_gram
 from engine.oracles import loop, nipals, read, shortest_solution, spectra, uneven, venetian
 
 BOTH = (False, True)
-WIDE = ("columns", "kernel", "tridiagonal kernel")
+WIDE = ("columns", "kernel", "fold axes")
 # Every operator with each scaling that it allows. Nodes need leave-one-out, and have their own tests.
 ROUTES = [
     (kind, scale)
-    for kind in ("rows", "gram", "diagonal", "blocks", "tridiagonal", *WIDE, "svd", "nipals")
+    for kind in ("rows", "gram", "diagonal", "fold grams", *WIDE, "svd", "nipals")
     for scale in BOTH
     if not (scale and kind in ("diagonal", "kernel"))
 ]
@@ -53,7 +53,7 @@ def test_every_operator_matches_nipals_without_falling_back(scale, expected, sha
     monkeypatch.setattr(strategy, "operators_to_try", lambda *_: kinds[:1])
     if "nipals" not in request.node.callspec.id:
         monkeypatch.setattr(pls, "nipals", None)
-    X, Y = spectra(*shape, m=2, noise=1e-2 if kinds[0] == "tridiagonal kernel" else 1e-4)
+    X, Y = spectra(*shape, m=2, noise=1e-2 if kinds[0] == "fold axes" else 1e-4)
     X.flags.writeable = Y.flags.writeable = False
     folds, count = uneven(len(X)), min(12, shape[1])
     found = pls.cross_validate(X, Y, folds, count, scale)
@@ -62,9 +62,8 @@ def test_every_operator_matches_nipals_without_falling_back(scale, expected, sha
 
 @pytest.mark.parametrize("noise", [1e-6, 1e-2])
 @pytest.mark.parametrize("scheme", ["venetian", "contiguous", "falling", "random"])
-@pytest.mark.parametrize("kind", ["blocks", "tridiagonal"])
-def test_tall_folds_wherever_their_rows_lie(monkeypatch, kind, scheme, noise):
-    monkeypatch.setattr(strategy, "operators_to_try", lambda *_: (kind,))
+def test_tall_folds_wherever_their_rows_lie(monkeypatch, scheme, noise):
+    monkeypatch.setattr(strategy, "operators_to_try", lambda *_: ("fold grams",))
     monkeypatch.setattr(strategy, "batch_width", lambda *_: 3)
     X, Y = spectra(243, 25, m=5, noise=noise)
     folds = {
@@ -355,7 +354,7 @@ def test_hard_cases_in_the_final_fit(faults, autoscale):
 
 @pytest.mark.parametrize("noise", np.logspace(-4, -2, 9))
 def test_many_responses_at_the_limit_of_an_unsplit_kernel(noise, monkeypatch):
-    monkeypatch.setattr(strategy, "operators_to_try", lambda *_: ("tridiagonal kernel", "kernel", "svd"))
+    monkeypatch.setattr(strategy, "operators_to_try", lambda *_: ("fold axes", "kernel", "svd"))
     X, Y = spectra(50, 120, m=8, noise=noise)
     Y[:, 4:], held = np.random.default_rng(0).permuted(Y[:, 4:], axis=0), np.arange(0, 50, 5)
     found = pls.cross_validate(X, Y, [held], 20, False)

@@ -38,21 +38,19 @@ def by_kernel(x: Centred, y: Centred, scale: bool, layout: Layout, formed: bool)
     return Operator(system, len(x.Z))
 
 
-def by_tridiagonal_kernel(X: Floats, y: Centred, scale: bool, layout: Layout) -> Operator:
-    """Each fold's own K, made tridiagonal. Many responses repay that, but no direction is split off."""
-    from calfold.engine.tridiagonal import Tridiagonal, tridiagonalise  # SciPy is slow to load
+def by_fold_axes(X: Floats, y: Centred, scale: bool, layout: Layout) -> Operator:
+    """Each fold's own K, made diagonal. Many responses repay that, but no direction is split off."""
 
     @lru_cache(1)
-    def rotated(start: int, stop: int) -> tuple[Centred, Tridiagonal, Floats, Floats]:
+    def rotated(start: int, stop: int) -> tuple[Centred, Floats, Floats, Floats]:
         train = other_rows(np.arange(start, stop), len(X))
         x = standardise(X, scale, layout.order[train])
         Z = np.multiply(x.Z, x.weights, out=x.Z) if scale else x.Z
-        kernel, Y = tridiagonalise((Z @ Z.T).T), y.Z[train]
-        rows = kernel.rotate(np.vstack([(Y - Y.mean(axis=0)).T, x.apply(X[layout.order[start:stop]]) @ Z.T]))
-        return x, kernel, rows[: Y.shape[1]], rows[Y.shape[1] :]
+        (values, U), Y = np.linalg.eigh(Z @ Z.T), y.Z[train]
+        return x, values, (Y - Y.mean(axis=0)).T @ U, x.apply(X[layout.order[start:stop]]) @ Z.T @ U
 
     def system(batch: Batch, responses: slice, _: Floats) -> System:
-        x, kernel, Y, cross = rotated(batch.rows.start, batch.rows.stop)
+        x, values, Y, cross = rotated(batch.rows.start, batch.rows.stop)
 
         def predict(found: Components) -> Floats:
             shares = _smoothed(found, np.zeros(1, np.intp), to_coefficients(found)[0].transpose(2, 0, 1))
@@ -61,7 +59,7 @@ def by_tridiagonal_kernel(X: Floats, y: Centred, scale: bool, layout: Layout) ->
             return (scores.reshape(count, m, -1).transpose(1, 2, 0) @ shares.swapaxes(0, 1)).swapaxes(0, 1)
 
         least = least_curvature(x.norm, x.noise, resolution_of(np.array(2 * x.norm**2), len(x.Z)))
-        return System(kernel.product, Y[None, responses], predict, x.norm, least)
+        return System(lambda d: d * values, Y[None, responses], predict, x.norm, least)
 
     return Operator(system, len(X), most_folds=1)
 

@@ -1,7 +1,6 @@
 """Partial least squares, each response fitted separately."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from calfold.base.arrays import Floats, Ints
 from calfold.engine import dual, operators, strategy
 from calfold.engine.batches import predict_folds
+from calfold.engine.fold_grams import by_fold_grams
 from calfold.engine.layout import Layout, even_slices, lay_out, other_rows
 from calfold.engine.nipals import nipals
 from calfold.engine.path import Path
@@ -41,32 +41,22 @@ def cross_validate_layout(X: Floats, Y: Floats, layout: Layout, max_components: 
             break
         layout = lay_out(failed, n) if failed else layout
         y = standardise(Y, rows=layout.order)
-        with _operator(kind, X, y, scale, layout, count) as operator:
-            if kind == "svd":  # its dimensions are the rank
-                count = min(count, operator.dimensions)
-                predictions[..., count:] = np.nan
-            if not count or not (failed := predict_folds(operator, y, layout, predictions[..., :count])):
-                return predictions
+        operator = _operator(kind, X, y, scale, layout, count)
+        if kind == "svd":  # its dimensions are the rank
+            count = min(count, operator.dimensions)
+            predictions[..., count:] = np.nan
+        if not count or not (failed := predict_folds(operator, y, layout, predictions[..., :count])):
+            return predictions
     for rows in failed:
         _refit(X, Y, rows, scale, predictions[..., :count])
     return predictions
 
 
-@contextmanager
 def _operator(
     kind: strategy.Kind, X: Floats, y: Centred, scale: bool, layout: Layout, count: int
-) -> Iterator[Operator]:
-    if kind in ("blocks", "tridiagonal", "tridiagonal kernel"):
-        # SciPy takes longer to load than small data to fit.
-        from calfold.engine.fold_systems import by_fold_grams
-        from calfold.engine.tridiagonal import BLAS
-
-        with BLAS.limit(limits=1):
-            if kind == "tridiagonal kernel":
-                yield dual.by_tridiagonal_kernel(X, y, scale, layout)
-            else:
-                yield by_fold_grams(X, y, scale, layout, rotate=kind == "tridiagonal")
-        return
+) -> Operator:
+    if kind in ("fold grams", "fold axes"):
+        return (by_fold_grams if kind == "fold grams" else dual.by_fold_axes)(X, y, scale, layout)
     x = standardise(X, scale, layout.order)
     match kind:
         case "rows":
@@ -79,7 +69,7 @@ def _operator(
             operator = dual.by_kernel(x, y, scale, layout, formed=kind == "kernel")
         case "svd":
             operator = operators.by_svd(x, y, scale, layout, count)
-    yield replace(operator, precise=columns_keep_digits(x, layout))
+    return replace(operator, precise=columns_keep_digits(x, layout))
 
 
 def _refit(X: Floats, Y: Floats, held: Ints, scale: bool, out: Floats) -> None:

@@ -7,18 +7,7 @@ accuracy.
 from functools import lru_cache
 from typing import Literal
 
-Kind = Literal[
-    "rows",
-    "gram",
-    "diagonal",
-    "nodes",
-    "blocks",
-    "tridiagonal",
-    "columns",
-    "kernel",
-    "tridiagonal kernel",
-    "svd",
-]
+Kind = Literal["rows", "gram", "diagonal", "nodes", "fold grams", "columns", "kernel", "fold axes", "svd"]
 
 FLOP = 0.021  # within a matrix product
 COPY = 2.0  # an element that is gathered, centred and summed
@@ -32,9 +21,9 @@ def batch_width(p: int, count: int) -> int:
     return max(min(max(3 * 2**19 // size, 96), 2**24 // size), 1)
 
 
-def triangles_in_cache(p: int) -> int:
+def grams_in_cache(p: int) -> int:
     """How many folds' Gram matrices fit in 10 MB."""
-    return max(2_500_000 // p**2, 1)
+    return max(1_250_000 // p**2, 1)
 
 
 @lru_cache
@@ -49,9 +38,6 @@ def operators_to_try(
 
     def gram(rows: int, order: int) -> float:
         return 1.5e5 + rows * order * 1.05 * FLOP * order + COPY * order**2
-
-    def tridiagonal(order: int, vectors: float) -> float:
-        return 5e5 + order**2 * (0.045 * order + 3 * FLOP * vectors)
 
     def recurrence(d: float, calls: int = 1) -> float:
         return count * (calls * CALLS + folds * m * (d + 80) * (2.5 + 0.12 * count))
@@ -69,18 +55,16 @@ def operators_to_try(
         if 1 < folds == held:
             to_nodes = m * (2e5 + n * rank * (4 * count * FLOP + COPY))
             costs["nodes"] = axes + to_nodes + recurrence(3 * count, m)
-    if folds * p**2 <= max(4 * n * p, 2e7):  # or the blocks would outgrow the data
-        blocks = 5e5 + gram(n, p) + folds * (1e5 + 0.5 * p**2) + scores / (1 if m > 1 else 3)
-        triangle = 2000 + p**2 * (0.11 if p < 2000 else 0.24)  # in cache, or not
-        batches = -(-folds // triangles_in_cache(p))
-        costs["blocks"] = blocks + count * problems * triangle + recurrence(p, batches)
-        costs["tridiagonal"] = blocks + folds * tridiagonal(p, m + held / folds) + recurrence(1.4 * p, folds)
+    if folds * p**2 <= max(4 * n * p, 2e7):  # or they would outgrow the data
+        grams = 5e5 + gram(n, p) + folds * (1e5 + 1.5 * p**2) + scores / (1 if m > 1 else 3)
+        batches = -(-folds // grams_in_cache(p))
+        costs["fold grams"] = grams + passes(folds * p**2, m + 1) + recurrence(p, batches)
     if p >= n:
         costs["columns"] = COPY * n * p + passes(2 * n * p, problems + 1) + recurrence(n)
         if not scale:
             costs["kernel"] = gram(p, n) + passes(n**2, problems) + recurrence(n)
         kept = n - held // folds
-        each = COPY * n * p + gram(p, kept) + tridiagonal(kept, m)
-        costs["tridiagonal kernel"] = folds * each + scores * n / p + recurrence(1.3 * kept, folds)
+        each = COPY * n * p + gram(p, kept) + EIGH * kept**3 + 70 * kept**2
+        costs["fold axes"] = folds * each + scores * n / p + recurrence(kept, folds)
     ranked = sorted(costs, key=costs.__getitem__)
-    return *ranked[: 2 if ranked[0] == "tridiagonal kernel" else 1], "svd"  # that one resolves the least
+    return *ranked[: 2 if ranked[0] == "fold axes" else 1], "svd"  # that one resolves the least
