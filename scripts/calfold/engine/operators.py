@@ -12,7 +12,7 @@ from calfold.engine.gram import TOLERANCE, by_gram, split_gram
 from calfold.engine.layout import Batch, Layout
 from calfold.engine.quadrature import dimensions, to_nodes
 from calfold.engine.rank import training_ranks
-from calfold.engine.recurrence import Components, Product, least_curvature, running_sums
+from calfold.engine.recurrence import Components, Product, least_curvature, predict_from_scores
 from calfold.engine.standardise import EPS, Centred
 from calfold.engine.system import Operator, System
 from calfold.engine.tiles import ByRows
@@ -53,7 +53,11 @@ def by_eigenvalues(x: Centred, y: Centred, count: int | None = None) -> Operator
         rhs = nodes.Zty - local.products(y.Z[batch.rows, response], y_means, nodes.Z)
 
         def predict(found: Components) -> Floats:
-            return np.where(nodes.suffice(found)[:, None, None], _predict(scores(), found, batch), np.nan)
+            return np.where(
+                nodes.suffice(found)[:, None, None],
+                predict_from_scores(scores(), found, batch.owners),
+                np.nan,
+            )
 
         return System(product, rhs, predict, x.norm, least, signs, _held_squares(nodes.Z, local, signs))
 
@@ -95,7 +99,7 @@ def _operator(
         rhs = Zty[responses] - batch.products(y.Z[:, responses], y_means, Z)
 
         def predict(found: Components) -> Floats:
-            return _predict(scores(), found, batch)
+            return predict_from_scores(scores(), found, batch.owners)
 
         return System(product, rhs, predict, x.norm, least, metric, _held_squares(Z, batch, metric))
 
@@ -105,14 +109,6 @@ def _operator(
 def _held_squares(Z: Floats, batch: Batch, metric: Floats | None) -> Floats:
     squares = batch.squares(Z) + (batch.n + batch.kept) * training_means(Z, batch) ** 2
     return (squares.sum(axis=2) if metric is None else np.vecdot(squares, metric))[:, 0]
-
-
-def _predict(scores: Floats, found: Components, batch: Batch) -> Floats:
-    count = len(scores)
-    if found.converged.any():
-        scores[~found.active.transpose(2, 0, 1)[:, batch.owners]] = 0
-    scores *= found.steps.transpose(2, 0, 1)[:, batch.owners]
-    return (scores.reshape(count, -1).T @ running_sums(count)).reshape(len(batch.owners), -1, count)
 
 
 def _downdated(whole: Product, Z: Floats, batch: Batch, m: int) -> FoldProduct:

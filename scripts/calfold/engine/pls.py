@@ -12,6 +12,7 @@ from calfold.engine.fold_grams import by_fold_grams
 from calfold.engine.layout import Layout, even_slices, lay_out, other_rows
 from calfold.engine.nipals import nipals
 from calfold.engine.path import Path
+from calfold.engine.rescaled import Factors, by_rescaled_rows
 from calfold.engine.standardise import Centred, standardise
 from calfold.engine.system import Operator
 from calfold.engine.training import columns_keep_digits
@@ -49,6 +50,17 @@ def cross_validate_layout(X: Floats, Y: Floats, layout: Layout, max_components: 
             return predictions
     for rows in failed:
         _refit(X, Y, rows, scale, predictions[..., :count])
+    return predictions
+
+
+def cross_validate_rescaled(
+    X: Floats, Y: Floats, folds: Sequence[Ints], count: int, scale: bool, factors: Factors
+) -> Floats:
+    """Where each fold multiplies the rows by `factors` near 1. NaN in the folds that fail the checks."""
+    predictions, layout = np.full((*Y.shape, count), np.nan), lay_out(folds, len(X))
+    x, y = standardise(X, scale, layout.order), standardise(Y, rows=layout.order)
+    for rows in predict_folds(by_rescaled_rows(x, y, scale, layout, factors), y, layout, predictions):
+        predictions[rows] = np.nan
     return predictions
 
 

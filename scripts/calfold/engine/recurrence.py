@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from calfold.base.arrays import Bools, Floats
+from calfold.base.arrays import Bools, Floats, Ints
 from calfold.engine.standardise import EPS
 from calfold.engine.tiles import aligned
 
@@ -124,6 +124,15 @@ def running_sums(count: int) -> Floats:
     ones = np.tri(count).T.copy()
     ones.flags.writeable = False
     return ones
+
+
+def predict_from_scores(scores: Floats, found: Components, folds: Ints) -> Floats:
+    """(h, m, A), from the scores (A, h, m) on the directions of h rows, which belong to these folds."""
+    count = len(scores)
+    if found.converged.any():
+        scores[~found.active.transpose(2, 0, 1)[:, folds]] = 0
+    scores *= found.steps.transpose(2, 0, 1)[:, folds]
+    return (scores.reshape(count, -1).T @ running_sums(count)).reshape(len(folds), -1, count)
 
 
 def to_coefficients(found: Components) -> Floats:

@@ -10,6 +10,7 @@ from calfold.base.arrays import Floats, Ints
 from calfold.base.notes import Note
 from calfold.base.papers import Paper
 from calfold.config.section import Section
+from calfold.engine.rescaled import Factors
 from calfold.methods.design import Design
 from calfold.methods.projection import Projection, principal_projection
 from calfold.preprocessing.declared import Chains, count_chains, expand_chains
@@ -79,6 +80,12 @@ class Method(Section):
                 regression = self.fit(X_train, Y_train[:, response], settings[index])
                 predictions[held, response, index] = regression.predict(X[held])
         return predictions
+
+    def cross_validate_rescaled(
+        self, X: Floats, Y: Floats, folds: Sequence[Ints], settings: Sequence[Setting], factors: Factors
+    ) -> Floats:
+        """The same, where each fold multiplies the rows by its `factors`. NaN leaves a fold undone."""
+        return np.full((*Y.shape, len(settings)), np.nan)
 
     def fitted_values(self, X: Floats, y: Floats, settings: Sequence[Setting]) -> Floats:
         """(n, settings), or NaN where that would take a fit for each setting."""

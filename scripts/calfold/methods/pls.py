@@ -1,15 +1,17 @@
 """Partial least squares."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from types import ModuleType
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from calfold.base.arrays import Floats
+from calfold.base.arrays import Floats, Ints
 from calfold.base.papers import Paper
 from calfold.engine import pls
 from calfold.engine.path import Path
+from calfold.engine.rescaled import Factors
 from calfold.methods.latent import LatentMethod
 from calfold.methods.method import Cite, Setting, Structure
 from calfold.preprocessing.vip import importance_in_projection
@@ -42,6 +44,12 @@ class Pls(LatentMethod):
         doi="10.1016/S0169-7439(01)00155-1",
     )
     engine: ClassVar[ModuleType] = pls
+
+    def cross_validate_rescaled(
+        self, X: Floats, Y: Floats, folds: Sequence[Ints], settings: Sequence[Setting], factors: Factors
+    ) -> Floats:
+        most = settings[-1].values["components"]
+        return pls.cross_validate_rescaled(X, Y, folds, most, self.scale, factors)[:, :, -len(settings) :]
 
     def structure(self, X: Floats, y: Floats, setting: Setting, fitted: Any) -> Structure:
         path, found = self.path(X, y, [setting]), super().structure(X, y, setting, fitted)

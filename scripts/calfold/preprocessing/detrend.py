@@ -31,5 +31,6 @@ DETREND = StepRecord(
     "detrending of order {order}",
     detrend,
     Polynomial,
+    linear=True,
     paper=BARNES,
 )

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from calfold.base.arrays import Floats
+from calfold.base.arrays import Bools, Floats
 from calfold.base.errors import InputError
 from calfold.base.papers import Paper
+from calfold.engine.rescaled import Factors
 from calfold.preprocessing.axis import Axis
 from calfold.preprocessing.detrend import Polynomial
 from calfold.preprocessing.faults import refuse_rows
@@ -37,12 +38,26 @@ def emsc(X: Floats, axis: Axis, reference: Floats, order: int = 0) -> Floats:
     return corrected
 
 
+def as_factors(X: Floats, axis: Axis, order: int = 0) -> tuple[Floats, Factors]:
+    """Without their polynomials, the rows are R / b in every fold. Any b would serve as the common one."""
+    basis = axis.polynomials(order)
+    R = X - X @ basis @ basis.T
+
+    def slopes(trains: Bools) -> Floats:
+        references = trains @ R / trains.sum(axis=1, keepdims=True)
+        return references @ R.T / np.vecdot(references, references)[:, None]
+
+    common = slopes(np.ones((1, len(X)), dtype=bool))
+    return R / common.T, lambda trains: common / slopes(trains)
+
+
 MSC = StepRecord(
     "msc",
     "Multiplicative scatter correction.",
     "multiplicative scatter correction (MSC)",
     emsc,
     learn=mean_spectrum,
+    rescale=as_factors,
     needs_wavelengths=False,
     cost=6,
     paper=Paper(
@@ -63,6 +78,7 @@ EMSC = StepRecord(
     emsc,
     Polynomial,
     learn=mean_spectrum,
+    rescale=as_factors,
     cost=6,
     paper=Paper(
         "martens1991",

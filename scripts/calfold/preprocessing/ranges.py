@@ -53,6 +53,7 @@ KEEP = StepRecord(
     "Keep these wavelengths: `[900, 1000]`, `{from: 900, to: 1000}`, or a list of such ranges.",
     partial(_words, "restriction to"),
     parameters=Ranges,
+    linear=True,
     state=partial(columns_in, keep=True),
 )
 DROP = StepRecord(
@@ -60,5 +61,6 @@ DROP = StepRecord(
     "Drop these wavelengths, written as for `keep`.",
     partial(_words, "removal of"),
     parameters=Ranges,
+    linear=True,
     state=partial(columns_in, keep=False),
 )

@@ -87,6 +87,7 @@ SAVGOL = StepRecord(
     _words,
     savgol,
     Savgol,
+    linear=True,
     paper=Paper(
         "savitzky1964",
         author="Savitzky, A. and Golay, M. J. E.",

@@ -7,6 +7,7 @@ from typing import Any
 from calfold.base.arrays import Bools, Floats
 from calfold.base.papers import Paper
 from calfold.config.section import Section
+from calfold.engine.rescaled import Factors
 
 State = dict[str, Any]  # arrays or numbers, by name. `columns` narrows the spectrum to those of its columns
 
@@ -21,15 +22,16 @@ class StepRecord:
 
     name: str
     summary: str  # for the config reference
-    words: (
-        str | Callable[..., str]
-    )  # for the methods text; formatted or called with `unit` and the parameters
+    words: str | Callable[..., str]  # for the methods text; given `unit` and the parameters
     apply: Callable[..., Floats] | None = None  # (X, axis, **state): each row from that row alone
     parameters: Any = NoParameters  # its section of the config
     state: Callable[..., State] | None = None  # (axis): what depends on the wavelengths alone
     learn: Callable[..., State] | None = None  # (X), from each fold's training rows
     uses_references: bool = False  # then `learn` takes (X, y)
     select: Callable[..., Bools] | None = None  # (X, Y, units, scale): the columns to keep for each response
+    linear: bool = False  # in each row
+    # (X, axis): rows and their factors, if what a fold learns only rescales each row and shifts all alike
+    rescale: Callable[..., tuple[Floats, Factors]] | None = None
     needs_wavelengths: bool = True
     cost: float = 1  # of cross-validating after it, against after a step that learns nothing
     paper: Paper | None = None

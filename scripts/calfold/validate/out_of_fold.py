@@ -65,14 +65,32 @@ def _learning_in_folds(
     )
     for start in range(0, len(indices), at_once):
         some = {index: rests[index] for index in indices[start : start + at_once]}
-        gathered = {index: np.full(shape, np.nan) for index in some}
+        gathered = {
+            index: _rescaling_in_folds(model, step, rest, axis, X, trial) for index, rest in some.items()
+        }
         for held, each in itertools.product(trial.folds, responses):
+            left = {index: some[index] for index in some if np.isnan(gathered[index][held, each]).any()}
+            if not left:
+                continue
             train, alone = other_rows(held, len(X)), Trial(slice(None), trial.Y[:, each], [held])
             fitted = fit_step(step, X[train], axis, alone.Y[train, 0])
             applied = fitted.apply(X, axis)  # named, so that its memory serves the next fold
-            for index, _, predictions in out_of_fold(model, some, *applied, units, [alone]):
+            for index, _, predictions in out_of_fold(model, left, *applied, units, [alone]):
                 gathered[index][held, each] = predictions[held]
         yield from gathered.items()
+
+
+def _rescaling_in_folds(model: Model, step: Step, rest: Chain, axis: Axis, X: Floats, trial: Trial) -> Floats:
+    """All the folds at once, where the step, those after it and the method allow. Otherwise NaN."""
+    rescale, Y = STEPS[step.name].rescale, trial.Y
+    few = Y.shape[1] < min(len(trial.folds), 4)  # many responses share more within a fold than between folds
+    if not (rescale and few and all(STEPS[each.name].linear for each in rest)):
+        return np.full((*Y.shape, len(model.settings)), np.nan)
+    with np.errstate(all="ignore"):  # the plain loop will name a row that cannot be scaled
+        X, factors = rescale(X, axis, **dict(step.parameters))
+        for each in rest:
+            X, axis = fit_step(each, X, axis).apply(X, axis)
+        return model.method.cross_validate_rescaled(X, Y, trial.folds, model.settings, factors)
 
 
 def _selecting_in_folds(model: Model, step: Step, X: Floats, units: Ints, trial: Trial) -> Floats:
