@@ -39,10 +39,10 @@ def rates(path: Path, response: str, halves: int) -> Iterator[dict[str, float]]:
         count = min(20, int(split.calibration.measured(response).units.max() + 1) // 3)
         config = Pls.model_validate({"method": "pls", "max_components": count, "preprocessing": CHAINS})
         model = bind_model(split.calibration, response, config, KFolds(method="venetian"), seed)
-        choice = choose(model, [cross_validate(model, "minimum")], Selection()).choice
+        chosen = choose(model, [cross_validate(model, "minimum")], Selection())
         double = double_cross_validate(model, Selection())
         assess, new = (
-            fit_model(model, choice, [double]).calibration.assess,
+            fit_model(model, chosen, [double]).calibration.assess,
             split.prediction.measured(response),
         )
         X, y, found = new.X, new.references[response], assess(new.X)

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 from scipy import stats
 
+from calfold.base.parts import Part
 from calfold.figures.draw import catalogue, draw_figures
 from calfold.figures.export import export
 from simulated import config, rows, spectra
@@ -27,7 +28,7 @@ def results(run_study):
 
 def test_parts_share_out_every_figure_in_five_files(results, tmp_path):
     for part in range(2):
-        draw_figures(results, tmp_path / str(part), part, 2)
+        draw_figures(results, tmp_path / str(part), Part(part, 2))
     files = sorted(path.name for path in tmp_path.glob("*/figures/y/*"))
     names = [name for *_, name, _ in catalogue(results)]
     assert files == sorted(f"{name}.{kind}" for name in names for kind in ("svg", "pdf", "png", "csv", "txt"))

@@ -3,7 +3,7 @@ import pytest
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 
-from calfold.calibration.fit_interval import conformal_half_width
+from calfold.metrics.inference import conformal_half_width
 from simulated import config, matrix, metric, notes, rows, spectra
 
 

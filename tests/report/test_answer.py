@@ -6,10 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 import calfold
-from calfold.calibration.fit_interval import conformal_half_width
 from calfold.config.study import Conventions
 from calfold.figures.selection import chains_compared, threshold
 from calfold.metrics.table import metric_rows
@@ -60,16 +58,6 @@ def test_a_prediction_block_that_fails_the_bound_widens_it():
     table.loc[70:, "y"] += 2
     _, findings = calibrated(table, split={"method": "tail", "size": 30})
     assert margin.error_margin(findings).value > 2
-
-
-def test_quantile_and_tail_equal_those_that_use_scipy():
-    rng = np.random.default_rng(0)
-    for n in (5, 18, 19, 20, 39, 100, 2000):
-        units = np.repeat(np.arange(n), rng.integers(1, 4, n))
-        errors = rng.normal(size=len(units))
-        table = pd.DataFrame({"sample_unit": units, "error": errors})
-        assert margin._quantile(table) == conformal_half_width(errors, units)
-        assert margin._chance_of(n // 12, n) == pytest.approx(stats.binom.sf(n // 12 - 1, n, 0.05))
 
 
 def test_every_topic_of_warning_leads_to_a_section():

@@ -65,7 +65,7 @@ class Result:
         from calfold.figures.export import laid_out
 
         response = response or next(iter(self.results.study.data.responses))
-        drawings = {each: draw for own, _, each, draw in catalogue(self.results) if own == response}
+        drawings = {each: draw for own, _, each, draw in catalogue(self.results) if own.response == response}
         if name not in drawings:
             raise InputError(f'{response} has no figure "{name}". Choose from: {", ".join(drawings)}.')
         with laid_out(drawings[name], name) as (_, figure):
@@ -85,7 +85,7 @@ class Result:
         provenance = {"version": results.version, "libraries": results.libraries, "digests": self.digests}
         with tempfile.TemporaryDirectory() as scratch, appearing(folder) as partial:
             write_tables_and_data(results, self.dataset, self.split, Path(scratch))
-            draw_figures(results, Path(scratch), 0, 1)
+            draw_figures(results, Path(scratch))
             write_report(results, [Path(scratch)], Path(scratch))
             assemble(partial, results.study, provenance, [Path(scratch)])
         return folder
@@ -109,8 +109,8 @@ class Result:
         return [
             f'<img width="340" alt="{html.escape(name)}" src="data:image/png;base64,'
             f'{base64.b64encode(as_png(draw)).decode()}">'
-            for response, _, name, draw in catalogue(self.results)
-            if response == findings.response and name.startswith(wanted)
+            for own, _, name, draw in catalogue(self.results)
+            if own.response == findings.response and name.startswith(wanted)
         ]
 
 

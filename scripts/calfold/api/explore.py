@@ -71,21 +71,15 @@ def explore(
             f"alike. {next(iter(faults.values()), '')}".strip()
         )
     if calibration:
-        found = screen(
-            scans.X,
-            rows,
-            lambda X: calibration.preprocess(calibration.transferred(X), calibration.predictors),
-        )
-        axis = apply_chain(
-            calibration.steps, calibration.transferred(scans.X[rows[:1]]), axis_of(calibration.predictors)
-        )[1]
+        found, first = screen(scans.X, rows, calibration.seen), calibration.transferred(scans.X[rows[:1]])
+        axis = apply_chain(calibration.steps, first, axis_of(calibration.predictors))[1]
     else:
         found, axis = screen(scans.X, rows, np.asarray), axis_of(scans.predictors)
     table = _table(scans, rows, found, faults, further)
     chosen = _choose(scans, rows, found, calibration, choose) if choose else []
     table.insert(1, "chosen", table.index.isin(chosen))
     assert found.projection.loadings is not None
-    loadings = found.projection.loadings / np.linalg.norm(found.projection.loadings, axis=0)
+    loadings = found.projection.loadings / found.projection.deviations
     odd = rows[table["odd"].to_numpy()[rows]]
     shown = np.union1d(evenly(np.setdiff1d(rows, odd), _SHOWN), odd[:_ODD_SHOWN])
     notes = [

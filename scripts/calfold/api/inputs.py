@@ -18,14 +18,9 @@ from calfold.read.new_samples import frame_table
 from calfold.read.predictors import choose_predictors
 from calfold.read.study_data import check_by, with_axis_unit
 from calfold.read.wavelengths import find_bands
-from calfold.validate.proposal import propose
+from calfold.validate.proposal import SIMPLEST, propose
 
 _GROUP = "group"
-_PLACEHOLDERS = {
-    "split": {"method": "none"},
-    "folds": {"method": "loo"},
-    "models": {"pls": {"method": "pls"}},
-}
 
 
 def study_of(X: Any, y: Any, groups: Any, sections: Mapping[str, Any]) -> tuple[Study, Dataset]:
@@ -35,18 +30,14 @@ def study_of(X: Any, y: Any, groups: Any, sections: Mapping[str, Any]) -> tuple[
     data = {"path": "arrays", "responses": dict.fromkeys(references, "")} | dict(sections.get("data") or {})
     data |= {} if groups is None else {"group": _GROUP}
     given = {"name": "study"} | {key: value for key, value in sections.items() if value is not None}
-    study = study_from_mapping(_PLACEHOLDERS | given | {"data": data}, None)
+    study = study_from_mapping(SIMPLEST | given | {"data": data}, None)
     if study.split.method == "file":
         raise InputError("split.method is file. Put both blocks in X, and mark them with tail or column.")
-    labels = [
-        study.data.by or "",
-        *study.label_columns(),
-        *(name for model in study.models.values() for name in model.label_columns()),
-    ]
+    labels = [name for name in study.kept_columns() if groups is None or name != _GROUP]
     references = {
         name: references[find_name(name, references, "data.responses")] for name in study.data.responses
     }
-    dataset = _dataset(frame, study.data, references, labels + [study.data.group or ""] * (groups is None))
+    dataset = _dataset(frame, study.data, references, labels)
     if groups is not None:
         dataset.metadata[_GROUP] = _text(_column(groups, frame, "groups").iloc[:, 0])
     return study_from_mapping(propose(given | {"data": data}, dataset), None), dataset

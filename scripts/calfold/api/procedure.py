@@ -4,9 +4,10 @@ from threadpoolctl import threadpool_limits
 
 from calfold.base.errors import InputError
 from calfold.calibration.final import fit_model
+from calfold.calibration.result import assess_block
 from calfold.methods.study import Study
 from calfold.results.gather import gather_results
-from calfold.results.outcome import Outcome, ResponseOutcome
+from calfold.results.outcome import Outcome
 from calfold.results.results import Results
 from calfold.results.scorings import Provenance
 from calfold.split.block import Split
@@ -18,21 +19,20 @@ from calfold.validate.winner import find_winner
 
 
 def run_procedure(study: Study, split: Split, provenance: Provenance) -> Results:
-    outcomes = []
+    winners, outcomes = {}, {}
     with threadpool_limits(1):  # as in a job; the matrices are too small to gain from more
         for response in study.data.responses:
-            models = {}
+            outcomes[response] = models = dict[str, Outcome]()
             for name in study.models:
                 try:
                     models[name] = _outcome(study, split, response, name)
                 except InputError as error:
                     raise InputError(f"model {name} for {response}: {error}") from None
-            winner = find_winner(
+            winners[response] = find_winner(
                 {name: each.chosen for name, each in models.items()},
                 {name: each.outer_folds for name, each in models.items()},
             )
-            outcomes.append(ResponseOutcome(response, *split.measured(response), winner, models))
-        return gather_results(study, split, outcomes, provenance)
+        return gather_results(study, split, winners, outcomes, provenance)
 
 
 def _outcome(study: Study, split: Split, response: str, name: str) -> Outcome:
@@ -44,11 +44,6 @@ def _outcome(study: Study, split: Split, response: str, name: str) -> Outcome:
     )
     count, asked = method.shuffles(checks.shuffles)
     shuffles = [permute(model, selection, count, asked)] if count else []
-    fit = fit_model(model, chosen.choice, outer_folds)
-    return Outcome(
-        chosen,
-        outer_folds,
-        shuffles,
-        fit,
-        None if study.split.sealed else fit.assess(split.prediction, response),
-    )
+    fit = fit_model(model, chosen, outer_folds)
+    assessment = None if study.split.sealed else assess_block(fit, split.prediction, response)
+    return Outcome(chosen, outer_folds, shuffles, fit, assessment)

@@ -42,9 +42,8 @@ def adapt_calibration(
     evidence = Evidence(predict, blank, X, z, old if parent.takes.kind != "named" else None, expected)
     correction, z_hat = evidence.choose(np.arange(len(X))), evidence.try_choosing()
     z_hat = np.where(np.isnan(z_hat), predict(X), z_hat)
-    transfer = replace(
-        resampling, offset=correction.transfer.offset, coefficients=correction.transfer.coefficients
-    )
+    fitted = correction.transfer
+    transfer = replace(resampling, offset=fitted.offset, coefficients=fitted.coefficients)
     seen = parent.transferred(correction.left_out)
     if correction.method == NONE and not (found := parent.assess(X)).outside.any():
         domain, t2, q = parent.domain, found.t2, found.q
@@ -91,11 +90,8 @@ def _move_limits(parent: Calibration, X: Floats, old: Floats | None) -> tuple[Do
     Z = parent.preprocess(X, parent.predictors)
     if old is not None:
         offsets = Z - parent.preprocess(old, parent.predictors)
-    elif projection.loadings is not None:  # without pairs, only what lies off the model is known to be new
-        scaled = (Z - projection.centre) / projection.scale
-        offsets = (scaled - scaled @ projection.rotations @ projection.loadings.T) * projection.scale
-    else:
-        offsets = 0 * Z
+    else:  # without pairs, only what lies off the model is known to be new
+        offsets = projection.decompose(Z)[1] * projection.scale
     (t2, q), moved = projection.distances(Z), projection.distances(Z - _mean_of_others(offsets))
     if moved[1].sum() < 0.8 * q.sum() or moved[0].sum() < 0.8 * t2.sum():
         (t2, q), projection = moved, replace(projection, centre=projection.centre + offsets.mean(axis=0))

@@ -6,19 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from calfold.base.arrays import Ints
+from calfold.base.arrays import Floats, Ints
 from calfold.base.notes import Note
-from calfold.calibration.adequacy import adequacy, box_cox_profile
+from calfold.calibration.adequacy import adequacy, box_cox_profile, near_aliasing
+from calfold.calibration.anova import analysis_of_variance
+from calfold.calibration.coefficients import coefficient_rows
 from calfold.calibration.effects import effect_rows
 from calfold.calibration.optimum import as_quadratic, stationary_point, steepest_paths
 from calfold.calibration.precision import Precision
-from calfold.methods.design import term_predictors
+from calfold.methods.fitted import Fitted
 from calfold.methods.linear import Linear
-from calfold.methods.surface import reduced, takes_whole_plots
+from calfold.methods.method import Structure
 from calfold.metrics.inference import ALPHA
-from calfold.preprocessing.axis import axis_of
+from calfold.preprocessing.chain import apply_chain
 from calfold.validate.model import Model
-from calfold.validate.search import search
+from calfold.validate.search import Choice, search
 
 Rows = list[dict[str, Any]]
 
@@ -27,9 +29,8 @@ def with_final_terms(model: Model) -> tuple[Model, list[Note]]:
     """A surface with the terms that any reduction keeps on all the rows, and with its region."""
     if model.design is None or model.members:
         return model, []
-    design, z = model.design.with_region(model.inputs), model.transform.forward(model.y)
-    method, design, clear = reduced(model.method, design, model.X, z)
-    axis, notes = axis_of(term_predictors(model.predictors, design)), []
+    method, design, clear = model.method.reduced(model.design.with_region(model.inputs), model.X, model.z)
+    notes = []
     if not clear:
         text = (
             "The reduction found no term that stands out from the noise, given how many it tried. The model "
@@ -42,7 +43,7 @@ def with_final_terms(model: Model) -> tuple[Model, list[Note]]:
             "List the terms in its place."
         )
         notes.append(Note("split plot", text, warning=True))
-    return replace(model, method=method, design=design, X=design.expand(model.inputs), axis=axis), notes
+    return replace(model, method=method, design=design), notes
 
 
 def cost_of_choosing(model: Model, rmsecv: float) -> float:
@@ -54,40 +55,49 @@ def cost_of_choosing(model: Model, rmsecv: float) -> float:
 def whole_plots(model: Model) -> Ints | None:
     """A surface's groups, unless they are single runs or its blocks."""
     groups, design = model.block.groups, model.design
-    if design is None or groups is None or not takes_whole_plots(model.method):
+    if design is None or groups is None or not model.method.takes_whole_plots:
         return None
     if not 0 < groups.max() < len(groups) - 1:
         return None
-    if design.factors[-1].block and len(set(zip(groups, model.inputs[:, -1], strict=True))) == len(
-        design.factors[-1].levels
-    ):
-        return None
-    return groups
+    last = design.factors[-1]
+    are_blocks = last.block and len(set(zip(groups, model.inputs[:, -1], strict=True))) == len(last.levels)
+    return None if are_blocks else groups
 
 
-def design_tables(model: Model, linear: Linear, precision: Precision) -> dict[str, Rows]:
+def analyse(
+    model: Model, choice: Choice, fitted: Fitted, X: Floats, structure: Structure, precision: Precision | None
+) -> tuple[dict[str, Rows], list[Note]]:
+    """X is preprocessed. Only least squares has a `precision`."""
+    if not isinstance(linear := fitted.regression, Linear):
+        return {}, []
+    columns = apply_chain(fitted.steps, model.X[:1], model.axis)[1].columns
+    tables = {"coefficients": coefficient_rows(model, choice, X, columns, linear, structure, precision)}
+    if precision is None:
+        return tables, []
+    names = np.array(model.terms)[columns].tolist()
+    tables["anova"] = analysis_of_variance(model, X, names, linear.coefficients, precision)
+    notes = list(_misfit_notes(tables["anova"]))
+    if model.predictors.kind == "named":
+        notes += near_aliasing(model, X, names, structure.projection)
+    return tables | _design_tables(model, linear, precision), notes
+
+
+def _design_tables(model: Model, linear: Linear, precision: Precision) -> dict[str, Rows]:
     if (design := model.design) is None:
         return {}
-    z, strata = model.transform.forward(model.y), precision.strata
+    z, strata = model.z, precision.strata
     effects, aliases = effect_rows(design, model.inputs, z, strata.plots if strata else None)
-    tables = {
-        "effects": effects,
-        "aliases": aliases,
-        "adequacy": [
-            adequacy(z, linear.predict(model.X), len(precision.df), precision.variance) | {"n": len(z)}
-        ],
-        "boxcox": [] if strata else box_cox_profile(model.X, model.y),
-    }
+    fit = adequacy(z, linear.predict(model.X), len(precision.df), precision.variance)
+    tables = {"effects": effects, "aliases": aliases, "adequacy": [fit | {"n": len(z)}]}
+    tables["boxcox"] = [] if strata else box_cox_profile(model.X, model.y)
     if (surface := as_quadratic(design, linear, model.transform)) is not None:
         tables["optimum"] = stationary_point(surface)
         tables["path"] = steepest_paths(surface, tables["optimum"])
     return tables
 
 
-def misfit_notes(anova: Rows) -> Iterator[Note]:
-    tests = {
-        row["term"]: row["p_value"] for row in anova if row["error"] in ("pure error", "rest of residual")
-    }
+def _misfit_notes(anova: Rows) -> Iterator[Note]:
+    tests = {r["term"]: r["p_value"] for r in anova if r["error"] in ("pure error", "rest of residual")}
     if (p := tests.get("curvature", np.nan)) < ALPHA:
         text = (
             f"The centre points show curvature (p = {p:.2g}), which this model cannot fit. "

@@ -18,50 +18,41 @@ WHOLE_PLOTS = "whole plots"
 
 
 def analysis_of_variance(
-    model: Model, X: Floats, z: Floats, names: Sequence[str], b: Floats, precision: Precision
+    model: Model, X: Floats, names: Sequence[str], b: Floats, precision: Precision
 ) -> list[dict[str, Any]]:
     """Sums of squares are partial. Pure error comes from runs at the same settings, in the same block."""
     n, p = X.shape
     Q, R = np.linalg.qr(X - X.mean(axis=0))
-    z = z - z.mean()
+    z = model.z - model.z.mean()
     effects = Q.T @ z
     residuals = z - Q @ effects
-    tss, rss = float(z @ z), float(residuals @ residuals)
+    tss, rss, root = float(z @ z), float(residuals @ residuals), np.linalg.inv(R)
 
     def row(
         term: str, df: int, ss: float, error: str = "", against: tuple[int, float] = (0, 0)
     ) -> dict[str, Any]:
         tested = against[0] and against[1] > 1e-24 * tss
         F = (ss / df) / (against[1] / against[0]) if tested else math.nan
-        test = {
-            "F": F,
-            "p_value": fdtrc(df, against[0], F),
-            "error": error,
-            "error_df": against[0] if error else None,
-        }
+        test = {"F": F, "p_value": fdtrc(df, against[0], F), "error": error}
+        test["error_df"] = against[0] if error else None
         return {"term": term, "df": df, "SS": ss, "MS": ss / df if df else math.nan} | test
 
     factors = model.design is not None or model.predictors.kind == "named"
     terms = _terms(model.design) if model.design else [(name, [j]) for j, name in enumerate(names) if factors]
     if (strata := precision.strata) is not None:
-        rows = []
-        root = precision.root[1:]
+        rows, mixed = [], precision.root[1:]
         for error, (df, square) in {WHOLE_PLOTS: strata.whole_plots, "residual": strata.residual}.items():
             for term, span in terms:
                 if strata.between[span].all() == (error == WHOLE_PLOTS):
                     known = df and square > 1e-24 * tss
-                    ss = (
-                        square * _wald(b[span], root[span])
-                        if known
-                        else _wald(b[span], np.linalg.inv(R)[span])
-                    )
+                    ss = square * _wald(b[span], mixed[span]) if known else _wald(b[span], root[span])
                     rows.append(row(term, len(span), ss, error, (df, df * square)))
             rows.append(row(error, df, df * square if df else 0))
         if not strata.balanced:  # a mixed model's F is Wald's, and has no sums of squares
             rows = [each | {"SS": math.nan, "MS": math.nan} for each in rows]
         return [*rows, row("total", n - 1, tss)]
 
-    residual, root = (n - p - 1, rss), np.linalg.inv(R)
+    residual = n - p - 1, rss
     rows = [row("model", p, float(effects @ effects), "residual", residual)]
     rows += [row(term, len(span), _wald(b[span], root[span]), "residual", residual) for term, span in terms]
     rows.append(row("residual", *residual))
@@ -74,10 +65,8 @@ def analysis_of_variance(
         centre -= centre.mean() + Q @ (Q.T @ centre)
         if centre @ centre > 1e-6:
             ss = float(centre @ residuals) ** 2 / float(centre @ centre)
-            against = (
-                ("pure error", pure) if replicated else ("rest of residual", (residual[0] - 1, rss - ss))
-            )
-            rows.append(row("curvature", 1, ss, *against))
+            rest = "rest of residual", (residual[0] - 1, rss - ss)
+            rows.append(row("curvature", 1, ss, *(("pure error", pure) if replicated else rest)))
     return [*rows, *[row("pure error", *pure)] * int(replicated), row("total", n - 1, tss)]
 
 
@@ -90,7 +79,6 @@ def _terms(design: Design) -> list[tuple[str, list[int]]]:
     """A mixture's linear terms are tested together, for whether the parts differ."""
     terms: dict[str, list[int]] = {}
     for term, span in zip(design.terms, design.spans(), strict=True):
-        terms.setdefault(
-            "linear blending" if design.is_linear_blending(term) else design.term_name(term), []
-        ).extend(span)
+        name = "linear blending" if design.is_linear_blending(term) else design.term_name(term)
+        terms.setdefault(name, []).extend(span)
     return list(terms.items())

@@ -64,16 +64,16 @@ class Calibration(Fitted):
             X = transfer(X)
         return X
 
+    def seen(self, X: Floats) -> Floats:
+        """New samples, as the regression takes them."""
+        return self.preprocess(self.transferred(X), self.predictors)
+
     def corrected(self, transferred: Floats, preprocessed: Floats | None = None) -> Floats:
         return self.line[0] + self.line[1] * self.predict(transferred, self.predictors, preprocessed)
 
     def assess(self, X: Floats) -> Assessment:
-        X = self.transferred(X)
-        Z, domain, inverse = (
-            self.preprocess(X, self.predictors),
-            self.domain,
-            TRANSFORMS[self.transform].inverse,
-        )
+        X, domain, inverse = self.transferred(X), self.domain, TRANSFORMS[self.transform].inverse
+        Z = self.preprocess(X, self.predictors)
         z = self.corrected(X, Z)
         t2, q = domain.projection.distances(Z)
         width, prediction = self.interval.half_widths(z, t2, q, domain.n), inverse(z)

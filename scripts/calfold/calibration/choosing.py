@@ -42,10 +42,7 @@ def novelty(calibration: Calibration, X: Floats, rows: Ints) -> Floats:
     domain, projection = calibration.domain, calibration.domain.projection
 
     def parts(X: Floats) -> tuple[Floats, Floats]:
-        Z = calibration.preprocess(calibration.transferred(X), calibration.predictors)
-        Z = (Z - projection.centre) / projection.scale
-        scores = Z @ projection.rotations
-        return scores, 0 * Z if projection.loadings is None else Z - scores @ projection.loadings.T
+        return projection.decompose(calibration.seen(X))
 
     left = parts(X[evenly(rows, 500)])[1]
     axes = np.empty((left.shape[1], 0))

@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.polynomial.polynomial import polypow
 
 from calfold.base.arrays import Floats, Ints
 from calfold.base.units import rows_by_label
@@ -21,7 +22,6 @@ def coefficient_rows(
     model: Model,
     choice: Choice,
     X: Floats,
-    z: Floats,
     columns: Ints,
     linear: Linear,
     structure: Structure,
@@ -33,7 +33,7 @@ def coefficient_rows(
         root, df, method = precision.root, precision.df, "t"
         inflation = np.square(structure.projection.rotations).sum(axis=1)
     else:
-        root = _jackknife_root(model, choice, X, z)
+        root = _jackknife_root(model, choice, X)
         df, method = np.full(len(b), root.shape[1] - 1), "jackknife over folds"
 
     def rows(basis: str, names: list[str], weights: Floats | None = None) -> list[dict[str, Any]]:
@@ -92,13 +92,11 @@ def _without_intercept(
     return [*linear, *rest], np.array([*linear.values(), *rest.values()])
 
 
-def _jackknife_root(model: Model, choice: Choice, X: Floats, z: Floats) -> Floats:
+def _jackknife_root(model: Model, choice: Choice, X: Floats) -> Floats:
     """L, with L Lᵀ = (k − 1)/k Σ (bᵢ − b̄)(bᵢ − b̄)ᵀ over k folds. Preprocessing and setting stay as chosen."""
-    refits = []
+    refits, setting = [], model.settings[choice.setting]
     for held in rows_by_label(model.folds.for_refitting().assign()[0]):
-        linear = model.method.fit(
-            np.delete(X, held, axis=0), np.delete(z, held), model.settings[choice.setting]
-        )
+        linear = model.method.fit(np.delete(X, held, axis=0), np.delete(model.z, held), setting)
         assert isinstance(linear, Linear)
         refits.append(_with_intercept(linear))
     return math.sqrt(1 - 1 / len(refits)) * (refits - np.mean(refits, axis=0)).T
@@ -112,12 +110,8 @@ def _decoding(design: Design) -> tuple[list[Column], Floats]:
         expansions = []
         for (index, level), run in itertools.groupby(column):
             factor, power = design.factors[index], len(list(run))
-            binomial = np.polynomial.polynomial.polypow(
-                [-factor.centre / factor.step, 1 / factor.step], power
-            )
-            expansions.append(
-                [(((index, level),) * k, weight) for k, weight in enumerate(binomial) if weight]
-            )
+            binomial = polypow([-factor.centre / factor.step, 1 / factor.step], power)
+            expansions.append([(((index, level),) * k, each) for k, each in enumerate(binomial) if each])
         for parts in itertools.product(*expansions):
             term = tuple(pair for pairs, _ in parts for pair in pairs)
             weights.setdefault(term, np.zeros(len(coded)))[place] += math.prod(weight for _, weight in parts)

@@ -17,8 +17,7 @@ _MOST_FOLDS = 20
 
 def out_of_fold_distances(model: Model, choice: Choice) -> Floats:
     """(2, n): T² and Q. NaN in a fold whose training rows allow no fit."""
-    z = model.transform.forward(model.y)
-    distances = np.full((2, len(z)), np.nan)
+    z, distances = model.z, np.full((2, len(model.y)), np.nan)
     for held in rows_by_label(model.folds.for_refitting().assign()[0] % _MOST_FOLDS):
         train = other_rows(held, len(z))
         with suppress(InputError):

@@ -29,24 +29,14 @@ def effect_rows(design: Design, runs: Floats, z: Floats, plots: Ints | None) -> 
     """
     if (signs := two_level_signs(design, runs)) is None:
         return [], []
-    blocked = design.factors[-1].block
-    blocks = (
-        np.eye(len(design.factors[-1].levels))[runs[:, -1].astype(int)] if blocked else np.ones((len(z), 1))
-    )
+    last = design.factors[-1]
+    blocks = np.eye(len(last.levels))[runs[:, -1].astype(int)] if last.block else np.ones((len(z), 1))
     cube = (signs != 0).all(axis=1)
     found = find_aliases(signs[cube], blocks[cube])
+    named = [(design.term_name(term) if term else "I", alias, r) for term, alias, r in found.aliases]
     aliases = [
-        {"term": design.term_name(term) if term else "I", "alias": design.term_name(alias)}
-        | {"correlation": r, "order": len(alias)}
-        for term, alias, r in found.aliases
-    ] + [
-        {
-            "term": design.factors[-1].name,
-            "alias": design.term_name(term),
-            "correlation": 1.0,
-            "order": len(term),
-        }
-        for term in found.in_blocks
+        {"term": name, "alias": design.term_name(alias), "correlation": r, "order": len(alias)}
+        for name, alias, r in named + [(last.name, term, 1.0) for term in found.in_blocks]
     ]
     if not (count := len(found.effects)):
         return [], aliases

@@ -7,7 +7,7 @@ import numpy as np
 from calfold.base.arrays import Floats, Ints
 from calfold.calibration.interval import Interval, Spread, spread_terms
 from calfold.methods.method import Structure
-from calfold.metrics.inference import ALPHA, t_estimate, t_quantile
+from calfold.metrics.inference import conformal_half_width, t_estimate, t_quantile
 from calfold.preprocessing.chain import selects
 from calfold.validate.double import DoubleCV
 from calfold.validate.model import Model
@@ -17,23 +17,13 @@ from calfold.validate.model import Model
 _PRIOR_SLOPES, _PRIOR_SAMPLES = (0.0, 0.0, 0.5, 0.25), 20
 
 
-def conformal_half_width(errors: Floats, units: Ints) -> float | None:
-    """The ⌈0.95 (u + 1)⌉-th smallest |e| of u units. Rows share their unit's weight (Lee et al. 2023)."""
-    sizes, order = np.bincount(units), np.argsort(np.abs(errors))
-    rank = np.searchsorted(np.cumsum(1 / sizes[units[order]]), (1 - ALPHA) * (len(sizes) + 1) - 1e-7)
-    return float(abs(errors[order[rank]])) if rank < len(order) else None
-
-
 def prediction_interval(
     model: Model, double: DoubleCV | None, distances: Floats, fitted: Floats, structure: Structure
 ) -> Interval:
     """`distances` are out of fold, and `fitted` is on the fitted scale."""
-    z, units = model.transform.forward(model.y), model.units
-    conformal = (
-        None
-        if double is None
-        else _conformal(z, model.transform.forward(double.predictions), distances, units)
-    )
+    z, units = model.z, model.units
+    z_hat = None if double is None else model.transform.forward(double.predictions)
+    conformal = None if z_hat is None else _conformal(z, z_hat, distances, units)
     # The t interval takes the rows as independent and the variables as given beforehand.
     suits = conformal is None or not (any(map(selects, model.chains)) or units.max() + 1 < len(z))
     if model.method.least_squares and suits and len(z) > (structure.p or math.inf):
@@ -42,7 +32,7 @@ def prediction_interval(
         return conformal
     if double is None:
         return Interval("undefined", None, "it is made from double cross-validation, which did not run.")
-    return Interval("undefined", None, f"95% needs at least 19 units, and there are {units.max() + 1}.")
+    return Interval("undefined", None, f"95% needs 19 independent samples, and there are {units.max() + 1}.")
 
 
 def _conformal(z: Floats, z_hat: Floats, distances: Floats, units: Ints) -> Interval | None:
@@ -50,12 +40,10 @@ def _conformal(z: Floats, z_hat: Floats, distances: Floats, units: Ints) -> Inte
     if conformal_half_width(z - z_hat, units) is None:
         return None
     t2, q = (np.nan_to_num(each, nan=np.fmax.reduce(each, initial=0)) for each in distances)
-    spread = _fit_spread(
-        np.abs(z - z_hat), z_hat, t2, q, _PRIOR_SLOPES, _PRIOR_SAMPLES * len(z) / (units.max() + 1)
-    )
-    return Interval(
-        "conformal", conformal_half_width((z - z_hat) / spread.factor(z_hat, t2, q), units), spread=spread
-    )
+    weight = _PRIOR_SAMPLES * len(z) / (units.max() + 1)
+    spread = _fit_spread(np.abs(z - z_hat), z_hat, t2, q, _PRIOR_SLOPES, weight)
+    half_width = conformal_half_width((z - z_hat) / spread.factor(z_hat, t2, q), units)
+    return Interval("conformal", half_width, spread=spread)
 
 
 def _student(z: Floats, fitted: Floats, structure: Structure) -> Interval:
@@ -88,10 +76,7 @@ def _fit_spread(
     for _ in range(60 * bool(sizes.any())):
         ratios = sizes / np.exp(F @ b)
         # Newton's steps, shortened where a ratio is small, since they would overshoot there.
-        b += np.linalg.solve(
-            (F.T * np.maximum(ratios, 1)) @ F + penalty, F.T @ (ratios - 1) - penalty @ (b - start)
-        )
-    return Spread(
-        typical,
-        *(tuple(each.tolist()) for each in (terms.min(axis=0), terms.max(axis=0), centre, b[1:] / sd)),
-    )
+        curvature = (F.T * np.maximum(ratios, 1)) @ F + penalty
+        b += np.linalg.solve(curvature, F.T @ (ratios - 1) - penalty @ (b - start))
+    learnt = terms.min(axis=0), terms.max(axis=0), centre, b[1:] / sd
+    return Spread(typical, *(tuple(each.tolist()) for each in learnt))

@@ -41,8 +41,6 @@ class Interval:
 
     def half_widths(self, fitted: Floats, t2: Floats, q: Floats, n: int) -> Floats:
         factor = np.ones(len(fitted)) if self.spread is None else self.spread.factor(fitted, t2, q)
-        if (
-            self.method == "t"
-        ):  # the fit's own error comes from all rows, so it does not shrink with the spread
+        if self.method == "t":  # the fit's own error comes from all rows, and does not shrink with the spread
             factor = np.hypot(factor, np.maximum(factor, 1) * np.sqrt(1 / n + t2 / (n - 1)))
         return factor * (np.nan if self.half_width is None else self.half_width)

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from calfold.base.errors import InputError
+from calfold.base.arrays import Floats
 from calfold.base.randomness import generator
 from calfold.base.units import rows_by_label
 from calfold.validate.model import Model
-from calfold.validate.refit import refit
+from calfold.validate.refit import predict_held_out
 from calfold.validate.search import Choice
 
 _SHARES = (0.25, 0.5, 0.75, 1.0)
@@ -25,18 +25,15 @@ def learning_curve(model: Model, choice: Choice) -> list[dict[str, Any]]:
     folds = rows_by_label(model.folds.assign()[0] % _FOLDS)
     folds = folds[: -(-_ENOUGH_ERRORS[1] * len(folds) // n)] * min(-(-_ENOUGH_ERRORS[0] // n), 4)
     sizes, squares = np.zeros((2, len(_SHARES)))
+    known: dict[tuple[bytes, bytes], Floats] = {}  # a repeated draw changes all but the whole share
     for draw, held in enumerate(folds):
         training = np.setdiff1d(np.arange(count), model.units[held])
         order = generator(model.folds.seed, "learning", draw).permutation(training)
         for index, share in enumerate(_SHARES):
             rows = np.flatnonzero(np.isin(model.units, order[: max(round(share * len(order)), 2)]))
-            try:
-                z_hat = refit(model, choice, rows).predict(model.inputs[held], model.predictors)
-            except (InputError, np.linalg.LinAlgError):  # too few rows for this candidate
-                z_hat = np.full(len(held), np.nan)
+            if (key := (rows.tobytes(), held.tobytes())) not in known:
+                known[key] = model.transform.inverse(predict_held_out(model, choice, rows, held))
             sizes[index] += len(rows) / len(folds)
-            squares[index] += np.square(model.y[held] - model.transform.inverse(z_hat)).sum()
-    rmsecv = np.sqrt(squares / sum(map(len, folds)))
-    return [
-        {"n": round(n), "RMSECV": each} for n, each in zip(sizes, rmsecv, strict=True) if np.isfinite(each)
-    ]
+            squares[index] += np.square(model.y[held] - known[key]).sum()
+    curve = zip(sizes, np.sqrt(squares / sum(map(len, folds))), strict=True)
+    return [{"n": round(size), "RMSECV": rmsecv} for size, rmsecv in curve if np.isfinite(rmsecv)]

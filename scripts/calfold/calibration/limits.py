@@ -22,19 +22,15 @@ def find_domain(model: Model, projection: Projection, X: Floats, out_of_fold: Fl
     """X is preprocessed, and `out_of_fold` holds each row's T² and Q from a fit without it."""
     n, components, units = len(X), projection.rotations.shape[1], model.units.max() + 1
     q = projection.distances(X)[1]
-    rounding = (
-        q.any() * 1e-20 * float(np.square((X - projection.centre) / projection.scale).sum(axis=1).max())
-    )
+    scaled = (X - projection.centre) / projection.scale
+    rounding = q.any() * 1e-20 * float(np.vecdot(scaled, scaled).max())
     t2_new = [t2_limit(n, components, level, new=True) for level in LEVELS]
     q_new = q_fitted = [max(_scaled_chi2(q, level), rounding) for level in LEVELS]
     # A design's runs were placed, not drawn, so leaving one out says nothing of new samples.
     if model.design is None and np.isfinite(out_of_fold[0]).sum() > 2:
         each = [(1 + level) / 2 for level in LEVELS]  # T² and Q share the rate of false alarms
         t2_new = [upper_limit(out_of_fold[0], level, units) for level in each]
-        q_new = [
-            max(upper_limit(out_of_fold[1], level, units), least)
-            for level, least in zip(each, q_fitted, strict=True)
-        ]
+        q_new = np.maximum([upper_limit(out_of_fold[1], level, units) for level in each], q_fitted).tolist()
     margin = _MARGIN * float(np.ptp(model.y))
     kind = model.predictors.kind if model.inputs.shape[1] >= FEWEST_WAVELENGTHS and units >= 10 else "named"
     return Domain(

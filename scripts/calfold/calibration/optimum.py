@@ -76,15 +76,12 @@ def steepest_paths(surface: Quadratic, optimum: list[dict[str, Any]]) -> list[di
     """
     reached = optimum[0]["nature"] if optimum and optimum[0]["inside"] else None
     scale = max(np.abs(surface.b).max(), np.abs(surface.B).max()) or 1
-    return [
-        row
-        for goal, sign in (("maximum", 1), ("minimum", -1))
-        if goal != reached
-        for radius in _RADII
-        for row in surface.rows(
-            _highest(sign * surface.b / scale, sign * surface.B / scale, radius), goal=goal, radius=radius
-        )
-    ]
+    rows = []
+    for goal, sign in (("maximum", 1), ("minimum", -1)):
+        for radius in _RADII if goal != reached else ():
+            x = _highest(sign * surface.b / scale, sign * surface.B / scale, radius)
+            rows += surface.rows(x, goal=goal, radius=radius)
+    return rows
 
 
 def _highest(b: Floats, B: Floats, radius: float) -> Floats:

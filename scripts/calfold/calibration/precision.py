@@ -75,9 +75,8 @@ def fit_split_plot(X: Floats, z: Floats, plots: Ints) -> tuple[Linear, Precision
     root[0] -= X.mean(axis=0) @ root[1:]
     strata = Strata(plots, between[1:], (int(df[0]), squares[0]), (int(df[1]), squares[1]), balanced)
     variance = squares[1] + max(squares[0] - squares[1], 0) / size
-    return Linear(X.mean(axis=0), b[1:], float(b[0])), Precision(
-        root, np.where(between, *df), variance, strata
-    )
+    precision = Precision(root, np.where(between, *df), variance, strata)
+    return Linear(X.mean(axis=0), b[1:], float(b[0])), precision
 
 
 def _variance_ratio(X: Floats, z: Floats, plots: Ints) -> float:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _REPLICATES = ("replicates", "mean", "sd")
 _MOST_NAMED = 8
-Block = dict[str, Any]  # some rows, by column
+Columns = dict[str, Any]  # of some rows
 
 
 @dataclass
@@ -41,21 +41,21 @@ class Tally:
     failed: int = 0
     first_failed: list[tuple[str, str]] = field(default_factory=list)  # sample and reason
 
-    def add(self, batch: NewSamples) -> Block:
+    def add(self, batch: NewSamples) -> Columns:
         about, n = self.model.about, len(batch.samples)
-        block = assess_rows(self.model.calibration, batch.X, batch.faults)
+        chunk = assess_rows(self.model.calibration, batch.X, batch.faults)
         keys = np.array([hash(name_key(sample)) for sample in batch.samples], dtype=np.intp)
         self.keys += np.where(batch.has_id, keys, self.rows + 1 + np.arange(n)).tobytes()
-        self.predictions += block["prediction"].tobytes()
-        failed = np.flatnonzero(block["flag"] == FAILED)
-        self.first_failed += [(batch.samples[row], block["reason"][row]) for row in failed]
+        self.predictions += chunk["prediction"].tobytes()
+        failed = np.flatnonzero(chunk["flag"] == FAILED)
+        self.first_failed += [(batch.samples[row], chunk["reason"][row]) for row in failed]
         del self.first_failed[_MOST_NAMED:]
         self.rows, self.failed = self.rows + n, self.failed + len(failed)
-        self.outside += int(block["outside"].sum()) - len(failed)
+        self.outside += int(chunk["outside"].sum()) - len(failed)
         labels = {"sample": batch.samples, "response": [about["response"]] * n, "unit": [about["unit"]] * n}
-        return {name: np.array(values, dtype=object) for name, values in labels.items()} | block
+        return {name: np.array(values, dtype=object) for name, values in labels.items()} | chunk
 
-    def replicates(self) -> Block:
+    def replicates(self) -> Columns:
         """For each row: how many rows with its ID were predicted, and their mean and sd."""
         sample = np.unique(np.frombuffer(self.keys, np.intp), return_inverse=True)[1]
         y = np.frombuffer(self.predictions)
@@ -93,19 +93,19 @@ class Predictions:
         own = ["sample", *["response", "unit"] * self.labelled, *COLUMNS, *_REPLICATES]
         return own + distinct_names(self.other, own)
 
-    def blocks(self) -> Iterator[tuple[Ints, Block]]:
+    def chunks(self) -> Iterator[tuple[Ints, Columns]]:
         """Rows under the `header`, with their positions in the input. A sample's responses stand together."""
         replicates, header = [tally.replicates() for tally in self.tallies], self.header
         self.spool.seek(0)
         for _ in range(self.batches):
-            rows, metadata, blocks = pickle.load(self.spool)
+            rows, metadata, chunks = pickle.load(self.spool)
             texts = [np.array(metadata.get(name, [""] * len(rows)), dtype=object) for name in self.other]
-            for model, block in blocks.items():
-                block |= {name: values[rows] for name, values in replicates[model].items()}
-                block |= zip(header[len(header) - len(texts) :], texts, strict=True)
+            for model, chunk in chunks.items():
+                chunk |= {name: values[rows] for name, values in replicates[model].items()}
+                chunk |= zip(header[len(header) - len(texts) :], texts, strict=True)
             yield (
-                rows.repeat(len(blocks)),
-                {name: np.column_stack([each[name] for each in blocks.values()]).ravel() for name in header},
+                rows.repeat(len(chunks)),
+                {name: np.column_stack([each[name] for each in chunks.values()]).ravel() for name in header},
             )
 
 
@@ -137,7 +137,7 @@ def predict_frame(
     import pandas as pd
 
     with predicting(models, data, options, labelled) as found:
-        table = pd.concat(pd.DataFrame(block, index=rows) for rows, block in found.blocks()).infer_objects()
+        table = pd.concat(pd.DataFrame(chunk, index=rows) for rows, chunk in found.chunks()).infer_objects()
     for text in (*found.notes, *(str(tally) for tally in found.tallies if tally.failed)):
         warnings.warn(text, stacklevel=3)
     if isinstance(data, Path):

@@ -23,9 +23,10 @@ class Fit:
     learning: list[dict[str, Any]]
     notes: tuple[Note, ...]
 
-    def assess(self, block: Block, response: str) -> Assessment | None:
-        """The block's rows that have a reference."""
-        block = block.measured(response)
-        with naming_rows(block.place):
-            inputs = model_inputs(block, self.calibration.predictors)
-            return self.calibration.assess(inputs) if len(inputs) else None
+
+def assess_block(fit: Fit, block: Block, response: str) -> Assessment | None:
+    """Its rows that have a reference."""
+    block = block.measured(response)
+    with naming_rows(block.place):
+        inputs = model_inputs(block, fit.calibration.predictors)
+        return fit.calibration.assess(inputs) if len(inputs) else None

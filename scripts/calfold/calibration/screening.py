@@ -62,8 +62,7 @@ def screen(X: Floats, rows: Ints, preprocess: Callable[[Floats], Floats]) -> Scr
         odd = np.logical_or.reduce([odd, *flags.values()])
         Z = preprocess(X[evenly(rows[~odd] if (~odd).sum() > 2 else rows)])
         projection = principal_projection(Z, False, 0.9999, min(10, max(len(Z) // 4, 2)))
-        assert projection.loadings is not None
-        deviations = np.linalg.norm(projection.loadings, axis=0)
+        deviations = projection.deviations
 
         def measure(X: Floats, projection: Projection = projection) -> Floats:
             Z = preprocess(X)

@@ -84,12 +84,9 @@ def load_model(path: str | Path) -> StoredModel:
         document = json.loads(content := path.read_bytes())
         check_format(document["format_version"], path)
         if document.pop("format_version") == 1:
-            document["regression"]["kind"] = (
-                "scikit-learn" if "estimator" in document["regression"] else "linear"
-            )
-        parts = {
-            field.name: document.pop(field.name) for field in fields(Calibration) if field.name in document
-        }
+            regression = document["regression"]
+            regression["kind"] = "scikit-learn" if "estimator" in regression else "linear"
+        parts = {each.name: document.pop(each.name) for each in fields(Calibration) if each.name in document}
         calibration = TypeAdapter(Calibration).validate_python(parts)
         # Parts that do not fit together fail here, and not in the middle of a user's predictions.
         calibration.assess(np.empty((0, len(calibration.takes.names))))

@@ -44,12 +44,12 @@ def predict(
         with _opened(output) as file:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(map(as_text, found.header))
-            for _, block in found.blocks():
+            for _, chunk in found.chunks():
                 cells = (
                     map(as_text, each)
                     if each.dtype == object
                     else [None if v != v else v for v in each.tolist()]
-                    for each in block.values()
+                    for each in chunk.values()
                 )
                 writer.writerows(zip(*cells, strict=True))
     print(*(f"Note: {note}" for note in found.notes), *found.tallies, sep="\n", file=sys.stderr)

@@ -31,10 +31,8 @@ def predict_folds(operator: Operator, y: Centred, layout: Layout, out: Floats) -
             with np.errstate(all="ignore"):  # NaN fails every check
                 predictions = system.predict(found)
                 accurate[batch.folds] &= _accurate(system, found, batch, predictions)
-                if operator.kernel_resolution:
-                    accurate[batch.folds] &= _within_rank(
-                        found, squares.mT[:, responses], operator.kernel_resolution
-                    )
+                if resolution := operator.kernel_resolution:
+                    accurate[batch.folds] &= _within_rank(found, squares.mT[:, responses], resolution)
             converged[batch.folds] |= found.converged
             predictions += (y.centre + means).mT[:, responses].take(batch.owners, axis=0)
             out[layout.order[batch.rows], responses] = predictions

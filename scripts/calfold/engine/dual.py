@@ -76,7 +76,7 @@ def _from_held_entries(batch: Batch, found: Components) -> Floats:
     moved = np.where(found.active[..., :-1], lengths[..., :-1] + lengths[..., 1:], np.inf)
     remote = np.any((entries[..., 1:] - entries[..., :-1]) ** 2 > (DOMINANCE * moved)[folds], axis=(1, 2))
     entries[remote] = np.nan
-    return _smoothed(found, folds, entries[..., 1:] * -found.unit)
+    return _smoothed(found, folds, entries[..., 1:] * -found.divisor)
 
 
 def _smoothed(found: Components, folds: Ints, iterates: Floats) -> Floats:

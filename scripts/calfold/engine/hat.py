@@ -54,9 +54,8 @@ def predict_by_hat(
                 errors, system = unexplained[rows], complement + shrunk @ R.mT
                 inside = errors if basis is None else basis.mT @ errors
                 solved = np.linalg.solve(system, inside + shrunk @ Qty[1:])
-                out[rows, :, setting] = Y[rows] - (
-                    solved if basis is None else errors + basis @ (solved - inside)
-                )
+                errors = solved if basis is None else errors + basis @ (solved - inside)
+                out[rows, :, setting] = Y[rows] - errors
     return undone
 
 
@@ -67,21 +66,16 @@ def _shrink(U: Floats, s: Floats, Vt: Floats, metric: Floats, penalty: float) ->
     preconditions a Richardson iteration: each step multiplies the error by at most `rate`.
     """
     low, high = metric.min(axis=2, keepdims=True), metric.max(axis=2, keepdims=True)
-    diagonal, rest, rate = (
-        (high + low) / 2 * s**2 + penalty,
-        metric - (high + low) / 2,
-        (high - low) / (high + low),
-    )
+    diagonal = (high + low) / 2 * s**2 + penalty
+    rest, rate = metric - (high + low) / 2, (high - low) / (high + low)
     step = penalty * U / diagonal
     found, active = step.copy(), np.arange(len(U))
     limit = 1e-20 * np.vecdot(step, step * diagonal)
-    while (
-        unsettled := (np.vecdot(step * rate[active] ** 2, step * diagonal[active]) > limit[active]).any(
-            axis=1
-        )
-    ).any():
+    while True:
+        errors = np.vecdot(step * rate[active] ** 2, step * diagonal[active])
+        if not (unsettled := (errors > limit[active]).any(axis=1)).any():
+            return found
         active, step = active[unsettled], step[unsettled]
         columns = np.tensordot(step * s, Vt, 1) * rest[active]
         step = np.tensordot(columns, Vt.T, 1) * (-s / diagonal[active])
         found[active] += step
-    return found

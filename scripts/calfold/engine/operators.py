@@ -53,11 +53,8 @@ def by_eigenvalues(x: Centred, y: Centred, count: int | None = None) -> Operator
         rhs = nodes.Zty - local.products(y.Z[batch.rows, response], y_means, nodes.Z)
 
         def predict(found: Components) -> Floats:
-            return np.where(
-                nodes.suffice(found)[:, None, None],
-                predict_from_scores(scores(), found, batch.owners),
-                np.nan,
-            )
+            predictions = predict_from_scores(scores(), found, batch.owners)
+            return np.where(nodes.suffice(found)[:, None, None], predictions, np.nan)
 
         return System(product, rhs, predict, x.norm, least, signs, _held_squares(nodes.Z, local, signs))
 

@@ -69,11 +69,8 @@ def to_nodes(Z: Floats, eigenvalues: Floats, s: Floats, k: int, q: int) -> Nodes
         left = np.square(Z[rows, k:]) @ L - along**2 * np.sign(ss)
         np.concatenate([Z[rows, :k], along, np.sqrt(np.abs(left))], axis=1, out=coordinates[rows])
         signs[rows, -q:] = np.copysign(1, left)
-    Zty, values = (
-        np.concatenate([s[:k], root, np.zeros(q)]),
-        np.concatenate([eigenvalues[:k], values, values]),
-    )
-    return Nodes(coordinates, Zty, signs, values, q)
+    Zty = np.concatenate([s[:k], root, np.zeros(q)])
+    return Nodes(coordinates, Zty, signs, np.concatenate([eigenvalues[:k], values, values]), q)
 
 
 def _lagrange(eigenvalues: Floats, q: int) -> tuple[Floats, Floats]:

@@ -28,7 +28,7 @@ class Components:
     steps: Floats  # (F, m, A)
     squares: Floats  # (F, m, A): ‖X d‖²; infinite where it is not active
     curvature: Floats  # (F,): the least ‖X d‖² / ‖d‖² of any active component
-    unit: Floats  # (m, 1): of the gradients
+    divisor: Floats  # (m, 1): of the gradients
     converged: Bools  # (F,): whether any component is not active
 
 
@@ -56,8 +56,8 @@ def conjugate_gradients(
     gg, tt = np.empty((depth, B)), np.empty((count, B))
     inverse, in_d, overlap, for_g, for_d = small = np.zeros((5, B, first + depth))
     mix, v_by_fold, d_by_fold = small[3:].swapaxes(0, 1), v.reshape(shape), d.reshape(shape)
-    unit = np.where(bound > 0, bound * (16 if dual else 1), 1)[:, None]  # centring costs y a few ε
-    G[0] = np.divide(Xty, unit, out=d_by_fold).reshape(B, p)
+    divisor = np.where(bound > 0, bound * (16 if dual else 1), 1)[:, None]  # centring costs y a few ε
+    G[0] = np.divide(Xty, divisor, out=d_by_fold).reshape(B, p)
     if metric is not None:
         d_by_fold *= metric
         if dual:
@@ -105,10 +105,10 @@ def conjugate_gradients(
         gradients=stack[:, first:-1].reshape(*by_problem, p),
         lengths=gg.T.reshape(by_problem),
         active=active.T.reshape(by_problem),
-        steps=steps.T.reshape(by_problem) * unit,
+        steps=steps.T.reshape(by_problem) * divisor,
         squares=tt.T.reshape(by_problem),
         curvature=curvature.T.reshape(shape[0], -1).min(axis=1),
-        unit=unit,
+        divisor=divisor,
         converged=~active[-1].reshape(shape[:2]).all(axis=1),
     )
 

@@ -23,9 +23,7 @@ class System:
 
 @dataclass(frozen=True)
 class Operator:
-    system: Callable[
-        [Batch, slice, Floats], System
-    ]  # for some responses, with their training means (F, 1, m)
+    system: Callable[[Batch, slice, Floats], System]  # for some responses and their training means
     dimensions: int
     most_folds: int | None = None  # in one batch
     most_responses: int | None = None

@@ -19,10 +19,7 @@ _LABEL = "RMS change in prediction"
 
 
 def importance(findings: Findings) -> Plot:
-    calibration, inputs = (
-        findings.calibration,
-        findings.results.shown[findings.response].inputs[findings.model],
-    )
+    calibration, inputs = findings.calibration, findings.inputs
     inputs, predictors = inputs[evenly(len(inputs), _MOST_ROWS)], calibration.predictors
     scale = fitted_scale(findings.response, findings.unit, calibration.transform)
     heading = [f"{findings.response}, {findings.model}: calibration, n = {len(inputs)}"]
@@ -60,10 +57,9 @@ def _by_stretch(calibration: Calibration, inputs: Floats) -> Floats:
     return np.sqrt(np.square(changes).mean(axis=1))[stretches]
 
 
-def _by_predictor(calibration: Calibration, inputs: Floats) -> list[float]:
+def _by_predictor(calibration: Calibration, inputs: Floats) -> Floats:
     medians = np.quantile(inputs, 0.5, axis=0, method="lower")  # a level's code stays a code
     whole, columns = calibration.predict(inputs, calibration.predictors), np.arange(len(medians))
     held = (np.where(columns == column, medians, inputs) for column in columns)
-    return [
-        float(np.sqrt(np.square(calibration.predict(X, calibration.predictors) - whole).mean())) for X in held
-    ]
+    changes = np.array([calibration.predict(X, calibration.predictors) - whole for X in held])
+    return np.sqrt(np.square(changes).mean(axis=1))

@@ -21,10 +21,8 @@ def models_compared(findings: Findings) -> Plot:
     )
     axes, groups = new_axes(labelled("RMSE", findings.unit)), data.groupby("source", sort=False)
     for index, (source, rows) in enumerate(groups):
-        y, style = (
-            rows["model"].map(models.index) + 0.32 * (index - (groups.ngroups - 1) / 2),
-            MARKS[str(source)],
-        )
+        y = rows["model"].map(models.index) + 0.32 * (index - (groups.ngroups - 1) / 2)
+        style = MARKS[str(source)]
         axes.hlines(y, rows["lower"], rows["upper"], color=style["color"], linewidth=1)
         label = f"{SOURCES[str(source)]}, n = {rows['n'].iloc[0]:,}"
         style = style | {"markerfacecolor": "white"} if "markerfacecolor" in style else style

@@ -34,10 +34,8 @@ def drawings(findings: Findings) -> Iterator[tuple[str, Callable[[], Plot]]]:
     if len(parts) == 2:
         yield "blends", partial(surface.curve, view, parts)
     for varied in planes[:_MOST_CONTOURS]:
-        yield (
-            f"contours-{'-'.join(str(index + 1) for index in varied)}",
-            partial(surface.contours, view, varied),
-        )
+        name = "-".join(["contours", *(str(index + 1) for index in varied)])
+        yield name, partial(surface.contours, view, varied)
     sizes = {index: len(codes) for index, codes in view.response.codes.items() if view.response.uses(index)}
     if levels := sorted(sizes, key=lambda index: -sizes[index]):
         varied = [levels[0], *[index for index in levels[1:] if sizes[index] <= _MOST_LEVELS][:1]]

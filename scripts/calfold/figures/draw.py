@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from calfold.base.format import slugs
+from calfold.base.parts import WHOLE, Part
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.figures import (
     blend,
@@ -29,32 +30,20 @@ from calfold.results.worst import listed, ranked_samples
 Drawings = Iterator[tuple[str, Callable[[], Plot]]]  # each under its file name
 
 
-def draw_figures(results: Results, folder: Path, part: int, parts: int) -> None:
+def draw_figures(results: Results, folder: Path, part: Part = WHOLE) -> None:
     folders, exhibits = slugs(results.study.data.responses), []
-    wanted = [
-        (findings, section, name, draw)
-        for findings in all_findings(results)
-        for section, drawings in SECTIONS.items()
-        for name, draw in drawings(findings)
-        if len(folders) <= ALL_DRAWN or _is_main(findings, name)
-    ]
-    for order, (findings, section, name, draw) in list(enumerate(wanted))[part::parts]:
-        drawn = exhibit(
-            partial(_followed, findings, draw), folder / "figures" / folders[findings.response], name
-        )
-        exhibits.append(
-            replace(
-                drawn, order=order, response=findings.response, section=section, main=_is_main(findings, name)
-            )
-        )
+    wanted = [each for each in catalogue(results) if len(folders) <= ALL_DRAWN or _is_main(each[0], each[2])]
+    for order, (findings, section, name, draw) in list(enumerate(wanted))[part.number :: part.among]:
+        response, main = findings.response, _is_main(findings, name)
+        drawn = exhibit(partial(_followed, findings, draw), folder / "figures" / folders[response], name)
+        exhibits.append(replace(drawn, order=order, response=response, section=section, main=main))
     store_exhibits(exhibits, folder)
 
 
 def _is_main(findings: Findings, name: str) -> bool:
     if findings.calibration.design or name == "overlay":
-        return name in ("overlay", "half-normal", "curve", "effects", "errors") or name.startswith(
-            "contours-1-2"
-        )
+        main = "overlay", "half-normal", "curve", "effects", "errors"
+        return name in main or name.startswith("contours-1-2")
     return name in (f"predicted-{findings.sources(findings.model)[-1]}", "errors", "distances")
 
 
@@ -65,11 +54,11 @@ def _followed(findings: Findings, draw: Callable[[], Plot]) -> Plot:
     return plot
 
 
-def catalogue(results: Results) -> Iterator[tuple[str, str, str, Callable[[], Plot]]]:
+def catalogue(results: Results) -> Iterator[tuple[Findings, str, str, Callable[[], Plot]]]:
     for findings in all_findings(results):
         for section, drawings in SECTIONS.items():
             for name, draw in drawings(findings):
-                yield findings.response, section, name, draw
+                yield findings, section, name, draw
 
 
 def _data(findings: Findings) -> Drawings:
@@ -107,28 +96,17 @@ def _selection(findings: Findings) -> Drawings:
 
 
 def _performance(findings: Findings) -> Drawings:
-    def draw(source: str) -> Plot:
-        return errors.predicted_against_reference(_predicted(findings, findings.predictor(source), source))
-
     for source in findings.sources(findings.model)[::-1]:
-        yield f"predicted-{source}", partial(draw, source)
+        shown = _predicted(findings, findings.predictor(source), source)
+        yield f"predicted-{source}", partial(errors.predicted_against_reference, shown)
 
 
 def _diagnostics(findings: Findings) -> Drawings:
-    shown = findings.error_sources
-
-    def draw(plot: errors.ErrorPlot) -> Plot:
-        return plot(
-            [_predicted(findings, findings.model, source) for source in shown],
-            findings.results.study.conventions,
-        )
-
-    fit = findings.metrics[findings.model, shown[-1]]
-    if (
-        fit["RSS"]["value"] > 1e-20 * fit["TSS"]["value"]
-    ):  # an exact fit leaves only rounding error to look at
+    shown = [_predicted(findings, findings.model, source) for source in findings.error_sources]
+    fit = shown[-1].metrics
+    if fit["RSS"]["value"] > 1e-20 * fit["TSS"]["value"]:  # an exact fit leaves only rounding error
         for name, plot in errors.ERROR_PLOTS.items():
-            yield name, partial(draw, plot)
+            yield name, partial(plot, shown, findings.results.study.conventions)
     if findings.calibration.domain.q[-1] > 0:
         yield "distances", partial(diagnostics.distances, findings)
     if findings.rows("diagnostics", model=findings.model)["studentized_residual"].notna().any():
@@ -158,17 +136,8 @@ def _predicted(findings: Findings, model: str, source: str) -> errors.Predicted:
         rows = rows[rows["repeat"] == rows["repeat"].iloc[0]]
         remark += " The points are the first repeat, and the figures pool all repeats."
     by = "each fold's winner" if model == WHOLE_PROCEDURE and not findings.always_wins else findings.model
-    metrics = findings.metrics[model, source]
-    return errors.Predicted(
-        findings.response,
-        findings.unit,
-        f"{findings.response}, {by}",
-        source,
-        SOURCES[source],
-        rows,
-        metrics,
-        remark,
-    )
+    about = findings.response, findings.unit, f"{findings.response}, {by}", source, SOURCES[source]
+    return errors.Predicted(*about, rows, findings.metrics[model, source], remark)
 
 
 SECTIONS: dict[str, Callable[[Findings], Drawings]] = {

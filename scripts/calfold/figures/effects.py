@@ -27,20 +27,16 @@ def half_normal(findings: Findings) -> Plot:
     rows["quantile"] = [NormalDist().inv_cdf(0.5 + (place + 0.5) / (2 * count)) for place in range(count)]
     scale = fitted_scale(findings.response, findings.unit, findings.summary[findings.model]["transform"])
     axes, top = new_axes(f"Size of the effect on {scale}", "Half-normal quantile"), rows["quantile"].max()
-    for method, margin, error in (
-        rows[["method", "margin", "standard_error"]].dropna().groupby("method").median().itertuples()
-    ):
+    judged = rows[["method", "margin", "standard_error"]].dropna()
+    for method, margin, error in judged.groupby("method").median().itertuples():
         axes.plot([0, error * top], [0, top], **GUIDE, label="noise")
         axes.axvline(margin, ls="--", **GUIDE, label="Lenth's margin" if method == LENTH else "95% margin")
-    for own, label, style in ((rows[~active], "inactive", "o"), (rows[active], "active", "s")):
-        if len(own):
-            axes.plot(
-                own["size"], own["quantile"], style, color=ORANGE if label == "active" else BLUE, label=label
-            )
+    for own, label, marker, colour in ((~active, "inactive", "o", BLUE), (active, "active", "s", ORANGE)):
+        if own.any():
+            axes.plot(rows["size"][own], rows["quantile"][own], marker, color=colour, label=label)
     reach = 1.05 * max(rows["size"].max(), rows["margin"].fillna(0).max()) or 1
-    for term, size, quantile in rows.tail(int(np.clip(active.sum(), *_NAMED)))[
-        ["term", "size", "quantile"]
-    ].to_numpy():
+    named = rows.tail(int(np.clip(active.sum(), *_NAMED)))
+    for term, size, quantile in named[["term", "size", "quantile"]].to_numpy():
         left = size > reach / 2
         axes.annotate(
             printable(term[:30]), (size, quantile), (-5 if left else 5, 0), textcoords="offset points",
@@ -65,17 +61,11 @@ def level_means(view: View, varied: Sequence[int]) -> Plot:
         label = None if code is None else printable(f"{names[1]} {levels[1][code]}"[:40])
         colour = BLUE if code is None else SHADES(code / (len(levels[1]) - 1))
         axes.plot(z[own], codes[own, 0], marker=marker, color=colour, lw=0.7 * len(varied[1:]), label=label)
-    data = pd.DataFrame(
-        {name: np.array(each)[own] for name, each, own in zip(names, levels, codes.T, strict=True)}
-    )
-    caption = (
-        f"The fitted {findings.response}{view.held(varied)}."
-        + " Lines that are not parallel show an interaction." * len(varied[1:])
-    )
-    rows = [f"{names[0]} {level}" for level in levels[0]]
-    return Plot(
-        axes, f"Response to {series(names)}", view.heading(), caption, data.assign(fitted=z), rows=rows
-    )
+    cells = {name: np.array(each)[own] for name, each, own in zip(names, levels, codes.T, strict=True)}
+    data, rows = pd.DataFrame(cells).assign(fitted=z), [f"{names[0]} {level}" for level in levels[0]]
+    caption = f"The fitted {findings.response}{view.held(varied)}."
+    caption += " Lines that are not parallel show an interaction." * len(varied[1:])
+    return Plot(axes, f"Response to {series(names)}", view.heading(), caption, data, rows=rows)
 
 
 def box_cox(findings: Findings) -> Plot:

@@ -42,11 +42,8 @@ def raw_spectra(found: Exploration) -> Plot:
 
 
 def _scatter(found: Exploration, x: str, y: str, labels: tuple[str, str], title: str, caption: str) -> Plot:
-    axes, data = (
-        new_axes(*labels),
-        found.table.reindex(columns=["sample", "odd", "chosen", x, y], fill_value=0.0),
-    )
-    data = data.dropna()
+    axes = new_axes(*labels)
+    data = found.table.reindex(columns=["sample", "odd", "chosen", x, y], fill_value=0.0).dropna()
     mark_samples(axes, data[~data["odd"]], x, y, "cv", "", len(data))
     if data["odd"].any():
         mark_samples(axes, data[data["odd"]], x, y, "prediction", "odd", min(len(data), 300))
@@ -80,9 +77,8 @@ def distances(found: Exploration) -> Plot:
 
 def loadings(found: Exploration) -> Plot:
     axes, x = spectral_axes(found.predictors, "Loading"), found.loadings.index.to_numpy(float)
-    gaps = (
-        np.flatnonzero(np.abs(steps := np.diff(x)) > 5 * np.median(np.abs(steps)) if len(x) > 1 else []) + 1
-    )
+    steps = np.abs(np.diff(x))
+    gaps = np.flatnonzero(steps > 5 * np.median(steps) if len(steps) else []) + 1
     axes.axhline(0, **GUIDE)
     for index, (colour, style) in enumerate([(BLUE, "-"), (ORANGE, "--"), (GREY, ":")][: len(found.shares)]):
         line = (np.insert(each, gaps, np.nan) for each in (x, found.loadings.iloc[:, index].to_numpy()))

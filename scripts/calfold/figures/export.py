@@ -82,12 +82,7 @@ def _pointers(plot: Plot) -> list[Pointer]:
     keys = rows["row" if "row" in rows else "sample"].to_numpy()
     kept = np.isfinite(places.sum(axis=1))
     if len(rows) > CROWDED:
-        kept &= ~pd.DataFrame(np.round(places / 3)).duplicated().to_numpy() | pd.Index(keys).isin(
-            plot.followed
-        )
-    return [
-        (x, y, printable(sample), str(key))
-        for (x, y), sample, key in zip(
-            places[kept].round(1).tolist(), rows["sample"].to_numpy()[kept], keys[kept], strict=True
-        )
-    ]
+        alone = ~pd.DataFrame(np.round(places / 3)).duplicated().to_numpy()
+        kept &= alone | pd.Index(keys).isin(plot.followed)
+    marks = zip(places[kept].round(1).tolist(), rows["sample"].to_numpy()[kept], keys[kept], strict=True)
+    return [(x, y, printable(sample), str(key)) for (x, y), sample, key in marks]

@@ -59,12 +59,8 @@ def lay_out(plot: Plot, headed: bool = False) -> Figure:
 
     heading = [_wrap(part, _PAGE - 2 * _EDGE, SMALL + 0.5) for part in plot.heading if headed]
     columns, legend_rows = _legend_grid(axes)
-    top = (
-        _EDGE
-        + _LINE * sum(map(len, heading))
-        + (_LINE + 1) * legend_rows
-        + (9 if heading or legend_rows else 3)
-    )
+    top = _EDGE + _LINE * sum(map(len, heading)) + (_LINE + 1) * legend_rows
+    top += 9 if heading or legend_rows else 3
     page = bottom + height + top
     figure.set_size_inches(WIDTH, page / 72)
     axes.set_position((left / _PAGE, bottom / page, width / _PAGE, height / page))
@@ -103,9 +99,8 @@ def fix_ticks(figure: Figure) -> None:
             continue
         far = int(tick.label2.get_visible())  # as on a colour bar
         marks, label = ((tick.tick1line, tick.label1), (tick.tick2line, tick.label2))[far]
-        points = np.column_stack([places, np.full(len(places), far)])[
-            :, :: 1 if axis.axis_name == "x" else -1
-        ]
+        points = np.column_stack([places, np.full(len(places), far)])
+        points = points if axis.axis_name == "x" else points[:, ::-1]
         marks.set(data=points.T, linestyle="")
         figure.add_artist(marks)
         for point, name in zip(points, axis.get_major_formatter().format_ticks(places.tolist()), strict=True):

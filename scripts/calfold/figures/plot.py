@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,13 +42,12 @@ def new_axes(x: str, y: str = "") -> Axes:
 
 def mark_samples(axes: Axes, rows: pd.DataFrame, x: str, y: str, source: str, label: str, n: int) -> None:
     """`n` counts the samples of every series in the plot."""
-    style: dict[str, Any] = MARKS[source] | {
-        "markersize": float(np.interp(n, [30, 300, CROWDED], [4.4, 3.2, 2.2]))
-    }
+    size = float(np.interp(n, [30, 300, CROWDED], [4.4, 3.2, 2.2]))
+    style: dict[str, Any] = MARKS[source] | {"markersize": size}
     if n > CROWDED:
         style |= {"markersize": 1.5, "markeredgewidth": 0, "markerfacecolor": style["color"], "alpha": 0.5}
     else:
-        style |= {"markeredgewidth": style["markersize"] / 5.5, "zorder": 3}
+        style |= {"markeredgewidth": size / 5.5, "zorder": 3}
     axes.plot(
         rows[x].to_numpy(float), rows[y].to_numpy(float), ls="", label=label, rasterized=n > CROWDED, **style
     )

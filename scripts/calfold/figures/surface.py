@@ -45,12 +45,8 @@ class View:
         return labelled(name, self.findings.results.study.factor_unit(name))
 
     def amounts(self) -> list[int]:
-        factors, mixture = self.design.factors, self.design.mixture
-        free = (
-            index
-            for index, factor in enumerate(factors)
-            if not (factor.levels or (mixture and index in mixture.parts))
-        )
+        parts = self.design.mixture.parts if self.design.mixture else ()
+        free = (i for i, factor in enumerate(self.design.factors) if not (factor.levels or i in parts))
         return list(filter(self.response.uses, free))
 
     def at(self, varied: Mapping[int, Floats]) -> Floats:
@@ -75,14 +71,11 @@ class View:
                 words.append(f"{factor.name} at {factor.levels[0]}")
             elif index not in varied and self.response.uses(index):
                 x = self.setting[index]
-                value = (
-                    f"at {x:.4g}"
-                    if not factor.levels
-                    else "averaged"
-                    if np.isnan(x)
-                    else f"at {levels[factor.name][int(x)]}"
-                )
-                words.append(f"{factor.name} {value}")
+                if not factor.levels:
+                    words.append(f"{factor.name} at {x:.4g}")
+                else:
+                    level = "averaged" if np.isnan(x) else f"at {levels[factor.name][int(x)]}"
+                    words.append(f"{factor.name} {level}")
         return f", with {series(words)}" if words else ""
 
     def heading(self) -> list[str]:
@@ -91,7 +84,7 @@ class View:
 
 def view_of(findings: Findings) -> View:
     """Through the best setting, or else a stationary point within the design, or else the centre."""
-    results, runs = findings.results, findings.results.shown[findings.response].inputs[findings.model]
+    results, runs = findings.results, findings.inputs
     response, names = over_settings(findings.calibration, runs, results.predictors), results.predictors.names
     factors, point = response.design.factors[: len(names)], ""
     setting = np.array([np.nan if each.levels else (each.low + each.high) / 2 for each in factors])
@@ -100,18 +93,11 @@ def view_of(findings: Findings) -> View:
     optimum = findings.rows("optimum", model=findings.model)
     if len(best := results.tables["optimisation"].query("kind == 'factor'")):
         levels, point = results.predictors.levels, "best setting"
-        setting = np.array(
-            [
-                levels[name].index(x) if name in levels else x
-                for name, x in zip(names, best["value"], strict=True)
-            ],
-            dtype=float,
-        )
+        values = zip(names, best["value"], strict=True)
+        setting = np.array([levels[name].index(x) if name in levels else x for name, x in values], float)
     elif len(optimum) and optimum["inside"].all():
-        setting[list(map(names.index, optimum["factor"]))], point = (
-            optimum["natural"],
-            optimum["nature"].iloc[0],
-        )
+        setting[list(map(names.index, optimum["factor"]))] = optimum["natural"]
+        point = optimum["nature"].iloc[0]
     return View(findings, response, runs, setting, point)
 
 
@@ -120,11 +106,9 @@ class Plane:
     """A grid of settings on new axes."""
 
     axes: Axes
-    varied: Sequence[int]
     x: Floats
     y: Floats
     settings: Floats
-    shape: float
 
     def contour(self, z: Floats, levels: Any, **style: Any) -> Any:
         return self.axes.contour(self.x, self.y, z.reshape(self.x.shape), levels, **style)
@@ -144,16 +128,12 @@ def plane(view: View, varied: Sequence[int]) -> Plane:
         low = np.array([factor.low for factor in factors])
         room = max(view.setting[varied].sum() - low.sum(), 1e-9)
         along, up = np.meshgrid(*[np.linspace(0, 1, _GRID)] * 2)
-        shares, corners = (
-            np.stack([(1 - up) * (1 - along), (1 - up) * along, up], -1),
-            np.array([[0, 0], [1, 0], [0.5, _HEIGHT]]),
-        )
+        shares = np.stack([(1 - up) * (1 - along), (1 - up) * along, up], -1)
+        corners = np.array([[0, 0], [1, 0], [0.5, _HEIGHT]])
         (x, y), values = np.moveaxis(shares @ corners, -1, 0), list(np.moveaxis(low + room * shares, -1, 0))
         runs = runs[(runs > low).any(axis=1)] - low
-        runs, point = (
-            runs / runs.sum(axis=1, keepdims=True) @ corners,
-            (view.setting[varied] - low) / room @ corners,
-        )
+        runs = runs / runs.sum(axis=1, keepdims=True) @ corners
+        point = (view.setting[varied] - low) / room @ corners
         axes = new_axes("")
         axes.set(xlim=(-0.05, 1.05), ylim=(-0.1, 1))
         axes.set_axis_off()
@@ -162,7 +142,7 @@ def plane(view: View, varied: Sequence[int]) -> Plane:
             text = printable(f"{factor.name[:20]} = {factor.low + room:.4g}")
             axes.text(across, high + (0.06 if high else -0.06), text, ha=side, va="center")
     settings = view.at({index: each.ravel() for index, each in zip(varied, values, strict=True)})
-    found = Plane(axes, varied, x, y, settings, 1)
+    found = Plane(axes, x, y, settings)
     if (beyond := outside(view, settings)).min() < 0 < beyond.max():
         found.contour(beyond, [0], colors=INK, linewidths=0.7, linestyles="dashed", zorder=3)
         axes.plot([], [], "--", color=INK, lw=0.7, label="edge of the region")
@@ -180,12 +160,8 @@ def outside(view: View, settings: Floats) -> Floats:
     X = view.response.inputs(np.nan_to_num(settings))
     amounts = [index for index, factor in enumerate(view.design.factors) if not factor.levels]
     low, high = np.array([(factor.low, factor.high) for factor in view.design.factors])[amounts].T
-    excess = (
-        np.column_stack(
-            [np.abs(2 * X[:, amounts] - low - high) / (high - low), np.sqrt(view.design.reach(X))]
-        )
-        - 1.001
-    )
+    coded = np.abs(2 * X[:, amounts] - low - high) / (high - low)
+    excess = np.column_stack([coded, np.sqrt(view.design.reach(X))]) - 1.001
     return excess[:, (np.ptp(excess, axis=0) > 1e-9) | (excess[0] > 0)].max(axis=1, initial=-1)
 
 
@@ -196,17 +172,11 @@ def contours(view: View, varied: Sequence[int]) -> Plot:
     bands = grid.fill(z, levels, cmap="Blues", alpha=0.6)
     lines = grid.contour(z, levels, colors=GREY, linewidths=0.4, linestyles="solid")
     _label_lines(grid.axes, lines, decimals_for(levels[1] - levels[0], 1))
-    return Plot(
-        grid.axes,
-        f"Contours over {series(names)}",
-        view.heading(),
-        f"The fitted {findings.response}{view.held(varied)}. Beyond the region, it is an extrapolation.",
-        pd.DataFrame(
-            np.column_stack([grid.settings[:, varied], z]), columns=[*names, f"fitted {findings.response}"]
-        ),
-        shape=1,
-        shades=(bands, f"Fitted {labelled(findings.response, findings.unit)}"),
-    )
+    title, fitted = f"Contours over {series(names)}", f"fitted {findings.response}"
+    caption = f"The {fitted}{view.held(varied)}. Beyond the region, it is an extrapolation."
+    data = pd.DataFrame(np.column_stack([grid.settings[:, varied], z]), columns=[*names, fitted])
+    shades = bands, f"Fitted {labelled(findings.response, findings.unit)}"
+    return Plot(grid.axes, title, view.heading(), caption, data, shape=1, shades=shades)
 
 
 def _label_lines(axes: Axes, lines: ContourSet, decimals: int) -> None:
@@ -226,9 +196,8 @@ def _label_lines(axes: Axes, lines: ContourSet, decimals: int) -> None:
             best = free[np.minimum.reduce([to_labels, to_marks, to_edge])[free].argmax()]
             placed = np.vstack([placed, shares[best]])
             box = {"fc": "white", "ec": "none", "alpha": 0.7, "pad": 0.8}
-            axes.text(
-                points[best, 0], points[best, 1], text, size=SMALL - 0.5, ha="center", va="center", bbox=box
-            )
+            x, y = points[best]
+            axes.text(x, y, text, size=SMALL - 0.5, ha="center", va="center", bbox=box)
 
 
 def curve(view: View, varied: Sequence[int]) -> Plot:
@@ -237,9 +206,8 @@ def curve(view: View, varied: Sequence[int]) -> Plot:
     shown, factor = findings.results.shown[findings.response], view.design.factors[index]
     x = np.linspace(factor.low, factor.high, 5 * _GRID)
     z = view.predict(view.at({index: x} | {other: view.setting[varied].sum() - x for other in varied[1:]}))
-    runs = pd.DataFrame(
-        {"sample": shown.samples, "setting": view.runs[:, index], "reference": shown.references}
-    )
+    runs = pd.DataFrame({"sample": shown.samples, "setting": view.runs[:, index]})
+    runs["reference"] = shown.references
     axes = new_axes(view.label(index), labelled(findings.response, findings.unit))
     axes.plot(x, z, color=BLUE, label="fitted")
     mark_samples(axes, runs, "setting", "reference", "calibration", "runs", len(runs))

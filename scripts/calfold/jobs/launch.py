@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -114,12 +115,8 @@ def announce_failure(plan: Plan) -> None:
     """Bring the first job's own message out from under Snakemake's."""
     for job in plan.jobs.values():
         text = job.log.read_text(encoding="utf-8", errors="replace") if job.log.exists() else ""
-        if (start := f"\n{text}".find("\nerror: ")) >= 0:
-            print(f"\n{text[start:].rstrip()}\n", file=sys.stderr, flush=True)
-            return
         if "Traceback" in text:
-            print(
-                f"\nerror: the job '{job.name}' failed through a fault in calfold. See {job.log}.\n",
-                file=sys.stderr,
-            )
+            text += f"\nerror: the job '{job.name}' failed through a fault in calfold. See {job.log}."
+        if error := re.search("^error: .*", text, re.MULTILINE | re.DOTALL):
+            print(f"\n{error[0].rstrip()}\n", file=sys.stderr, flush=True)
             return

@@ -7,7 +7,7 @@ from calfold.base.format import slugs
 from calfold.jobs.plan import Plan
 from calfold.methods.study import Study
 from calfold.versions.atomic import partial_beside, remove
-from calfold.versions.digests import visible_files
+from calfold.versions.digests import files_in
 from calfold.versions.inputs import input_paths
 
 MAX_PATH = 259
@@ -17,14 +17,10 @@ _MARGIN = 24  # for a file's temporary name, and for the words in a figure's
 def check_path_length(study: Study, plan: Plan) -> None:
     response, model = (max(slugs(names).values(), key=len) for names in (study.data.responses, study.models))
     figure = Path("figures", response, model)
-    paths = [
-        *plan.files(),
-        partial_beside(plan.home / plan.version) / figure,
-        plan.job("figures").output() / figure,
-    ]
+    paths = [*plan.files(), partial_beside(plan.home / plan.version) / figure]
+    paths.append(plan.job("figures").output() / figure)
     for path in input_paths(study).values():
-        files = visible_files(path) if path.is_dir() else [path]
-        paths += [plan.job("snapshot").output() / file.relative_to(path.parent) for file in files]
+        paths += [plan.job("snapshot").output() / file.relative_to(path.parent) for file in files_in(path)]
     length = max(len(str(path.absolute())) for path in paths) + _MARGIN
     if length <= MAX_PATH:
         return

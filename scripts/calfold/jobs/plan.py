@@ -8,6 +8,7 @@ from typing import Any
 
 from calfold.base.errors import InputError
 from calfold.base.format import slugs
+from calfold.base.parts import Part
 from calfold.jobs import effort
 from calfold.jobs.cache import trim
 from calfold.jobs.job import SPLIT_FILES, Job, leaves, map_leaves
@@ -16,10 +17,10 @@ from calfold.methods.study import Study
 from calfold.results.scorings import Provenance, read_scorings
 from calfold.versions import digests
 from calfold.versions.calibrated import calibrated_before
-from calfold.versions.digests import digest
+from calfold.versions.digests import NUMERICAL_LIBRARIES, digest, files_in
 from calfold.versions.inputs import input_paths, with_paths
 
-FIGURE_PARTS = 2
+FIGURE_PARTS = Part(0, 2), Part(1, 2)
 
 
 @dataclass(frozen=True)
@@ -44,17 +45,14 @@ class Plan:
 
     def files(self) -> list[Path]:
         """All that the run keeps in its work folder."""
-        return [
-            self.file,
-            *(path for job in self.jobs.values() for path in (*job.outputs(), job.log, job.file)),
-        ]
+        own = (path for job in self.jobs.values() for path in (*job.outputs(), job.log, job.file))
+        return [self.file, *own]
 
     def job(self, stage: str, wildcards: Any = ()) -> Job:
         """Without wildcards, the stage's only job."""
         if wildcards:
-            return self.jobs[
-                "/".join([stage, *filter(None, map(wildcards.get, ("response", "model", "key")))])
-            ]
+            place = filter(None, map(wildcards.get, ("response", "model", "key")))
+            return self.jobs["/".join([stage, *place])]
         return next(job for job in self.jobs.values() if job.stage == stage)
 
     def inputs(self, stage: str, source: str) -> Callable[[Any], list[str]]:
@@ -79,9 +77,8 @@ class Plan:
             return int(1000 + 20 * self.megabytes) * 2 ** (attempt - 1)
 
         def minutes(wildcards: Any, attempt: int) -> int:
-            return int(10 + (self.megabytes + 10 * self.job(stage, wildcards).seconds) / 60) * 3 ** (
-                attempt - 1
-            )
+            seconds = self.megabytes + 10 * self.job(stage, wildcards).seconds
+            return int(10 + seconds / 60) * 3 ** (attempt - 1)
 
         return {"mem_mb": memory, "runtime": minutes}
 
@@ -94,10 +91,7 @@ class Planner:
     def __init__(self, study: Study, source: str, work: Path, megabytes: float) -> None:
         self.study, self.source, self.work, self.megabytes = study, source, work, megabytes
         self.code, self.libraries = digests.code_digests(), digests.library_versions()
-        self.numerical = [
-            self.code["numerical"],
-            [self.libraries[name] for name in digests.NUMERICAL_LIBRARIES],
-        ]
+        self.numerical = [self.code["numerical"], [self.libraries[name] for name in NUMERICAL_LIBRARIES]]
         self.slugs = slugs(study.data.responses), slugs(study.models)
         self.jobs: dict[str, Job] = {}
 
@@ -121,13 +115,11 @@ class Planner:
         job = Job(stage, place, key, inputs, settings, self.work, self.code["all"], subject, seconds)
         return self.jobs.setdefault(job.name, job)
 
-    def response(self, blocks: dict[str, Path], response: str) -> dict[str, Any]:
-        """Add the jobs of one response, and give their files."""
+    def response(self, blocks: dict[str, Path], response: str) -> tuple[Path, dict[str, Any]]:
+        """Add the jobs of one response. Gives the file of its winner, and those of each model."""
         models = {name: self._model(blocks, response, name) for name in self.study.models}
-        choices = {
-            key: {name: made[key] for name, made in models.items()} for key in ("chosen", "outer_folds")
-        }
-        return {"winner": self.add("winner", choices, {}, of=(response,)).output(), "models": models}
+        choices = {key: {name: models[name][key] for name in models} for key in ("chosen", "outer_folds")}
+        return self.add("winner", choices, {}, of=(response,)).output(), models
 
     def _model(self, blocks: dict[str, Path], response: str, name: str) -> dict[str, Any]:
         study, method, of = self.study, self.study.models[name], (response, name)
@@ -137,33 +129,28 @@ class Planner:
 
         def in_parts(stage: str, settings: dict[str, Any], seconds: float, most: int) -> list[Path]:
             count = effort.part_count(seconds, most)
-            parts = [settings | model | {"part": [index, count]} for index in range(count)]
+            parts = [settings | model | {"part": Part(index, count)} for index in range(count)]
             return [self.add(stage, block, part, of=of, seconds=seconds / count).output() for part in parts]
 
         pieces = max(len(method.chains()), 1 if method.shares_work else method.count_settings())
         parts = in_parts("cross_validate", {"rule": study.selection.leading}, seconds, pieces)
         chosen = self.add("select", block | {"candidates": parts}, model | choosing, of=of).output()
-        double, permuted, predicted = [], [], []
+        double, permuted = [], []
         if study.checks.double_cv:
             outer, asked = getattr(study.folds, "k", 30), study.checks.double_cv is True
             double = in_parts("double_cv", choosing | {"asked": asked}, seconds * outer, outer)
         shuffles, asked = method.shuffles(study.checks.shuffles)
         if shuffles:
-            settings = choosing | {"shuffles": shuffles, "asked": asked}
+            settings = choosing | {"count": shuffles, "asked": asked}
             work = effort.permutation_work(method, study.folds, seconds, shuffles)
             permuted = in_parts("permute", settings, *work)
-        inputs = block | {"chosen": chosen, "outer_folds": double}
-        fit = self.add("fit", inputs, model, of=of, seconds=seconds).output()
+        choices = {"chosen": chosen, "outer_folds": double}
+        fit = self.add("fit", block | choices, model, of=of, seconds=seconds).output()
+        outcome = choices | {"shuffles": permuted, "fit": fit}
         if study.split.method != "none" and not study.split.sealed:
-            inputs = {"fit": fit, "prediction": blocks["prediction"]}
-            predicted = [self.add("predict", inputs, {"response": response}, of=of).output()]
-        return {
-            "chosen": chosen,
-            "outer_folds": double,
-            "shuffles": permuted,
-            "fit": fit,
-            "assessment": predicted,
-        }
+            inputs = {"fit": fit, "block": blocks["prediction"]}
+            outcome["assessment"] = self.add("predict", inputs, {"response": response}, of=of).output()
+        return outcome
 
 
 def plan_study(study: Study, source: str, work: Path, results: Path = Path("results")) -> Plan:
@@ -171,12 +158,7 @@ def plan_study(study: Study, source: str, work: Path, results: Path = Path("resu
     paths = input_paths(study)
     try:
         inputs = {role: digests.input_digest(path) for role, path in paths.items()}
-        files = [
-            file
-            for path in paths.values()
-            for file in (digests.visible_files(path) if path.is_dir() else [path])
-        ]
-        megabytes = sum(file.stat().st_size for file in files) / 1e6
+        megabytes = sum(file.stat().st_size for path in paths.values() for file in files_in(path)) / 1e6
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}. Name a file that can be read.") from None
     planner = Planner(study, source, work, megabytes)
@@ -194,37 +176,25 @@ def plan_study(study: Study, source: str, work: Path, results: Path = Path("resu
     settings = {"data": study.data, "digests": inputs, "sheet": sheet, "reserved": reserved}
     read = planner.add("read", {"snapshot": snapshot}, settings, keyed_by=[reading, sheet, reserved])
     splitting = {key: value for key, value in config["split"].items() if key != "sealed"}
-    linking: dict[str, Any] = {
-        "group": study.data.group,
-        "duplicates": study.data.duplicates,
-        "seed": study.seed,
-    }
-    settings = {"split": study.split} | linking
+    linking = {"group": study.data.group, "duplicates": study.data.duplicates, "seed": study.seed}
+    settings = {"split": study.split, **linking}
     split = planner.add("split", {"dataset": read.output()}, settings, keyed_by=[splitting, linking])
     blocks = {part: split.output(part) for part in SPLIT_FILES}
 
     history = list(takewhile(lambda row: row.get("version") != version, read_scorings(home / "scorings.csv")))
     configuration = digest([reading, splitting, study.folds, study.models, study.selection, study.seed])[:12]
     past = Provenance(version, planner.libraries, configuration, history, calibrated_before(home, version))
-    found = {"responses": {response: planner.response(blocks, response) for response in study.data.responses}}
-    metrics = planner.add(
-        "metrics", blocks | found, {"study": study, "provenance": past}, keyed_by=vars(past)
-    )
+    found: dict[str, Any] = {"blocks": blocks, "winners": {}, "outcomes": {}}
+    for response in study.data.responses:
+        found["winners"][response], found["outcomes"][response] = planner.response(blocks, response)
+    metrics = planner.add("metrics", found, {"study": study, "provenance": past}, keyed_by=vars(past))
     shown = {"results": metrics.output()}
-    tables = planner.add("tables", shown | blocks | {"dataset": read.output()}, {}).output()
-    figures = [
-        planner.add("figures", shown, {"part": [i, FIGURE_PARTS]}).output() for i in range(FIGURE_PARTS)
-    ]
+    tables = planner.add("tables", shown | {"blocks": blocks, "dataset": read.output()}, {}).output()
+    figures = [planner.add("figures", shown, {"part": part}).output() for part in FIGURE_PARTS]
     report = planner.add("report", shown | {"figures": figures}, {}).output()
-    provenance = {
-        "version": version,
-        "libraries": planner.libraries,
-        "digests": {
-            "inputs": inputs,
-            "config": digest(with_paths(study, dict.fromkeys(paths, ""))),
-            "code": planner.code,
-        },
-    }
+    unplaced = digest(with_paths(study, dict.fromkeys(paths, "")))
+    own = {"inputs": inputs, "config": unplaced, "code": planner.code}
+    provenance = {"version": version, "libraries": planner.libraries, "digests": own}
     settings = {"study": study, "provenance": provenance, "home": home, "work": work}
     planner.add("publish", {"folders": [tables, *figures, report]}, settings, key=version)
     finished = (home / version).exists() and not digests.find_damage(home / version)

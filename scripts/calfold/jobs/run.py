@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from calfold.base.errors import InputError
-from calfold.jobs import stages
 from calfold.jobs.cache import cached
 from calfold.jobs.job import FOLDER_STAGES, SPLIT_FILES, Job, map_leaves
+from calfold.jobs.stages import call_stage
 from calfold.versions.digests import code_digests
 
 
@@ -27,15 +27,15 @@ def store(value: Any, path: Path) -> None:
 
 
 def run_job(job: Job, before_storing: Callable[[Job], None] = lambda job: None) -> None:
-    stage, arguments = getattr(stages, job.stage), map_leaves(job.inputs, load) | job.settings
+    arguments = map_leaves(job.inputs, load) | job.settings
     try:
         if job.stage in FOLDER_STAGES:
             with cached(job.output()) as folder:
                 folder.mkdir()
-                stage(**arguments, folder=folder)
+                call_stage(job.stage, arguments | {"folder": folder})
                 before_storing(job)
             return
-        result = stage(**arguments)
+        result = call_stage(job.stage, arguments)
     except InputError as error:
         named_already = job.stage in ("snapshot", "read", "publish")
         raise error if named_already else InputError(f"{job.subject}: {error}") from None

@@ -105,9 +105,8 @@ class Design:
         for tried in (terms, tuple(term for term in terms if len(term) == 1)):
             if tried and not aliased_columns(X := replace(self, terms=tried).expand(runs)):
                 projection = whitening_projection(X)
-                return replace(
-                    self, region=Region(tried, projection, float(projection.distances(X)[0].max()))
-                )
+                limit = float(projection.distances(X)[0].max())
+                return replace(self, region=Region(tried, projection, limit))
         return self
 
     def reach(self, X: Floats) -> Floats:
@@ -126,14 +125,15 @@ class Design:
         rounding = 1e-9 * (high - low)
         inside = ((low - rounding <= X) & (high + rounding >= X)).all(axis=1) & (self.reach(X) <= 1 + _MARGIN)
         if mixture := self.mixture:
-            inside &= np.abs(X[:, list(mixture.parts)].sum(axis=1) - mixture.total) <= mixture.slack * (
-                1 + 1e-9
-            )
+            sums = X[:, list(mixture.parts)].sum(axis=1)
+            inside &= np.abs(sums - mixture.total) <= mixture.slack * (1 + 1e-9)
         return inside
 
 
-def with_indicators(inputs: Floats, predictors: Predictors) -> Floats:
-    """Each categorical predictor as a column for each of its levels but the first."""
+def model_terms(inputs: Floats, predictors: Predictors, design: Design | None) -> Floats:
+    """Without a design, a categorical predictor gets a column for each of its levels but the first."""
+    if design is not None:
+        return design.expand(inputs)
     if not predictors.levels:
         return inputs
     columns = zip(predictors.names, inputs.T, strict=True)

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from calfold.base.arrays import Floats
-from calfold.methods.design import Design, term_predictors, with_indicators
+from calfold.methods.design import Design, model_terms, term_predictors
 from calfold.methods.table import AnyRegression
 from calfold.preprocessing.axis import axis_of
 from calfold.preprocessing.chain import FittedSteps, apply_chain
@@ -19,26 +21,20 @@ class Fitted:
 
     def holds(self) -> list[str]:
         """What it keeps of each calibration sample, for whoever would share the model."""
-        return sorted(
-            {kept for each in (self, *self.members) for kept in getattr(each.regression, "holds", ())}
-        )
+        regressions = (each.regression for each in (self, *self.members))
+        return sorted({kept for each in regressions for kept in getattr(each, "holds", ())})
 
     def preprocess(self, inputs: Floats, predictors: Predictors) -> Floats:
-        X = self.design.expand(inputs) if self.design else with_indicators(inputs, predictors)
-        return (
-            apply_chain(self.steps, X, axis_of(term_predictors(predictors, self.design)))[0]
-            if self.steps
-            else X
-        )
+        X = model_terms(inputs, predictors, self.design)
+        if not self.steps:
+            return X
+        return apply_chain(self.steps, X, axis_of(term_predictors(predictors, self.design)))[0]
 
     def predict(self, inputs: Floats, predictors: Predictors, preprocessed: Floats | None = None) -> Floats:
         if self.regression is None:
-            return sum(
-                (each.weight * each.predict(inputs, predictors) for each in self.members), 0 * inputs[:, 0]
-            )
-        return self.regression.predict(
-            self.preprocess(inputs, predictors) if preprocessed is None else preprocessed
-        )
+            return np.sum([each.weight * each.predict(inputs, predictors) for each in self.members], axis=0)
+        X = self.preprocess(inputs, predictors) if preprocessed is None else preprocessed
+        return self.regression.predict(X)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -114,13 +114,10 @@ class Gp(FoldwiseMethod):
         if self.metric == "ard":
             names = dict.fromkeys(self.kernels or ("rbf", "matern52"))
             return tuple(Setting(f"{_NAMES[name]} kernel", {"kernel": name}) for name in names)
-        return tuple(
-            Setting(
-                f"{_NAMES[name]} kernel, length scale {length:g}, penalty {penalty:g}",
-                {"kernel": name, "length_scale": length, "penalty": penalty},
-            )
-            for (name, length), penalty in itertools.product(self._kernels(), self._penalties())
-        )
+        grid = itertools.product(self._kernels(), self._penalties())
+        values = ({"kernel": name, "length_scale": length, "penalty": each} for (name, length), each in grid)
+        label = "{} kernel, length scale {length_scale:g}, penalty {penalty:g}"
+        return tuple(Setting(label.format(_NAMES[str(v["kernel"])], **v), v) for v in values)
 
     def count_settings(self) -> int:
         return len(self.settings()) if self.metric == "ard" else len(self._kernels()) * len(self._penalties())
@@ -145,6 +142,7 @@ class Gp(FoldwiseMethod):
         """For each kernel: a column of coefficients and an intercept for each of its penalties."""
         x, weights, metric = standardise(X, self.autoscales), None, self.metric or "euclidean"
         T, rotations = x.Z * x.weights if self.autoscales else x.Z, x.weights
+        most = _MOST_POINTS[metric]
         if metric == "intervals":
             T, rotations, weights = _interval_scores(T, y)
             rotations *= x.weights[:, None]
@@ -154,9 +152,7 @@ class Gp(FoldwiseMethod):
                 penalties = np.array([noise])
             else:
                 lengths = np.array(length * (_typical_distance(T) if metric == "euclidean" else 1))
-            points, B, intercepts = kernels.fit(
-                kernel, T / lengths, y, penalties, _MOST_POINTS[metric], weights
-            )
+            points, B, intercepts = kernels.fit(kernel, T / lengths, y, penalties, most, weights)
             plain = weights is None and len(points) == len(y)
             ratio = float(penalties[0]) if plain else None
             yield KernelSum(x.centre, rotations / lengths, kernel, points, B, 0.0, ratio), intercepts

@@ -81,23 +81,17 @@ class LatentMethod(LinearMethod, SpectralMethod):
     def check_size(self, rows: int, columns: int) -> None:
         if rows < 2:
             raise InputError("a fold leaves one row to train on, which is too few. Add samples or folds.")
-        if self.most > (most := min(rows - 1, columns)):
-            cause = (
-                f"the predictors number {most}"
-                if columns == most
-                else f"a fold has only {rows} training rows"
-            )
-            raise TooManyComponents(f"{self._key()} is {self.most}, but {cause}.", self._key(), most)
+        most, key = min(rows - 1, columns), self._key()
+        why = f"the predictors number {most}" if columns == most else f"a fold has only {rows} training rows"
+        if self.most > most:
+            raise TooManyComponents(f"{key} is {self.most}, but {why}.", key, most)
 
     def check_rank(
         self, X: Floats, y: Floats, folds: Sequence[Ints], after: str, settings: Sequence[Setting]
     ) -> None:
         needed = settings[-1].values["components"]
-        most = int(
-            np.isfinite(self.engine.cross_validate(X, y[:, None], folds, needed, self.scale))
-            .all(axis=(0, 1))
-            .sum()
-        )
+        predictions = self.engine.cross_validate(X, y[:, None], folds, needed, self.scale)
+        most = int(np.isfinite(predictions).all(axis=(0, 1)).sum())
         if not most:
             raise InputError(
                 f"{after}the predictors do not vary among a fold's training rows. Add samples that differ"

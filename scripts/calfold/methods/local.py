@@ -75,13 +75,9 @@ class Local(FoldwiseMethod):
 
     def settings(self) -> tuple[Setting, ...]:
         grid = dict.fromkeys(itertools.product(self.neighbours, self.bandwidths, self.components))
-        return tuple(
-            Setting(
-                f"{k} neighbours, bandwidth {h:g}, up to {a} components",
-                {"neighbours": k, "bandwidth": h, "components": a},
-            )
-            for k, h, a in grid
-        )
+        label = "{neighbours} neighbours, bandwidth {bandwidth:g}, up to {components} components"
+        values = ({"neighbours": k, "bandwidth": h, "components": a} for k, h, a in grid)
+        return tuple(Setting(label.format_map(each), each) for each in values)
 
     def count_settings(self) -> int:
         return len(self.neighbours) * len(self.bandwidths) * len(self.components)

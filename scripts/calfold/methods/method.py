@@ -66,6 +66,10 @@ class Method(Section):
     def fit(self, X: Floats, y: Floats, setting: Setting) -> Regression:
         raise NotImplementedError
 
+    def predict_settings(self, X: Floats, y: Floats, new: Floats, settings: Sequence[Setting]) -> Floats:
+        """(len(new), settings), from a fit on X and y."""
+        return np.column_stack([self.fit(X, y, setting).predict(new) for setting in settings])
+
     def cross_validate(
         self, X: Floats, Y: Floats, folds: Sequence[Ints], settings: Sequence[Setting]
     ) -> Floats:
@@ -75,10 +79,9 @@ class Method(Section):
         """
         predictions = np.full((*Y.shape, len(settings)), np.nan)
         for held in folds:
-            X_train, Y_train = np.delete(X, held, axis=0), np.delete(Y, held, axis=0)
-            for response, index in np.ndindex(predictions.shape[1:]):
-                regression = self.fit(X_train, Y_train[:, response], settings[index])
-                predictions[held, response, index] = regression.predict(X[held])
+            X_train = np.delete(X, held, axis=0)
+            for response, y in enumerate(np.delete(Y, held, axis=0).T):
+                predictions[held, response] = self.predict_settings(X_train, y, X[held], settings)
         return predictions
 
     def cross_validate_rescaled(
@@ -129,6 +132,14 @@ class Method(Section):
     def design(self, predictors: Predictors, inputs: Floats) -> Design | None:
         """The terms that stand in for the predictors."""
         return None
+
+    def reduced(self, design: Design, X: Floats, y: Floats) -> tuple["Method", Design, bool]:
+        """The method and terms that are left after any reduction, and whether these stand out from noise."""
+        return self, design, True
+
+    @property
+    def takes_whole_plots(self) -> bool:
+        return False
 
     def bind(self, predictors: Predictors, seed: int) -> Self:
         bound = self.model_copy()

@@ -15,15 +15,23 @@ class Projection:
     rotations: Floats  # (p, A); the calibration scores are uncorrelated, with unit variance
     loadings: Floats | None  # (p, A); None where the scores span every predictor
 
-    def distances(self, X: Floats) -> tuple[Floats, Floats]:
-        """T² and Q of each row."""
+    def decompose(self, X: Floats) -> tuple[Floats, Floats]:
+        """Each row's scores, and what they leave of the scaled row."""
         Z = (X - self.centre) / self.scale
         scores = Z @ self.rotations
-        t2 = np.einsum("ij,ij->i", scores, scores)
-        if self.loadings is None or scores.shape[1] == Z.shape[1]:
-            return t2, np.zeros(len(X))
-        Z -= scores @ self.loadings.T
-        return t2, np.einsum("ij,ij->i", Z, Z)
+        Z -= Z if self.loadings is None or scores.shape[1] == Z.shape[1] else scores @ self.loadings.T
+        return scores, Z
+
+    def distances(self, X: Floats) -> tuple[Floats, Floats]:
+        """T² and Q of each row."""
+        scores, left = self.decompose(X)
+        return np.vecdot(scores, scores), np.vecdot(left, left)
+
+    @property
+    def deviations(self) -> Floats:
+        """Of the scores, in the units of the scaled rows."""
+        assert self.loadings is not None
+        return np.linalg.norm(self.loadings, axis=0)
 
     def leverage(self, X: Floats, n: int) -> Floats:
         return 1 / n + self.distances(X)[0] / (n - 1)

@@ -27,9 +27,8 @@ class Reduction:
         self.blocks = np.array([design.factors[term[0]].block for term in terms])
         self.orders = np.array(list(map(len, terms)))[self.term_of]
         self.forced = self.blocks | [design.is_linear_blending(term) for term in terms]
-        self.own, self.with_family = (
-            _padded(each[:, self.term_of]) for each in (np.eye(len(terms), dtype=bool), self.family)
-        )
+        self.own = _padded(np.eye(len(terms), dtype=bool)[:, self.term_of])
+        self.with_family = _padded(self.family[:, self.term_of])
         flat = design.mixture is None and not design.has_squares
         lines = [len(term) == 1 and not design.factors[term[0]].levels for term in terms]
         self.lines = np.array(lines)[self.term_of] & flat
@@ -37,9 +36,7 @@ class Reduction:
     def choose(self, X: Floats, y: Floats) -> Bools:
         """Which terms stay. If none passes, the strongest does."""
         gram, df = self._correlations(X, y)
-        start = (
-            np.ones(len(self.forced), dtype=bool) if _has_spare_runs(gram, df) else self._forward(gram, df)
-        )
+        start = np.ones_like(self.forced) if _has_spare_runs(gram, df) else self._forward(gram, df)
         if ((kept := self._backward(gram, df, start)) & ~self.blocks).any():
             return kept
         return kept | self.family[np.argmin(self._entry(gram, df, kept, 1) + 3 * self.blocks)]
@@ -50,9 +47,8 @@ class Reduction:
         if (self._forward(gram, df) & ~self.forced).any():
             return True
         tested = np.ones_like(self.forced) if _has_spare_runs(gram, df) else self.forced
-        (gain, base), sizes = _quadratic_forms(
-            gram, gram[-1], _padded(np.array([tested, self.blocks])[:, self.term_of])
-        )
+        sets = _padded(np.array([tested, self.blocks])[:, self.term_of])
+        (gain, base), sizes = _quadratic_forms(gram, gram[-1], sets)
         return bool(_p_values(gain - base, sizes[0] - sizes[1], gram[-1, -1] - gain, df - sizes[0]) < LEVEL)
 
     def _correlations(self, X: Floats, y: Floats) -> tuple[Floats, int]:
@@ -62,11 +58,8 @@ class Reduction:
         df = len(y) - 1
         # Curvature that no term can fit must not pass for noise.
         centre = (np.abs(X[:, self.lines]) < 0.1).all(axis=1)
-        if (
-            self.lines.sum() > 1
-            and 0 < centre.sum() < len(y)
-            and (np.abs(X[~centre][:, self.lines]) > 0.9).all()
-        ):
+        corners = (np.abs(X[~centre][:, self.lines]) > 0.9).all()
+        if self.lines.sum() > 1 and 0 < centre.sum() < len(y) and corners:
             contrast = centre - centre.mean()
             Z, df = Z - np.outer(contrast, contrast @ Z) / (contrast @ contrast), df - 1
         lengths = np.linalg.norm(Z, axis=0)
@@ -80,9 +73,8 @@ class Reduction:
         """
         kept, best, weak = self.forced, self.forced, 0
         # Of full aliases, the simplest gets the credit.
-        aliased = ((np.abs(gram[:-1, :-1]) > 1 - _SINGULAR) & (self.orders < self.orders[:, None])).any(
-            axis=1
-        )
+        alike = np.abs(gram[:-1, :-1]) > 1 - _SINGULAR
+        aliased = (alike & (self.orders < self.orders[:, None])).any(axis=1)
         barred = self.family[:, self.term_of[aliased]].any(axis=1)
         while (p := np.where(barred, 2, self._entry(gram, df, kept, 2))).min() <= 1:
             kept = kept | self.family[np.argmax(p <= p.min() * (1 + 1e-6))]
@@ -133,10 +125,8 @@ def _padded(masks: Bools) -> Ints:
 def _quadratic_forms(A: Floats, b: Floats, sets: Ints) -> tuple[Floats, Ints]:
     """bₛᵀ Aₛₛ⁻¹ bₛ for each set s of columns, NaN where Aₛₛ is singular; and the size of s."""
     real = sets >= 0
-    blocks = np.where(
-        real[:, :, None] & real[:, None], A[sets[:, :, None], sets[:, None]], np.eye(sets.shape[1])
-    )
-    values, vectors = np.linalg.eigh(blocks)
+    inner = A[sets[:, :, None], sets[:, None]]
+    values, vectors = np.linalg.eigh(np.where(real[:, :, None] & real[:, None], inner, np.eye(sets.shape[1])))
     squares = np.square(np.einsum("sij,si->sj", vectors, b[sets] * real))
     return (squares / np.where(values > _SINGULAR, values, np.nan)).sum(axis=1), real.sum(axis=1)
 

@@ -1,12 +1,11 @@
 """A scikit-learn regressor, kept as its setting and training data. Only a regressor's name can be given."""
 
-import importlib
 import itertools
 import math
 import warnings
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, StrictInt, ValidationInfo, model_validator
@@ -19,32 +18,10 @@ from calfold.base.papers import Paper
 from calfold.base.wording import series
 from calfold.config.section import Candidates
 from calfold.methods.method import Cite, Setting, SpectralMethod, Structure
-from calfold.methods.projection import (
-    centre_and_scale,
-)
+from calfold.methods.projection import centre_and_scale
 from calfold.preprocessing.step import describe_parameter
+from calfold.read.stored import as_tuples
 
-_MODULES = (
-    "svm",
-    "linear_model",
-    "neighbors",
-    "kernel_ridge",
-    "gaussian_process",
-    "tree",
-    "ensemble",
-    "neural_network",
-    "cross_decomposition",
-    "dummy",
-)
-_PAPER = Paper(
-    "pedregosa2011",
-    author="Pedregosa, F. and Varoquaux, G. and others",
-    year="2011",
-    title="Scikit-learn: machine learning in Python",
-    journal="Journal of Machine Learning Research",
-    volume="12",
-    pages="2825--2830",
-)
 _Value = bool | int | float | str | tuple[int | float, ...] | None
 _SMOOTHNESS = {"rbf": np.inf, "matern": 2.5}  # of a Gaussian process's Matérn kernel
 
@@ -110,16 +87,12 @@ class Estimator:
                 )
         if "n_jobs" in self.parameters:
             raise InputError("grid: the workflow shares out the cores. Remove n_jobs, and raise --cores.")
-        parameters = {
-            name: tuple(value) if isinstance(value, list) else value
-            for name, value in self.parameters.items()
-        }
+        parameters = as_tuples(self.parameters)
         if "random_state" in known and parameters.get("random_state") is None:
             parameters["random_state"] = self.seed
         if kind.__name__ == "GaussianProcessRegressor" and isinstance(parameters.get("kernel"), str):
-            parameters = (
-                {"normalize_y": True} | parameters | {"kernel": _kernel(self.parameters["kernel"], Z)}
-            )
+            parameters["kernel"] = _kernel(parameters["kernel"], Z)
+            parameters.setdefault("normalize_y", True)
         return regressor.set_params(**parameters)
 
 
@@ -136,7 +109,15 @@ class ScikitLearn(SpectralMethod):
 
     words = "a scikit-learn regressor"
     stored = Estimator
-    paper = _PAPER
+    paper: ClassVar[Paper] = Paper(
+        "pedregosa2011",
+        author="Pedregosa, F. and Varoquaux, G. and others",
+        year="2011",
+        title="Scikit-learn: machine learning in Python",
+        journal="Journal of Machine Learning Research",
+        volume="12",
+        pages="2825--2830",
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -153,12 +134,8 @@ class ScikitLearn(SpectralMethod):
         return math.prod(map(len, self.grid.values()))
 
     def settings(self) -> tuple[Setting, ...]:
-        points = (
-            dict(zip(self.grid, values, strict=True)) for values in itertools.product(*self.grid.values())
-        )
-        return tuple(
-            Setting(", ".join(itertools.starmap(describe_parameter, p.items())), {"grid": p}) for p in points
-        )
+        points = [dict(zip(self.grid, each, strict=True)) for each in itertools.product(*self.grid.values())]
+        return tuple(Setting(", ".join(map(describe_parameter, p, p.values())), {"grid": p}) for p in points)
 
     def fit(self, X: Floats, y: Floats, setting: Setting) -> Estimator:
         return Estimator(self.estimator, setting.values["grid"], self.scale, self._seed, X, y)
@@ -172,11 +149,8 @@ class ScikitLearn(SpectralMethod):
         edges = []
         for name, value in setting.values["grid"].items():
             tried: set[Any] = set(self.grid[name])
-            if (
-                len(tried) > 2
-                and all(type(v) in (int, float) for v in tried)
-                and value in (min(tried), max(tried))
-            ):
+            numeric = all(type(each) in (int, float) for each in tried)
+            if numeric and len(tried) > 2 and value in (min(tried), max(tried)):
                 edges.append(f"The choice of {name}, {value:g}")
         return edges
 
@@ -189,7 +163,7 @@ class ScikitLearn(SpectralMethod):
 
     def describe_search(self, cite: Cite, design: Any) -> str:
         grid = " and ".join(f"{key} = {series(map(str, values), 'or')}" for key, values in self.grid.items())
-        return f"the {self.estimator} of scikit-learn{cite(_PAPER)}" + f", with {grid}" * bool(grid)
+        return f"the {self.estimator} of scikit-learn{cite(self.paper)}" + f", with {grid}" * bool(grid)
 
 
 def _kernel(name: str, Z: Floats) -> Any:
@@ -206,13 +180,11 @@ def _kernel(name: str, Z: Floats) -> Any:
 
 @cache
 def find_regressor(name: str) -> Any:
-    from sklearn.base import RegressorMixin
+    from sklearn.utils import all_estimators
 
-    regressors = {}
-    for module in (importlib.import_module(f"sklearn.{each}") for each in _MODULES):
-        for member, kind in vars(module).items():
-            if isinstance(kind, type) and issubclass(kind, RegressorMixin) and kind is not RegressorMixin:
-                if name.casefold() in (member.casefold(), f"{module.__name__}.{member}".casefold()):
-                    return kind
-                regressors[member] = kind
+    regressors = dict(all_estimators("regressor"))
+    for member, kind in regressors.items():
+        module = kind.__module__.split(".")[1]
+        if name.casefold() in (member.casefold(), f"sklearn.{module}.{member}".casefold()):
+            return kind
     raise InputError(f'estimator: "{name}" is no scikit-learn regressor. {suggest_name(name, regressors)}')

@@ -20,6 +20,11 @@ class Study(Sections):
     models: dict[Annotated[str, Field(min_length=1)], AnyMethod] = Field(min_length=1)
     """The models to compare, under names of your choice."""
 
+    def kept_columns(self) -> list[str]:
+        """Every column of labels that the study uses."""
+        blocks = [name for model in self.models.values() for name in model.label_columns()]
+        return list(filter(None, [self.data.group, self.data.by, *self.label_columns(), *blocks]))
+
     @field_validator("models")
     @classmethod
     def _models_are_usable(cls, models: dict[str, AnyMethod]) -> dict[str, AnyMethod]:

@@ -101,9 +101,7 @@ class Surface(LeastSquares):
                     f"{name} never varies in calibration, so it is aliased with the intercept. Remove it."
                 )
             if name in predictors.levels:
-                factors.append(
-                    Factor(name, 0, 1, low, high, predictors.levels[name], block=name not in names)
-                )
+                factors.append(Factor(name, 0, 1, low, high, predictors.levels[name], name not in names))
             elif mixture and index in mixture.parts:
                 if name in coding:
                     raise InputError(
@@ -128,10 +126,8 @@ class Surface(LeastSquares):
     def _mixture(self, predictors: Predictors, numeric: Sequence[str], inputs: Floats) -> Mixture | None:
         if self.mixture is False:
             return None
-        listed = isinstance(self.mixture, tuple) and [
-            find_name(name, numeric, "mixture") for name in self.mixture
-        ]
-        names = listed or numeric
+        listed = self.mixture if isinstance(self.mixture, tuple) else ()
+        names = [find_name(name, numeric, "mixture") for name in listed] or numeric
         indices = list(dict.fromkeys(map(predictors.names.index, names)))
         mixture = (as_mixture if listed else find_mixture)(inputs, indices)
         if self.mixture and mixture is None:
@@ -165,6 +161,17 @@ class Surface(LeastSquares):
             predictions[held, index] = engine.cross_validate(X[:, kept], y[:, None], [held])[held, 0]
         return predictions
 
+    def reduced(self, design: Design, X: Floats, y: Floats) -> tuple[Method, Design, bool]:
+        if not self.reduce:
+            return self, design, True
+        search = reduction(design)
+        left = replace(design, terms=tuple(itertools.compress(design.terms, search.choose(X, y))))
+        return self.model_copy(update={"reduce": False}), left, search.stands_out(X, y)
+
+    @property
+    def takes_whole_plots(self) -> bool:
+        return self.split_plot
+
     def seconds(self, megabytes: float) -> float:
         return super().seconds(megabytes) * (20 if self.reduce else 1)
 
@@ -191,20 +198,6 @@ class Surface(LeastSquares):
         return f"{words}, with the terms {series(terms)}"
 
 
-def reduced(method: Method, design: Design, X: Floats, y: Floats) -> tuple[Method, Design, bool]:
-    """The method and terms that are left after any reduction, and whether these stand out from the noise."""
-    if not (isinstance(method, Surface) and method.reduce):
-        return method, design, True
-    search = reduction(design)
-    kept, clear = search.choose(X, y), search.stands_out(X, y)
-    terms = tuple(itertools.compress(design.terms, kept))
-    return method.model_copy(update={"reduce": False}), replace(design, terms=terms), clear
-
-
-def takes_whole_plots(method: Method) -> bool:
-    return isinstance(method, Surface) and method.split_plot
-
-
 def _in_words(term: Term, factors: Sequence[Factor]) -> str:
     if factors[term[0]].block:
         return "a shift for each block"
@@ -217,9 +210,8 @@ def _scheffe(terms: Sequence[Term], parts: Sequence[int], listed: bool) -> list[
 
     def is_redundant(term: Term) -> bool:
         own = [index for index in term if index in parts]
-        return (len(term) == len(own) == 1) or (
-            not listed and (own == [parts[0]] or len(set(own)) < len(own))
-        )
+        implied = own == [parts[0]] or len(set(own)) < len(own)
+        return len(term) == len(own) == 1 or (implied and not listed)
 
     return [*((part,) for part in parts[1:]), *itertools.filterfalse(is_redundant, terms)]
 

@@ -28,6 +28,5 @@ if TYPE_CHECKING:
     AnyRegression = Regression
 else:
     AnyMethod = Annotated[Union[*METHODS.values()], Field(discriminator="method")]
-    AnyRegression = Annotated[
-        Union[*filter(None, (m.stored for m in METHODS.values()))], Field(discriminator="kind")
-    ]
+    _stored = filter(None, (method.stored for method in METHODS.values()))
+    AnyRegression = Annotated[Union[*_stored], Field(discriminator="kind")]

@@ -17,17 +17,13 @@ THE_MEAN = "predicting the mean"
 def comparison_rows(predictions: pd.DataFrame, winner: str | None, unit: str) -> Iterator[dict[str, Any]]:
     """Each model of one response against the winner, and against the training rows' mean."""
     tables = dict(iter(predictions.groupby(["source", "model"], sort=False)))
-    y_calibration = next(table for (source, _), table in tables.items() if source == "calibration")[
-        "reference"
-    ]
+    mean = next(table["reference"].mean() for (source, _), table in tables.items() if source == "calibration")
     for (source, model), table in tables.items():
         checked = source == "cv" and ("double-cv", model) in tables
         if source == "calibration" or checked or table["prediction"].isna().any():
             continue
         y = table["reference"].to_numpy(float)
-        rivals = {
-            THE_MEAN: np.full(len(y), y_calibration.mean()) if source == "prediction" else _fold_means(table)
-        }
+        rivals = {THE_MEAN: np.full(len(y), mean) if source == "prediction" else _fold_means(table)}
         if model not in (winner, WHOLE_PROCEDURE) and (source, winner) in tables:
             rivals[str(winner)] = tables[source, winner]["prediction"].to_numpy(float)
         for rival, y_hat in rivals.items():

@@ -58,6 +58,13 @@ def rmse_estimate(e: Floats, units: Ints) -> Estimate:
     return Estimate(math.sqrt(mse), lower, upper, "χ², over units, widened for heavy tails")
 
 
+def conformal_half_width(errors: Floats, units: Ints) -> float | None:
+    """The ⌈0.95 (u + 1)⌉-th smallest |e| of u units. Rows share their unit's weight (Lee et al. 2023)."""
+    sizes, order = np.bincount(units), np.argsort(np.abs(errors))
+    rank = np.searchsorted(np.cumsum(1 / sizes[units[order]]), (1 - ALPHA) * (len(sizes) + 1) - 1e-7)
+    return float(abs(errors[order[rank]])) if rank < len(order) else None
+
+
 def r2_interval(y: Floats, e: Floats, units: Ints) -> Estimate:
     """A jackknife over units of ln(RSS/TSS), whose distribution is nearly symmetric."""
     y = y - y.mean()

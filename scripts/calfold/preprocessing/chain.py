@@ -37,6 +37,7 @@ def _restore(stored: dict[str, Any]) -> FittedStep:
 
 
 FittedSteps = tuple[Annotated[FittedStep, PlainValidator(_restore)], ...]
+FittedChain = tuple[tuple[FittedStep, ...], Floats]  # with its output
 
 
 def selects(chain: Chain) -> bool:
@@ -61,7 +62,7 @@ def apply_chain(steps: Sequence[FittedStep], X: Floats, axis: Axis) -> tuple[Flo
 
 def fit_chains(
     chains: Sequence[Chain], X: Floats, axis: Axis, y: Floats, units: Ints, scale: bool
-) -> Iterator[tuple[tuple[FittedStep, ...], Floats]]:
+) -> Iterator[FittedChain]:
     """Each chain fitted on these rows, with its output. A chain reuses what it shares with the one before."""
     steps: list[FittedStep] = []
     outputs = [(X, axis)]

@@ -1,10 +1,10 @@
 """What `calfold adapt` prints."""
 
-import textwrap
 from collections.abc import Iterator
 
 from calfold.calibration.corrections import NONE
 from calfold.calibration.stored import StoredModel
+from calfold.report.formats import wrapped
 from calfold.results.rounding import number
 from calfold.results.wording import amount, printable
 
@@ -30,4 +30,4 @@ def describe_adaptation(model: StoredModel) -> Iterator[str]:
     if standards and about.get("error"):
         lines.append(f"Added to the model's own error, that makes about {size(about['error']['value'])}.")
     for text in (" ".join(lines).strip(), *(f"Note: {note}" for note in done["notes"])):
-        yield from textwrap.wrap(printable(text), 100)
+        yield from wrapped(text)

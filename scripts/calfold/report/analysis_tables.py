@@ -4,42 +4,40 @@ import pandas as pd
 
 from calfold.base.names import list_names
 from calfold.calibration.effects import LENTH
-from calfold.report.parts import Table
+from calfold.report.parts import Columns, Table, tabulate
 from calfold.report.tables import MOST_ROWS, rest
 from calfold.results.findings import Findings, Row, records
 from calfold.results.results import Results
-from calfold.results.rounding import decimals_for, estimate, interval, number, p_value, with_interval
+from calfold.results.rounding import (
+    UNDEFINED,
+    decimals_for,
+    estimate,
+    interval,
+    number,
+    p_value,
+    with_interval,
+)
 from calfold.results.wording import amount, fitted_scale, labelled
 
 
 def anova(findings: Findings, model: str) -> Table:
     rows = records(findings.rows("anova", model=model))
     errors = [row["MS"] for row in rows if pd.isna(row["F"]) and row["MS"] > 1e-12 * rows[-1]["SS"]]
-    decimals, lines = decimals_for(min(errors, default=1), 3), []
+    decimals, lines, terms = decimals_for(min(errors, default=1), 3), [], {row["term"] for row in rows}
     for row in rows:
         test: list[str] = [number(row["F"]), p_value(row["p_value"])] if pd.notna(row["F"]) else ["", ""]
-        lines.append(
-            [row["term"], str(row["df"]), number(row["SS"], decimals), number(row["MS"], decimals), *test]
-        )
-    terms, notes = (
-        {row["term"] for row in rows},
-        ["Sums of squares are partial: each term is adjusted for all the others."],
-    )
+        lines.append([row["term"], str(row["df"]), *(number(row[x], decimals) for x in ("SS", "MS")), *test])
+    notes = ["Sums of squares are partial: each term is adjusted for all the others."]
     if "model" not in terms:
         notes.append("This is a split plot: each term is tested against the next error below it.")
     if any(pd.isna(row["SS"]) for row in rows):
         notes[0] = "The design is unbalanced, so F is from a mixed model, which has no sums of squares."
-    notes += ["Curvature is part of the lack of fit: centre points against the rest."] * (
-        "curvature" in terms
-    )
+    if "curvature" in terms:
+        notes.append("Curvature is part of the lack of fit: centre points against the rest.")
     if not findings.results.study.models[model].least_squares:
         notes.append("These runs also chose the terms, which makes the p-values too small.")
-    return Table(
-        f"Analysis of variance of {scale(findings, model)}: {model}",
-        ["Term", "df", "Sum of squares", "Mean square", "F", "p"],
-        lines,
-        notes=notes,
-    )
+    header = ["Term", "df", "Sum of squares", "Mean square", "F", "p"]
+    return Table(f"Analysis of variance of {scale(findings, model)}: {model}", header, lines, notes=notes)
 
 
 def coefficients(findings: Findings, model: str, basis: str) -> Table:
@@ -47,38 +45,28 @@ def coefficients(findings: Findings, model: str, basis: str) -> Table:
     design = findings.results.models[findings.response, model].calibration.design
     notes = ["Brackets hold 95% intervals.", *rest(rows, "coefficients")]
     if design and basis == "coded":
-        codes = [
-            f"({f.name} − {f.centre:g})/{f.step:g}".replace("− -", "+ ")
-            for f in design.factors
-            if not f.levels
-        ]
+        numeric = (factor for factor in design.factors if not factor.levels)
+        codes = [f"({f.name} − {f.centre:g})/{f.step:g}".replace("− -", "+ ") for f in numeric]
         notes += [f"The coded factors are {', '.join(codes)}."] * bool(codes)
     else:
         notes.append("To compute predictions, take the unrounded values from coefficients.csv.")
-    if inflated := bool(rows["VIF"].notna().any()):
+    columns: Columns = {
+        "Term": "term",
+        "Coefficient": lambda row: with_interval(row, "coefficient"),
+        "Standard error": lambda row: number(row["standard_error"], decimals_for(row["standard_error"])),
+        "p": lambda row: p_value(row["p_value"]),
+    }
+    if rows["VIF"].notna().any():
         notes.append("VIF is the factor by which the other terms inflate a coefficient's variance.")
-    return Table(
-        f"Coefficients for {scale(findings, model)} in {basis} units: {model}",
-        ["Term", "Coefficient", "Standard error", "p", *["VIF"] * inflated],
-        [
-            [
-                row["term"],
-                with_interval(row, "coefficient"),
-                number(error := row["standard_error"], decimals_for(error)),
-                p_value(row["p_value"]),
-                *[number(row["VIF"])] * inflated,
-            ]
-            for row in records(rows.head(MOST_ROWS))
-        ],
-        notes=notes,
-    )
+        columns["VIF"] = lambda row: number(row["VIF"])
+    caption = f"Coefficients for {scale(findings, model)} in {basis} units: {model}"
+    return tabulate(caption, records(rows.head(MOST_ROWS)), columns, notes=notes)
 
 
 def ranked_effects(findings: Findings) -> list[Row]:
     """The largest first."""
-    return sorted(
-        records(findings.rows("effects", model=findings.model)), key=lambda row: -abs(row["effect"])
-    )
+    rows = records(findings.rows("effects", model=findings.model))
+    return sorted(rows, key=lambda row: -abs(row["effect"]))
 
 
 def effect_size(row: Row, rows: list[Row]) -> str:
@@ -96,48 +84,29 @@ def alias_chains(findings: Findings, order: int) -> dict[str, list[str]]:
 
 def effects(findings: Findings) -> Table:
     rows, chains = ranked_effects(findings), alias_chains(findings, 3)
-    aliased = any(row["term"] in chains for row in rows)
-    lines = [
-        [
-            row["term"] + " (active)" * row["active"],
-            *[list_names(chains.get(row["term"], []), 3)] * aliased,
-            effect_size(row, rows),
-            number(row["margin"]),
-            p_value(row["p_value"]),
-        ]
-        for row in rows[:MOST_ROWS]
-    ]
+    columns: Columns = {"Term": lambda row: row["term"] + " (active)" * row["active"]}
+    if aliased := any(row["term"] in chains for row in rows):
+        columns["Aliased with"] = lambda row: list_names(chains.get(row["term"], []), 3)
+    columns["Effect"] = lambda row: effect_size(row, rows)
+    columns |= {"Margin": lambda row: number(row["margin"]), "p": lambda row: p_value(row["p_value"])}
     notes = [
         "An effect is the change from a contrast's low runs to its high. It is active beyond its 95% margin."
     ]
-    sources = {row["method"]: row for row in rows if row["method"]}
-    for method, row in sources.items():
-        words = (
-            "Lenth's pseudo standard error" if method == LENTH else "From the replicates, its standard error"
-        )
-        notes.append(f"{words} is {number(row['standard_error'])}, on {row['df']:.3g} degrees of freedom.")
-    return Table(
-        f"Effects on {scale(findings, findings.model)}",
-        ["Term", *["Aliased with"] * aliased, "Effect", "Margin", "p"],
-        lines,
-        1 + aliased,
-        [*notes, *rest(findings.rows("effects", model=findings.model), "effects")],
-    )
+    own = {LENTH: "Lenth's pseudo standard error", "replicates": "From the replicates, its standard error"}
+    for method, row in {row["method"]: row for row in rows if row["method"]}.items():
+        error = number(row["standard_error"])
+        notes.append(f"{own[method]} is {error}, on {row['df']:.3g} degrees of freedom.")
+    caption = f"Effects on {scale(findings, findings.model)}"
+    return tabulate(caption, rows[:MOST_ROWS], columns, 1 + aliased, notes + rest(rows, "effects"))
 
 
 def adequacy(findings: Findings) -> Table:
     model, lines = findings.model, []
     for row in records(findings.rows("adequacy", model=model)):
-        metrics = findings.metrics[model, "calibration"] | findings.metrics[model, "cv"]
-        shares = [findings.metrics[model, "calibration"]["R2"], metrics["R2_adj"], metrics["R2_predicted"]]
-        lines.append(
-            [
-                number(row["residual_sd"]),
-                number(row["CV_percent"]),
-                *map(estimate, shares),
-                number(row["adequate_precision"]),
-            ]
-        )
+        fit, left_out = findings.metrics[model, "calibration"], findings.metrics[model, "cv"]
+        shares = map(estimate, (fit["R2"], fit["R2_adj"], left_out["R2_predicted"]))
+        noise = number(row["residual_sd"]), number(row["CV_percent"])
+        lines.append([*noise, *shares, number(row["adequate_precision"])])
     header = ["Residual sd", "C.V. (%)", "R²", "Adjusted R²", "Predicted R²", "Adequate precision"]
     note = "Adequate precision is the fitted values' range over their standard error. Over 4 is good."
     return Table(f"Fit of {scale(findings, model)}", header, lines, 0, [note])
@@ -147,11 +116,7 @@ def canonical(findings: Findings) -> Table:
     rows = records(findings.rows("optimum", model=findings.model))
     values = [number(float(each)) for each in rows[0]["eigenvalues"].split()] if rows else []
     lines = [
-        [
-            row["factor"],
-            number(row["coded"], 3),
-            *(number(float(each), 3) for each in row["eigenvectors"].split()),
-        ]
+        [row["factor"], *(number(float(each), 3) for each in (row["coded"], *row["eigenvectors"].split()))]
         for row in rows
     ]
     note = "Under each eigenvalue is its eigenvector. One below a tenth of the largest marks a ridge."
@@ -162,9 +127,8 @@ def setting(findings: Findings, row: Row) -> str:
     """A factor's value in a row of optimum.csv or path.csv."""
     design = findings.calibration.design
     assert design is not None
-    return number(
-        row["natural"], decimals_for(next(f.step for f in design.factors if f.name == row["factor"]), 3)
-    )
+    step = next(factor.step for factor in design.factors if factor.name == row["factor"])
+    return number(row["natural"], decimals_for(step, 3))
 
 
 def path(findings: Findings, goal: str) -> Table:
@@ -172,25 +136,14 @@ def path(findings: Findings, goal: str) -> Table:
     lines = []
     for _, step in rows.groupby("radius"):
         first = (own := records(step))[0]
-        where = "inside" if first["inside"] else "outside"
-        lines.append(
-            [
-                where,
-                f"{first['radius']:g}",
-                *(setting(findings, row) for row in own),
-                number(first["prediction"]),
-            ]
-        )
+        where, values = "inside" if first["inside"] else "outside", (setting(findings, row) for row in own)
+        lines.append([where, f"{first['radius']:g}", *values, number(first["prediction"])])
     factors = [labelled(name, study.factor_unit(name)) for name in rows["factor"].unique()]
     curved = findings.calibration.design and findings.calibration.design.has_squares
-    return Table(
-        f"{'Ridge path' if curved else 'Path'} of steepest {'ascent' if goal == 'maximum' else 'descent'}",
-        ["Region", "Distance", *factors, f"Fitted {labelled(findings.response, findings.unit)}"],
-        lines,
-        notes=[
-            "The best setting at each coded distance. Outside the region, it is only a guide to new runs."
-        ],
-    )
+    kind, way = "Ridge path" if curved else "Path", "ascent" if goal == "maximum" else "descent"
+    header = ["Region", "Distance", *factors, f"Fitted {labelled(findings.response, findings.unit)}"]
+    note = "The best setting at each coded distance. Outside the region, it is only a guide to new runs."
+    return Table(f"{kind} of steepest {way}", header, lines, notes=[note])
 
 
 def best_settings(results: Results) -> dict[str, str]:
@@ -198,11 +151,8 @@ def best_settings(results: Results) -> dict[str, str]:
     for row in records(results.tables["optimisation"].query("kind == 'factor'")):
         value = row["value"]
         if not isinstance(value, str):
-            value = (
-                number(value, decimals_for((row["high"] - row["low"]) / 2, 3))
-                if row["high"] > row["low"]
-                else f"{value:g}"
-            )
+            reach = (row["high"] - row["low"]) / 2
+            value = number(value, decimals_for(reach, 3)) if reach > 0 else f"{value:g}"
         found[row["name"]] = amount(value, row["unit"])
     return found
 
@@ -215,23 +165,10 @@ def expectations(results: Results) -> Table:
         decimals = decimals_for(row["value"], 3)
         if reach > 0:
             decimals = min(max(decimals, decimals_for(reach)), decimals_for(row["value"], 6))
-        goal = (
-            f"{row['target']:g}"
-            if row["goal"] == "target"
-            else row["goal"]
-            if pd.notna(row["goal"])
-            else "none"
-        )
-        lines.append(
-            [
-                labelled(row["name"], row["unit"]),
-                goal,
-                number(row["value"], decimals),
-                interval(mean, decimals) or "–",
-                interval(row, decimals) or "–",
-                number(row["desirability"], 2),
-            ]
-        )
+        goal: str = row["goal"] if pd.notna(row["goal"]) else "none"
+        aim = [labelled(row["name"], row["unit"]), f"{row['target']:g}" if goal == "target" else goal]
+        intervals = (interval(each, decimals) or UNDEFINED for each in (mean, row))
+        lines.append([*aim, number(row["value"], decimals), *intervals, number(row["desirability"], 2)])
     header = ["Response", "Goal", "Predicted", "Mean (95%)", "One run (95%)", "Desirability"]
     note = "A confirmation run at this setting should fall within the interval for one run. "
     note += "Desirability runs from 0, unacceptable, to 1, the goal; the setting's is their geometric mean."
@@ -239,17 +176,10 @@ def expectations(results: Results) -> Table:
 
 
 def alternatives(results: Results) -> Table:
-    groups = [records(rows) for _, rows in results.tables["alternatives"].groupby("rank")]
-    lines = [
-        [
-            number(rows[0]["desirability"], 3),
-            *(
-                x if isinstance(x := row["value"], str) else number(x, decimals_for(x, 4) if x else 0)
-                for row in rows
-            ),
-        ]
-        for rows in groups
-    ]
+    lines = []
+    for _, rows in results.tables["alternatives"].groupby("rank"):
+        cells = (x if type(x) is str else number(x, decimals_for(x, 4) if x else 0) for x in rows["value"])
+        lines.append([number(rows["desirability"].iloc[0], 3), *cells])
     return Table("Other local optima", ["Desirability", *results.predictors.names], lines, 0)
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from calfold.base.wording import count, series
-from calfold.report.tables import Table
+from calfold.report.parts import Columns, Table, tabulate
 from calfold.results.blend import BASELINE
 from calfold.results.findings import Findings, records
 from calfold.results.rounding import decimals_for, number, p_statement
@@ -35,19 +35,9 @@ def members(findings: Findings, model: str) -> Table:
     every = findings.rows("members", model=model)
     rows = every[every["weight"] > 0].sort_values("weight", ascending=False, kind="stable")
     decimals = decimals_for(rows["RMSECV"].min() or 1, 3)
-    return Table(
-        f"The members of {model}: cross-validation, n = {findings.summary[model]['n_calibration']:,}",
-        ["Member", "Preprocessing", "Setting", labelled("RMSECV", findings.unit), "Weight"],
-        [
-            [
-                r["member"],
-                r["preprocessing"],
-                r["setting"],
-                number(r["RMSECV"], decimals),
-                f"{r['weight']:.2f}",
-            ]
-            for r in records(rows)
-        ],
-        3,
-        ["Each RMSECV is the lowest of several settings, so it is optimistic. members.csv lists all."],
-    )
+    columns: Columns = {"Member": "member", "Preprocessing": "preprocessing", "Setting": "setting"}
+    columns[labelled("RMSECV", findings.unit)] = lambda row: number(row["RMSECV"], decimals)
+    columns["Weight"] = lambda row: f"{row['weight']:.2f}"
+    caption = f"The members of {model}: cross-validation, n = {findings.summary[model]['n_calibration']:,}"
+    note = "Each RMSECV is the lowest of several settings, so it is optimistic. members.csv lists all."
+    return tabulate(caption, records(rows), columns, 3, [note])

@@ -63,9 +63,8 @@ def describe_methods(responses: Sequence[Findings]) -> Methods:
                 if len(values) > 1
             ]
             first = describe_steps(expand_chains([steps])[0], unit, cite) or "no preprocessing"
-            described.append(
-                first + (f" (and every other combination of {' and '.join(lists)})" if lists else "")
-            )
+            others = f" (and every other combination of {' and '.join(lists)})"
+            described.append(first + others * bool(lists))
         return described
 
     def named(models: Iterable[str]) -> str:
@@ -126,16 +125,12 @@ def _left_out(findings: Findings) -> str:
             why["that repeated a calibration sample"] += 1
         else:
             why["excluded by the authors"] += 1
-    reasons = series(f"{n:,} {reason}" for reason, n in why.items()) if why else ""
-    return f"{count(len(notes), 'row')} {'was' if len(notes) == 1 else 'were'} left out ({reasons})" * bool(
-        why
-    )
+    if not why:
+        return ""
+    reasons = series(f"{n:,} {reason}" for reason, n in why.items())
+    return f"{count(len(notes), 'row')} {'was' if len(notes) == 1 else 'were'} left out ({reasons})"
 
 
 def software(libraries: dict[str, str]) -> dict[str, str]:
-    own = {
-        "calfold": calfold.__version__,
-        "Python": platform.python_version(),
-        "snakemake": version("snakemake"),
-    }
-    return own | libraries
+    own = {"calfold": calfold.__version__, "Python": platform.python_version()}
+    return own | {"snakemake": version("snakemake")} | libraries

@@ -75,17 +75,10 @@ def write_monitoring(found: Monitoring, folder: Path) -> None:
         f"({found.error['origin']}). An alarm stands until a check breaks no rule, and the last five "
         "average within half that error of zero."
     )
-    tests = Table(
-        f"Tests over all {len(table):,} checks, with 95% intervals",
-        ["Test", "Value", "p"],
-        [
-            [_TESTS[row["test"]][0], with_interval(row), p_value(row["p_value"])]
-            for row in records(found.tests)
-        ],
-        notes=[
-            f"An error is {labelled('reference − prediction', unit)}. A trend runs from first date to last."
-        ],
-    )
+    lines = [[_TESTS[r["test"]][0], with_interval(r), p_value(r["p_value"])] for r in records(found.tests)]
+    note = f"An error is {labelled('reference − prediction', unit)}. A trend runs from first date to last."
+    caption = f"Tests over all {len(table):,} checks, with 95% intervals"
+    tests = Table(caption, ["Test", "Value", "p"], lines, notes=[note])
     decimals = decimals_for(found.error["value"])
     latest = Table(
         f"The latest {min(len(table), _LATEST)} of {len(table):,} checks",

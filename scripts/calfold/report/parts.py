@@ -1,10 +1,11 @@
 """What every page is made of. templates/parts.html shows each kind."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from calfold.figures.gallery import Exhibit
+from calfold.results.findings import Row
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,16 @@ class Table:
     notes: Sequence[str] = ()
     best: int | None = None  # the row to stress
     links: Sequence[str] = ()  # for each row, the section that its first cell leads to
+
+
+Columns = dict[str, str | Callable[[Row], str]]  # by header: a row's key, or its cell
+
+
+def tabulate(
+    caption: str, rows: Iterable[Row], columns: Columns, words: int = 1, notes: Sequence[str] = ()
+) -> Table:
+    lines = [[cell(row) if callable(cell) else str(row[cell]) for cell in columns.values()] for row in rows]
+    return Table(caption, list(columns), lines, words, notes)
 
 
 @dataclass(frozen=True)

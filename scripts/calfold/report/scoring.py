@@ -36,11 +36,8 @@ def score_columns(
     unit: str,
     conventions: Conventions,
 ) -> Scored:
-    y, y_hat, samples = (
-        columns.numbers[reference],
-        columns.numbers[prediction],
-        np.array(columns.samples, object),
-    )
+    y, y_hat = columns.numbers[reference], columns.numbers[prediction]
+    samples = np.array(columns.samples, object)
     whole = np.isfinite(y) & np.isfinite(y_hat)
     if not len(kept := np.flatnonzero(whole)):
         raise InputError(f"{file}: no row has both {reference} and {prediction}. Check the two columns.")
@@ -54,20 +51,14 @@ def score_columns(
         links.append(number_by_first_row(map(label_key, columns.text[group])))
     units = link_units(links, kept)
     values = {"row": kept + 1, "sample": samples[kept], "reference": y[kept], "prediction": y_hat[kept]}
-    predictions = pd.DataFrame(values).assign(
-        response=reference,
-        model=prediction,
-        source="prediction",
-        error=error_sign(conventions) * (y - y_hat)[kept],
-        kind="prediction error",
-        sample_unit=units,
-    )
-    predictions = predictions.reindex(columns=COLUMNS["predictions"])
+    values |= {"error": error_sign(conventions) * (y - y_hat)[kept], "sample_unit": units}
+    labels = {"response": reference, "model": prediction, "source": "prediction", "kind": "prediction error"}
+    predictions = pd.DataFrame(values | labels, columns=COLUMNS["predictions"])
     notes = list(columns.notes)
     if left := samples[~whole].tolist():
         notes.append(f"{count(len(left), 'row')} left out for a missing value: {list_names(left, 20)}.")
     if units.max() + 1 < len(kept):
-        notes.append(f"By ID or group, the {len(kept):,} rows form {count(units.max() + 1, 'unit')}.")
+        notes.append(f"By ID or group, the {len(kept):,} rows are {count(units.max() + 1, 'sample')}.")
     metrics = pd.DataFrame(metric_rows(predictions, unit, conventions), columns=COLUMNS["metrics"])
     return Scored(predictions, metrics, notes)
 
@@ -81,6 +72,5 @@ def describe_score(scored: Scored, conventions: Conventions) -> Iterator[str]:
     for note in (*table.notes, *scored.notes):
         yield from formats.wrapped(note)
     for concern in concerns.model_concerns(scored.metrics):
-        yield from formats.wrapped(
-            concern.text.replace(concerns.SOURCES["prediction"], "these predictions"), "! "
-        )
+        text = concern.text.replace(concerns.SOURCES["prediction"], "these predictions")
+        yield from formats.wrapped(text, "! ")

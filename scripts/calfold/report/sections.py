@@ -80,9 +80,8 @@ def _overview(responses: Sequence[Findings], chapters: Sequence[Chapter]) -> Tab
         "A response's name leads to its warnings and evidence."
     )
     header = ["Response", "Calibrated range", "One result may be off by", "Typical error", "Warnings"]
-    return Table(
-        "How far a result may be off", header, lines, 1, [note], links=[each.name for each in chapters]
-    )
+    links = [each.name for each in chapters]
+    return Table("How far a result may be off", header, lines, 1, [note], links=links)
 
 
 def _chapter(findings: Findings, exhibits: Sequence[Exhibit], suffix: str, notes: list[Row]) -> Chapter:
@@ -103,9 +102,7 @@ def _performance(findings: Findings, figures: Figures) -> Iterator[Part]:
     yield figures
     yield tables.metrics_by(findings)
     yield tables.metrics(findings, findings.model)
-    yield from (
-        fold(tables.metrics(findings, other)) for other in findings.summary if other != findings.model
-    )
+    yield from (fold(tables.metrics(findings, each)) for each in findings.summary if each != findings.model)
 
 
 def _samples(findings: Findings, figures: Figures) -> Iterator[Part]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sized
 import pandas as pd
 
 from calfold.config.study import WHOLE_PROCEDURE, Conventions
-from calfold.report.parts import Table as Table
+from calfold.report.parts import Columns, Table, tabulate
 from calfold.report.verdict import RULES, describe_model
 from calfold.results.findings import Findings, Row, records, rmse_row
 from calfold.results.rounding import (
@@ -55,23 +55,15 @@ def summary(findings: Findings) -> Table:
         decimals = supported_decimals([row for row in errors if row][-1])
         if findings.headline and supported_decimals(findings.headline) == decimals + 1:
             decimals += 1  # one more digit keeps the columns in line
-        shown = [
-            number(row["value"], at_least(decimals, row["value"])) if row else UNDEFINED for row in errors
-        ]
+        shown = [number(r["value"], at_least(decimals, r["value"])) if r else UNDEFINED for r in errors]
         if errors[-1] is None:
             return [*shown, UNDEFINED, UNDEFINED]
-        found = metrics[model, last]
-        return [
-            *shown[:-1],
-            with_interval(errors[-1], decimals=decimals),
-            number(found["bias"]["value"], decimals),
-            estimate(found["R2"]),
-        ]
+        bias, r2 = number(metrics[model, last]["bias"]["value"], decimals), metrics[model, last]["R2"]
+        return [*shown[:-1], with_interval(errors[-1], decimals=decimals), bias, estimate(r2)]
 
     counts = findings.summary[findings.model]
-    n = f"{counts['n_calibration']:,} calibration" + f" and {counts['n_prediction']:,} prediction" * (
-        last == "prediction"
-    )
+    n = f"{counts['n_calibration']:,} calibration"
+    n += f" and {counts['n_prediction']:,} prediction" * (last == "prediction")
     notes = [
         f"{model}{' (winner)' * (model == findings.winner)}: {describe_model(findings, model)}."
         for model in models
@@ -110,16 +102,14 @@ def metric_table(caption: str, columns: Mapping[str, Mapping[str, Row]], convent
             return ""
         if metric in ("bias", "SEPc", "MAE") and pd.isna(rows[metric]["lower"]):
             return number(rows[metric]["value"], supported_decimals(rows["RMSE"]))
-        return (
-            number(rows[metric]["value"], 1) if metric in ("p", "AIC", "BIC") else with_interval(rows[metric])
-        )
+        own = rows[metric]
+        return number(own["value"], 1) if metric in ("p", "AIC", "BIC") else with_interval(own)
 
     for metric, name in names.items():
         if first := next((rows[metric] for rows in sources if metric in rows), None):
             name += ", fitted scale" * first["convention"].endswith(" scale")
-            lines.append(
-                [labelled(name, first["unit"] * (first["unit"] != "1")), *(cell(r, metric) for r in sources)]
-            )
+            name = labelled(name, first["unit"] * (first["unit"] != "1"))
+            lines.append([name, *(cell(rows, metric) for rows in sources)])
             tests = [rows[metric]["p_value"] if metric in rows else math.nan for rows in sources]
             if metric in _TESTS:
                 lines.append([_TESTS[metric], *("" if math.isnan(p) else p_value(p) for p in tests)])
@@ -148,92 +138,58 @@ def metrics_by(findings: Findings) -> Table:
             numbers = [with_interval(rmse_row(found)), with_interval(found["bias"]), estimate(found["R2"])]
             lines.append([str(label), SOURCES[source], f"{found['bias']['n']:,}", *numbers])
     note = "Brackets hold 95% intervals. A bias whose interval leaves out 0 sets that group apart."
-    return Table(
-        f"Errors of {findings.model} by {column}",
-        [str(column), "Source", "n", *(labelled(name, findings.unit) for name in ("RMSE", "Bias")), "R²"],
-        lines[:MOST_ROWS],
-        2,
-        [note, *rest(lines, "metrics_by")],
-    )
+    header = [str(column), "Source", "n", *(labelled(name, findings.unit) for name in ("RMSE", "Bias")), "R²"]
+    notes = [note, *rest(lines, "metrics_by")]
+    return Table(f"Errors of {findings.model} by {column}", header, lines[:MOST_ROWS], 2, notes)
 
 
 def blocks(findings: Findings) -> Table:
     rows, figures = records(findings.rows("blocks")), ["minimum", "median", "maximum", "mean", "sd"]
     decimals = decimals_for(rows[0]["sd"], 3)
-    return Table(
-        f"Reference values of {labelled(findings.response, findings.unit)}",
-        ["Block", "Rows", "Independent samples", "Min", "Median", "Max", "Mean", "SD"],
-        [
-            [
-                row["block"],
-                f"{row['n']:,}",
-                f"{row['n_units']:,}",
-                *(number(row[x], decimals) for x in figures),
-            ]
-            for row in rows
-        ],
-    )
+    header = ["Block", "Rows", "Independent samples", "Min", "Median", "Max", "Mean", "SD"]
+    lines = [
+        [row["block"], f"{row['n']:,}", f"{row['n_units']:,}", *(number(row[x], decimals) for x in figures)]
+        for row in rows
+    ]
+    return Table(f"Reference values of {labelled(findings.response, findings.unit)}", header, lines)
 
 
 def excluded(findings: Findings) -> Table:
     rows = findings.rows("samples", block="excluded")
     rows = rows.sort_values("note", key=lambda notes: notes.str.startswith("no reference"), kind="stable")
-    lines = [[row["sample"], row["note"], str(row["row"])] for row in records(rows.head(MOST_ROWS))]
-    return Table(
-        f"Rows left out: {len(rows):,}", ["Sample", "Reason", "Row"], lines, 2, rest(rows, "samples")
-    )
+    columns: Columns = {"Sample": "sample", "Reason": "note", "Row": "row"}
+    caption = f"Rows left out: {len(rows):,}"
+    return tabulate(caption, records(rows.head(MOST_ROWS)), columns, 2, rest(rows, "samples"))
 
 
 def rules(findings: Findings) -> Table:
-    lines = [
-        [
-            model,
-            RULES[row["rule"]].removeprefix("the ") + " (used)" * row["used"],
-            _candidate(row),
-            number(row["RMSECV"]),
-        ]
-        for model in findings.summary
-        if len(findings.rows("candidates", model=model)) > 1
-        for row in records(findings.rows("rules", model=model))
-    ]
-    header = ["Model", "Rule", "Choice", labelled("RMSECV", findings.unit)]
-    return Table("What each rule would choose", header, lines, 3)
+    rows = records(findings.rows("rules"))
+    rows = [row for row in rows if len(findings.rows("candidates", model=row["model"])) > 1]
+    columns: Columns = {
+        "Model": "model",
+        "Rule": lambda row: RULES[row["rule"]].removeprefix("the ") + " (used)" * row["used"],
+        "Choice": _candidate,
+        labelled("RMSECV", findings.unit): lambda row: number(row["RMSECV"]),
+    }
+    return tabulate("What each rule would choose", rows, columns, 3)
 
 
 def stability(findings: Findings) -> Table:
     rows = findings.rows("stability", model=WHOLE_PROCEDURE)
     picks = records(rows.head(MOST_ROWS)) if len(rows) > 1 else []
-    return Table(
-        "What won in the outer folds of double cross-validation",
-        ["Model", "Choice", "Folds"],
-        [[row["picked"], _candidate(row) + " (final)" * row["chosen"], str(row["folds"])] for row in picks],
-        2,
-        rest(rows, "stability"),
-    )
+    lines = [[r["picked"], _candidate(r) + " (final)" * r["chosen"], str(r["folds"])] for r in picks]
+    caption = "What won in the outer folds of double cross-validation"
+    return Table(caption, ["Model", "Choice", "Folds"], lines, 2, rest(rows, "stability"))
 
 
 def comparisons(findings: Findings) -> Table:
-    rows = [
-        row
-        for row in records(findings.rows("comparisons"))
-        if findings.winner in (row["model"], row["against"])
-    ]
-    return Table(
-        "Paired comparisons",
-        ["Model", "Against", "Source", labelled("Difference in MSE", rows[0]["unit"] if rows else ""), "p"],
-        [
-            [
-                r["model"],
-                r["against"],
-                SOURCES[r["source"]],
-                with_interval(r, "MSE_difference"),
-                p_value(r["p_value"]),
-            ]
-            for r in rows
-        ],
-        3,
-        ["A negative difference favours the model in the first column. Brackets hold 95% intervals."],
-    )
+    rows = [r for r in records(findings.rows("comparisons")) if findings.winner in (r["model"], r["against"])]
+    squared = labelled("Difference in MSE", rows[0]["unit"] if rows else "")
+    columns: Columns = {"Model": "model", "Against": "against", "Source": lambda row: SOURCES[row["source"]]}
+    columns[squared] = lambda row: with_interval(row, "MSE_difference")
+    columns["p"] = lambda row: p_value(row["p_value"])
+    note = "A negative difference favours the model in the first column. Brackets hold 95% intervals."
+    return tabulate("Paired comparisons", rows, columns, 3, [note])
 
 
 def _candidate(row: Row) -> str:

@@ -19,19 +19,17 @@ def describe_spectra(findings: Findings, preprocessed: bool) -> dict[str, Any]:
     worst, calibration = findings.results.worst.get(findings.response), findings.calibration
     if not worst:
         return {}
-    usual = findings.results.shown[findings.response].inputs[findings.model]
+    usual = findings.inputs
     X, whole = np.vstack([*worst.values(), usual]), axis_of(calibration.predictors)
     Z, axis = apply_chain(calibration.steps, X, whole)
     projection = calibration.domain.projection
-    departure, name = (Z - projection.centre) / projection.scale, "Difference from the mean spectrum"
-    if projection.loadings is not None and calibration.domain.q[-1] > 0:
-        departure -= departure @ projection.rotations @ projection.loadings.T
-        name = "Where it departs from the model"
+    if calibration.domain.q[-1] > 0:
+        departure, name = projection.decompose(Z)[1], "Where it departs from the model"
+    else:
+        departure, name = (Z - projection.centre) / projection.scale, "Difference from the mean spectrum"
     rows = list(worst)
-    views = {
-        "raw": _view("Spectrum, as measured", X, whole, rows),
-        "departure": _view(name, departure, axis, rows),
-    }
+    views = {"raw": _view("Spectrum, as measured", X, whole, rows)}
+    views["departure"] = _view(name, departure, axis, rows)
     if preprocessed and calibration.steps:
         views["preprocessed"] = _view("Preprocessed spectrum", Z, axis, rows)
     ends = [whole.positions.min(), whole.positions.max()]

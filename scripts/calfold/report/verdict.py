@@ -1,6 +1,7 @@
 """The answer in plain words: which model won, and what error to expect."""
 
 import math
+from collections.abc import Iterator
 
 from calfold.base.wording import count
 from calfold.config.study import CRITERIA, WHOLE_PROCEDURE
@@ -17,11 +18,6 @@ ERRORS = {
     "cv": "RMSECV (optimistic)",
 }
 MEASURES = {"prediction": "RMSEP", "double-cv": "double CV", "cv": "CV, optimistic"}
-_MEANINGS = {
-    "prediction": "of prediction",
-    "double-cv": "of samples left out in turn",
-    "cv": "of samples left out in turn",
-}
 RULES = {
     "minimum": "the lowest RMSECV",
     "one-sigma": "the one-sigma rule",
@@ -51,15 +47,12 @@ def choice(findings: Findings) -> str:
     text = f"The {'winner' if models > 1 else 'model'} is {findings.winner}: "
     text += f"{describe_model(findings, findings.winner)}."
     if models > 1:
-        criterion = (
-            study.selection.rule.upper()
-            if study.selection.rule in CRITERIA
-            else "error in cross-validation (RMSECV)"
-        )
+        rule = study.selection.rule
+        criterion = rule.upper() if rule in CRITERIA else "error in cross-validation (RMSECV)"
         text += f" It has the {'lowest' if models > 2 else 'lower'} {criterion} of the {models} models."
     if (candidates := len(findings.rows("candidates", model=findings.winner))) > 1:
-        rule = RULES[findings.summary[findings.winner]["rule"]]
-        text += f" Its setting was chosen from {candidates:,} candidates by {rule}."
+        words = RULES[findings.summary[findings.winner]["rule"]]
+        text += f" Its setting was chosen from {candidates:,} candidates by {words}."
     return text
 
 
@@ -76,7 +69,8 @@ def answer(findings: Findings) -> Answer:
     if row is None:
         return Answer(f"The error in {response}", "", paragraphs=[expected_error(findings), choice(findings)])
     name, typical = ERRORS[row["source"]], amount(estimate(row), unit)
-    meaning = f"{name}: the root mean square error {_MEANINGS[row['source']]}"
+    whose = "prediction" if row["source"] == "prediction" else "samples left out in turn"
+    meaning = f"{name}: the root mean square error of {whose}"
     known = f" That average is itself uncertain (95% interval {interval(row)})." * bool(interval(row))
     if (margin := error_margin(findings)) is None:
         reason = "No bound can be given for a single result, which may be off by twice as much, or more."
@@ -191,21 +185,18 @@ def error_source(findings: Findings) -> str:
     return text
 
 
-def evidence(findings: Findings) -> list[str]:
+def evidence(findings: Findings) -> Iterator[str]:
     """What else bears on trusting the winner."""
     if findings.winner is None:
-        return []
-    summary, found = findings.summary[findings.winner], []
+        return
+    summary = findings.summary[findings.winner]
     if summary["permutations"]:
         test = f"{p_statement(summary['permutation_p'])} with {count(summary['permutations'], 'shuffle')}"
-        found.append(f"The permutation test, which asks whether chance could do as well, gives {test}.")
+        yield f"The permutation test, which asks whether chance could do as well, gives {test}."
     picks = findings.rows("stability", model=WHOLE_PROCEDURE)
     if len(picks) and len(findings.rows("candidates")) > 1:
         same, folds = picks.loc[picks["chosen"].astype(bool), "folds"].sum(), picks["folds"].sum()
-        found.append(
-            f"Double cross-validation agreed with the final choice in {same} of its {folds} outer folds."
-        )
-    return found
+        yield f"Double cross-validation agreed with the final choice in {same} of its {folds} outer folds."
 
 
 def single_sample(findings: Findings) -> str:

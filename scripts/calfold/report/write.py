@@ -17,12 +17,8 @@ def write_report(results: Results, figures: list[Path], folder: Path) -> None:
     responses = all_findings(results)
     methods, summaries = describe_methods(responses), list(map(tables.summary, responses))
     references = [f"- {formats.markdown_text(paper.reference())}" for paper in methods.papers]
-    prose = [
-        "# Methods",
-        *map(formats.markdown_text, methods.paragraphs),
-        "## References",
-        "\n".join(references),
-    ]
+    paragraphs = map(formats.markdown_text, methods.paragraphs)
+    prose = ["# Methods", *paragraphs, "## References", "\n".join(references)]
     files = {
         "summary.md": "\n".join(map(formats.markdown, summaries)),
         "summary.tex": "\n".join([r"% Needs \usepackage{booktabs}.", *map(formats.latex, summaries)]),
@@ -52,9 +48,8 @@ def brief(results: Results) -> Iterator[str]:
         yield from (line for text in more for line in formats.wrapped(text, "  "))
         yield from _in_text(tables.summary(findings))
         yield ""
-        yield from list(_warnings(findings.notes(worrying=True))) or [
-            f"  No warning about {printable(findings.response)}."
-        ]
+        warnings = list(_warnings(findings.notes(worrying=True)))
+        yield from warnings or [f"  No warning about {printable(findings.response)}."]
 
 
 def _in_text(part: Part) -> Iterator[str]:

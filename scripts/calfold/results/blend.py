@@ -19,9 +19,8 @@ def baseline_rows(
         if (alone := outcome.chosen.baseline) is None:
             continue
         source, alone = ("double-cv", outcome.double.baseline) if outcome.double else ("cv", alone.ravel())
-        own = predictions[
-            (predictions["model"] == model) & predictions["source"].isin(["calibration", source])
-        ]
+        own = predictions[predictions["model"] == model]
+        own = own[own["source"].isin(["calibration", source])]
         rival = own[own["source"] == source].assign(model=BASELINE, prediction=alone)
         rows = comparison_rows(pd.concat([own, rival]), BASELINE, unit)
         yield from (row for row in rows if row["against"] == BASELINE)
@@ -29,7 +28,5 @@ def baseline_rows(
 
 def beats_chance(outcome: Outcome, model: str, metrics: pd.DataFrame) -> bool:
     """A blend's permutation test is that of its linear member, which misses a relation with no trend."""
-    r2 = metrics[
-        (metrics["model"] == model) & (metrics["metric"] == "R2") & (metrics["source"] == "double-cv")
-    ]
+    r2 = metrics[(metrics[["model", "metric", "source"]] == (model, "R2", "double-cv")).all(axis=1)]
     return bool(outcome.chosen.members) and bool((r2["lower"] > 0).any())

@@ -36,9 +36,8 @@ def _digests(block: Block) -> list[str]:
     """How later versions know a row that has no ID. The runs of a design differ in their references alone."""
     if block.has_id is None or block.has_id.all():
         return [""] * len(block.rows)
-    values = np.column_stack(
-        [block.X, *(block.references.values() if block.predictors.kind == "named" else ())]
-    )
+    references = block.references.values() if block.predictors.kind == "named" else ()
+    values = np.column_stack([block.X, *references])
     return [
         "" if named else hashlib.sha256(row.tobytes()).hexdigest()[:16]
         for row, named in zip(values, block.has_id, strict=True)
@@ -79,12 +78,11 @@ def score_table(split: Split) -> pd.DataFrame:
     """Both blocks on the calibration block's first two principal components."""
     X = split.calibration.X
     projection = principal_projection(X, split.calibration.predictors.kind == "named", share=2, most=2)
-    assert projection.loadings is not None
-    deviations = np.linalg.norm(projection.loadings, axis=0)
+    deviations = projection.deviations
     total = (X.var(axis=0, ddof=1) / projection.scale**2).sum()
 
     def table(name: str, block: Block) -> pd.DataFrame:
-        scores = ((block.X - projection.centre) / projection.scale) @ projection.rotations * deviations
+        scores = projection.decompose(block.X)[0] * deviations
         columns = {f"PC{a + 1}": values for a, values in enumerate(scores.T)}
         shares = {f"PC{a + 1}_share": value**2 / total for a, value in enumerate(deviations)}
         return pd.DataFrame({"row": block.rows, "sample": block.samples, "block": name} | columns | shares)

@@ -44,9 +44,4 @@ COLUMNS = {
         "scorings": "version configuration response n models configurations_scored samples",
     }.items()
 }
-COUNTS = {
-    "components",
-    "outside_range",
-    "calibrated_earlier",
-    "error_df",
-}  # whole numbers that may be missing
+COUNTS = {"components", "outside_range", "calibrated_earlier", "error_df"}  # whole numbers, or missing

@@ -40,9 +40,8 @@ def model_concerns(metrics: pd.DataFrame) -> Iterator[Note]:
         matters = p["slope"] < _CLEARLY and gain > _WORTH_CORRECTING * value["RSS"]
         yield Note("slope", f"{text} (p = {p['slope']:.2g}).", bool(matters))
     if value["R2"] <= 0:
-        yield Note(
-            "chance", f"In {where}, R² is {value['R2']:.3g}: no better than the references' mean.", True
-        )
+        text = f"In {where}, R² is {value['R2']:.3g}: no better than the references' mean."
+        yield Note("chance", text, warning=True)
     if "coverage" in value and _beyond_chance(1 - value["coverage"], found["n_units"]["coverage"], ALPHA):
         text = (
             f"The 95% prediction intervals cover only {value['coverage']:.0%} of the prediction block. "
@@ -76,13 +75,11 @@ def procedure_concerns(metrics: pd.DataFrame, winner: str | None) -> Iterator[No
 
 def permutation_concerns(p: float, shuffles: int) -> Iterator[Note]:
     if p > ALPHA and 1 / (shuffles + 1) > ALPHA:
-        yield Note(
-            "permutations", f"With only {shuffles} shuffles, the permutation test cannot reach p = 0.05."
-        )
+        text = f"With only {shuffles} shuffles, the permutation test cannot reach p = 0.05."
+        yield Note("permutations", text)
     elif p > ALPHA:
-        yield Note(
-            "chance", f"The model is no better than chance: the permutation test gives p = {p:.2g}.", True
-        )
+        text = f"The model is no better than chance: the permutation test gives p = {p:.2g}."
+        yield Note("chance", text, warning=True)
 
 
 def flag_concerns(diagnostics: pd.DataFrame, domain: Domain, units: dict[str, int]) -> Iterator[Note]:
@@ -98,9 +95,8 @@ def flag_concerns(diagnostics: pd.DataFrame, domain: Domain, units: dict[str, in
             far |= (r > min(_GROSS_RESIDUAL, 0.75 * np.sqrt(n))) | ((flagged["T2"] > 0.9 * n) & (n > 30))
         if far.any():
             text = f"Far from all the others, and kept, in the {block} block: {_names(flagged[far])}."
-            yield Note(
-                "flagged", f"{text} Check the records, and list any faulty one under data.exclude.", True
-            )
+            text += " Check the records, and list any faulty one under data.exclude."
+            yield Note("flagged", text, warning=True)
         if len(flagged):
             text = f"Flagged as unusual, and kept, in the {block} block: {_names(flagged)}."
             many = _beyond_chance(len(flagged) / len(rows), units[block], _FLAGGED_BY_CHANCE[block])
@@ -112,9 +108,8 @@ def range_concerns(blocks: pd.DataFrame) -> Iterator[Note]:
     if outside := int(blocks["outside_range"].sum()):
         calibration, prediction = blocks.iloc[0], blocks.iloc[-1]
         # Of exchangeable samples, 2/(n + 1) lie outside the range of n others, and often twice that.
-        many = _beyond_chance(
-            outside / prediction["n"], prediction["n_units"], min(4 / (calibration["n_units"] + 1), 1)
-        )
+        chance = min(4 / (calibration["n_units"] + 1), 1)
+        many = _beyond_chance(outside / prediction["n"], prediction["n_units"], chance)
         text = f"The reference lies outside the calibration range for {count(outside, 'prediction sample')}."
         yield Note("range", text + " Calibrate over the range that you need." * many, warning=many)
     if earlier := int(blocks["calibrated_earlier"].sum()):

@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from calfold.base.arrays import Floats
 from calfold.calibration.assessment import Calibration
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.results.results import Results
@@ -77,6 +78,11 @@ class Findings:
     def calibration(self) -> Calibration:
         return self.results.models[self.response, self.model].calibration
 
+    @property
+    def inputs(self) -> Floats:
+        """The calibration rows that figures show, as the model takes them."""
+        return self.results.shown[self.response].inputs[self.model]
+
     def rmse(self, model: str, source: str) -> Row | None:
         row = rmse_row(self.metrics[model, source]) if (model, source) in self.metrics else None
         return row if row and pd.notna(row["value"]) else None
@@ -119,9 +125,8 @@ class Findings:
 
     def heading(self, model: str, source: str) -> str:
         """Says on a figure what it shows."""
-        return (
-            f"{self.response}, {model}: {SOURCES[source]}, n = {self.metrics[model, source]['bias']['n']:,}"
-        )
+        n = self.metrics[model, source]["bias"]["n"]
+        return f"{self.response}, {model}: {SOURCES[source]}, n = {n:,}"
 
     def notes(self, worrying: bool) -> list[Row]:
         """The worries are the warnings about this response and its winner."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,11 +17,11 @@ from calfold.methods.study import Study
 from calfold.metrics.comparison import comparison_rows
 from calfold.metrics.table import describe_conventions, error_sign, metric_rows, metric_rows_by
 from calfold.results import blend, blocks, choices, concerns
-from calfold.results.about import validation
+from calfold.results.about import describe_stored
 from calfold.results.columns import COLUMNS, COUNTS
 from calfold.results.design_concerns import design_concerns
 from calfold.results.optimisation import optimisation_tables
-from calfold.results.outcome import ResponseOutcome
+from calfold.results.outcome import Outcome, ResponseOutcome
 from calfold.results.predictions import diagnostic_tables, prediction_tables
 from calfold.results.results import Results, Shown
 from calfold.results.scorings import Provenance, count_configurations, fingerprint
@@ -29,6 +30,7 @@ from calfold.split.block import Split
 from calfold.validate.design_models import is_planned
 from calfold.validate.model import model_inputs
 from calfold.validate.permutation import join_shuffles, p_value
+from calfold.validate.winner import Winner
 
 _SPECTRA_SHOWN = 60
 
@@ -37,9 +39,13 @@ class _Tables:
     def __init__(self) -> None:
         self.parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
 
-    def add(self, name: str, rows: pd.DataFrame | Iterable[Mapping[str, Any]], **shared: Any) -> pd.DataFrame:
+    def add(
+        self, name: str, rows: pd.DataFrame | Iterable[Mapping[str, Any]], /, **shared: Any
+    ) -> pd.DataFrame:
         frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows))
-        frame = frame.assign(**shared).reindex(columns=COLUMNS[name])
+        # One construction: assigning and reordering columns would take a tenth of a small study's time.
+        columns = {key: shared.get(key, frame.get(key, np.nan)) for key in COLUMNS[name]}
+        frame = pd.DataFrame(columns, index=frame.index)
         if len(frame):
             self.parts[name].append(frame)
         return frame
@@ -51,15 +57,19 @@ class _Tables:
         tables = {}
         for name, columns in COLUMNS.items():
             table = pd.concat(self.parts[name] or [pd.DataFrame(columns=columns)], ignore_index=True)
-            tables[name] = table.astype(
-                {column: "Int64" for column in columns if column in COUNTS}
-            ).infer_objects()
+            tables[name] = table.astype(dict.fromkeys(COUNTS.intersection(columns), "Int64")).infer_objects()
         return tables
 
 
 def gather_results(
-    study: Study, split: Split, responses: Sequence[ResponseOutcome], provenance: Provenance
+    study: Study,
+    split: Split,
+    winners: Mapping[str, Winner],
+    outcomes: Mapping[str, dict[str, Outcome]],
+    provenance: Provenance,
 ) -> Results:
+    """`winners` and `outcomes` are by response."""
+    responses = [ResponseOutcome(y, *split.measured(y), winners[y], outcomes[y]) for y in outcomes]
     tables, models, shown = _Tables(), {}, {}
     tables.note(split.roster.shown_notes(study.split.sealed))
     tables.add("scores", blocks.score_table(split))
@@ -67,56 +77,34 @@ def gather_results(
         tables.note([Note("sealed", "The prediction block is sealed: no model was scored on it.")])
     for response in responses:
         tables.add("samples", blocks.sample_table(response, split.roster))
-        _add_response(tables, study, response, provenance.calibrated)
+        metrics = _add_response(tables, study, response, provenance.calibrated)
         _add_scoring(tables, study, response, provenance)
         for name, outcome in response.models.items():
-            choice, unit = outcome.chosen.choice, study.data.responses[response.name].unit
-            about: dict[str, Any] = {
-                "response": response.name,
-                "unit": unit,
-                "model": name,
-                "method": study.models[name].method,
-            }
-            about |= choices.describe_candidate(outcome.chosen, choice.chain, choice.setting)
-            about |= {"version": provenance.version}
-            about |= validation(
-                tables.parts["metrics"][-1], name, response.calibration.references[response.name]
-            )
-            about |= {"input_order": order} if (order := split.calibration.input_order) else {}
-            about |= {"holds_of_samples": held} if (held := outcome.fit.calibration.holds()) else {}
+            about = describe_stored(study, response, name, metrics, provenance.version)
             models[response.name, name] = StoredModel(about, outcome.fit.calibration)
         shown[response.name] = _shown(response)
     best, notes = optimisation_tables(study, split.calibration.predictors, responses, shown)
     for name, rows in best.items():
         tables.add(name, rows)
     tables.note(notes)
-    results = Results(
-        study,
-        provenance.version,
-        provenance.libraries,
-        split.calibration.predictors,
-        tables.whole(),
-        models,
-        shown,
-    )
+    version, predictors = provenance.version, split.calibration.predictors
+    results = Results(study, version, provenance.libraries, predictors, tables.whole(), models, shown)
     return replace(results, worst={each.name: worst_inputs(results, each) for each in responses})
 
 
 def _add_response(
     tables: _Tables, study: Study, response: ResponseOutcome, calibrated: Sequence[str]
-) -> None:
+) -> pd.DataFrame:
+    """Gives its metrics."""
     unit, sign = study.data.responses[response.name].unit, error_sign(study.conventions)
-    predictions = tables.add(
-        "predictions", pd.concat(prediction_tables(response, sign, study.data.by), ignore_index=True)
-    )
+    predictions = pd.concat(prediction_tables(response, sign, study.data.by), ignore_index=True)
+    tables.add("predictions", predictions)
     diagnostics = tables.add("diagnostics", pd.concat(diagnostic_tables(response, sign), ignore_index=True))
     rows = []
     for (model, source), table in predictions.groupby(["model", "source"], sort=False):
         if source == "calibration":
-            statistics = response.models[str(model)].fit.statistics
-            rows += metric_rows(
-                table, unit, study.conventions, statistics, study.models[str(model)].transform
-            )
+            fit, transform = response.models[str(model)].fit, study.models[str(model)].transform
+            rows += metric_rows(table, unit, study.conventions, fit.statistics, transform)
         else:
             rows += (found := metric_rows(table, unit, study.conventions))
             if source == "cv" and response.models[str(model)].fit.precision:
@@ -127,23 +115,17 @@ def _add_response(
     tables.add("comparisons", comparison_rows(predictions, response.winner.model, unit))
     tables.add("comparisons", blend.baseline_rows(response, predictions, unit))
     stability = tables.add("stability", choices.stability_rows(response), response=response.name)
-    spread = tables.add(
-        "blocks",
-        blocks.block_rows(response, study.split.sealed, calibrated),
-        response=response.name,
-        unit=unit,
-    )
+    own = {"response": response.name, "unit": unit}
+    spread = tables.add("blocks", blocks.block_rows(response, study.split.sealed, calibrated), **own)
     notes = [*response.winner.notes, *concerns.range_concerns(spread)]
     notes += concerns.procedure_concerns(metrics, response.winner.model)
     if study.split.method != "none" and not len(response.prediction.rows):
-        notes.append(
-            Note("split", "No prediction sample has a reference, so there is no RMSEP.", warning=True)
-        )
+        notes.append(Note("split", "No prediction sample has a reference, so there is no RMSEP.", True))
     tables.note(notes, response.name)
     for model in response.models:
-        _add_model(
-            tables, study, response, model, metrics, diagnostics[diagnostics["model"] == model], stability
-        )
+        own_rows = diagnostics[diagnostics["model"] == model]
+        _add_model(tables, study, response, model, metrics, own_rows, stability)
+    return metrics
 
 
 def _add_model(
@@ -155,53 +137,37 @@ def _add_model(
     diagnostics: pd.DataFrame,
     stability: pd.DataFrame,
 ) -> None:
-    outcome, config, declared = (
-        response.models[model],
-        study.models[model],
-        study.data.responses[response.name],
-    )
-    chosen, fit, own = outcome.chosen, outcome.fit, {"response": response.name, "model": model}
-    tables.add("candidates", choices.candidate_rows(outcome), **own, unit=declared.unit)
-    rules = tables.add("rules", choices.rule_rows(outcome, study.selection.rule), **own, unit=declared.unit)
-    tables.add("learning", fit.learning, **own, unit=declared.unit)
-    tables.add("members", chosen.members, **own, unit=declared.unit)
-    for name, rows in fit.tables.items():
-        tables.add(name, rows, **own, transform=config.transform, unit=declared.unit)
+    outcome, config = response.models[model], study.models[model]
+    declared, chosen, fit = study.data.responses[response.name], outcome.chosen, outcome.fit
+    own = {"response": response.name, "model": model, "unit": declared.unit, "transform": config.transform}
+    add = partial(tables.add, **own)
+    add("candidates", choices.candidate_rows(outcome))
+    rules = add("rules", choices.rule_rows(outcome, study.selection.rule))
+    for name, rows in (fit.tables | {"learning": fit.learning, "members": chosen.members}).items():
+        add(name, rows)
     domain = fit.calibration.domain
-    limits = {
-        "level": LEVELS,
-        "T2_calibration": domain.t2_calibration,
-        "T2_new": domain.t2_new,
-        "Q": domain.q,
-        "Q_calibration": domain.q_calibration,
-    }
-    tables.add(
-        "limits", pd.DataFrame(limits), **own, dimensions=domain.projection.rotations.shape[1], n=domain.n
-    )
+    limits = {"level": LEVELS, "T2_new": domain.t2_new, "Q": domain.q, "n": domain.n}
+    limits |= {"T2_calibration": domain.t2_calibration, "Q_calibration": domain.q_calibration}
+    add("limits", pd.DataFrame(limits), dimensions=domain.projection.rotations.shape[1])
     p, shuffles = np.nan, 0
     if (found_rmsecv := join_shuffles(outcome.shuffles)) is not None:
         observed, rmsecv = found_rmsecv[0], found_rmsecv[1:]
         p, shuffles = p_value(observed, rmsecv), len(rmsecv)
-        permuted = pd.DataFrame({"shuffle": range(shuffles), "RMSECV": rmsecv, "observed": observed})
-        tables.add("permutations", permuted, **own, unit=declared.unit)
-
+        add("permutations", pd.DataFrame({"shuffle": range(shuffles), "RMSECV": rmsecv}), observed=observed)
     wins = model == response.winner.model
     values = metrics.set_index(["model", "source", "metric"])["value"].to_dict()
+    whole = values.get((WHOLE_PROCEDURE, "double-cv", "RMSECV"), np.nan)
     same = stability.loc[(stability["model"] == model) & stability["chosen"].astype(bool), "share"]
     summary = choices.describe_candidate(chosen, chosen.choice.chain, chosen.choice.setting) | {
         "winner": wins,
         "method": config.method,
-        "transform": config.transform,
         "rule": rules.loc[rules["used"], "rule"].iloc[0],
         "RMSEC": values[model, "calibration", "RMSEC"],
         "RMSECV": values[model, "cv", "RMSECV"],
         "RMSECV_double": values.get((model, "double-cv", "RMSECV"), np.nan),
-        "RMSECV_double_winner": values.get((WHOLE_PROCEDURE, "double-cv", "RMSECV"), np.nan)
-        if wins
-        else np.nan,
+        "RMSECV_double_winner": whole if wins else np.nan,
         "RMSEP": values.get((model, "prediction", "RMSEP"), np.nan),
         "reference_error": declared.reference_error or np.nan,
-        "unit": declared.unit,
         "n_calibration": len(response.calibration.rows),
         "n_prediction": len(response.prediction.rows),
         "stability": np.nan if outcome.double is None else same.sum(),
@@ -209,15 +175,12 @@ def _add_model(
         "permutations": shuffles,
         "convention": describe_conventions(study.conventions),
     }
-    tables.add("summary", [summary], **own)
+    add("summary", [summary])
     units = {name: len(np.unique(getattr(response, name).units)) for name in ("calibration", "prediction")}
-    planned = (
-        "adequacy" in fit.tables and not len(response.prediction.rows) and is_planned(response.calibration)
-    )
+    planned = "adequacy" in fit.tables and not units["prediction"] and is_planned(response.calibration)
     if planned:  # its runs were placed to be extreme and influential, so only a residual is a concern
-        diagnostics = diagnostics.assign(
-            flag=diagnostics["flag"].where(diagnostics["flag"].str.contains("residual"), "")
-        )
+        flag = diagnostics["flag"]
+        diagnostics = diagnostics.assign(flag=flag.where(flag.str.contains("residual"), ""))
     found = [
         *concerns.model_concerns(metrics[metrics["model"] == model]),
         *(() if blend.beats_chance(outcome, model, metrics) else concerns.permutation_concerns(p, shuffles)),
@@ -237,13 +200,9 @@ def _add_scoring(tables: _Tables, study: Study, response: ResponseOutcome, prove
         return
     samples = fingerprint(block.samples, block.references[response.name].tolist())
     count = count_configurations(provenance.scorings, samples, provenance.configuration)
-    row = {
-        "version": provenance.version,
-        "configuration": provenance.configuration,
-        "response": response.name,
-        "samples": samples,
-    }
-    tables.add("scorings", [row], n=len(block.rows), models=len(response.models), configurations_scored=count)
+    row = {"version": provenance.version, "configuration": provenance.configuration, "samples": samples}
+    counts = {"n": len(block.rows), "models": len(response.models), "configurations_scored": count}
+    tables.add("scorings", [row | counts], response=response.name)
     if count > 1:
         text = (
             f"{count} configurations, this one included, have been scored on these prediction samples. "
@@ -257,7 +216,6 @@ def _shown(response: ResponseOutcome) -> Shown:
     if block.predictors.kind != "named" and len(block.rows) > _SPECTRA_SHOWN:
         ranks = np.linspace(0, len(block.rows) - 1, _SPECTRA_SHOWN).round().astype(np.intp)
         block = block.take(np.sort(np.argsort(block.references[response.name], kind="stable")[ranks]))
-    inputs = {
-        name: model_inputs(block, each.fit.calibration.predictors) for name, each in response.models.items()
-    }
+    fits = {name: outcome.fit for name, outcome in response.models.items()}
+    inputs = {name: model_inputs(block, fit.calibration.predictors) for name, fit in fits.items()}
     return Shown(block.samples, inputs, block.references[response.name])

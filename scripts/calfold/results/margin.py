@@ -1,17 +1,14 @@
-"""One bound for the errors of 95% of new samples, where the prediction interval gives each its own.
-
-Without SciPy, whose import would triple the time of the job that writes the report.
-"""
+"""One bound for the errors of 95% of new samples, where the prediction interval gives each its own."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from calfold.methods.transforms import TRANSFORMS
+from calfold.metrics.inference import ALPHA, conformal_half_width
 from calfold.results.findings import Findings
-
-_ALPHA = 0.05
 
 
 @dataclass(frozen=True)
@@ -31,7 +28,7 @@ def error_margin(findings: Findings) -> Margin | None:
     if margin is None:
         return None if own is None else Margin(own, "prediction")
     units = held["sample_unit"].nunique()
-    if _chance_of(round((sizes > margin.value).mean() * units), units) < _ALPHA:
+    if bdtrc(round((sizes > margin.value).mean() * units) - 1, units, ALPHA) < ALPHA:
         return Margin(own or sizes.max(), "prediction")
     return margin
 
@@ -63,16 +60,4 @@ def _from_calibration(findings: Findings) -> Margin | None:
 
 
 def _quantile(rows: pd.DataFrame) -> float | None:
-    """The ⌈0.95 (u + 1)⌉-th smallest |e| of u independent samples, whose rows share their weight."""
-    units = rows["sample_unit"].to_numpy(int)
-    sizes = np.bincount(units)
-    if (level := (1 - _ALPHA) * (1 + 1 / len(sizes)) - 1e-9) > 1:
-        return None
-    return float(np.quantile(rows["error"].abs(), level, weights=1 / sizes[units], method="inverted_cdf"))
-
-
-def _chance_of(misses: int, n: int) -> float:
-    """Of at least so many among n, where the bound holds: the binomial tail."""
-    k = np.arange(n)
-    logs = n * np.log1p(-_ALPHA) + np.cumsum([0, *np.log((n - k) / (k + 1) * _ALPHA / (1 - _ALPHA))])
-    return float(np.exp(logs[misses:]).sum())
+    return conformal_half_width(rows["error"].to_numpy(float), rows["sample_unit"].to_numpy(int))

@@ -57,9 +57,7 @@ def optimisation_tables(
             continue
         low, high = region.low[index], region.high[index]
         edge = low < high and min(value - low, high - value) < 1e-6 * (high - low)
-        if (
-            mixture := region.mixture
-        ) and index in mixture.parts:  # nothing lies beyond none or all of a part
+        if (mixture := region.mixture) and index in mixture.parts:  # nothing is beyond none or all of a part
             edge = edge and 1e-6 < value / mixture.total < 1 - 1e-6
         rows.append(row | {"value": value, "low": low, "high": high, "at_edge": bool(edge)})
     for name, response in responses.items():
@@ -69,14 +67,11 @@ def optimisation_tables(
             row |= _predicted(fits[name], X)
         if name in goals:
             own = float(d[list(goals).index(name)])
-            values = np.append(
-                shown[name].references, [row["value"]] * (own == 1)
-            )  # which may beat every run
+            values = np.append(shown[name].references, [row["value"]] * (own == 1))  # it may beat every run
             row |= with_bounds(goals[name], values).model_dump() | {"desirability": own}
         rows.append(row)
-    moves = not region.mixture and any(
-        row["low"] < row["high"] for row in rows[: len(factors.names)] if "low" in row
-    )
+    spans = (row["high"] - row["low"] for row in rows[: len(factors.names)] if "low" in row)
+    moves = not region.mixture and any(spans)
     edge = any(row.get("at_edge") for row in rows) or (moves and region.reach(best).max() > 1 - 1e-6)
     rows.append({"name": "desirability", "kind": "desirability", "value": overall[0], "at_edge": bool(edge)})
     others = [
@@ -108,10 +103,5 @@ def _predicted(fit: Fit, X: Floats) -> dict[str, float]:
     elif (mean_sd := getattr(model.regression, "mean_sd", None)) is not None:
         reach = t_quantile(model.domain.n - 1) * mean_sd(Z)[0]
     lower, upper = inverse(z + np.array([-reach, reach]))
-    return {
-        "value": found.prediction[0],
-        "mean_lower": lower,
-        "mean_upper": upper,
-        "lower": run[0],
-        "upper": run[1],
-    }
+    intervals = {"mean_lower": lower, "mean_upper": upper, "lower": run[0], "upper": run[1]}
+    return {"value": found.prediction[0]} | intervals

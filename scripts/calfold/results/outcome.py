@@ -20,7 +20,7 @@ class Outcome:
     outer_folds: Sequence[DoubleCV | Note]  # in parts; a note says why a check could not run
     shuffles: Sequence[Floats | Note]  # likewise
     fit: Fit
-    assessment: Assessment | None  # of the prediction rows that have a reference
+    assessment: Assessment | None = None  # of the prediction rows that have a reference
 
     @cached_property
     def double(self) -> DoubleCV | None:

@@ -10,6 +10,8 @@ from calfold.base.arrays import Floats, Ints
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.results.outcome import ResponseOutcome
 from calfold.split.block import Block
+from calfold.validate.double import DoubleCV
+from calfold.validate.winner import Procedure
 
 
 def fold_labels(folds: Ints, names: Sequence[str]) -> list[str]:
@@ -26,23 +28,21 @@ def prediction_tables(response: ResponseOutcome, sign: int, by: str | None) -> I
         further["by"] = block.column(by, "data.by") if by else ""
         return pd.DataFrame(_identity(response, model, source, block) | columns | rest | further)
 
-    names: Sequence[str] = ()
+    def outer(model: str, found: DoubleCV | Procedure) -> pd.DataFrame:
+        names = chosen.fold_names if np.array_equal(found.folds, chosen.folds[0]) else ()
+        return table(model, "double-cv", found.predictions, repeat="0", fold=fold_labels(found.folds, names))
+
     for model, outcome in response.models.items():
         chosen, double = outcome.chosen, outcome.double
         yield table(model, "calibration", outcome.fit.fitted)
         for repeat, (y_hat, folds) in enumerate(zip(chosen.predictions, chosen.folds, strict=True)):
             yield table(model, "cv", y_hat, repeat=str(repeat), fold=fold_labels(folds, chosen.fold_names))
         if double is not None:
-            names = chosen.fold_names if np.array_equal(double.folds, chosen.folds[0]) else ()
-            yield table(
-                model, "double-cv", double.predictions, repeat="0", fold=fold_labels(double.folds, names)
-            )
+            yield outer(model, double)
         if (found := outcome.assessment) is not None:
             yield table(model, "prediction", found.prediction, lower=found.lower, upper=found.upper)
     if (whole := response.winner.procedure) is not None:
-        yield table(
-            WHOLE_PROCEDURE, "double-cv", whole.predictions, repeat="0", fold=fold_labels(whole.folds, names)
-        )
+        yield outer(WHOLE_PROCEDURE, whole)
 
 
 def diagnostic_tables(response: ResponseOutcome, sign: int) -> Iterator[pd.DataFrame]:
@@ -58,10 +58,5 @@ def diagnostic_tables(response: ResponseOutcome, sign: int) -> Iterator[pd.DataF
 
 
 def _identity(response: ResponseOutcome, model: str, source: str, block: Block) -> dict[str, Any]:
-    return {
-        "response": response.name,
-        "model": model,
-        "source": source,
-        "row": block.rows,
-        "sample": block.samples,
-    }
+    rows = {"row": block.rows, "sample": block.samples}
+    return {"response": response.name, "model": model, "source": source} | rows

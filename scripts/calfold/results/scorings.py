@@ -30,18 +30,20 @@ def fingerprint(samples: Sequence[str], references: Sequence[float]) -> str:
 
 def count_configurations(history: Sequence[Scoring], samples: str, configuration: str) -> int:
     """This configuration and the earlier ones whose block shares about half its samples, or more."""
-    own = set(samples.split())
-
-    def overlaps(other: set[str]) -> bool:
-        return 2 * len(own & other) >= min(len(own), len(other))
-
-    return len(
-        {configuration} | {row["configuration"] for row in history if overlaps(set(row["samples"].split()))}
-    )
+    own, found = set(samples.split()), {configuration}
+    for row in history:
+        if 2 * len(own & (other := set(row["samples"].split()))) >= min(len(own), len(other)):
+            found.add(row["configuration"])
+    return len(found)
 
 
-def read_scorings(path: Path) -> list[Scoring]:
+def read_rows(path: Path) -> list[dict[str, str]]:
+    """Of a record that may be absent, or have been saved from a spreadsheet."""
     if not path.exists():
         return []
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        return [row for row in csv.DictReader(file) if row.get("samples") and row.get("configuration")]
+        return list(csv.DictReader(file, restval=""))
+
+
+def read_scorings(path: Path) -> list[Scoring]:
+    return [row for row in read_rows(path) if row.get("samples") and row.get("configuration")]

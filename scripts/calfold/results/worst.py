@@ -18,9 +18,8 @@ def with_limits(findings: Findings) -> pd.DataFrame:
     """The winner's diagnostics. `excess` is the larger of T² and Q, as a multiple of its limit."""
     rows = findings.rows("diagnostics", model=findings.model)
     limits = findings.rows("limits", model=findings.model).iloc[-1]
-    t2, q = np.array([[limits[name] for name in names] for names in LIMITS.values()], float)[
-        (rows["source"] == "prediction").to_numpy(int)
-    ].T
+    both = np.array([[limits[name] for name in names] for names in LIMITS.values()], float)
+    t2, q = both[(rows["source"] == "prediction").to_numpy(int)].T
     rows = rows.assign(T2_limit=t2, Q_limit=np.where(q > 0, q, np.nan))
     return rows.assign(excess=np.fmax(rows["T2"] / rows["T2_limit"], rows["Q"] / rows["Q_limit"]))
 

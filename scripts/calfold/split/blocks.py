@@ -13,9 +13,9 @@ from calfold.base.units import link_units, number_by_first_row, rows_by_label, u
 from calfold.base.wording import count
 from calfold.config.split import ColumnSplit, FileSplit, NoSplit, ResponseSplit, SizedSplit, SplitConfig
 from calfold.read.dataset import Dataset
-from calfold.split.block import Block, Roster, Split, make_block
+from calfold.split.block import Roster, Split, make_block
 from calfold.split.designed import DESIGNED, Units
-from calfold.split.links import are_large, find_links, group_labels, link_notes
+from calfold.split.links import are_large, find_links, group_labels, link_notes, link_rows
 
 _BIASED = {
     "kennard-stone": "Kennard–Stone keeps the extreme samples for calibration, which makes RMSEP optimistic",
@@ -57,14 +57,12 @@ def split_dataset(
             "split: every row of the prediction block is excluded, or repeats a calibration row's ID or "
             "spectrum. If they are other samples under the same IDs, make the IDs differ."
         )
-    large = group is not None and are_large(dataset, own_links, calibration)
-
-    def block(links: dict[str, Ints], rows: Ints) -> Block:
-        together = link_units(list(links.values()), rows)  # afresh: no row of the other block may join two
-        samples = link_units([labels for why, labels in links.items() if why != "group"], rows)
-        return make_block(dataset, rows, samples if large else together, None if group is None else together)
-
-    blocks = block(own_links, calibration), block(links, prediction)
+    inside, outside = link_rows(own_links, calibration), link_rows(links, prediction)
+    large = group is not None and are_large(dataset, calibration, *inside)
+    blocks = [
+        make_block(dataset, rows, samples if large else together, None if group is None else together)
+        for rows, (together, samples) in ((calibration, inside), (prediction, outside))
+    ]
     notes = [Note("data", text) for text in dataset.notes] + list(link_notes(dataset, links, kept))
     units = len(np.unique(linked[kept]))
     if large:
@@ -77,7 +75,7 @@ def split_dataset(
         text = f"The {len(kept):,} rows are {count(units, 'independent sample')}."
         notes.append(Note("data", f"{text} The rows of one sample always stay together."))
     notes += _notes(dataset, split, len(reasons) - len(dataset.excluded))
-    return Split(*blocks, Roster(dataset.samples, groups, reasons, tuple(notes)))
+    return Split(blocks[0], blocks[1], Roster(dataset.samples, groups, reasons, tuple(notes)))
 
 
 def _rows_wanted(size: float, n: int) -> int:
@@ -117,10 +115,8 @@ def _guiding_response(dataset: Dataset, split: SplitConfig) -> str:
 def _designed(dataset: Dataset, split: SizedSplit | ResponseSplit, linked: Ints, seed: int) -> Bools:
     # Only an excluded row can lack predictors, and it then has no distance from the others.
     rows = np.flatnonzero(np.isfinite(dataset.X.sum(axis=1)) | (split.method == "random"))
-    X, units = (
-        dataset.X if len(rows) == len(linked) else dataset.X[rows],
-        number_by_first_row(linked[rows].tolist()),
-    )
+    X = dataset.X if len(rows) == len(linked) else dataset.X[rows]
+    X, units = X[:, :0] if split.method == "random" else X, number_by_first_row(linked[rows].tolist())
     if units.max() + 1 < len(units):
         X = unit_means(X, units)
     if named := dataset.predictors.kind == "named":
@@ -163,9 +159,8 @@ def _twins(dataset: Dataset, links: dict[str, Ints], units: Ints, held: Bools) -
 def _notes(dataset: Dataset, split: SplitConfig, twins: int) -> list[Note]:
     notes = []
     if dataset.excluded:
-        notes.append(
-            Note("excluded", f"data.exclude leaves out {count(len(dataset.excluded), 'row')}.", True)
-        )
+        text = f"data.exclude leaves out {count(len(dataset.excluded), 'row')}."
+        notes.append(Note("excluded", text, warning=True))
     if twins:
         text = (
             f"The test leaves out {count(twins, 'prediction row')} that "
@@ -182,7 +177,5 @@ def _notes(dataset: Dataset, split: SplitConfig, twins: int) -> list[Note]:
         )
         notes.append(Note("split", text))
     if split.method in _BIASED:
-        notes.append(
-            Note("split", f"{_BIASED[split.method]}. A random split has no such bias.", warning=True)
-        )
+        notes.append(Note("split", f"{_BIASED[split.method]}. A random split has no such bias.", True))
     return notes

@@ -45,7 +45,7 @@ def find_links(dataset: Dataset, groups: tuple[str, ...], duplicates: str, rows:
             links["spectrum"] = np.where(np.isfinite(X.sum(axis=1)), identical_rows(X), -1 - among)
         links[STEM] = same_stem(ids, Y)
         if spectral:
-            units = link_units([labels for why, labels in links.items() if why != "group"], among)
+            units = link_rows(links, among)[1]
             links[NEAREST] = nearest_with_equal_references(X, Y, units, links.get("group", 0 * among))
     whole = {why: np.arange(len(groups)) + len(groups) * 2 for why in links}
     for why, labels in links.items():
@@ -53,10 +53,14 @@ def find_links(dataset: Dataset, groups: tuple[str, ...], duplicates: str, rows:
     return whole
 
 
-def are_large(dataset: Dataset, links: dict[str, Ints], rows: Ints) -> bool:
+def link_rows(links: dict[str, Ints], rows: Ints) -> tuple[Ints, Ints]:
+    """What stays together among these rows, with their groups and without. No other row may join two."""
+    ungrouped = [labels for why, labels in links.items() if why != "group"]
+    return link_units(list(links.values()), rows), link_units(ungrouped, rows)
+
+
+def are_large(dataset: Dataset, rows: Ints, groups: Ints, samples: Ints) -> bool:
     """Whether the groups are few and of many samples each, such as seasons, and not sets of replicates."""
-    groups = link_units(list(links.values()), rows)
-    samples = link_units([labels for why, labels in links.items() if why != "group"], rows)
     count = groups.max() + 1
     if count >= _FEWEST_GROUPS or samples.max() + 1 < _LARGE_GROUP * count:
         return False

@@ -10,11 +10,11 @@ from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.names import list_names
 from calfold.base.notes import Note
+from calfold.base.parts import WHOLE, Part
 from calfold.base.units import rows_by_label
 from calfold.config.study import CRITERIA, Selection
 from calfold.engine.least_squares import aliased_columns
 from calfold.methods.method import Setting
-from calfold.preprocessing.chain import fit_chains
 from calfold.preprocessing.step import describe_chain
 from calfold.validate.model import Model, naming_samples
 from calfold.validate.out_of_fold import Trial, out_of_fold
@@ -30,20 +30,6 @@ class CannotCheck(InputError):
         if asked:
             raise InputError(f"{check} cannot run: {self} Set {switch} under checks.")
         return Note(topic, f"{check} was skipped: {self}", warning=True)
-
-
-@dataclass(frozen=True)
-class Part:
-    """One of several jobs that share a piece of work."""
-
-    index: int = 0
-    count: int = 1
-
-    def of(self, size: int) -> range:
-        return range(size * self.index // self.count, size * (self.index + 1) // self.count)
-
-
-WHOLE = Part()
 
 
 @dataclass(frozen=True)
@@ -68,7 +54,7 @@ def cross_validate(model: Model, rule: str, part: Part = WHOLE) -> tuple[Scores,
     """The scores and the RMSEC (chains, settings) of a part's candidates. Those of other parts are NaN."""
     chains, settings = range(len(model.chains)), range(len(model.settings))
     shape = len(chains), len(settings)
-    if not model.method.shares_work and len(settings) >= part.count:
+    if not model.method.shares_work and len(settings) >= part.among:
         settings = part.of(len(settings))
         model = replace(model, settings=model.settings[settings.start : settings.stop])
     else:
@@ -85,25 +71,24 @@ def cross_validate(model: Model, rule: str, part: Part = WHOLE) -> tuple[Scores,
 
 
 def _rmsec(model: Model, chains: range) -> Floats:
-    z, method = model.transform.forward(model.y), model.method
-    rmsec = np.empty((len(chains), len(model.settings)))
-    fits = fit_chains(
-        [model.chains[i] for i in chains], model.X, model.axis, z, model.units, method.autoscales
-    )
-    for row, (_, X) in zip(rmsec, fits, strict=True):
+    method, rmsec = model.method, np.empty((len(chains), len(model.settings)))
+    for row, (_, X) in zip(rmsec, model.fit_chains([model.chains[i] for i in chains]), strict=True):
         if method.least_squares and aliased_columns(X):
             check_rank(model)
-        fitted = model.transform.inverse(method.fitted_values(X, z, model.settings))
+        fitted = model.transform.inverse(method.fitted_values(X, model.z, model.settings))
         row[:] = np.sqrt(np.square(model.y[:, None] - fitted).mean(axis=0))
     return rmsec
 
 
 @naming_samples
-def choose(model: Model, parts: Sequence[tuple[Scores, Floats]], selection: Selection) -> CrossValidation:
-    in_order = sorted((scores for scores, _ in parts), key=lambda each: each.chain)
+def choose(
+    model: Model, candidates: Sequence[tuple[Scores, Floats]], selection: Selection
+) -> CrossValidation:
+    """`candidates` are the parts of `cross_validate`."""
+    in_order = sorted((scores for scores, _ in candidates), key=lambda each: each.chain)
     leader = in_order[first_lowest(np.array([each.score for each in in_order]))]
     rmsecv = np.fmin.reduce([each.rmsecv for each in in_order])
-    figures = {"RMSECV": rmsecv, "RMSEC": np.fmin.reduce([rmsec for _, rmsec in parts])}
+    figures = {"RMSECV": rmsecv, "RMSEC": np.fmin.reduce([rmsec for _, rmsec in candidates])}
     choice = select(leader, selection, model)
     by_rule = {}
     if model.method.least_squares:
@@ -120,6 +105,14 @@ def choose(model: Model, parts: Sequence[tuple[Scores, Floats]], selection: Sele
     predictions = leader.predictions[:, :, choice.setting]
     if np.isnan(choice.score):
         predictions = _where_possible(model, choice, folds)
+    notes = [*model.folds.notes, *_notes(model, selection, choice, rmsecv, predictions)]
+    notes += [Note("passed over", f"Passed over {reason}") for reason in leader.passed_over]
+    members = tuple(
+        {"member": name, "preprocessing": describe_chain(model.members[name].chains[each.chain])}
+        | {"setting": model.members[name].settings[each.setting].label}
+        | {"RMSECV": each.rmsecv, "weight": weight}
+        for name, each, weight in choice.members
+    )
     return CrossValidation(
         choice,
         tuple(map(describe_chain, model.chains)),
@@ -129,26 +122,15 @@ def choose(model: Model, parts: Sequence[tuple[Scores, Floats]], selection: Sele
         predictions,
         folds,
         model.folds.names,
-        model.folds.notes
-        + tuple(_notes(model, selection, choice, rmsecv, predictions))
-        + tuple(Note("passed over", f"Passed over {reason}") for reason in leader.passed_over),
-        tuple(
-            {"member": name, "preprocessing": describe_chain(model.members[name].chains[each.chain])}
-            | {
-                "setting": model.members[name].settings[each.setting].label,
-                "RMSECV": each.rmsecv,
-                "weight": weight,
-            }
-            for name, each, weight in choice.members
-        ),
+        tuple(notes),
+        members,
         leader.baseline,
     )
 
 
 def _where_possible(model: Model, choice: Choice, folds: Ints) -> Floats:
     """The predictions of a model that led nothing: NaN in just the folds that allow no fit."""
-    z = model.transform.forward(model.y)[:, None]
-    trials = [Trial(slice(None), z, rows_by_label(labels)) for labels in folds]
+    trials = [Trial(slice(None), model.z[:, None], rows_by_label(labels)) for labels in folds]
     found = out_of_fold(model, {0: model.chains[choice.chain]}, model.X, model.axis, model.units, trials)
     return model.transform.inverse(np.array([predictions[:, 0, 0] for *_, predictions in found]))
 
@@ -168,9 +150,8 @@ def _notes(
     if lost_count := np.isnan(rmsecv).sum():
         notes.append(Note("cv", f"Candidates that some fold had too little rank to fit: {lost_count}."))
     if not model.method.order and rmsecv.size > 1 and selection.rule in PARSIMONY:
-        notes.append(
-            Note("selection", "These candidates have no order of complexity, so the rule is minimum.")
-        )
+        text = "These candidates have no order of complexity, so the rule is minimum."
+        notes.append(Note("selection", text))
     edges = model.method.edges(model.settings[choice.setting])
     text = "{}, sits at the edge of the range that was tried. A wider range may do better."
     return notes + [Note("edge", text.format(edge), warning=True) for edge in edges]

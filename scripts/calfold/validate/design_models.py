@@ -9,6 +9,7 @@ import numpy as np
 from calfold.base.arrays import Floats
 from calfold.base.units import identical_rows
 from calfold.methods.aliases import two_level_signs
+from calfold.methods.design import Design
 from calfold.methods.surface import Surface
 from calfold.split.block import Block
 
@@ -18,43 +19,37 @@ _MOST_CROSSED = 15  # factors; with more, no products are tried
 
 def is_planned(runs: Block) -> bool:
     """Several factors, each at a few levels that come back."""
-    levels = [len(np.unique(column)) for column in runs.X.T]
-    if runs.predictors.kind != "named" or len(levels) < 2 or min(levels) < 2:
+    if runs.predictors.kind != "named" or len(levels := _count_levels(runs)) < 2 or min(levels.values()) < 2:
         return False
-    numeric = [
-        each
-        for name, each in zip(runs.predictors.names, levels, strict=True)
-        if name not in runs.predictors.levels
-    ]
-    if (
-        len(runs.X) <= 100
-        and len(levels) <= _MOST_CROSSED
-        and Surface(method="surface", degree=1).design(runs.predictors, runs.X).mixture
-    ):
+    few = len(runs.X) <= 100
+    if few and len(levels) <= _MOST_CROSSED and _linear(runs).mixture:
         return True
-    return max(numeric, default=2) <= min(7 if len(runs.X) <= 100 else 5, 0.6 * len(runs.X))
+    numeric = [levels[name] for name in levels if name not in runs.predictors.levels]
+    return max(numeric, default=2) <= min(7 if few else 5, 0.6 * len(runs.X))
+
+
+def _linear(runs: Block) -> Design:
+    return Surface(method="surface", degree=1).design(runs.predictors, runs.X)
+
+
+def _count_levels(runs: Block) -> dict[str, int]:
+    return {name: len(np.unique(x)) for name, x in zip(runs.predictors.names, runs.X.T, strict=True)}
 
 
 def design_models(runs: Block, block: str | None) -> Iterator[tuple[str, dict[str, Any]]]:
-    predictors, X = runs.predictors, runs.X
-    design = Surface(method="surface", degree=1).design(predictors, X)
+    predictors, X, design, levels = runs.predictors, runs.X, _linear(runs), _count_levels(runs)
     surface: dict[str, Any] = {"method": "surface"} | ({"block": block} if block else {})
     crossed = len(predictors.names) <= _MOST_CROSSED
     linear, products = {"degree": 1}, {"degree": 1, "interactions": True}
     if design.mixture:
         parts = [predictors.names[index] for index in design.mixture.parts]
         surface["mixture"] = len(parts) == len(predictors.names) or parts
-    levels = {name: len(np.unique(x)) for name, x in zip(predictors.names, X.T, strict=True)}
     amounts = [name for name in levels if name not in predictors.levels]
     curved = [name for name in amounts if levels[name] > 2 or name in (parts if design.mixture else ())]
     if (signs := two_level_signs(design, X)) is not None:
         repeats = np.bincount(identical_rows(signs[(signs != 0).all(axis=1)]))
-        if (
-            len(levels) <= 8
-            and len(repeats) == 2 ** len(levels)
-            and repeats.min() > 1
-            and runs.groups is None
-        ):
+        full = len(levels) <= 8 and len(repeats) == 2 ** len(levels)
+        if full and repeats.min() > 1 and runs.groups is None:
             return  # no run that is left out is an extrapolation, so cross-validation can compare models
         # Without replicates, only the small effects can say what the noise is.
         if identical_rows(X).max() + 1 < len(X) or runs.groups is not None:

@@ -8,13 +8,14 @@ import numpy as np
 from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.notes import Note
+from calfold.base.parts import WHOLE, Part
 from calfold.base.units import rows_by_label
 from calfold.config.study import Selection
 from calfold.engine.layout import other_rows
 from calfold.preprocessing.chain import apply_chain
-from calfold.validate.cross_validation import WHOLE, CannotCheck, Part
+from calfold.validate.cross_validation import CannotCheck
 from calfold.validate.model import Model, naming_samples
-from calfold.validate.refit import baseline, refit
+from calfold.validate.refit import baseline, predict_held_out
 from calfold.validate.search import Choice, NoCandidate, search
 from calfold.validate.selection import select
 
@@ -75,14 +76,10 @@ def _predict_outer(model: Model, choice: Choice, held: Ints) -> Floats:
     train = other_rows(held, len(model.y))
     if model.method.least_squares:  # as in cross-validation, which refuses a fold of next to no rank
         X = apply_chain(model.fit_chain(choice.chain, train)[0], model.X, model.axis)[0]
-        z = model.transform.forward(model.y)[:, None]
-        return model.transform.inverse(model.method.cross_validate(X, z, [held], model.settings)[held, 0, 0])
-    try:
-        return model.transform.inverse(
-            refit(model, choice, train).predict(model.inputs[held], model.predictors)
-        )
-    except InputError:
-        return np.full(len(held), np.nan)
+        z_hat = model.method.cross_validate(X, model.z[:, None], [held], model.settings)[held, 0, 0]
+    else:
+        z_hat = predict_held_out(model, choice, train, held)
+    return model.transform.inverse(z_hat)
 
 
 def join_outer_folds(parts: Sequence[DoubleCV | Note]) -> DoubleCV | None:

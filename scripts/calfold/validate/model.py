@@ -1,8 +1,8 @@
 """A declared method, bound to one response's calibration rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
 import numpy as np
@@ -11,11 +11,11 @@ from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.names import find_name, label_key
 from calfold.config.split import FoldsConfig
-from calfold.methods.design import Design, term_predictors, with_indicators
+from calfold.methods.design import Design, model_terms, term_predictors
 from calfold.methods.method import Method, Setting
 from calfold.methods.transforms import TRANSFORMS, Transform
 from calfold.preprocessing.axis import Axis, axis_of
-from calfold.preprocessing.chain import FittedStep, fit_chains
+from calfold.preprocessing.chain import FittedChain, fit_chains
 from calfold.preprocessing.faults import naming_rows
 from calfold.preprocessing.step import Chain
 from calfold.preprocessing.table import STEPS
@@ -25,6 +25,8 @@ from calfold.split.folds import FoldScheme, fold_scheme
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Rows = Ints | slice
+EVERY = slice(None)
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,6 @@ class Model:
     predictors: Predictors
     block: Block
     inputs: Floats  # (n, len(predictors.names))
-    X: Floats  # the inputs with their levels as indicators, or the design's terms
-    axis: Axis
     y: Floats
     folds: FoldScheme
     members: dict[str, "Model"]
@@ -53,6 +53,20 @@ class Model:
     def transform(self) -> Transform:
         return TRANSFORMS[self.method.transform]
 
+    @cached_property
+    def z(self) -> Floats:
+        """The references on the fitted scale."""
+        return self.transform.forward(self.y)
+
+    @cached_property
+    def X(self) -> Floats:
+        """The design's terms, or else the inputs with their levels as indicators."""
+        return model_terms(self.inputs, self.predictors, self.design)
+
+    @cached_property
+    def axis(self) -> Axis:
+        return axis_of(term_predictors(self.predictors, self.design))
+
     @property
     def terms(self) -> tuple[str, ...]:
         return term_predictors(self.predictors, self.design).names
@@ -61,15 +75,12 @@ class Model:
         own = len(self.chains) * len(self.settings)
         return sum(member.count_candidates() for member in self.members.values()) or own
 
-    def fit_chain(
-        self, chain: int, rows: Ints | slice = slice(None)
-    ) -> tuple[tuple[FittedStep, ...], Floats]:
-        z = self.transform.forward(self.y[rows])
-        return next(
-            fit_chains(
-                [self.chains[chain]], self.X[rows], self.axis, z, self.units[rows], self.method.autoscales
-            )
-        )
+    def fit_chains(self, chains: Sequence[Chain], rows: Rows = EVERY) -> Iterator[FittedChain]:
+        scale = self.method.autoscales
+        return fit_chains(chains, self.X[rows], self.axis, self.z[rows], self.units[rows], scale)
+
+    def fit_chain(self, chain: int, rows: Rows = EVERY) -> FittedChain:
+        return next(self.fit_chains([self.chains[chain]], rows))
 
 
 def naming_samples(stage: Callable[Concatenate[Model, P], T]) -> Callable[Concatenate[Model, P], T]:
@@ -107,13 +118,12 @@ def _bind(block: Block, y: Floats, method: Method, scheme: FoldScheme) -> Model:
     predictors = _predictors(block, method)
     inputs, method = model_inputs(block, predictors), method.bind(predictors, scheme.seed)
     design, chains = method.design(predictors, inputs), method.chains()
-    X = design.expand(inputs) if design else with_indicators(inputs, predictors)
     spectral = {step.name for chain in chains for step in chain if STEPS[step.name].needs_wavelengths}
     if predictors.axis is None and spectral:
         raise InputError(
             f"{min(spectral)} needs columns headed by wavelengths, and these have names. Remove it."
         )
-    method.check_size(smallest, X.shape[1])
+    method.check_size(smallest, len(term_predictors(predictors, design).names))
     members, passed_over = {}, {}
     for name, member in method.members(predictors, smallest).items():
         try:
@@ -122,22 +132,8 @@ def _bind(block: Block, y: Floats, method: Method, scheme: FoldScheme) -> Model:
             passed_over[name] = str(error)
     if passed_over and not members:
         raise InputError(next(iter(passed_over.values())))
-    axis = axis_of(term_predictors(predictors, design))
-    return Model(
-        method,
-        method.settings(),
-        chains,
-        design,
-        predictors,
-        block,
-        inputs,
-        X,
-        axis,
-        y,
-        scheme,
-        members,
-        passed_over,
-    )
+    settings = method.settings()
+    return Model(method, settings, chains, design, predictors, block, inputs, y, scheme, members, passed_over)
 
 
 def _predictors(block: Block, method: Method) -> Predictors:

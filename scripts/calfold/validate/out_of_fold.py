@@ -8,7 +8,7 @@ import numpy as np
 
 from calfold.base.arrays import Floats, Ints
 from calfold.base.units import identical_rows, rows_by_label
-from calfold.engine.layout import other_rows
+from calfold.engine.layout import even_slices, other_rows
 from calfold.preprocessing.axis import Axis
 from calfold.preprocessing.chain import fit_step
 from calfold.preprocessing.faults import RowError
@@ -47,10 +47,8 @@ def out_of_fold(
                 yield first, number, _selecting_in_folds(model, step, *own)
             else:
                 try:
-                    yield from (
-                        (index, number, found)
-                        for index, found in _learning_in_folds(model, step, rests, axis, *own)
-                    )
+                    for index, found in _learning_in_folds(model, step, rests, axis, *own):
+                        yield index, number, found
                 except RowError as error:
                     raise RowError(np.arange(len(X))[trial.rows][error.row], str(error)) from None
 
@@ -60,9 +58,7 @@ def _learning_in_folds(
 ) -> Iterator[tuple[int, Floats]]:
     shape = (*trial.Y.shape, len(model.settings))
     indices, at_once = list(rests), max(1, _BUFFER // int(np.prod(shape)))
-    responses = (
-        [slice(i, i + 1) for i in range(shape[1])] if STEPS[step.name].uses_references else [slice(None)]
-    )
+    responses = even_slices(shape[1], 1 if STEPS[step.name].uses_references else shape[1])
     for start in range(0, len(indices), at_once):
         some = {index: rests[index] for index in indices[start : start + at_once]}
         gathered = {
@@ -96,11 +92,10 @@ def _rescaling_in_folds(model: Model, step: Step, rest: Chain, axis: Axis, X: Fl
 def _selecting_in_folds(model: Model, step: Step, X: Floats, units: Ints, trial: Trial) -> Floats:
     predictions, select = np.full((*trial.Y.shape, len(model.settings)), np.nan), STEPS[step.name].select
     assert select is not None
+    scale = model.method.autoscales
     for held in trial.folds:
         train = other_rows(held, len(X))
-        masks = select(
-            X[train], trial.Y[train], units[train], model.method.autoscales, **dict(step.parameters)
-        )
+        masks = select(X[train], trial.Y[train], units[train], scale, **dict(step.parameters))
         for alike in rows_by_label(identical_rows(masks.astype(float))):
             selected = X.compress(masks[alike[0]], axis=1)
             found = model.method.cross_validate(selected, trial.Y[:, alike], [held], model.settings)

@@ -10,12 +10,13 @@ import numpy as np
 from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.notes import Note
+from calfold.base.parts import WHOLE, Part
 from calfold.base.randomness import generator
 from calfold.base.units import number_by_first_row, rows_by_label
 from calfold.config.study import Selection
 from calfold.preprocessing.faults import naming_rows
 from calfold.preprocessing.table import STEPS
-from calfold.validate.cross_validation import WHOLE, CannotCheck, Part
+from calfold.validate.cross_validation import CannotCheck
 from calfold.validate.model import Model, naming_samples
 from calfold.validate.search import is_tie, search
 from calfold.validate.selection import select
@@ -32,7 +33,7 @@ def shuffles(y: Floats, units: Ints, blocks: Floats, seed: int, numbers: Sequenc
     kinds = (tuple(blocks[rows]) if varies else frozenset(blocks[rows]) for rows in members)
     strata = [stratum for stratum in rows_by_label(number_by_first_row(kinds)) if len(stratum) > 1]
     if not strata:
-        raise CannotCheck("no two units are alike enough in size and block to swap their responses.")
+        raise CannotCheck("no two samples are alike enough in size and block to swap their responses.")
     place = np.zeros(len(y), dtype=np.intp)  # of each row within its unit
     if varies:
         place[in_units] = np.arange(len(y)) - starts[units[in_units]]
@@ -77,10 +78,8 @@ def _permuted_rmsecv(model: Model, selection: Selection, numbers: range) -> Floa
     if (groups := model.block.groups) is not None and groups.max() < model.units.max():
         blocks = blocks * len(groups) + groups  # a season's samples swap among themselves
     size = max(1, model.method.shares_work * _BATCH // (folds.size * len(model.settings)))
-    responses, rmsecv = (
-        itertools.chain([model.y], shuffles(model.y, model.units, blocks, model.folds.seed, numbers)),
-        [],
-    )
+    responses = itertools.chain([model.y], shuffles(model.y, model.units, blocks, model.folds.seed, numbers))
+    rmsecv = []
     while batch := list(itertools.islice(responses, size)):
         found = search(model, [(slice(None), np.column_stack(batch), folds)], selection.rule)
         rmsecv += [select(each, selection, model).rmsecv for each in found]
@@ -92,9 +91,9 @@ def _permuted_rmsecv(model: Model, selection: Selection, numbers: range) -> Floa
 def join_shuffles(parts: Sequence[Floats | Note]) -> Floats | None:
     """None unless every part ran."""
     ran = [part for part in parts if not isinstance(part, Note)]
-    return (
-        np.concatenate([ran[0][:1], *(part[1:] for part in ran)]) if ran and len(ran) == len(parts) else None
-    )
+    if not ran or len(ran) < len(parts):
+        return None
+    return np.concatenate([ran[0][:1], *(part[1:] for part in ran)])
 
 
 def p_value(observed: float, permuted: Floats) -> float:

@@ -15,6 +15,7 @@ from calfold.validate.design_models import design_models, is_planned
 from calfold.validate.model import Model, bind_model, model_inputs
 from calfold.validate.rank import check_rank
 
+SIMPLEST = {"split": {"method": "none"}, "folds": {"method": "loo"}, "models": {"pls": {"method": "pls"}}}
 _FEWEST_TO_HOLD_OUT = 40  # units, so that RMSEP rests on at least ten
 _FEWEST_FOR_TEN_FOLDS = 30
 _FEWEST_TO_BLEND = 20  # with fewer, the weights would follow chance
@@ -24,11 +25,7 @@ _CHAINS: list[list[Any]] = [[], ["snv"], ["snv", {"savgol": {"window": 11, "orde
 
 def propose(given: dict[str, Any], dataset: Dataset, block: str | None = None) -> dict[str, Any]:
     """The `given` sections of a study file, with any of split, folds and models that they lack."""
-    config = {
-        "split": {"method": "none"},
-        "folds": {"method": "loo"},
-        "models": {"pls": {"method": "pls"}},
-    } | given
+    config: dict[str, Any] = SIMPLEST | given
     named = dataset.predictors.kind == "named"
 
     def count_units(split: Split) -> int:

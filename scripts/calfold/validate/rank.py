@@ -9,7 +9,7 @@ from calfold.base.randomness import generator
 from calfold.base.units import rows_by_label
 from calfold.engine.least_squares import aliased_columns
 from calfold.methods.latent import TooManyComponents
-from calfold.preprocessing.chain import apply_chain, fit_chains, selects
+from calfold.preprocessing.chain import apply_chain, selects
 from calfold.preprocessing.faults import naming_rows
 from calfold.preprocessing.step import describe_chain
 from calfold.validate.model import Model
@@ -29,13 +29,14 @@ def check_rank(model: Model) -> None:
 
 
 def _check_rows(model: Model, rows: Ints) -> None:
-    method, y = model.method, model.transform.forward(model.y[rows])
+    method, y = model.method, model.z[rows]
     # A selector may keep few variables: that is no fault.
     chains = [chain[:-1] if selects(chain) and not method.least_squares else chain for chain in model.chains]
     errors = []
     with naming_rows(lambda row: model.block.place(rows[row])):
-        fits = fit_chains(chains, model.X[rows], model.axis, y, model.units[rows], method.autoscales)
-        for chain, declared, (steps, X) in zip(chains, model.chains, fits, strict=True):
+        for chain, declared, (steps, X) in zip(
+            chains, model.chains, model.fit_chains(chains, rows), strict=True
+        ):
             if method.least_squares and (aliased := aliased_columns(X)):
                 columns = apply_chain(steps, model.X[:0], model.axis)[1].columns[aliased]
                 raise InputError(
@@ -44,10 +45,8 @@ def _check_rows(model: Model, rows: Ints) -> None:
                     f"{list_names([model.terms[j] for j in columns])}. "
                     + ("Remove them, or add runs." if model.design else "Remove them, or use pls.")
                 )
-            after, settings = (
-                f"after {describe_chain(chain)}, " * bool(chain),
-                model.settings[: None if chain == declared else 1],
-            )
+            after = f"after {describe_chain(chain)}, " * bool(chain)
+            settings = model.settings[: None if chain == declared else 1]
             for labels in model.folds.assign():
                 try:
                     method.check_rank(X, y, rows_by_label(labels[rows]), after, settings)

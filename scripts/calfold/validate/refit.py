@@ -1,7 +1,11 @@
-"""Fit a chosen candidate on some or all of the calibration rows."""
+"""Fit a chosen candidate again: on all the calibration rows, or on some to predict others."""
 
-from calfold.base.arrays import Ints
+import numpy as np
+
+from calfold.base.arrays import Floats, Ints
+from calfold.base.errors import InputError
 from calfold.methods.fitted import Fitted, Member
+from calfold.preprocessing.chain import apply_chain
 from calfold.validate.model import Model
 from calfold.validate.search import Choice, baseline_index
 
@@ -14,17 +18,25 @@ def baseline(model: Model, choice: Choice) -> tuple[Model, Choice]:
     return model.members[name], own
 
 
-def refit(model: Model, choice: Choice, rows: Ints | slice = slice(None)) -> Fitted:
+def refit(model: Model, choice: Choice) -> Fitted:
     first, own = baseline(model, choice)
-    steps, X = first.fit_chain(own.chain, rows)
-    if not choice.members:
-        regression = model.method.fit(
-            X, model.transform.forward(model.y[rows]), model.settings[choice.setting]
-        )
-        return Fitted(design=model.design, steps=steps, regression=regression)
+    steps, X = first.fit_chain(own.chain)
     members = tuple(
-        Member(**vars(refit(model.members[name], each, rows)), name=name, weight=weight)
+        Member(**vars(refit(model.members[name], each)), name=name, weight=weight)
         for name, each, weight in choice.members
         if weight
     )
-    return Fitted(design=first.design, steps=steps, regression=None, members=members)
+    regression = None if members else model.method.fit(X, model.z, model.settings[choice.setting])
+    return Fitted(design=first.design, steps=steps, regression=regression, members=members)
+
+
+def predict_held_out(model: Model, choice: Choice, train: Ints, held: Ints) -> Floats:
+    """On the fitted scale. NaN where the training rows allow no fit."""
+    if members := [(model.members[name], each, weight) for name, each, weight in choice.members if weight]:
+        return np.sum([w * predict_held_out(member, each, train, held) for member, each, w in members], 0)
+    try:
+        steps, X = model.fit_chain(choice.chain, train)
+        regression = model.method.fit(X, model.z[train], model.settings[choice.setting])
+        return regression.predict(apply_chain(steps, model.X[held], model.axis)[0])
+    except (InputError, np.linalg.LinAlgError):
+        return np.full(len(held), np.nan)

@@ -14,14 +14,11 @@ from calfold.metrics.definitions import information_criteria
 from calfold.preprocessing.chain import fit_chains
 from calfold.preprocessing.faults import naming_rows
 from calfold.preprocessing.step import describe_chain
-from calfold.validate.model import Model
+from calfold.validate.model import Model, Rows
 from calfold.validate.out_of_fold import Trial, out_of_fold
 
 _EXACT_FIT = -1e300  # the criterion where RSS is zero
 _WEIGHT_FOLDS = 10  # at most
-
-
-Rows = Ints | slice
 
 
 class NoCandidate(InputError):
@@ -61,9 +58,7 @@ def search(
     """
     if model.members:
         return _blend(model, sets)
-    wanted = {
-        index: model.chains[index] for index in (range(len(model.chains)) if chains is None else chains)
-    }
+    wanted = {index: chain for index, chain in enumerate(model.chains) if chains is None or index in chains}
     trials, leaders = [], []
     for rows, Y, folds in sets:
         trials += [Trial(rows, model.transform.forward(Y), rows_by_label(labels)) for labels in folds]
@@ -150,12 +145,8 @@ class _Leaders:
         self.predictions[leads] = stacked.transpose(2, 0, 1, 3)[leads]
 
     def scores(self) -> list[Scores]:
-        return [
-            Scores(
-                self.rmsecv[i], int(self.chain[i]), float(self.score[i]), self.predictions[i], y, self.units
-            )
-            for i, y in enumerate(self.Y.T)
-        ]
+        fields = self.rmsecv, self.chain.tolist(), self.score.tolist(), self.predictions, self.Y.T
+        return [Scores(*own, self.units) for own in zip(*fields, strict=True)]
 
 
 def is_tie(a: Floats | float, b: Floats | float) -> np.ndarray:
@@ -168,7 +159,7 @@ def first_lowest(scores: Floats) -> int:
     return int(np.argmax(is_tie(scores, np.fmin.reduce(scores))))
 
 
-def criteria(model: Model, rows: Ints | slice, y: Floats) -> dict[str, Floats]:
+def criteria(model: Model, rows: Rows, y: Floats) -> dict[str, Floats]:
     """AIC and BIC of a least-squares model on the fitted scale, for each chain; NaN without full rank."""
     z = model.transform.forward(y)
     values = np.full((len(model.chains), 2), np.nan)

@@ -34,11 +34,11 @@ def best_model(choices: Mapping[str, Choice]) -> str | None:
 
 
 def find_winner(
-    validated: Mapping[str, CrossValidation], outer: Mapping[str, Sequence[DoubleCV | Note]]
+    chosen: Mapping[str, CrossValidation], outer_folds: Mapping[str, Sequence[DoubleCV | Note]]
 ) -> Winner:
     """By model: its cross-validation, and the parts of its double cross-validation."""
-    choices = {name: each.choice for name, each in validated.items()}
-    doubles = {name: double for name, parts in outer.items() if (double := join_outer_folds(parts))}
+    choices = {name: each.choice for name, each in chosen.items()}
+    doubles = {name: double for name, parts in outer_folds.items() if (double := join_outer_folds(parts))}
     model = best_model(choices)
     if model is None:
         return Winner(None, None, (Note("winner", "No model could be cross-validated, so none wins.", True),))
@@ -54,6 +54,5 @@ def find_winner(
         predictions[folds == fold] = doubles[name].predictions[folds == fold]
     left_out = [name for name in choices if name not in doubles]
     text = f"Double cross-validation of the choice among models leaves out: {', '.join(left_out)}."
-    return Winner(
-        model, Procedure(folds, tuple(winners), predictions), (Note("double-cv", text),) * bool(left_out)
-    )
+    notes = (Note("double-cv", text),) * bool(left_out)
+    return Winner(model, Procedure(folds, tuple(winners), predictions), notes)

@@ -1,11 +1,10 @@
 """The record of which samples have calibrated a version. It outlives the versions themselves."""
 
-import csv
-from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 
 from calfold.base.names import name_key
+from calfold.results.scorings import read_rows
 from calfold.versions.latest import version_folders
 
 RECORD = "calibrated.csv"
@@ -19,18 +18,12 @@ def calibrated_before(home: Path, version: str) -> list[str]:
 
 def record_with(home: Path, version: str) -> list[dict[str, str]]:
     """The record's rows, then those of any version that it lacks, with `version` last."""
-    rows = [row for row in _rows(home / RECORD) if "version" in row and "sample" in row]
+    rows = [row for row in read_rows(home / RECORD) if "version" in row and "sample" in row]
     listed, seen = {row["version"] for row in rows}, {row["sample"] for row in rows}
     for folder in sorted(version_folders(home), key=lambda folder: (folder.name == version, folder.name)):
         if folder.name not in listed:
-            found = (row for row in _rows(folder / "samples.csv") if row.get("block") == "calibration")
+            found = (row for row in read_rows(folder / "samples.csv") if row.get("block") == "calibration")
             new = sorted({row.get("digest") or row.get("sample", "") for row in found} - seen)
             rows += [{"version": folder.name, "sample": sample} for sample in new or [""]]
             seen.update(new)
     return rows
-
-
-def _rows(path: Path) -> Iterator[dict[str, str]]:
-    if path.exists():
-        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-            yield from csv.DictReader(file, restval="")

@@ -25,10 +25,8 @@ def changes(a: Mapping[str, Any], b: Mapping[str, Any], prefix: str = "") -> Ite
 
 def config_changes(a: Version, b: Version) -> Iterator[str]:
     """A path is left out, since the data are compared by content."""
-    found = changes(a.config(), b.config())
-    return (
-        line for line in found if not line.startswith(("data.path:", "data.references.path:", "split.path:"))
-    )
+    paths = ("data.path:", "data.references.path:", "split.path:")
+    return (line for line in changes(a.config(), b.config()) if not line.startswith(paths))
 
 
 def data_changes(a: Version, b: Version) -> Iterator[str]:
@@ -42,9 +40,7 @@ def data_changes(a: Version, b: Version) -> Iterator[str]:
     except InputError as error:
         yield f"the samples cannot be compared: {error}"
         return
-    old, new = (
-        _samples(split, version.manifest["sealed"]) for split, version in zip(splits, (a, b), strict=True)
-    )
+    old, new = map(_samples, splits, (a.manifest["sealed"], b.manifest["sealed"]))
     names = [split.calibration.predictors.names for split in splits]
     if names[0] != names[1]:
         yield f"predictors: {' → '.join(f'{len(each)} ({each[0]} to {each[-1]})' for each in names)}"
@@ -82,9 +78,8 @@ def choice_changes(a: Version, b: Version) -> Iterator[str]:
         rows = version.table("summary").to_dict("records")
         found = {f"{row['response']}, winner": row["model"] for row in rows if row["winner"] == "True"}
         for row in rows:
-            found[f"{row['response']}, {row['model']}"] = (
-                f"preprocessing {row['preprocessing']} {row['setting']}".strip()
-            )
+            choice = f"preprocessing {row['preprocessing']} {row['setting']}"
+            found[f"{row['response']}, {row['model']}"] = choice.strip()
         return found
 
     return changes(choices(a), choices(b))

@@ -18,33 +18,23 @@ from calfold.split.block import Block, Roster, Split, make_block
 from calfold.versions.digests import digest
 
 
-def write_tables_and_data(results: Results, dataset: Dataset, split: Split, version: Path) -> None:
-    write_tables(results, version)
-    write_workbook(results, version / "tables.xlsx")
-    _write_data(results.study, dataset, split, version / "data")
+def write_tables_and_data(results: Results, dataset: Dataset, split: Split, folder: Path) -> None:
+    write_tables(results, folder)
+    write_workbook(results, folder / "tables.xlsx")
+    _write_data(results.study, dataset, split, folder / "data")
 
 
 def _write_data(study: Study, dataset: Dataset, split: Split, folder: Path) -> None:
-    named = [
-        study.data.group,
-        study.data.by,
-        *study.label_columns(),
-        *(name for model in study.models.values() for name in model.label_columns()),
-    ]
-    used = {find_name(name, dataset.metadata, "column") for name in named if name}
-    dataset = replace(
-        dataset, metadata={name: cells for name, cells in dataset.metadata.items() if name in used}
-    )
+    used = {find_name(name, dataset.metadata, "column") for name in study.kept_columns()}
+    dataset = replace(dataset, metadata={name: x for name, x in dataset.metadata.items() if name in used})
     further = {}
     if study.split.sealed:
-        further["withheld_digest"] = digest(
-            {name: y.tolist() for name, y in split.prediction.references.items()}
-        )
+        withheld = {name: y.tolist() for name, y in split.prediction.references.items()}
+        further["withheld_digest"] = digest(withheld)
         # Zero for a reference that exists, since samples.csv says as much.
         calibrates = np.isin(np.arange(len(dataset.samples)) + 1, split.calibration.rows)
-        dataset = replace(
-            dataset, references={name: y * calibrates + 0.0 for name, y in dataset.references.items()}
-        )
+        references = {name: y * calibrates + 0.0 for name, y in dataset.references.items()}
+        dataset = replace(dataset, references=references)
     write_dataset(dataset, study.data, folder, **further)
     roster = replace(split.roster, notes=split.roster.shown_notes(study.split.sealed))
     document = {"roster": asdict(roster)} | {
@@ -58,13 +48,8 @@ def read_split(folder: Path) -> Split:
     dataset, document = load_dataset(folder), json.loads((folder / "split.json").read_bytes())
 
     def block(name: str) -> Block:
-        rows, units, groups = (document[name][key] for key in ("rows", "units", "groups"))
-        return make_block(
-            dataset,
-            np.array(rows, np.intp) - 1,
-            np.array(units, np.intp),
-            None if groups is None else np.array(groups, np.intp),
-        )
+        found = {key: np.array(value, np.intp) for key, value in document[name].items() if value is not None}
+        return make_block(dataset, found["rows"] - 1, found["units"], found.get("groups"))
 
     return Split(block("calibration"), block("prediction"), read_roster(document["roster"]))
 

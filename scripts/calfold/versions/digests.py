@@ -34,6 +34,10 @@ def visible_files(folder: Path) -> list[Path]:
     return _ordered(path for path in files if not any(p[0] == "." for p in path.relative_to(folder).parts))
 
 
+def files_in(path: Path) -> list[Path]:
+    return visible_files(path) if path.is_dir() else [path]
+
+
 def _ordered(files: Iterable[Path]) -> list[Path]:
     """The same on every system. Paths themselves compare without case on Windows."""
     return sorted(files, key=lambda path: path.parts)
@@ -46,11 +50,8 @@ def tree_digests(folder: Path, files: Iterable[Path] | None = None) -> dict[str,
 
 def damaged_files(folder: Path, digests: Mapping[str, str]) -> list[str]:
     """Those that are missing or changed."""
-    return [
-        name
-        for name, value in digests.items()
-        if not (folder / name).is_file() or file_digest(folder / name) != value
-    ]
+    found = tree_digests(folder, filter(Path.is_file, map(folder.joinpath, digests)))
+    return [name for name, value in digests.items() if found.get(name) != value]
 
 
 def find_damage(version: Path) -> list[str]:
@@ -71,11 +72,8 @@ def code_digests() -> dict[str, str]:
     """`numerical` covers all that comes before the tables; `all` adds presentation and the workflow."""
     sources = [*PACKAGE.rglob("[!.]*.py"), *PACKAGE.glob("report/templates/[!.]*")]
     package = tree_digests(PACKAGE, (path for path in sources if not path.is_relative_to(PACKAGE / "bundle")))
-    rules = [
-        path
-        for name in ("Snakefile", "workflow/rules/*.smk", "scripts/stage.py")
-        for path in WORKFLOW_ROOT.glob(name)
-    ]
+    workflow = ("Snakefile", "workflow/rules/*.smk", "scripts/stage.py")
+    rules = [path for name in workflow for path in WORKFLOW_ROOT.glob(name)]
     numerical = {name: value for name, value in package.items() if name.split("/")[0] not in _PRESENTATION}
     return {"numerical": digest(numerical), "all": digest([package, tree_digests(WORKFLOW_ROOT, rules)])}
 

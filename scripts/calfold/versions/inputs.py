@@ -1,12 +1,12 @@
 """The study's data files: their digests, and the copy that a run reads."""
 
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from calfold.base.errors import InputError
-from calfold.versions.digests import input_digest, visible_files
+from calfold.versions.digests import files_in, input_digest
+from calfold.versions.latest import copy_files
 
 if TYPE_CHECKING:
     from calfold.config.data import Data
@@ -42,10 +42,7 @@ def take_snapshot(paths: Mapping[str, Path], digests: Mapping[str, str], folder:
         copy = folder / digests[role][:8] / path.name
         if copy.parent.exists():
             continue
-        for file in visible_files(path) if path.is_dir() else [path]:
-            target = copy / file.relative_to(path)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, target)
+        copy_files(path, copy, files_in(path))
         if not copy.exists():
             raise InputError(f"{path.name} is an empty folder. Name the data under data.path.")
         if input_digest(copy) != digests[role]:

@@ -72,17 +72,14 @@ def _models(version: Version, results: Results, split: Split) -> Iterator[Differ
     for (response, name), fitted in results.models.items():
         path = model_path(results.study, response, name)
         loaded = load_model(version.folder / path).calibration
-        own = predictions[
-            (predictions["response"] == as_text(response)) & (predictions["model"] == as_text(name))
-        ]
-        for source, columns in (
-            ("calibration", ["prediction"]),
-            ("prediction", ["prediction", "lower", "upper"]),
-        ):
+        own = predictions[predictions["response"] == as_text(response)]
+        own = own[own["model"] == as_text(name)]
+        for source, bounds in (("calibration", []), ("prediction", ["lower", "upper"])):
+            columns = ["response", "prediction", *bounds]
             if len(stored := own[own["source"] == source]):
                 block = getattr(split, source).measured(response)
                 found = _assessed(loaded, block, response)
-                yield _compare(path, stored[["response", *columns]], found[["response", *columns]], split)
+                yield _compare(path, stored[columns], found[columns], split)
                 if version.manifest["format_version"] > 1:
                     yield _compare(path, found, _assessed(fitted.calibration, block, response), split)
 
@@ -90,12 +87,8 @@ def _models(version: Version, results: Results, split: Split) -> Iterator[Differ
 def _assessed(calibration: Calibration, block: Block, response: str) -> pd.DataFrame:
     found = calibration.assess(model_inputs(block, calibration.predictors))
     limits = {"T2_new": calibration.domain.t2_new[-1], "Q_new": calibration.domain.q[-1]}
-    return (
-        pd.DataFrame({"response": as_text(response), "row": block.rows} | vars(found) | limits)
-        .astype(object)
-        .fillna("")
-        .astype(str)
-    )
+    table = pd.DataFrame({"response": as_text(response), "row": block.rows} | vars(found) | limits)
+    return table.astype(object).fillna("").astype(str)
 
 
 def _compare(name: str, stored: pd.DataFrame, again: pd.DataFrame, split: Split) -> Difference:
@@ -107,21 +100,17 @@ def _compare(name: str, stored: pd.DataFrame, again: pd.DataFrame, split: Split)
     deviations = {as_text(response): np.nanstd(y) for response, y in split.calibration.references.items()}
     sizes = pd.DataFrame(np.where(stored == again, 0, np.inf), columns=stored.columns)
     for column in sizes.columns[sizes.any() & ~sizes.columns.isin(["sample", *_KEYS])]:
-        old, new = (
-            each[column].str.split(expand=True).apply(pd.to_numeric, errors="coerce")
-            for each in (stored, again)
-        )
+        cells = (each[column].str.split(expand=True) for each in (stored, again))
+        old, new = (each.apply(pd.to_numeric, errors="coerce") for each in cells)
         if old.shape == new.shape:
-            old, new = (
-                each.abs() if column in ("PC1", "PC2") else each for each in (old, new)
-            )  # of either sign
+            if column in ("PC1", "PC2"):  # of either sign
+                old, new = old.abs(), new.abs()
             scale = old.abs().max(axis=1)
             if column in _IN_UNIT and name != "coefficients.csv":
                 scale = np.fmax(scale, stored["response"].map(deviations))
             else:
-                scale = scale.groupby([stored.get(key, 0 * stored.index) for key in _KEYS[:2]]).transform(
-                    "max"
-                )
+                models = [stored.get(key, 0 * stored.index) for key in ("response", "model")]
+                scale = scale.groupby(models).transform("max")
             size = (old - new).abs().max(axis=1) / np.fmax(scale, column.endswith(("p_value", "_p")))
             sizes[column] = np.minimum(sizes[column], size.fillna(np.inf))
     row, worst = divmod(int(sizes.to_numpy().argmax()), sizes.shape[1])
