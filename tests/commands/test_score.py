@@ -59,7 +59,7 @@ def test_a_row_of_means_is_named_and_not_scored(run, table):
 
 def test_repeated_ids_and_groups_form_units(run, table):
     table.loc[3, "id"] = "s2"
-    assert "24 rows form 23 units" in run(table)
+    assert "24 rows are 23 samples" in run(table)
     assert "24 rows form 7 units" in run(table, group="lot")
 
 

@@ -49,4 +49,4 @@ def test_conformal_intervals_cover_new_samples(run_study):
     assert 0.92 <= metric(results, "prediction", "coverage") <= 0.98
     few = run_study(study, {"data.csv": spectra(n=1518, p=12)})
     assert rows(few, "predictions", source="prediction")["lower"].isna().all()
-    assert "at least 19 units, and there are 18" in notes(few)
+    assert "19 independent samples, and there are 18" in notes(few)

@@ -23,8 +23,8 @@ def score(
         Path | None, typer.Option("--output", "-o", help="A new folder for the tables and plots.")
     ] = None,
     unit: Annotated[str, typer.Option(help="The unit of both columns.")] = "",
-    id: Annotated[str | None, typer.Option(help="The column of sample IDs. Repeats form one unit.")] = None,
-    group: Annotated[str | None, typer.Option(help="A column whose equal values form one unit.")] = None,
+    id: Annotated[str | None, typer.Option(help="The column of sample IDs. Repeats are one sample.")] = None,
+    group: Annotated[str | None, typer.Option(help="A column whose equal values mark one sample.")] = None,
     missing: Missing = None,
     error_sign: Annotated[
         str, typer.Option(help="Or prediction-minus-reference.")

@@ -25,13 +25,13 @@ class _SizedSplit(_Split):
 
 
 class SizedSplit(_SizedSplit):
-    """Hold out the last rows, random units, or units chosen by the distances between their predictors."""
+    """Hold out the last rows, random samples, or those chosen by the distances between their predictors."""
 
     method: Literal["tail", "random", "duplex", "kennard-stone"]
 
 
 class ResponseSplit(_SizedSplit):
-    """Hold out units chosen with the help of a response."""
+    """Hold out samples chosen with the help of a response."""
 
     method: Literal["spxy", "sorted"]
     response: str | None = None
@@ -67,7 +67,7 @@ class NoSplit(_Split):
 
 
 class KFolds(Section):
-    """k folds: runs of neighbouring units, or unit i in fold i mod k."""
+    """k folds: runs of neighbouring samples, or sample i in fold i mod k."""
 
     method: Literal["contiguous", "venetian"]
     k: StrictInt = Field(default=10, ge=2)
@@ -75,7 +75,7 @@ class KFolds(Section):
 
 
 class RandomFolds(Section):
-    """k folds of shuffled units."""
+    """k folds of shuffled samples."""
 
     method: Literal["random"]
     k: StrictInt = Field(default=10, ge=2)
@@ -85,7 +85,7 @@ class RandomFolds(Section):
 
 
 class LeaveOneOut(Section):
-    """One fold for each unit. `group` is the same, and insists on `data.group`."""
+    """One fold for each sample. `group` is the same, and insists on `data.group`."""
 
     method: Literal["loo", "group"]
 

@@ -43,9 +43,7 @@ class _Tables:
         self, name: str, rows: pd.DataFrame | Iterable[Mapping[str, Any]], /, **shared: Any
     ) -> pd.DataFrame:
         frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows))
-        # One construction: assigning and reordering columns would take a tenth of a small study's time.
-        columns = {key: shared.get(key, frame.get(key, np.nan)) for key in COLUMNS[name]}
-        frame = pd.DataFrame(columns, index=frame.index)
+        frame = frame.assign(**shared).reindex(columns=COLUMNS[name])
         if len(frame):
             self.parts[name].append(frame)
         return frame
