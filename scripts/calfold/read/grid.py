@@ -18,6 +18,10 @@ class Row(NamedTuple):
     cells: list[Cell]
     packed: bool = False  # the columns of the `Run` asked for stand in one cell: unsplit text, or an array
 
+    @property
+    def texts(self) -> list[str]:
+        return list(map(cell_text, self.cells))
+
 
 class Run(NamedTuple):
     """Adjacent columns that a text file need not split, in rows that should have `width` cells."""

@@ -11,18 +11,18 @@ import numpy as np
 from calfold.base.arrays import Floats
 from calfold.base.errors import InputError
 from calfold.base.names import is_id_name, list_names, name_key
-from calfold.read.grid import Grid, Row, cell_text, is_filled
+from calfold.read.grid import Grid, Row, is_filled
 from calfold.read.keys import Keys
-from calfold.read.numbers import Decimal, is_missing, is_number, rough_number
+from calfold.read.numbers import is_missing, is_number, rough_number
+from calfold.read.spacing import is_ordered
 from calfold.read.unit_rows import count_unit_rows, is_under_header, units_in
-from calfold.read.wavelengths import find_bands, is_ordered
+from calfold.read.wavelengths import find_bands
 
 
 @dataclass(frozen=True)
 class Header:
     names: tuple[str, ...] | None  # None where there is no header; "" for a column without a name
     body: list[Row]  # the first rows of data
-    row_names: bool = False  # R's header, one cell short
     notes: tuple[str, ...] = ()
     units: tuple[str, ...] = ()  # by column, where a row gives them
 
@@ -56,33 +56,32 @@ def find_header(
     elif not (row := next((row for row in head if row.number == stated), None)):
         raise InputError(f"{grid.name}: row {stated} is empty or past the end. Correct {keys.header_row}.")
     at = head.index(row)
-    names, body = list(map(cell_text, row.cells)), head[at + 1 :]
+    names, body = row.texts, head[at + 1 :]
     described: list[Row] = []
     if at and not _has_band(row) and _continues(head[at - 1], body, names):
-        names = [own or above for own, above in zip(names, map(cell_text, head[at - 1].cells), strict=True)]
+        names = [own or above for own, above in zip(names, head[at - 1].texts, strict=True)]
     if len(body) > 1 and _continues(body[0], body[1:], names):
-        asked = set(map(name_key, wanted))
-        pairs = list(zip(names, map(cell_text, body[0].cells), strict=True))
+        second, asked = body.pop(0), set(map(name_key, wanted))
+        pairs = zip(names, second.texts, strict=True)
         names = [upper if name_key(upper) in asked else lower or upper for upper, lower in pairs]
-        if any(units := [lower * (name != lower) for name, (_, lower) in zip(names, pairs, strict=True)]):
-            described.append(Row(body[0].number, [*units]))
-        body = body[1:]
+        if any(units := [lower * (name != lower) for name, lower in zip(names, second.texts, strict=True)]):
+            described.append(Row(second.number, [*units]))
     count = count_unit_rows(body)
     described, body = described + body[:count], body[count:]
     if not body:
         raise InputError(f"{grid.name} has a header but no samples. Export it again.")
     if grid.separator == " " and names[0] == "#" and len(names) == usual_width(body) + 1:
         del names[0]  # NumPy's savetxt
-    if grid.separator:
-        names[0] = re.sub(r"^#\s+(?=\S)|^#(?=\d)", "", names[0]) if names[0] not in wanted else names[0]
+    if grid.separator and names[0] not in wanted:
+        names[0] = re.sub(r"^#\s+(?=\S)|^#(?=\d)", "", names[0])
     row_names = _has_row_names(grid, names, body)
     names = [""] * row_names + names
     notes = tuple(
         f"{grid.name}, {grid.row_word} {row.number} was taken as units or types, not as a sample: "
-        f"{list_names(list(dict.fromkeys(filter(None, map(cell_text, row.cells)))), 5)}."
+        f"{list_names(list(dict.fromkeys(filter(None, row.texts))), 5)}."
         for row in described
     )
-    return Header(tuple(names), body, row_names, notes, units_in(described, names, row_names))
+    return Header(tuple(names), body, notes, units_in(described, names, row_names))
 
 
 def _headerless(grid: Grid, head: list[Row], first: Row, keys: Keys) -> Header:
@@ -100,35 +99,25 @@ def _by_names(head: Sequence[Row], wide: Sequence[Row], wanted: Sequence[str]) -
     keys = {name_key(name) for name in wanted if not is_number(name)}
     if not keys:
         return None
-    widths = {row.number for row in wide}
+    wide_numbers = {row.number for row in wide}
     best, best_score = None, (0, 0)
-    for row, below in zip(head, [*head[1:], None], strict=True):
-        texts = {name_key(cell) for cell in row.cells if isinstance(cell, str) and not _is_digits(cell)}
-        if not (found := len(keys & texts)):
-            continue
-        names = list(map(cell_text, row.cells))
-        at = head.index(row)
-        under_axis = at and _continues(head[at - 1], head[at + 1 :], names)
-        rest = head[at + 2 :]
-        one_short = below and len(names) == 1 and len(below.cells) == 2
-        if (
-            row.number in widths
-            or one_short
-            or under_axis
-            or (below and rest and _continues(below, rest, names))
-        ):
-            score = found, len(set(names) - {""})
+    for at, row in enumerate(head):
+        found = len(keys & {name_key(cell) for cell in row.cells if isinstance(cell, str)})
+        if found and (row.number in wide_numbers or _is_short_header(head, at)):
+            score = found, len(set(row.texts) - {""})
             # "Property, fat" above the header ties with it in a narrow table; the data come after both.
-            title = best and not any(
-                any(map(is_number, r.cells)) for r in head[head.index(best) : head.index(row)]
-            )
+            title = best is not None and not any(is_number(c) for r in head[best:at] for c in r.cells)
             if score > best_score or (score == best_score and title):
-                best, best_score = row, score
-    return best
+                best, best_score = at, score
+    return None if best is None else head[best]
 
 
-def _is_digits(cell: str) -> bool:
-    return cell.replace(".", "").isdigit()
+def _is_short_header(head: Sequence[Row], at: int) -> bool:
+    """A row that fills little of the width can be R's header of one column, or half of a header."""
+    names, below = head[at].texts, head[at + 1 :]
+    one_short = len(below) > 0 and len(names) == 1 and len(below[0].cells) == 2
+    under_axis = at > 0 and _continues(head[at - 1], below, names)
+    return one_short or under_axis or (len(below) > 1 and _continues(below[0], below[1:], names))
 
 
 def _by_shape(grid: Grid, wide: Sequence[Row], keys: Keys) -> Row | None:
@@ -144,7 +133,7 @@ def _by_shape(grid: Grid, wide: Sequence[Row], keys: Keys) -> Row | None:
         first, rest = wide[start], wide[start + 1 :]
         rest = rest[count_unit_rows(rest) :]
         verdict = _is_axis(first, rest)
-        if verdict and named and _continues(first, rest, list(map(cell_text, named[-1].cells))):
+        if verdict and named and _continues(first, rest, named[-1].texts):
             return named[-1]
         if verdict and not (named and _has_band(named[-1])):
             return first
@@ -166,7 +155,7 @@ def _is_data_like(row: Row, last: Row) -> bool:
 
 
 def _has_band(row: Row) -> bool:
-    return any(not band.counted for band in find_bands(list(map(cell_text, row.cells)), (), Decimal()))
+    return any(not band.counted for band in find_bands(row.texts))
 
 
 def _numbers(row: Row, width: int) -> Floats:
@@ -185,7 +174,7 @@ def _is_axis(first: Row, rest: Sequence[Row]) -> bool | None:
     text_over_numbers = len(rest) > 0 and bool((~np.isnan(others[:, texts])).all(axis=0).any())
     if len(columns) < 3:
         return text_over_numbers or (len(columns) == 2 and _far_apart(values[columns], others[:, columns]))
-    bands = find_bands(list(map(cell_text, first.cells)), (), Decimal())
+    bands = find_bands(first.texts)
     if bands and not bands[0].prefix and len(bands[0].columns) >= len(columns) - 2:
         columns, values[list(bands[0].columns)] = np.array(bands[0].columns), bands[0].axis
     axis, others = values[columns], others[:, columns]
@@ -212,7 +201,7 @@ def _is_axis(first: Row, rest: Sequence[Row]) -> bool | None:
 
 def _far_apart(axis: Floats, others: Floats) -> bool:
     """The row differs from those below it by far more than they differ among themselves."""
-    others = others[:, ~np.isnan(others).any(axis=0)] if np.isnan(others).any() else others
+    others = others[:, ~np.isnan(others).any(axis=0)]
     if not others.size or np.median(axis) <= 0:
         return False
     low, high = np.quantile(others, [0.05, 0.95])
@@ -222,23 +211,15 @@ def _far_apart(axis: Floats, others: Floats) -> bool:
 
 def _continues(row: Row, rest: Sequence[Row], names: Sequence[str]) -> bool:
     """The other row of a header: wavelengths for blanks, V1, V2, … or a name such as Absorbance."""
-    if len(names) != len(row.cells) or not (
-        bands := find_bands(list(map(cell_text, row.cells)), (), Decimal())
-    ):
+    if len(names) != len(row.cells) or not (bands := find_bands(row.texts)):
         return False
-    rest = rest[count_unit_rows(rest) :]
-    above = {names[column] for column in bands[0].columns} - {""}
-    numbered = [band.axis[:2] in ((0, 1), (1, 2)) for band in find_bands(names, (), Decimal())] == [True]
-    if numbered and not (bands[0].prefix or bands[0].unit):
-        return (
-            len(rest) > 1
-            and min(bands[0].axis) >= 100
-            and is_ordered(bands[0].axis)
-            and _stands_out(row, rest)
-        )
-    return (len(above) <= 1 or numbered) and (
-        bool(bands[0].prefix or bands[0].unit) or bool(_is_axis(row, rest))
-    )
+    band, rest = bands[0], rest[count_unit_rows(rest) :]
+    labelled = bool(band.prefix or band.unit)
+    numbered = [other.axis[:2] in ((0, 1), (1, 2)) for other in find_bands(names)] == [True]
+    if numbered and not labelled:
+        return len(rest) > 1 and min(band.axis) >= 100 and is_ordered(band.axis) and _stands_out(row, rest)
+    above = {names[column] for column in band.columns} - {""}
+    return (len(above) <= 1 or numbered) and (labelled or bool(_is_axis(row, rest)))
 
 
 def _stands_out(row: Row, rest: Sequence[Row]) -> bool:

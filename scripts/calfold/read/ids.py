@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from calfold.base.names import ID_NAMES, name_key
 from calfold.read.grid import Cell, cell_text
 from calfold.read.numbers import MISSING_MARKS, is_missing, is_number, rough_number
+from calfold.read.spacing import is_ordered
 from calfold.read.table import Table
-from calfold.read.wavelengths import is_ordered
 
 _UNNAMED = re.compile(r"|0|nan|unnamed: 0|\.\.\.1|row\.?names")
 _NO_ID = MISSING_MARKS | {"none", "unknown"}
@@ -29,11 +29,8 @@ def find_id(table: Table, stated: str | None, taken: Collection[int]) -> int | N
     cells = [cell for cell in table.first_cells(first) if not is_missing(cell)]
     is_text = bool(cells) and 2 * sum(map(is_number, cells)) < len(cells)
     if table.headerless:
-        return (
-            first
-            if is_text or (len(cells) >= 4 and (is_counter(cells) or _are_codes(table, cells)))
-            else None
-        )
+        are_ids = is_text or (len(cells) >= 4 and (is_counter(cells) or _are_codes(table, cells)))
+        return first if are_ids else None
     starts_an_axis = table.headers[first] == "0" and abs(rough_number(table.headers[table.columns[1]])) < 100
     if _UNNAMED.fullmatch(name_key(table.headers[first])) and not starts_an_axis:
         return first

@@ -14,8 +14,8 @@ from calfold.base.errors import InputError
 from calfold.base.names import is_id_name, list_names, name_key
 from calfold.read.grid import Cell, Grid, Row, Run, cell_text, check_limit, is_filled
 from calfold.read.header import Header
-from calfold.read.numbers import Decimal, is_number, rough_number
-from calfold.read.wavelengths import find_bands, parse_wavelength, standard_unit
+from calfold.read.numbers import is_number, rough_number
+from calfold.read.wavelengths import find_bands, parse_wavelength, unit_among
 
 _MOST_COLUMNS = 40
 _ROWS_JUDGED = 20_000
@@ -45,7 +45,7 @@ def widen(grid: Grid, header: Header, wanted: Sequence[str]) -> Grid | None:
     response changes with its factors, so it is never taken for one.
     """
     names = header.names or ()
-    if not 3 <= len(names) <= _MOST_COLUMNS or find_bands(names, (), Decimal()):
+    if not 3 <= len(names) <= _MOST_COLUMNS or find_bands(names):
         return None
     if not (read := _read_columns(grid, header.body[0].number, names)):
         return None
@@ -162,7 +162,7 @@ def _spectra(
             check_limit(grid.name, len(body) * len(axis.levels), limits.MAX_TEXT_CELLS, "cells")
         scans[key][met[key][point]][len(details) + point] = signal.levels[value]
         met[key][point] += 1
-    unit = next(filter(None, map(standard_unit, re.split(r"[\s_()\[\]]+", axis.name))), "")
+    unit = unit_among(axis.name)
     points = [f"{cell_text(level)} {unit * is_number(level)}".strip() for level in axis.levels]
     ranks = np.array([rough_number(found.number) for point in points if (found := parse_wavelength(point))])
     falling = (np.diff(ranks) < 0).all()

@@ -18,7 +18,7 @@ from calfold.read.grid import Cell, Grid, Row, cell_text
 from calfold.read.ids import find_id, sample_ids, suggest_layout
 from calfold.read.keys import OPTIONS, Keys
 from calfold.read.matching import match_predictors
-from calfold.read.numbers import Decimal
+from calfold.read.numbers import POINT
 from calfold.read.options import ReadOptions
 from calfold.read.predictors import choose_predictors
 from calfold.read.table import Table, open_table
@@ -173,7 +173,7 @@ def frame_table(frame: "pd.DataFrame", headerless: bool) -> Table:
         raise InputError("The DataFrame is empty. Give it a row for each sample.")
     head = [Row(number, _cells(row)) for number, row in enumerate(frame.head(8).to_numpy(object), start=1)]
     headers = tuple("" if headerless else cell_text(name) for name in _cells(frame.columns))
-    return Table(Grid("the DataFrame", lambda run: iter(head)), Keys(""), headers, head, Decimal(), False, ())
+    return Table(Grid("the DataFrame", lambda run: iter(head)), Keys(""), headers, head, POINT)
 
 
 def _cells(values: Iterable[object]) -> list[Cell]:

@@ -34,6 +34,9 @@ class Decimal:
     declared: bool = False  # by the user, so that the other mark can only group thousands
 
 
+POINT, COMMA = Decimal("."), Decimal(",")
+
+
 def parse_number(cell: Cell, decimal: Decimal) -> float:
     """The cell's value, or NaN where it is not one finite number beyond doubt."""
     try:
@@ -73,9 +76,8 @@ def _parse_spelling(cell: str, decimal: Decimal) -> float:
         if not any(unicodedata.category(character) == "No" for character in text):  # 10² is not 102
             text = unicodedata.normalize("NFKC", text)
     if plain := _PLAIN.fullmatch(text):
-        if (plain[1] or plain[2]) in (None, decimal.mark) or not (
-            decimal.declared or _EITHER_WAY.fullmatch(text)
-        ):
+        own_mark = (plain[1] or plain[2]) in (None, decimal.mark)
+        if own_mark or not (decimal.declared or _EITHER_WAY.fullmatch(text)):
             return float(text.translate(_TO_PYTHON))
         if not decimal.declared:
             return math.nan
@@ -87,7 +89,7 @@ def _parse_spelling(cell: str, decimal: Decimal) -> float:
 
 def rough_number(cell: Cell) -> float:
     """A reading under whichever mark fits, good enough to tell numbers from text."""
-    return parse_number(cell, Decimal("," if isinstance(cell, str) and "," in cell else "."))
+    return parse_number(cell, COMMA if isinstance(cell, str) and "," in cell else POINT)
 
 
 def is_number(cell: Cell) -> bool:

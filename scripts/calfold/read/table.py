@@ -32,8 +32,7 @@ class Table:
     headers: tuple[str, ...]  # as in the file; "" for a column that has none
     head: list[Row]  # the first rows of data
     decimal: Decimal
-    row_names: bool
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
     units: tuple[str, ...] = ()  # by column, where a row under the header gives them
 
     @property
@@ -157,11 +156,9 @@ def _open_workbook(source: Source, wanted: Sequence[str], keys: Keys, spectra: b
             f"Name one under {keys.sheet}."
         )
     [(sheet, table)] = best.items()
-    return (
-        replace(table, notes=(*table.notes, f'Of {count} sheets, "{sheet}" was read.'))
-        if count > 1
-        else table
-    )
+    if count == 1:
+        return table
+    return replace(table, notes=(*table.notes, f'Of {count} sheets, "{sheet}" was read.'))
 
 
 def _lay_out(grid: Grid, source: Source, wanted: Sequence[str], keys: Keys, spectra: bool) -> Table:
@@ -179,5 +176,4 @@ def _lay_out(grid: Grid, source: Source, wanted: Sequence[str], keys: Keys, spec
         grid, header = wide, find_header(wide, take_head(wide.rows(None)), wide.header_row, wanted, keys)
     headers = header.names or ("",) * usual_width(header.body)
     decimal = find_decimal((cell for row in header.body for cell in row.cells), presumed)
-    notes = grid.notes + header.notes
-    return Table(grid, keys, headers, header.body, decimal, header.row_names, notes, header.units)
+    return Table(grid, keys, headers, header.body, decimal, grid.notes + header.notes, header.units)

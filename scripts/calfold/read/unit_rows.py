@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from calfold.base.names import label_pattern
-from calfold.read.grid import Row, cell_text
+from calfold.read.grid import Row
 from calfold.read.numbers import is_missing, is_number
 
 _MOST_ROWS = 4
@@ -22,14 +22,14 @@ def count_unit_rows(body: Sequence[Row]) -> int:
     start = next((i for i, row in enumerate(body[: _MOST_ROWS + 1]) if any(map(is_number, row.cells))), 0)
     if not start:
         return 0
-    below = [list(map(cell_text, row.cells)) for row in body[start : start + _ROWS_JUDGED]]
+    below = [row.texts for row in body[start : start + _ROWS_JUDGED]]
     return next((i for i in range(start) if not _describes(body[i], below)), start)
 
 
 def _describes(row: Row, below: Sequence[Sequence[str]]) -> bool:
     """A sample whose measurements failed also has only words, but is labelled as the others are."""
     over_numbers = []
-    for column, text in enumerate(map(cell_text, row.cells)):
+    for column, text in enumerate(row.texts):
         cells = [cells[column] for cells in below if column < len(cells)]
         if not text:
             continue
@@ -50,7 +50,7 @@ def _is_labelled_alike(label: str, others: Sequence[str]) -> bool:
 
 def is_under_header(row: Row, above: Row) -> bool:
     """Of two rows of words, the lower one describes the upper. Names are distinct and fill their row."""
-    lower, upper = ({cell_text(cell) for cell in each.cells} - {""} for each in (row, above))
+    lower, upper = set(row.texts) - {""}, set(above.texts) - {""}
     telling = sum(bool(_SYMBOL.fullmatch(text) or _TYPE.fullmatch(text)) for text in lower)
     return len(lower) < len(upper) or (len(lower) == len(upper) and telling > 0)
 
@@ -59,10 +59,9 @@ def units_in(rows: Sequence[Row], names: Sequence[str], row_names: bool) -> tupl
     """Each column's unit, from the row that is likeliest to hold them. Type names are none."""
     candidates = []
     for row in rows:
-        texts = [""] * (row_names and len(row.cells) < len(names)) + list(map(cell_text, row.cells))
+        texts = [""] * (row_names and len(row.cells) < len(names)) + row.texts
         if not any(_TYPE.fullmatch(text) for text in texts[1:] if text.casefold() != "text"):
             bare = [re.sub(r"^[(\[]([^()\[\]]*)[)\]]$", r"\1", text) for text in texts] + [""] * len(names)
-            candidates.append(
-                tuple("" if is_missing(u) or u == name else u for u, name in zip(bare, names, strict=False))
-            )
+            units = ("" if is_missing(u) or u == name else u for u, name in zip(bare, names, strict=False))
+            candidates.append(tuple(units))
     return min(candidates, key=lambda units: max(map(len, units)), default=())

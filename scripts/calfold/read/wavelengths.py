@@ -12,9 +12,8 @@ from typing import Self
 import numpy as np
 
 from calfold.base.arrays import Floats, Ints
-from calfold.read.numbers import Decimal, parse_number, rough_number
-from calfold.read.spacing import are_years, cover_one_range, find_restarts, find_strays
-from calfold.read.spacing import is_ordered as is_ordered
+from calfold.read.numbers import POINT, Decimal, parse_number, rough_number
+from calfold.read.spacing import are_years, cover_one_range, find_restarts, find_strays, is_ordered
 
 _UNITS = {
     "nm": "nm|nanomet(?:er|re)s",
@@ -76,6 +75,11 @@ def standard_unit(text: str) -> str:
     return next((unit for unit, form in _UNITS.items() if re.fullmatch(form, text, re.IGNORECASE)), "")
 
 
+def unit_among(label: str) -> str:
+    """The first word that is a unit, as in "Wavelength (nm)"."""
+    return next(filter(None, map(standard_unit, re.split(r"[\s_,()\[\]]+", label))), "")
+
+
 def standard_prefix(text: str) -> str:
     return text.strip(" ._-()[]/=:@").casefold()
 
@@ -91,7 +95,7 @@ def parse_wavelength(header: str) -> Wavelength | None:
     return Wavelength(prefix, match["number"], unit or (prefix == "nm") * "nm", suffix)
 
 
-def find_bands(names: Sequence[str], taken: Collection[int], decimal: Decimal) -> list[Band]:
+def find_bands(names: Sequence[str], taken: Collection[int] = (), decimal: Decimal = POINT) -> list[Band]:
     """Every family of wavelength headers, the likeliest first. Rep1, C18 and x1, x2, x3 form none."""
     families: dict[tuple[str, str, str], dict[int, str]] = {}
     for column, name in enumerate(names):

@@ -13,7 +13,6 @@ from calfold.base.names import find_name, list_names, matching_names, name_key, 
 from calfold.config.source import Source
 from calfold.read.grid import Cell, Grid, Row, Run, check_limit
 from calfold.read.keys import REFERENCES, Keys
-from calfold.read.numbers import Decimal
 from calfold.read.wavelengths import find_bands
 
 _CONVERT = "Save it as one, or export it as CSV."
@@ -26,10 +25,6 @@ class Frame:
     ids: Sequence[Cell] = ()
     notes: tuple[str, ...] = ()
     part: bool = False  # of another frame, and so read only when named
-
-    @property
-    def has_spectra(self) -> bool:
-        return bool(find_bands(list(map(str, self.headers)), (), Decimal()))
 
 
 def as_cells(column: NDArray[Any]) -> NDArray[Any]:
@@ -50,9 +45,10 @@ def choose_variable(
     sought = set(map(name_key, wanted))
 
     def rank(frame: Frame) -> tuple[bool, int, bool]:
-        named = len(sought.intersection(name_key(str(header)) for header in frame.headers))
+        headers = list(map(str, frame.headers))
+        named = len(sought.intersection(map(name_key, headers)))
         matrix = keys != REFERENCES and min(frame.values.shape) > 1
-        return spectra and frame.has_spectra, named, matrix
+        return spectra and bool(find_bands(headers)), named, matrix
 
     ranks = {variable: rank(frame) for variable, frame in frames.items()}
     best = [variable for variable in ranks if ranks[variable] == max(ranks.values())]

@@ -1,6 +1,5 @@
 """MATLAB files of any version, with Eigenvector's DataSet objects."""
 
-import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,7 +16,7 @@ from calfold.base import limits
 from calfold.base.names import list_names
 from calfold.read.formats.frame import Frame
 from calfold.read.grid import Cell, check_limit
-from calfold.read.wavelengths import standard_unit
+from calfold.read.wavelengths import unit_among
 
 _NUMERIC = {"double", "single", "logical", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}
 
@@ -117,8 +116,7 @@ def _dataset(name: str, fields: dict[str, Any]) -> Frame:
 
     headers, axis = labels(1), entry("axisscale", 1)
     if len(axis) == values.shape[1] and not (headers and axis == list(range(1, len(axis) + 1))):
-        words = re.split(r"[\s()\[\],]+", "".join(entry("axisscale", 1, 1)))
-        unit = next(filter(None, map(standard_unit, words)), "")
+        unit = unit_among("".join(entry("axisscale", 1, 1)))
         headers = [f"{x:.10g} {unit}".strip() for x in axis]
     notes = []
     for mode, (what, names) in enumerate((("rows", labels(0)), ("columns", headers))):
