@@ -13,7 +13,7 @@ from calfold.methods.design import Design
 from calfold.methods.mixture import Mixture
 from calfold.methods.surface import Surface
 from calfold.methods.transforms import TRANSFORMS
-from calfold.read.dataset import Predictors
+from calfold.read.dataset import Predictors, level_codes
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,8 @@ def over_settings(calibration: Calibration, runs: Floats, factors: Predictors) -
             constant = next(name for index, name in enumerate(own.names) if index not in varies)
             raise InputError(f"optimise: {constant} never varies. Remove it from data.predictors.")
         design = Surface(method="surface", degree=1).design(own, runs).with_region(runs)
-    codes = {}
-    for name, levels in factors.levels.items():
-        known = {label_key(level): float(code) for code, level in enumerate(own.levels[name])}
-        codes[factors.names.index(name)] = np.array([known.get(label_key(level), np.nan) for level in levels])
+    names = factors.names
+    codes = {names.index(name): level_codes(each, own.levels[name]) for name, each in factors.levels.items()}
     return Response(calibration, design, codes)
 
 

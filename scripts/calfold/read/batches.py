@@ -1,6 +1,6 @@
 """Stream a table's body as numbers and text, a few megabytes at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import cast
 
@@ -8,14 +8,13 @@ import numpy as np
 
 from calfold.base import limits
 from calfold.base.arrays import Floats
+from calfold.base.errors import InputError
 from calfold.read.batch import Batch, Fault
 from calfold.read.grid import Cell, Row, Run, cell_text, check_limit, is_filled
 from calfold.read.header import usual_width
 from calfold.read.numbers import parse_cells, parse_runs, why_not_a_number
 from calfold.read.summary_rows import without_summaries
 from calfold.read.table import Table
-
-__all__ = ["Batch", "Fault", "read_batches", "read_whole"]
 
 _BATCH_CELLS, _BATCH_ROWS = 250_000, 5_000
 
@@ -37,24 +36,27 @@ def _all_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> 
         yield batch
 
 
-def read_whole(table: Table, numeric: Sequence[int], other: Sequence[int]) -> Batch:
-    whole = Batch(cells={column: [] for column in other})
-    X = np.empty((_expected_rows(table), len(numeric)))  # pages that stay untouched cost nothing
-    for batch in read_batches(table, numeric, other):
-        whole.faults |= {len(whole.numbers) + index: fault for index, fault in batch.faults.items()}
+def join_batches(table: Table, batches: Iterable[Batch], width: int) -> Batch:
+    """All rows in one batch, whose X has `width` columns."""
+    whole = Batch()
+    X = np.empty((_expected_rows(table), width))  # pages that stay untouched cost nothing
+    for batch in batches:
+        start, stop = len(whole), len(whole) + len(batch)
+        check_limit(table.name, stop, limits.MAX_ROWS, "samples")
+        check_limit(table.name, stop * len(table.names), limits.MAX_CELLS, "cells")
+        check_limit(table.name, stop * len(batch.cells), limits.MAX_TEXT_CELLS, "cells beside X")
+        whole.faults |= {start + index: fault for index, fault in batch.faults.items()}
         whole.numbers += batch.numbers
         whole.notes += batch.notes
         for column, cells in batch.cells.items():
-            whole.cells[column] += cells
-        check_limit(table.name, len(whole.numbers), limits.MAX_ROWS, "samples")
-        check_limit(table.name, len(whole.numbers) * len(table.names), limits.MAX_CELLS, "cells")
-        check_limit(table.name, len(whole.numbers) * len(other), limits.MAX_TEXT_CELLS, "cells beside X")
-        start, stop = len(whole.numbers) - len(batch.X), len(whole.numbers)
+            whole.cells.setdefault(column, []).extend(cells)
         if stop > len(X):
-            X, filled = np.empty((2 * stop, len(numeric))), X[:start]
+            X, filled = np.empty((2 * stop, width)), X[:start]
             X[:start] = filled
         X[start:stop] = batch.X
-    whole.X = X[: len(whole.numbers)]
+    if not whole:
+        raise InputError(f"{table.name} has no samples. Export it again.")
+    whole.X = X[: len(whole)]
     return whole
 
 
@@ -63,9 +65,12 @@ def _expected_rows(table: Table) -> int:
     return min(int(1.2 * table.grid.size / characters), limits.MAX_CELLS // len(table.names))
 
 
+def _are_adjacent(ascending: Sequence[int]) -> bool:
+    return bool(ascending) and ascending[-1] - ascending[0] + 1 == len(ascending)
+
+
 def _find_run(table: Table, ascending: Sequence[int], other: Sequence[int]) -> Run | None:
-    packs = table.grid.large or table.grid.packs_arrays
-    if not (packs and ascending) or ascending[-1] - ascending[0] + 1 != len(ascending):
+    if not ((table.grid.large or table.grid.packs_arrays) and _are_adjacent(ascending)):
         return None
     fits = usual_width(table.head) == len(table.names) and not set(other) & set(ascending)
     return Run(ascending[0], ascending[-1] + 1, len(table.names)) if fits else None
@@ -81,9 +86,7 @@ def _body(table: Table, run: Run | None) -> Iterator[Row]:
         set_apart = 0 < previous < row.number - 1
         if opening == table.headers[first] or opening[:1] == "#" or set_apart:
             row = _unpack(row, run, table)
-            if tuple(map(cell_text, row.cells)) == table.headers or _is_remark(
-                table, row, opening, set_apart
-            ):
+            if tuple(row.texts) == table.headers or _is_remark(table, row, opening, set_apart):
                 continue
         previous = row.number
         yield row
@@ -127,7 +130,7 @@ def _convert(
 
 
 def _pick(cells: list[Cell], ascending: Sequence[int]) -> list[Cell]:
-    if ascending and ascending[-1] - ascending[0] + 1 == len(ascending):
+    if _are_adjacent(ascending):
         return cells[ascending[0] : ascending[-1] + 1]
     return [cells[column] for column in ascending]
 
@@ -145,11 +148,8 @@ def _square(table: Table, rows: list[Row], faults: dict[int, Fault]) -> list[Row
 
 def _parse_at_once(table: Table, rows: list[Row], numeric: list[int]) -> Floats | None:
     separator = (table.grid.separator or "").strip(" ") or "\n"
-    texts = ((cast(list[str], row.cells), row.packed) for row in rows)
-    runs = [
-        cells[numeric[0]] if packed else separator.join([cells[c] for c in numeric])
-        for cells, packed in texts
-    ]
+    picked = (cast(list[str], _pick(row.cells, numeric[:1] if row.packed else numeric)) for row in rows)
+    runs = list(map(separator.join, picked))
     return parse_runs(runs, separator, len(numeric), table.decimal)
 
 

@@ -8,7 +8,7 @@ from calfold.base.arrays import Floats
 from calfold.read.ids import find_id
 from calfold.read.keys import OPTIONS
 from calfold.read.options import ReadOptions
-from calfold.read.rows import read_rows
+from calfold.read.rows import GIVE_AS_MISSING, read_rows
 from calfold.read.table import open_table
 
 
@@ -35,11 +35,10 @@ def read_columns(
     id_column = find_id(table, source.id, [columns[name] for name in numeric])
     rows = read_rows(table, id_column, (), list(columns.values()))
     rows.check(range(len(rows)), "Correct the row.")
-    remedy = "Correct it, or give that text to --missing."
     return Columns(
         tuple(sample or str(position) for position, sample in enumerate(rows.ids, start=1)),
         tuple(map(bool, rows.ids)),
-        {name: rows.numbers(columns[name], range(len(rows)), missing, remedy) for name in numeric},
+        {name: rows.numbers(columns[name], range(len(rows)), missing, GIVE_AS_MISSING) for name in numeric},
         {name: rows.text(columns[name]) for name in text},
         rows.notes,
     )

@@ -1,5 +1,6 @@
 """What reading hands to the later stages."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
 from typing import Literal, Self
@@ -7,6 +8,7 @@ from typing import Literal, Self
 import numpy as np
 
 from calfold.base.arrays import Bools, Floats, Ints
+from calfold.base.names import label_key
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,12 @@ class Predictors:
             axis=tuple(axis[column] for column in order),
             detector_starts=tuple(accumulate(map(len, parts[:-1]))),
         )
+
+
+def level_codes(labels: Iterable[str], levels: Sequence[str]) -> Floats:
+    """Each label as X holds it: the index of its level, or NaN where it has none."""
+    codes = {label_key(level): code for code, level in enumerate(levels)}
+    return np.array([codes.get(label_key(label), np.nan) for label in labels], dtype=float)
 
 
 @dataclass(frozen=True)

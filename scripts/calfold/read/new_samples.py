@@ -10,10 +10,11 @@ import numpy as np
 
 from calfold.base.arrays import Bools, Floats
 from calfold.base.errors import InputError
-from calfold.base.names import label_key, shorten, suggest_name
+from calfold.base.names import shorten, suggest_name
 from calfold.config.data import Data
-from calfold.read.batches import Batch, Fault, read_batches
-from calfold.read.dataset import Predictors
+from calfold.read.batch import Batch, Fault
+from calfold.read.batches import join_batches, read_batches
+from calfold.read.dataset import Predictors, level_codes
 from calfold.read.grid import Cell, Grid, Row, cell_text
 from calfold.read.ids import find_id, sample_ids, suggest_layout
 from calfold.read.keys import OPTIONS, Keys
@@ -63,8 +64,8 @@ class Samples:
         choice = choose_predictors(self.table, Data.model_construct(responses={}), taken)
         return choice.predictors, choice.notes
 
-    def matched(self, predictors: Predictors) -> Iterator[NewSamples]:
-        """Batches in the table's order."""
+    def matched(self, predictors: Predictors, whole: bool = False) -> Iterator[NewSamples]:
+        """Batches in the table's order, or the `whole` table as one."""
         table, named = self.table, predictors.names if predictors.kind == "named" else ()
         other = {table.find(name, "column") for name in self.other}
         id_column = find_id(table, self.id_name, other | {table.find(name, "predictor") for name in named})
@@ -72,29 +73,24 @@ class Samples:
             id_column = None
         taken = other if id_column is None else other | {id_column}
         choice = match_predictors(table, predictors, taken, self.interpolate)
-        categorical = {
-            position: (choice.columns[position], predictors.levels[name])
-            for position, name in enumerate(predictors.names)
-            if name in predictors.levels
-        }
-        numeric = [column for position, column in enumerate(choice.columns) if position not in categorical]
         not_metadata = {*choice.columns, *choice.spectral}
         others = [column for column in table.columns if column not in not_metadata]
         kept = [column for column in others if column != id_column or column in other]
         names = distinct_names([table.names[column] for column in kept])
+        batches = self.batches(choice.numeric, [*others, *choice.categorical.values()])
         count = 0
-        for batch in self.batches(numeric, [*others, *(column for column, _ in categorical.values())]):
+        for batch in [join_batches(table, batches, len(choice.numeric))] if whole else batches:
             text = {column: tuple(map(cell_text, cells)) for column, cells in batch.cells.items()}
             ids = ("",) * len(batch) if id_column is None else sample_ids(batch.cells[id_column])
             ids = sample_ids(self.index) if id_column is None and self.index else ids
             X, faults = choice.values(batch.X), dict(batch.faults)
-            for position, (column, levels) in categorical.items():
-                codes = {label_key(level): code for code, level in enumerate(levels)}
-                for row, level in enumerate(text[column]):
-                    if label_key(level) not in codes:
-                        problem = f'the model has no level "{shorten(level)}". {suggest_name(level, levels)}'
-                        faults.setdefault(row, Fault(column, problem))
-                X = np.insert(X, position, [codes.get(label_key(each), 0) for each in text[column]], axis=1)
+            for name, column in choice.categorical.items():
+                labels, levels = text[column], predictors.levels[name]
+                codes = level_codes(labels, levels)
+                for row in np.flatnonzero(np.isnan(codes)).tolist():
+                    problem = f'the model has no level "{shorten(labels[row])}".'
+                    faults.setdefault(row, Fault(column, f"{problem} {suggest_name(labels[row], levels)}"))
+                X = np.insert(X, predictors.names.index(name), np.nan_to_num(codes), axis=1)
             yield NewSamples(
                 tuple(sample or str(count + row) for row, sample in enumerate(ids, start=1)),
                 np.array(list(map(bool, ids)), dtype=bool),
@@ -120,7 +116,8 @@ def open_samples(
     """`predictors` are those expected, if any. A DataFrame's columns are matched as a file's are."""
     options = options or ReadOptions()
     if not isinstance(data, Path):
-        by_position = (predictors is None or predictors.kind == "headerless") and _is_numbered(data.columns)
+        numbered = list(data.columns) == list(range(data.shape[1]))
+        by_position = numbered and (predictors is None or predictors.kind == "headerless")
         table, whole = frame_table(data, by_position), partial(_frame_batches, data)
         index = () if data.index.dtype.kind in "iu" else _cells(data.index)  # whole numbers are row numbers
         return Samples(table, whole, options.id, options.interpolate, other, index)
@@ -147,10 +144,6 @@ def distinct_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]
         used.add(name)
         found.append(name)
     return found
-
-
-def _is_numbered(columns: "pd.Index") -> bool:
-    return list(columns) == list(range(len(columns)))
 
 
 def _frame_batches(frame: "pd.DataFrame", numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:

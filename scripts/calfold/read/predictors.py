@@ -37,8 +37,16 @@ class Choice:
         """The numeric predictors, from the values in `columns`."""
         return self.interpolation(X) if self.interpolation else X
 
+    @property
     def categorical(self) -> dict[str, int]:
-        return {name: self.columns[self.predictors.names.index(name)] for name in self.predictors.levels}
+        """The column of each, in the order of the predictors."""
+        names = self.predictors.names
+        return {name: self.columns[at] for at, name in enumerate(names) if name in self.predictors.levels}
+
+    @property
+    def numeric(self) -> list[int]:
+        categorical = self.categorical.values()
+        return [column for column in self.columns if column not in categorical]
 
 
 def choose_predictors(table: Table, data: Data, taken: Collection[int]) -> Choice:

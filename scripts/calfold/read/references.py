@@ -1,7 +1,6 @@
 """Join reference values from a second table to the samples."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,28 +10,46 @@ from calfold.base.names import list_names, name_key
 from calfold.config.data import Data
 from calfold.read.ids import find_id, suggest_layout
 from calfold.read.keys import REFERENCES
-from calfold.read.rows import Rows, read_rows
+from calfold.read.rows import LIST_AS_MISSING, Rows, read_rows
 from calfold.read.table import open_table
 
-REMEDY = "Correct it, or list that text under data.missing."
 _MOST_LISTED = 100
 
 
-@dataclass(frozen=True)
-class Joined:
-    """The references table, in the order of the samples."""
+def join_references(
+    data: Data, parts: Sequence[Rows], elsewhere: Collection[str], used: Sequence[bool]
+) -> tuple[dict[str, Floats], dict[str, tuple[str, ...]], list[str]]:
+    """The table's responses and its other columns, in the order of the samples, with notes.
 
-    values: dict[str, Floats]  # by response, for those that the table holds
-    metadata: dict[str, tuple[str, ...]]
-    notes: tuple[str, ...]
+    `parts` are the data file and any prediction file; `used` marks their rows that are not excluded.
+    The responses that are `elsewhere` need not be in the table.
+    """
+    main = parts[0]
+    references, columns = _read_references(data, main, elsewhere)
+    if _by_position(data, main, references):
+        matches = _match_positions(main, references) + [[] for part in parts[1:] for _ in part.ids]
+        notes = ["References were matched to samples by position, as neither table has IDs."]
+    else:
+        matches, notes = _match_ids(references, parts, used)
+    needed = sorted({row for rows, use in zip(matches, used, strict=True) if use for row in rows})
+    references.check(needed, "Correct the row.")
+    matches = [rows if use else rows[:1] for rows, use in zip(matches, used, strict=True)]
+    values, metadata = {}, {}
+    for name, column in columns.items():
+        numbers = references.numbers(column, needed, data.missing, LIST_AS_MISSING)
+        values[name] = np.array([_agreed(references, column, numbers, rows) for rows in matches])
+    for column in references.table.columns:
+        if column not in columns.values():
+            name, text = references.table.names[column], references.text(column)
+            metadata[name] = tuple(text[rows[0]] if rows else "" for rows in matches)
+    return values, metadata, [*references.notes, *notes]
 
 
-def open_references(
-    data: Data, samples_id: str | None, elsewhere: Sequence[str]
-) -> tuple[Rows, dict[str, int]]:
-    """The table, and the column of each response. Those `elsewhere` need not be in it."""
+def _read_references(data: Data, main: Rows, elsewhere: Collection[str]) -> tuple[Rows, dict[str, int]]:
+    """The table, and the column of each response in it."""
     source = data.references
     assert source
+    samples_id = None if main.id_column is None else main.table.headers[main.id_column]
     wanted = [*data.responses, *filter(None, [source.id or samples_id])]
     table = open_table(source, wanted, REFERENCES)
     columns = {name: table.find(name, "data.responses") for name in data.responses if table.has(name)}
@@ -52,53 +69,20 @@ def open_references(
     return read_rows(table, id_column, (), table.columns), columns
 
 
-def join_references(
-    data: Data, references: Rows, columns: dict[str, int], parts: Sequence[Rows], used: Sequence[bool]
-) -> Joined:
-    """`parts` are the data file and any prediction file; `used` marks their rows that are not excluded."""
-    main = parts[0]
-    if _by_position(data, main, references):
-        matches = _match_positions(main, references) + [[] for part in parts[1:] for _ in part.ids]
-        notes = ["References were matched to samples by position, as neither table has IDs."]
-    else:
-        matches, notes = _match_ids(references, parts, used)
-    needed = sorted({row for rows, use in zip(matches, used, strict=True) if use for row in rows})
-    references.check(needed, "Correct the row.")
-    values = {}
-    for name, column in columns.items():
-        numbers = references.numbers(column, needed, data.missing, REMEDY)
-        values[name] = np.array(
-            [
-                _agreed(references, column, numbers, rows if use else rows[:1])
-                for rows, use in zip(matches, used, strict=True)
-            ]
-        )
-    metadata = {}
-    for column in references.table.columns:
-        if column not in columns.values():
-            text = references.text(column)
-            metadata[references.table.names[column]] = tuple(
-                text[rows[0]] if rows else "" for rows in matches
-            )
-    return Joined(values, metadata, (*references.notes, *notes))
-
-
 def _by_position(data: Data, main: Rows, references: Rows) -> bool:
     """Row numbers serve as IDs where both tables count alike, and as none otherwise."""
     assert data.references
     sides = ((main, data.id), (references, data.references.id))
-    real = [
-        rows.id_column is not None and (stated is not None or not rows.numbered) for rows, stated in sides
-    ]
+    real = any(rows.id_column is not None and (key is not None or not rows.numbered) for rows, key in sides)
     without = [rows for rows, _ in sides if rows.id_column is None]
-    if any(real) and without:
+    if real and without:
         other = references if without[0] is main else main
         raise InputError(
             f"{other.table.name} has sample IDs, but none were found in {without[0].table.name}. "
             f"Name that column under {without[0].table.keys.id}."
             f"{suggest_layout(main.table)}"
         )
-    return not any(real) and (bool(without) or main.ids[0] != references.ids[0])
+    return not real and (bool(without) or main.ids[0] != references.ids[0])
 
 
 def _match_positions(main: Rows, references: Rows) -> list[list[int]]:
@@ -119,9 +103,8 @@ def _match_positions(main: Rows, references: Rows) -> list[list[int]]:
                 )
     gaps = np.diff(references.body.numbers)
     if len(references.table.columns) == 1 and len(set(gaps)) > 1:
-        raise references.error(
-            int(gaps.argmax()), None, "an empty row follows. Write NA there, or delete it."
-        )
+        before = int(gaps.argmax())
+        raise references.error(before, None, "an empty row follows. Write NA there, or delete it.")
     return [[row] for row in range(len(references))]
 
 
@@ -129,9 +112,9 @@ def _match_ids(
     references: Rows, parts: Sequence[Rows], used: Sequence[bool]
 ) -> tuple[list[list[int]], list[str]]:
     by_id: dict[str, list[int]] = {}
-    for row in range(len(references)):
-        if references.ids[row]:
-            by_id.setdefault(references.ids[row], []).append(row)
+    for row, sample in enumerate(references.ids):
+        if sample:
+            by_id.setdefault(sample, []).append(row)
     ids = _respell([sample for part in parts for sample in part.ids], by_id)
     if by_id.keys().isdisjoint(ids[: len(parts[0])]):
         raise InputError(
@@ -140,16 +123,9 @@ def _match_ids(
             f"{suggest_layout(parts[0].table)}"
         )
     lacking = list(dict.fromkeys(s for s, use in zip(ids, used, strict=True) if use and s and s not in by_id))
-    spare = list(by_id.keys() - set(ids))
-    spare.sort(key=by_id.__getitem__)
-    notes = [
-        f"{what} ({len(unmatched)}): {list_names(unmatched, _MOST_LISTED)}."
-        for what, unmatched in (
-            ("Sample IDs that the references lack", lacking),
-            ("Reference IDs that match no sample", spare),
-        )
-        if unmatched
-    ]
+    spare = sorted(by_id.keys() - set(ids), key=by_id.__getitem__)
+    unmatched = {"Sample IDs that the references lack": lacking, "Reference IDs that match no sample": spare}
+    notes = [f"{what} ({len(s)}): {list_names(s, _MOST_LISTED)}." for what, s in unmatched.items() if s]
     return [by_id.get(sample, []) for sample in ids], notes
 
 
@@ -162,12 +138,12 @@ def _respell(ids: Sequence[str], listed: Collection[str]) -> list[str]:
 
 def _agreed(references: Rows, column: int, numbers: Floats, rows: Sequence[int]) -> float:
     given = [row for row in rows if not np.isnan(numbers[row])]
+    if not given:
+        return np.nan
+    first = numbers[given[0]]
     for row in given[1:]:
-        if numbers[row] != numbers[given[0]]:
-            raise references.error(
-                row,
-                column,
-                f"{numbers[row]:g} differs from {numbers[given[0]]:g}, given for the same ID in "
-                f"{references.table.grid.row_word} {references.body.numbers[given[0]]}. Keep one.",
-            )
-    return float(numbers[given[0]]) if given else np.nan
+        if numbers[row] != first:
+            earlier = references.table.row_name(references.body.numbers[given[0]])
+            problem = f"{numbers[row]:g} differs from {first:g}, given for the same ID in {earlier}."
+            raise references.error(row, column, f"{problem} Keep one.")
+    return float(first)

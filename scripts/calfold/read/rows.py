@@ -9,19 +9,23 @@ import numpy as np
 from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.names import list_names, name_key
-from calfold.read.batches import Batch, read_whole
-from calfold.read.grid import Cell, cell_text
+from calfold.read.batch import Batch
+from calfold.read.batches import join_batches, read_batches
+from calfold.read.grid import cell_text
 from calfold.read.ids import is_counter, sample_ids
 from calfold.read.missing_codes import find_codes
 from calfold.read.numbers import (
+    MISSING_MARKS,
     find_decimal,
-    is_missing,
     is_number,
     parse_cells,
     rough_number,
     why_not_a_number,
 )
 from calfold.read.table import Table
+
+LIST_AS_MISSING = "Correct it, or list that text under data.missing."
+GIVE_AS_MISSING = "Correct it, or give that text to --missing."
 
 
 @dataclass(frozen=True)
@@ -56,28 +60,22 @@ class Rows:
         """A column's values, with NaN for a missing one. Text is refused only in the `used` rows."""
         cells = self.body.cells[column]
         decimal = find_decimal(cells[:2000], self.table.decimal)
-        marks, codes = set(map(name_key, missing)), set(map(rough_number, missing))
-        parsed = parse_cells(cells, decimal).tolist()
-        texts = [
-            index
-            for index in used
-            if math.isnan(parsed[index])
-            and not is_missing(cell_text(cells[index]))
-            and name_key(cell_text(cells[index])) not in marks
-        ]
+        marks = MISSING_MARKS | set(map(name_key, missing))
+        values = parse_cells(cells, decimal)
+        unread = ((index, cell_text(cells[index])) for index in used if math.isnan(values[index]))
+        texts = {index: text for index, text in unread if name_key(text) not in marks}
         if texts:
             if not any(is_number(cells[index]) for index in used):
-                self._refuse_classes(column, [cells[index] for index in texts])
-            raise self.error(
-                texts[0], column, f"{why_not_a_number(cells[texts[0]], self.table.keys)} {remedy}"
-            )
-        values = np.array([math.nan if value in codes else value for value in parsed])
+                self._refuse_classes(column, list(texts.values()))
+            first = next(iter(texts))
+            raise self.error(first, column, f"{why_not_a_number(cells[first], self.table.keys)} {remedy}")
+        values[np.isin(values, list(map(rough_number, missing)))] = np.nan
         self._refuse_codes(column, values, np.array(used, dtype=np.intp))
         return values
 
-    def _refuse_classes(self, column: int, cells: Sequence[Cell]) -> None:
-        classes = list(dict.fromkeys(map(cell_text, cells)))
-        if 1 < len(classes) < len(cells) and any(name[0].isalpha() for name in classes):
+    def _refuse_classes(self, column: int, texts: Sequence[str]) -> None:
+        classes = list(dict.fromkeys(texts))
+        if 1 < len(classes) < len(texts) and any(name[0].isalpha() for name in classes):
             raise InputError(
                 f"{self.table.name}, {self.table.grid.column_word} {self.table.names[column]} holds names "
                 f"({list_names(classes, 4)}), not numbers. calfold does regression, not classification. "
@@ -90,10 +88,7 @@ class Rows:
             return
         others, table = values[np.setdiff1d(used, coded)], self.table
         codes = list_names([f"{code:.10g}" for code in np.unique(values[coded])])
-        places = [
-            f"{table.grid.row_word} {self.body.numbers[i]}" + f" (sample {self.ids[i]})" * bool(self.ids[i])
-            for i in coded
-        ]
+        places = [table.row_name(self.body.numbers[index], self.ids[index]) for index in coded]
         raise InputError(
             f"{table.name}, {table.grid.column_word} {table.names[column]}: {codes} in "
             f"{list_names(places, 20)} looks like a code for a missing value, as the others run from "
@@ -103,11 +98,9 @@ class Rows:
 
 
 def read_rows(table: Table, id_column: int | None, numeric: Sequence[int], other: Sequence[int]) -> Rows:
-    label = table.columns[0]
-    labels = [label] if label not in numeric else []
-    kept = sorted({*other, *labels, *([] if id_column is None else [id_column])})
-    body = read_whole(table, numeric, kept)
-    if not body.numbers:
-        raise InputError(f"{table.name} has no samples. Export it again.")
-    ids = ("",) * len(body.numbers) if id_column is None else sample_ids(body.cells[id_column])
+    kept = {*other, *({table.columns[0]} - set(numeric))}  # the first column labels any summary rows
+    if id_column is not None:
+        kept.add(id_column)
+    body = join_batches(table, read_batches(table, numeric, sorted(kept)), len(numeric))
+    ids = ("",) * len(body) if id_column is None else sample_ids(body.cells[id_column])
     return Rows(table, body, id_column, ids, (*table.notes, *body.notes))

@@ -165,9 +165,8 @@ class _Search:
                 matches = [match] * (match.uses_every_row or size > 0)
             match = max(matches, key=lambda match: match.digits, default=None)
             if match and match.digits + oddness >= _IN_BLOCK:
-                if (match.may_be_chance or match.statistic in met) and not (
-                    oddness or digits >= _WITHOUT_LABEL
-                ):
+                doubtful = match.may_be_chance or match.statistic in met
+                if doubtful and not oddness and digits < _WITHOUT_LABEL:
                     break
                 met.add(match.statistic)
                 if oddness and size and not any(odd[:size]) and digits < _ELSEWHERE:
@@ -201,12 +200,9 @@ class _Search:
                 continue
             texts = (cell_text(batch.cells[column][row]) for column in self.labels)
             label = " ".join(text for text in texts if text and not is_number(text))
-            place = f"{self.table.grid.row_word} {batch.numbers[row]}"
-            self.left_out.append(
-                label if label and label not in self.left_out[-100:] else f"{label} {place}".strip()
-            )
+            place = self.table.row_name(batch.numbers[row])
+            names_it = label and label not in self.left_out[-100:]
+            self.left_out.append(label if names_it else f"{label} {place}".strip())
             self.of_summaries.add(patterns[row])
-        if self.group is self.whole:
-            self.group = Tally(self.top.shape[1])
-        self.group.clear()
+        self.group = Tally(self.top.shape[1])
         return stay

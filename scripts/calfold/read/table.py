@@ -74,8 +74,11 @@ class Table:
         """The column with this name. `what` says who asks, as in "data.group"."""
         return self.names.index(find_name(name, self.names, f"{self.name}, {what}"))
 
+    def row_name(self, number: int, sample: str = "") -> str:
+        return f"{self.grid.row_word} {number}" + f" (sample {shorten(sample)})" * bool(sample)
+
     def place(self, number: int, sample: str = "", column: int | None = None) -> str:
-        text = f"{self.name}, {self.grid.row_word} {number}" + f" (sample {shorten(sample)})" * bool(sample)
+        text = f"{self.name}, {self.row_name(number, sample)}"
         if column is None:
             return text
         return f"{text}, {self.grid.column_word} {shorten(self.names[column].removeprefix('column '))}"

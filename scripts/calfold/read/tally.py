@@ -38,10 +38,6 @@ class Tally:
     def __init__(self, width: int, kept: int = 2_000) -> None:
         """Quantiles need every row, so they are known for at most `kept`. That keeps the memory flat."""
         self._kept = np.empty((width, kept))
-        self.clear()
-
-    def clear(self) -> None:
-        width = len(self._kept)
         self.rows = 0
         self._n, self._mean, self._squares = np.zeros((3, width))
         self._low, self._high = np.full((2, width), np.nan)
@@ -116,10 +112,10 @@ class Tally:
         few_and_round = self.rows <= 3 and (np.abs(row) < 1000 * last_digit)[filled].all()
         total = np.clip(total, 0, np.where(scanned_twice | few_and_round, 2, np.inf))
         best = np.where(found, total, -1).argmax()
+        if not found[best]:
+            return None
         loose = among[best].all() and (total[best] < 2 or len(row) == 1)
-        return (
-            Match(int(best), float(total[best]), not known.ranked[best], bool(loose)) if found[best] else None
-        )
+        return Match(int(best), float(total[best]), not known.ranked[best], bool(loose))
 
     def _own_share(self) -> Floats:
         """The part of each column's spread that no earlier column predicts."""
