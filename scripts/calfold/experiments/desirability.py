@@ -1,6 +1,6 @@
 """The most desirable setting (Derringer and Suich 1980)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -45,7 +45,8 @@ def with_bounds(goal: Goal, values: Floats) -> Goal:
     given = [value for value in (goal.low, goal.target, goal.high) if value is not None]
     low, high, span = float(values.min()), float(values.max()), float(np.ptp(values))
     if given:
-        low, high = low if low < given[0] else given[0] - span, high if high > given[-1] else given[-1] + span
+        low = low if low < given[0] else given[0] - span
+        high = high if high > given[-1] else given[-1] + span
     missing = {key: value for key, value in {"low": low, "high": high}.items() if getattr(goal, key) is None}
     return goal.model_copy(update=missing)
 
@@ -130,18 +131,14 @@ def _climb(region: Region, ramps: Ramps, start: Floats, worst: bool) -> Floats:
         return values[0] + by_d @ variables[k:], np.hstack([by_x, by_d])
 
     def loss(v: Floats) -> tuple[float, Floats]:
-        value, slopes = (
-            (v[k], np.ones(1)) if worst else (ramps.weights @ np.log(v[k:]), ramps.weights / v[k:])
-        )
+        value = v[k] if worst else ramps.weights @ np.log(v[k:])
+        slopes = np.ones(1) if worst else ramps.weights / v[k:]
         return -float(value), np.concatenate([np.zeros(k), -slopes])
 
-    def constraint(kind: str, both: Callable[..., tuple[Floats, Floats]]) -> dict[str, object]:
-        return {"type": kind, "fun": lambda v: both(*v)[0], "jac": lambda v: both(*v)[1]}
-
-    constraints = [constraint("ineq", margins)]
+    constraints = [{"type": "ineq", "fun": lambda v: margins(*v)[0], "jac": lambda v: margins(*v)[1]}]
     if (mixture := region.mixture) and (shares := np.isin(free, mixture.parts) * spans / mixture.total).any():
         row, fixed = np.pad(shares, (0, owners.shape[1])), shares @ ((start[free] - low) / spans)
-        constraints.append(constraint("eq", lambda *v: (row @ v - fixed, row)))
+        constraints.append({"type": "eq", "fun": lambda v: row @ v - fixed, "jac": lambda v: row})
     d = ramps.desirabilities(predict_all(region, start[None]))[0]
     bounds = [(0, 1)] * k + ([(-np.inf, 1)] if worst else [(1e-9, cap) for cap in ramps.cap])
     first = np.concatenate([(start[free] - low) / spans, [d.min()] if worst else d])

@@ -44,18 +44,14 @@ class Layout:
     blocks: Ints | None = None  # where the design has its own
 
 
-def _nearest(asked: int, possible: list[int], what: str, option: str) -> int:
+def _check_possible(asked: int, possible: list[int], what: str, option: str) -> None:
     if asked not in possible:
         best = min(possible, key=lambda each: (abs(each - asked), -each))
-        options = (
-            series(map(str, possible), "or")
-            if len(possible) < 9
-            else f"{possible[0]}, {possible[1]} … {possible[-1]}"
-        )
+        words = list(map(str, possible))
+        options = series(words, "or") if len(words) < 9 else f"{words[0]}, {words[1]} … {words[-1]}"
         raise InputError(
             f"{what} cannot have {asked} {option}, only {options}. The nearest is --{option} {best}."
         )
-    return asked
 
 
 def factorial(request: Request) -> Layout:
@@ -99,7 +95,8 @@ def fractional(request: Request) -> Layout:
     # By default, the fewest that keep main effects clear of two-factor interactions.
     asked = request.runs or next(runs for runs in possible if runs >= 2 * k or k == 3)
     what = f"A fraction for {k} factors"
-    return _two_level(request, _fraction(k, _nearest(asked, possible, what, "runs")), what)
+    _check_possible(asked, possible, what, "runs")
+    return _two_level(request, _fraction(k, asked), what)
 
 
 def plackett_burman(request: Request) -> Layout:
@@ -107,9 +104,8 @@ def plackett_burman(request: Request) -> Layout:
 
     k = len(request.factors)
     possible = list(range(4 * (k // 4 + 1), MAX_FACTORS + 2, 4))
-    runs = _nearest(
-        request.runs or max(possible[0], 12), possible, f"A Plackett–Burman design for {k} factors", "runs"
-    )
+    runs = request.runs or max(possible[0], 12)
+    _check_possible(runs, possible, f"A Plackett–Burman design for {k} factors", "runs")
     return Layout(np.array(pbdesign(runs - 1))[:, :k], 0)
 
 
@@ -133,7 +129,7 @@ def _two_level(request: Request, coded: Floats, what: str) -> Layout:
             groups.append(group)
     best = max(groups, key=lambda group: (len(group), sorted(map(orders.__getitem__, group))))
     possible = [2**power for power in range(len(best).bit_length())]
-    _nearest(request.blocks, possible, f"{what}, in {len(coded)} runs,", "blocks")
+    _check_possible(request.blocks, possible, f"{what}, in {len(coded)} runs,", "blocks")
     signs = np.array([list(f"{best[place]:0{len(coded)}b}") for place in possible[:-1]], dtype=np.intp)
     return Layout(coded, 2, possible[:-1] @ signs)
 
@@ -145,7 +141,7 @@ def central_composite(request: Request) -> Layout:
     if not 2 <= k <= 8:
         other = "factorial --levels 3" if k < 2 else "fractional, to screen them"
         raise InputError(f"A central composite design takes 2 to 8 factors, not {k}. Use --type {other}.")
-    _nearest(request.blocks, [1, 2], "A central composite design", "blocks")
+    _check_possible(request.blocks, [1, 2], "A central composite design", "blocks")
     cube = _fraction(k, min(2 ** (k - (k >= 5)), 64))  # of resolution V or more
     named = {"rotatable": len(cube) ** 0.25, "face": 1.0}
     try:
@@ -198,13 +194,10 @@ def latin_hypercube(request: Request) -> Layout:
     from scipy.stats import qmc
 
     k = len(request.factors)
-    runs = _nearest(
-        request.runs or 10 * k, list(range(k + 4, 1001)), f"A Latin hypercube for {k} factors", "runs"
-    )
-    cube = qmc.LatinHypercube(
-        k, scramble=False, optimization="random-cd", seed=generator(request.seed, "hypercube")
-    )
-    shares = cube.random(runs)
+    runs = request.runs or 10 * k
+    _check_possible(runs, list(range(k + 4, 1001)), f"A Latin hypercube for {k} factors", "runs")
+    rng = generator(request.seed, "hypercube")
+    shares = qmc.LatinHypercube(k, scramble=False, optimization="random-cd", seed=rng).random(runs)
     return Layout(2 * (shares - shares.min()) / np.ptp(shares) - 1, 0)  # the ends of each range are run
 
 

@@ -142,9 +142,8 @@ def study_for(sheet: Sheet, name: str, responses: Mapping[str, str]) -> dict[str
         )
     config = given | propose(given, _dataset(sheet, responses), sheet.block)
     if sheet.kind == "latin-hypercube":
-        config["models"] = {"gp": {"method": "gp"}} | {
-            name: model for name, model in config["models"].items() if model["method"] == "surface"
-        }
+        surfaces = {name: model for name, model in config["models"].items() if model["method"] == "surface"}
+        config["models"] = {"gp": {"method": "gp"}} | surfaces
     return config
 
 
@@ -175,11 +174,10 @@ def estimable(sheet: Sheet, config: dict[str, Any]) -> Iterator[str]:
             yield f"Main effects are partly aliased with interactions (|r| ≤ {max(partial):.2f})."
         if found.in_blocks:
             yield f"Confounded with blocks: {list_names(list(map(design.term_name, found.in_blocks)))}."
-        yield (
-            "The centre points test curvature, but cannot say which factor curves."
-            if not cube.all()
-            else "It cannot show curvature."
-        )
+        if cube.all():
+            yield "It cannot show curvature."
+        else:
+            yield "The centre points test curvature, but cannot say which factor curves."
     elif not aliased_columns(model.X):
         terms = [design.factors[design.mixture.parts[0]].name] if design.mixture else []
         yield f"It estimates the terms {list_names(terms + list(map(design.term_name, design.terms)), 50)}."
