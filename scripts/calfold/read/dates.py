@@ -24,17 +24,12 @@ def read_dates(
         day_first = _find_order(fields, place)
     dates: list[datetime | None] = []
     for row, cell in enumerate(cells):
+        if row in fields and int(fields[row][2 if day_first else 1]) > 12:
+            order = "day" if day_first else "month"
+            raise InputError(f'{place(row)}: "{cell}" cannot have the {order} first. Write all dates alike.')
+        empty = is_missing(cell) or cell == "NaT"
         try:
-            if row in fields and int(fields[row][2 if day_first else 1]) > 12:
-                order = "day" if day_first else "month"
-                raise InputError(
-                    f'{place(row)}: "{cell}" cannot have the {order} first. Write all dates alike.'
-                )
-            dates.append(
-                None if is_missing(cell) or cell == "NaT" else _parse(cell, day_first and row in fields)
-            )
-        except InputError:
-            raise
+            dates.append(None if empty else _parse(cell, day_first and row in fields))
         except (ValueError, OverflowError):
             raise InputError(
                 f'{place(row)}: "{shorten(cell)}" is not a whole date. Write it like 2025-03-31.'
@@ -62,10 +57,8 @@ def _parse(cell: str, day_first: bool) -> datetime:
     if _SERIAL.fullmatch(cell):
         return _SERIAL_ZERO + timedelta(seconds=round(86400 * float(cell.replace(",", "."))))
     # The parser fills what is absent from its default, so two defaults show whether anything was.
-    date, again = (
-        parser.parse(cell, default=default, dayfirst=day_first, ignoretz=True)
-        for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
-    )
+    date = parser.parse(cell, default=datetime(2000, 1, 1), dayfirst=day_first, ignoretz=True)
+    again = parser.parse(cell, default=datetime(2004, 3, 2), dayfirst=day_first, ignoretz=True)
     if date != again or date.year < 1900 or re.fullmatch(r"\d{1,7}", cell):
         raise ValueError
     return date

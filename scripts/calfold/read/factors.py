@@ -17,18 +17,12 @@ _BOOKKEEPING = re.compile(
     r"|lot|group|set|fold|date|(center|centre)[ ._-]?(pt|point)|(pt|point|space|build)[ ._-]?type"
     r"|comments?|remarks?|notes?)([ ._-]?(id|no\.?|nr\.?|number))?"
 )
+WHOLE_PLOTS = re.compile(r"((whole|main)[ ._-]?plots?|wp)([ ._-]?(id|no\.?|nr\.?|number))?")
 PREDICTION_MARK = re.compile(r"(test|val|valid|validation|pred|prediction)( set)?")
 _POINT_TYPE = re.compile(r"factorial|cube|axial|star|cent(er|re|roid)|vertex|edge")
 _DATE = re.compile(r"\d{1,4}([-./])\w{1,3}\1\d{1,4}\b.*|\d\d?:\d\d:\d\d")
 _MOST_LEVELS = 20
 _MOST_READ_WHOLE = 20  # columns; those of a wider table that hold fractions are judged by their first rows
-
-
-@dataclass(frozen=True)
-class Factors:
-    names: tuple[str, ...]
-    categorical: tuple[str, ...]
-    left_out: dict[str, str]  # by name: why
 
 
 @dataclass(frozen=True)
@@ -43,7 +37,10 @@ class _Column:
         return list(map(int, values)) if all(value.is_integer() for value in values) else []
 
 
-def find_factors(table: Table, id_column: int | None, responses: Collection[int]) -> Factors:
+def find_factors(
+    table: Table, id_column: int | None, responses: Collection[int]
+) -> tuple[list[str], list[str], dict[str, str]]:
+    """The factors' names, those of them that are categorical, and why each other column is none."""
     columns = _read_columns(table, id_column, responses)
     why = {column: _why_no_factor(table.headers[column], found) for column, found in columns.items()}
     kept = {column: found for column, found in columns.items() if not why[column]}
@@ -55,10 +52,13 @@ def find_factors(table: Table, id_column: int | None, responses: Collection[int]
         if not why[column] and _holds_labels(kept[column]):
             nested = next((other for other in others if _lies_within(kept[column], kept[other])), None)
             why[column] = "" if nested is None else f"each of its labels has one {table.names[nested]}"
+    for column in kept:
+        if not why[column] and WHOLE_PLOTS.fullmatch(name_key(table.names[column])):
+            why[column] = "it marks the whole plots"
     factors = [column for column in kept if not why[column]]
-    return Factors(
-        tuple(table.names[column] for column in factors),
-        tuple(table.names[column] for column in factors if not kept[column].numeric),
+    return (
+        [table.names[column] for column in factors],
+        [table.names[column] for column in factors if not kept[column].numeric],
         {table.names[column]: reason for column, reason in why.items() if reason},
     )
 
@@ -77,9 +77,8 @@ def _read_columns(table: Table, id_column: int | None, responses: Collection[int
 
 def _column(texts: Sequence[str]) -> _Column:
     filled = {text: is_number(text) for text in set(texts) if not lacks_a_level(text)}
-    numeric = 2 * sum(filled.get(text, 0) for text in texts) > sum(
-        text.strip("-–") in filled for text in texts
-    )
+    numbers = sum(filled.get(text, 0) for text in texts)
+    numeric = 2 * numbers > sum(text.strip("-–") in filled for text in texts)
     labels = {text: label_key(text) for text in filled if not numeric or text.strip("-–")}
     cells = tuple(labels.get(text, "") for text in texts)
     return _Column(cells, Counter(filter(None, cells)), numeric)
@@ -128,9 +127,8 @@ def _holds_labels(column: _Column) -> bool:
 
 def _lies_within(labels: _Column, factor: _Column) -> bool:
     """As whole plots or treatment numbers do. A model could not tell such labels from the factor."""
-    if len(labels.cells) != len(factor.cells) or (
-        labels.numeric and len(factor.counts) >= len(labels.counts)
-    ):
+    too_few_codes = labels.numeric and len(labels.counts) <= len(factor.counts)
+    if too_few_codes or len(labels.cells) != len(factor.cells):
         return False
     pairs = {pair for pair in zip(labels.cells, factor.cells, strict=True) if all(pair)}
     return len(pairs) == len({label for label, _ in pairs})

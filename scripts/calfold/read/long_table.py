@@ -22,7 +22,7 @@ _ROWS_JUDGED = 20_000
 _AXIS_NAME = re.compile(r"wave|lambda|λ|shift|freq|\b(nm|cm|wl|wn)\b")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Column:
     name: str
     levels: list[Cell]  # the distinct cells, as first met
@@ -53,28 +53,27 @@ def widen(grid: Grid, header: Header, wanted: Sequence[str]) -> Grid | None:
     asked = [column for column in columns if name_key(column.name) in map(name_key, wanted)]
     columns_by_role = permutations(sorted(columns, key=lambda column: not is_id_name(column.name)), 2)
     for sample, axis in sorted(columns_by_role, key=lambda pair: not _is_named_as_axis(pair[1])):
-        if not _are_crossed(sample, axis) or any(column is axis for column in asked):
+        if not _are_crossed(sample, axis) or axis in asked:
             continue
-        filled = {id(column): _filled_down(column, sample) for column in columns}
-        if any(_count(sample, filled[id(column)]) > 1.5 * len(sample.levels) for column in asked):
+        filled = {column: _filled_down(column, sample) for column in columns}
+        if any(_count(sample, filled[column]) > 1.5 * len(sample.levels) for column in asked):
             continue
-        rest = [filled[id(column)] for column in columns if column is not sample and column is not axis]
+        rest = [filled[column] for column in columns if column not in (sample, axis)]
         scans = 1.5 * len(numbers) / len(axis.levels)
         details = [column for column in rest if _count(sample, column) <= scans]
         varying = [column for column in rest if _count(sample, column) > scans]
-        signals = [
-            c for c in varying if c.numeric and _count(axis, c) > len(axis.levels) and not _counts_rows(c)
-        ]
-        if not signals:
+        measured = (column for column in varying if column.numeric and not _counts_rows(column))
+        signal = next((column for column in measured if _count(axis, column) > len(axis.levels)), None)
+        if signal is None:
             continue
         if ragged:
             raise InputError(f"{grid.name}, row {ragged}: there are more cells than headers. Correct it.")
-        unused = [column.name for column in varying if column is not signals[0]]
+        unused = [column.name for column in varying if column is not signal]
         note = (
             f"{grid.name} has a row for each sample and wavelength. It was read as spectra of "
-            f'"{signals[0].name}" against "{axis.name}", for each "{sample.name}".'
+            f'"{signal.name}" against "{axis.name}", for each "{sample.name}".'
         ) + f" Left out: {list_names(unused)}." * bool(unused)
-        return _spectra(grid, numbers, [sample, *details], axis, signals[0], (*header.notes, note))
+        return _spectra(grid, numbers, [sample, *details], axis, signal, (*header.notes, note))
     return None
 
 
@@ -150,9 +149,8 @@ def _spectra(
     met: dict[tuple[int, ...], list[int]] = {}
     body: list[Row] = []
     keys = zip(*(column.codes.tolist() for column in details), strict=True)
-    for number, key, point, value in zip(
-        numbers, keys, axis.codes.tolist(), signal.codes.tolist(), strict=True
-    ):
+    readings = zip(numbers, keys, axis.codes.tolist(), signal.codes.tolist(), strict=True)
+    for number, key, point, value in readings:
         if key not in met:
             scans[key], met[key] = [], [0] * len(axis.levels)
         if met[key][point] == len(scans[key]):

@@ -12,8 +12,6 @@ from calfold.read.predictors import Choice, refuse_repeats, spectral_columns
 from calfold.read.table import Table
 from calfold.read.wavelengths import Band, describe_axis, find_bands, match_axis, parse_wavelength
 
-_Columns = dict[int, float]  # the wavelength of each
-
 
 def match_predictors(
     table: Table, predictors: Predictors, taken: Collection[int], interpolate: bool = False
@@ -76,10 +74,10 @@ def _same_spectrum(table: Table, predictors: Predictors, bands: list[Band]) -> B
 
 def _match_exactly(wanted: Sequence[Sequence[float]], band: Band) -> tuple[int, ...]:
     """Each of the model's detectors is sought in one of the file's, then among all its headers."""
-    whole = dict(zip(band.columns, band.axis, strict=True))
+    whole = band.wavelengths()
     columns: list[int] = []
     for axis in wanted:
-        for source in (*_detectors(band), whole, whole | band.strays):
+        for source in (*map(band.wavelengths, band.detectors()), whole, whole | band.strays):
             if (found := match_axis(axis, list(source.values()))).min() >= 0:
                 columns += np.array(list(source))[found].tolist()
                 break
@@ -88,18 +86,14 @@ def _match_exactly(wanted: Sequence[Sequence[float]], band: Band) -> tuple[int, 
     return tuple(columns) if len(set(columns)) == len(columns) else ()
 
 
-def _detectors(band: Band) -> list[_Columns]:
-    return [dict(zip(band.columns[part], band.axis[part], strict=True)) for part in band.detectors()]
-
-
 def _interpolate(
     table: Table, wanted: Sequence[Sequence[float]], band: Band, asked: bool
 ) -> tuple[tuple[int, ...], Interpolation]:
     """The columns to read, and the way from them to the model's axis. None is made from two detectors."""
-    parts = []
+    parts, detectors = [], list(map(band.wavelengths, band.detectors()))
     for axis in wanted:
         low, high = min(axis), max(axis)
-        source = min(_detectors(band), key=lambda d: abs(min(d.values()) - low) + abs(max(d.values()) - high))
+        source = min(detectors, key=lambda d: abs(min(d.values()) - low) + abs(max(d.values()) - high))
         part = find_interpolation(list(source.values()), axis, asked, table.name, table.keys)
         own = np.array(list(source))
         parts.append((own[part.below], own[part.above], part.weight, part.covered, part.shift, part.slight))

@@ -56,37 +56,32 @@ def choose_predictors(table: Table, data: Data, taken: Collection[int]) -> Choic
     if table.headerless:
         columns = tuple(column for column in table.columns if column not in taken)
         bands = [Band(columns, tuple(map(float, range(1, len(columns) + 1))))] if columns else []
+    else:
+        bands = [_without_foreign_columns(table, band) for band in bands]
     if not bands:
         others = [table.names[column] for column in table.columns if column not in taken]
         raise InputError(
             f"{table.name}: no columns are headed by wavelengths. List the predictors under data.predictors; "
             f"the columns are {list_names(others, 12) or 'all in use'}.{suggest_layout(table)}"
         )
-    if not table.headerless:
-        bands = [_without_foreign_columns(table, band) for band in bands]
     whole, band = _within(table, bands, data.predictors or WavelengthChoice())
     _refuse_turned(table, data, band)
     refuse_repeats(table, band)
     names, spectral = tuple(table.names[column] for column in band.columns), spectral_columns(bands)
     if table.headerless:
         return Choice(Predictors(names, "headerless", band.axis, width=len(spectral)), band.columns, spectral)
-    alike = [
-        b.columns for b in bands if (b.prefix, b.suffix, b.axis) == (band.prefix, band.suffix, whole.axis)
-    ]
+    alike = [b for b in bands if (b.prefix, b.suffix, b.axis) == (band.prefix, band.suffix, whole.axis)]
     predictors = Predictors(
         names,
         "wavelengths",
         band.axis,
         band.unit,
         detector_starts=tuple(detector.start for detector in band.detectors()[1:]),
-        occurrence=sorted(alike).index(whole.columns),
+        occurrence=sum(other.columns < whole.columns for other in alike),
     )
     spectral |= {*whole.columns, *band.columns}
-    notes = (
-        *_notes_on_neighbours(table, whole, band, spectral, taken),
-        *_notes_on_spectra(table, bands, band),
-    )
-    return Choice(predictors, band.columns, spectral, notes)
+    notes = _notes_on_neighbours(table, whole, band, spectral, taken) + _notes_on_spectra(table, bands, band)
+    return Choice(predictors, band.columns, spectral, tuple(notes))
 
 
 def spectral_columns(bands: Sequence[Band]) -> frozenset[int]:
@@ -116,19 +111,19 @@ def _without_foreign_columns(table: Table, band: Band) -> Band:
     levels = np.median(values, axis=0)
     low, high = np.quantile(levels, [0.2, 0.8])
     foreign = (np.abs(levels - (low + high) / 2) > 10 * (high - low)) & (high > low)
-    kept = dict(zip(band.columns, band.axis, strict=True))
+    kept = band.wavelengths()
     strays = {c: kept.pop(c) for c in compress(band.columns, confirm_strays(np.array(band.axis), foreign))}
     return replace(band.only(kept), strays=band.strays | strays)
 
 
 def _within(table: Table, bands: list[Band], limits: WavelengthChoice) -> tuple[Band, Band]:
     """The spectrum that is meant: whole, and cut to its range."""
-    low = -float("inf") if limits.start is None else limits.start
-    high = float("inf") if limits.to is None else limits.to
+    low = -np.inf if limits.start is None else limits.start
+    high = np.inf if limits.to is None else limits.to
     low, high = sorted((low, high))
     rivals, cut = rival_spectra(bands), []
     for band in bands if limits.spectrum is None else rivals[limits.spectrum - 1 : limits.spectrum]:
-        offered = dict(zip(band.columns, band.axis, strict=True))
+        offered = band.wavelengths()
         if {low, high} & set(band.strays.values()) - set(band.axis):
             offered |= band.strays
         kept = {column: x for column, x in offered.items() if low <= x <= high}
@@ -231,7 +226,7 @@ def _notes_on_spectra(table: Table, bands: list[Band], band: Band) -> list[str]:
 def _named(table: Table, data: Data, taken: Collection[int], bands: list[Band]) -> Choice:
     assert isinstance(data.predictors, tuple)
     real = bands[0] if bands and not bands[0].counted else Band((), ())
-    wavelengths = real.strays | dict(zip(real.columns, real.axis, strict=True))
+    wavelengths = real.strays | real.wavelengths()
     by_wavelength = {x: column for column, x in wavelengths.items()}
     columns = tuple(
         by_wavelength[rough_number(name)]
@@ -250,7 +245,5 @@ def _named(table: Table, data: Data, taken: Collection[int], bands: list[Band]) 
     if wavelengths.keys() >= set(columns) and not data.categorical:
         axis = tuple(wavelengths[column] for column in columns)
         return Choice(Predictors(names, "wavelengths", axis, real.unit), columns, spectral)
-    levels: dict[str, tuple[str, ...]] = {
-        table.names[table.find(name, "data.categorical")]: () for name in data.categorical
-    }
-    return Choice(Predictors(names, "named", levels=levels), columns, spectral)
+    categorical = [table.names[table.find(name, "data.categorical")] for name in data.categorical]
+    return Choice(Predictors(names, "named", levels=dict.fromkeys(categorical, ())), columns, spectral)

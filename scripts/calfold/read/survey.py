@@ -15,7 +15,7 @@ from calfold.base.names import name_key
 from calfold.config.data import Data
 from calfold.config.source import Source
 from calfold.read.dataset import Dataset
-from calfold.read.factors import PREDICTION_MARK, Factors, find_factors
+from calfold.read.factors import PREDICTION_MARK, WHOLE_PLOTS, find_factors
 from calfold.read.ids import find_id, is_counter
 from calfold.read.keys import OPTIONS
 from calfold.read.numbers import is_missing, is_number
@@ -26,7 +26,6 @@ from calfold.read.table import Table, open_table
 from calfold.read.wavelengths import Band, find_bands, standard_prefix
 
 _HOLD_SEVERAL_TABLES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".mat", ".rdata", ".rda")
-_WHOLE_PLOTS = re.compile(r"((whole|main)[ ._-]?plots?|wp)([ ._-]?(id|no\.?|nr\.?|number))?")
 
 
 @dataclass(frozen=True)
@@ -112,7 +111,7 @@ def _survey(source: Source, request: Request, lab: dict[str, Any] | None) -> Sur
     groups = _likely_groups(columns)
     if groups and _is_replicated(dataset, groups[0]):
         keys["group"] = groups[0]
-    elif plots := next((name for name in columns if _WHOLE_PLOTS.fullmatch(name_key(name))), None):
+    elif plots := next((name for name in columns if WHOLE_PLOTS.fullmatch(name_key(name))), None):
         keys["group"] = plots
     blocks = (name for name in groups if re.fullmatch("blo?c?ks?", name_key(name)))
     labels = ((name, cell) for name in groups for cell in sorted(set(columns[name])))
@@ -134,20 +133,12 @@ def _predictor_keys(
         raise InputError(f"{table.name}: no columns are headed by wavelengths. Remove --spectrum.")
     if table.headerless or source.layout != "samples-in-rows":
         return {}, {}
-    factors = find_factors(table, id_column, responses)
-    plots = {
-        name: "it marks the whole plots" for name in factors.names if _WHOLE_PLOTS.fullmatch(name_key(name))
-    }
-    kept = (
-        tuple(name for name in names if name not in plots) for names in (factors.names, factors.categorical)
-    )
-    factors = Factors(next(kept), next(kept), factors.left_out | plots)
+    factors, categorical, left_out = find_factors(table, id_column, responses)
     if not request.text_factors:
-        aliased = dict.fromkeys(factors.categorical, "the rows cannot support a model with its levels")
-        numeric = [name for name in factors.names if name not in aliased]
-        return {"predictors": numeric}, factors.left_out | aliased
-    keys = {"predictors": list(factors.names), "categorical": list(factors.categorical)}
-    return {key: names for key, names in keys.items() if names}, factors.left_out
+        aliased = dict.fromkeys(categorical, "the rows cannot support a model with its levels")
+        return {"predictors": [name for name in factors if name not in aliased]}, left_out | aliased
+    keys = {"predictors": factors, "categorical": categorical}
+    return {key: names for key, names in keys.items() if names}, left_out
 
 
 def _spectrum_keys(table: Table, bands: list[Band], wanted: str | None) -> dict[str, Any]:

@@ -4,8 +4,8 @@ import csv
 import gzip
 import re
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
@@ -20,25 +20,19 @@ from calfold.read.keys import Keys
 from calfold.read.separators import find_separator, may_be_one_column, split_line
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_GZIP_SIGNATURE = b"\x1f\x8b"
 _GZIP_RATIO = 3  # usual for digits
 _SEPARATORS = {"tab": "\t", "space": " "}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
-
-_Opener = Callable[[str, str | None], AbstractContextManager[IO[Any]]]  # takes a mode and an encoding
 
 
 def open_text(source: Source, wanted: Sequence[str], keys: Keys) -> Grid:
     path = source.path
     size = path.stat().st_size
     check_limit(path.name, size, limits.MAX_TEXT_BYTES, "bytes")
-    with path.open("rb") as file:
-        gzipped = file.read(2) == _GZIP_SIGNATURE
-    opener = partial(_open, path, gzipped)
-    encoding = source.encoding or _encoding(opener)
+    encoding = source.encoding or _encoding(path)
     if encoding is None:
         raise InputError(f"{path.name} is not a text table, workbook or MATLAB file. Export it as CSV.")
-    lines = partial(_lines, opener, path.name, encoding, keys)
+    lines = partial(_lines, path, encoding, keys)
     head = _first_lines(lines())
     if not head:
         raise InputError(f"{path.name} is empty. Export it again.")
@@ -51,34 +45,35 @@ def open_text(source: Source, wanted: Sequence[str], keys: Keys) -> Grid:
         separator = ";" if source.decimal == "," else ","
     else:
         separator, width = find_separator(head, wanted, path.name, keys)
-    return Grid(
-        path.name,
-        lambda run: _rows(lines(), separator, width, run, path.name),
-        separator,
-        size * _GZIP_RATIO if gzipped else size,
-    )
+    size *= _GZIP_RATIO if _is_gzipped(path) else 1
+    return Grid(path.name, lambda run: _rows(lines(), separator, width, run, path.name), separator, size)
+
+
+def _is_gzipped(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == b"\x1f\x8b"
 
 
 @contextmanager
-def _open(path: Path, gzipped: bool, mode: str, encoding: str | None) -> Iterator[IO[Any]]:
+def _open(path: Path, mode: str, encoding: str | None = None) -> Iterator[IO[Any]]:
     try:
-        with (gzip.open if gzipped else open)(path, mode, encoding=encoding) as file:
+        with (gzip.open if _is_gzipped(path) else open)(path, mode, encoding=encoding) as file:
             yield cast(IO[Any], file)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{path.name} is a damaged or incomplete gzip file. Copy it again.") from None
 
 
-def _encoding(opener: _Opener) -> str | None:
+def _encoding(path: Path) -> str | None:
     most = limits.MAX_ENCODING_BYTES
-    with opener("rb", None) as file:
+    with _open(path, "rb") as file:
         found = chardet.detect(file.read(most + 1), max_bytes=most, include_encodings=_ENCODINGS)["encoding"]
     return "utf-8" if found == "ascii" else found
 
 
-def _lines(opener: _Opener, name: str, encoding: str, keys: Keys) -> Iterator[tuple[int, str]]:
-    size = 0
+def _lines(path: Path, encoding: str, keys: Keys) -> Iterator[tuple[int, str]]:
+    name, size = path.name, 0
     try:
-        with opener("rt", encoding) as file:
+        with _open(path, "rt", encoding) as file:
             lines = iter(partial(file.readline, limits.MAX_LINE_CHARACTERS + 1), "")
             for number, line in enumerate(lines, start=1):
                 size += len(line)

@@ -10,7 +10,7 @@ from calfold.base.names import name_key
 from calfold.config.source import Source
 from calfold.read.grid import Cell, Grid, Row, Run, cell_text, check_limit, is_filled, take_head
 from calfold.read.header import usual_width, wide_rows
-from calfold.read.numbers import Decimal, find_decimal, parse_number
+from calfold.read.numbers import Decimal, find_decimal, parse_cells
 from calfold.read.wavelengths import parse_wavelength
 
 
@@ -60,7 +60,7 @@ def transpose(grid: Grid, source: Source, presumed: Decimal, wanted: Sequence[st
 
 def _compact(cells: list[Cell], decimal: Decimal) -> Sequence[Cell]:
     """Eight bytes a cell, where a string takes sixty. A row with a fault keeps its text for the message."""
-    values = array("d", [parse_number(cell, decimal) for cell in cells])
+    values = array("d", parse_cells(cells, decimal).tolist())
     if not math.isnan(sum(values)):
         return values
     return [cell if math.isnan(value) else value for cell, value in zip(cells, values, strict=True)]

@@ -53,6 +53,10 @@ class Band:
     strays: dict[int, float] = field(default_factory=dict)  # by column: headed alike, but off the axis
     restarts: tuple[int, ...] = ()  # the table's column at which each overlapping detector starts
 
+    def wavelengths(self, part: slice = slice(None)) -> dict[int, float]:
+        """By column."""
+        return dict(zip(self.columns[part], self.axis[part], strict=True))
+
     def only(self, wavelengths: dict[int, float]) -> Self:
         columns = tuple(sorted(wavelengths))
         return replace(self, columns=columns, axis=tuple(wavelengths[column] for column in columns))

@@ -30,9 +30,8 @@ class Frame:
 def as_cells(column: NDArray[Any]) -> NDArray[Any]:
     """Floats where the type is numeric and they are exact, and otherwise text. A gap is NaN or empty."""
     column = np.asanyarray(column)
-    if column.dtype.kind == "f" or (
-        column.dtype.kind in "iu" and not np.ma.filled(abs(column) >= 2**53, False).any()
-    ):
+    exact_integers = column.dtype.kind in "iu" and not np.ma.filled(abs(column) >= 2**53, False).any()
+    if column.dtype.kind == "f" or exact_integers:
         return np.ma.filled(column.astype(np.float64, copy=False), np.nan)
     cells = ["" if cell is None else str(cell) for cell in column.ravel().tolist()]
     return np.array(cells, object).reshape(column.shape)

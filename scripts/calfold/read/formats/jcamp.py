@@ -100,27 +100,24 @@ def _spectrum(block: dict[str, str]) -> Spectrum:
     else:
         if "." not in table and re.search(r"\d,\d+, ", table):  # written with decimal commas
             table = re.sub(r",(?=\d)", ".", table)
-        numbers = np.array(
-            [np.nan if token == "?" else float(token) for token in _PLAIN_TOKEN.findall(table)]
-        )
+        tokens = _PLAIN_TOKEN.findall(table)
+        numbers = np.array([np.nan if token == "?" else float(token) for token in tokens])
         axis, values = numbers[::2] * _number(block, "XFACTOR", 1), numbers[1::2]
         points = int(_number(block, "NPOINTS", len(axis)))
     if not len(values) == len(axis) == points:
         raise ValueError(f"it has {len(values):,} points where NPOINTS is {points:,}")
-    return Spectrum(
-        axis, values * _number(block, "YFACTOR", 1), block.get("XUNITS", ""), block.get("YUNITS", "")
-    )
+    values *= _number(block, "YFACTOR", 1)
+    return Spectrum(axis, values, block.get("XUNITS", ""), block.get("YUNITS", ""))
 
 
 def _ordinates(table: str, points: int) -> list[float]:
     lines = [line for line in table.split("\n") if line.strip()]
     compressed = _COMPRESSED.search(table) or len(_PLAIN_TOKEN.findall(table)) < len(lines) + points
+    token = _TOKEN if compressed else _PLAIN_TOKEN
     values: list[float] = []
     repeats_last = False  # a line that ends in a difference has its last value again on the next, as a check
     for line in lines:
-        found, ends_in_difference = _expand(
-            (_TOKEN if compressed else _PLAIN_TOKEN).findall(line)[1:], points
-        )
+        found, ends_in_difference = _expand(token.findall(line)[1:], points)
         if repeats_last and found:
             closing = line is lines[-1] and found == [0]  # some writers close with a zero for the check
             if abs(found.pop(0) - values[-1]) > 1e-6 and not closing:

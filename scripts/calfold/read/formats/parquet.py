@@ -20,13 +20,12 @@ def read_parquet(path: Path) -> Frame:
     columns = []
     for column in table.columns:
         if pyarrow.types.is_floating(column.type):
-            columns.append(as_cells(column.to_numpy()))
+            values = column.to_numpy()
         elif pyarrow.types.is_integer(column.type):
-            columns.append(
-                as_cells(np.ma.array(column.fill_null(0).to_numpy(), mask=column.is_null().to_numpy()))
-            )
+            values = np.ma.array(column.fill_null(0).to_numpy(), mask=column.is_null().to_numpy())
         else:
-            columns.append(as_cells(np.fromiter(column.to_pylist(), object)))
+            values = np.fromiter(column.to_pylist(), object)
+        columns.append(as_cells(values))
     values, names = np.column_stack(columns), table.column_names
     if names[-1] == _PANDAS_INDEX:
         return Frame(values[:, :-1], names[:-1], values[:, -1].tolist())

@@ -54,7 +54,9 @@ def _find_start(lines: list[str], decimal: Decimal) -> tuple[int, str]:
     run: list[tuple[int, float, str]] = []
     for number, line in enumerate(lines[:_MOST_LINES_ABOVE]):
         if match := _OPENING.match(line):
-            run = [*run[-2:], (number, _wavelength(match[1] or match[3], decimal), match[2] or ",")]
+            text = match[1] or match[3]
+            wavelength = parse_number(text, decimal) if decimal.declared else rough_number(text)
+            run = [*run[-2:], (number, wavelength, match[2] or ",")]
         elif line.strip():
             run = []
         if len(run) == 3:
@@ -62,11 +64,6 @@ def _find_start(lines: list[str], decimal: Decimal) -> tuple[int, str]:
             if x2 != x1 and 0.1 < (x1 - x0) / (x2 - x1) < 10:
                 return start, separator
     raise NoSpectrum("it has no columns of wavelengths and values")
-
-
-@lru_cache  # the files of a folder open alike
-def _wavelength(text: str, decimal: Decimal) -> float:
-    return parse_number(text, decimal) if decimal.declared else rough_number(text)
 
 
 def _split(line: str, separator: str) -> list[str]:

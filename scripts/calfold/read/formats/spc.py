@@ -23,10 +23,10 @@ _QUANTITIES = {
 
 def read_spc(content: bytes) -> list[Spectrum]:
     version = content[1:2]
+    if version == _SHIMADZU:
+        raise NoSpectrum("it is in Shimadzu's own format")
     if version not in (_NEW, _NEW_BIG_ENDIAN, _OLD):
-        raise NoSpectrum(
-            "it is in Shimadzu's own format" if version == _SHIMADZU else "it is not an SPC file"
-        )
+        raise NoSpectrum("it is not an SPC file")
     order = ">" if version == _NEW_BIG_ENDIAN else "<"
     if version == _OLD:
         flags, exponent, points, first, last, x_type, y_type = struct.unpack_from("<Bxh3f2B", content)
