@@ -14,7 +14,7 @@ from calfold.base.names import is_id_name, list_names, name_key
 from calfold.read.grid import Grid, Row, is_filled
 from calfold.read.keys import Keys
 from calfold.read.numbers import is_missing, is_number, rough_number
-from calfold.read.spacing import is_ordered
+from calfold.read.spacing import is_even, is_ordered
 from calfold.read.unit_rows import count_unit_rows, is_under_header, units_in
 from calfold.read.wavelengths import find_bands
 
@@ -190,7 +190,7 @@ def _is_axis(first: Row, rest: Sequence[Row]) -> bool | None:
         if far and (nearly or text_over_numbers):
             return True
         return None if text_over_numbers or (far and len(axis) >= 10) else False
-    even = np.ptp(steps) <= 0.05 * np.abs(steps).mean()
+    even = is_even(axis)
     others_ordered = [is_ordered(row) for row in others]
     if far or text_over_numbers or (even and len(axis) >= 5 and not any(others_ordered)):
         return True

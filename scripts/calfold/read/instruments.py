@@ -28,6 +28,7 @@ from calfold.read.formats.spectrum import SINGLE_BEAM, NoSpectrum, Spectrum, sta
 from calfold.read.grid import Cell, Grid, Row, Run, check_limit
 from calfold.read.interpolation import Interpolation, find_interpolation, locate
 from calfold.read.keys import Keys
+from calfold.read.spacing import usual_step
 from calfold.read.wavelengths import describe_axis, same_axis, standard_unit
 
 _READERS: dict[str, Callable[[bytes], list[Spectrum]]] = {
@@ -168,8 +169,8 @@ def _overlaps(axis: Floats, usual: Floats) -> bool:
     if len(axis) < 2:
         return False
     shared = min(axis.max(), usual.max()) - max(axis.min(), usual.min())
-    step, usual_step = (np.median(np.abs(np.diff(values))) for values in (axis, usual))
-    return bool(shared > min(np.ptp(axis), np.ptp(usual)) / 2 and usual_step / 20 < step < 20 * usual_step)
+    step = usual_step(usual)
+    return bool(shared > min(np.ptp(axis), np.ptp(usual)) / 2 and step / 20 < usual_step(axis) < 20 * step)
 
 
 def _usual(scans: list[_Scan]) -> _Scan:

@@ -30,7 +30,7 @@ def are_years(axis: Sequence[float] | Floats) -> bool:
     return 1980 <= min(axis) <= max(axis) < 2050 and set(np.abs(np.diff(axis))) == {1}
 
 
-def _is_even(axis: Floats) -> bool:
+def is_even(axis: Floats) -> bool:
     steps = np.diff(axis)
     return bool(np.ptp(steps) < 0.05 * np.abs(steps).mean())
 
@@ -41,7 +41,7 @@ def _on_a_grid(axis: Floats) -> Bools:
     with np.errstate(all="ignore"):
         ratios = steps / usual_steps(steps)
     runs = np.split(axis, np.flatnonzero(~((ratios > 0.4) & (ratios < 2.5))) + 1)
-    long = [len(run) >= 8 or (len(run) >= 5 and _is_even(run)) for run in runs]
+    long = [len(run) >= 8 or (len(run) >= 5 and is_even(run)) for run in runs]
     return np.repeat(long, list(map(len, runs)))
 
 
@@ -111,8 +111,8 @@ def _far_off(axis: Floats) -> Bools:
     ranked = np.unique(axis)
     n = len(ranked)
     most = max(min(_MOST_STRAYS, (n - 1) // 3), min(3 * _MOST_STRAYS, n // 8))
-    lows = [low for low in range(most + 1) if low <= _MOST_STRAYS or not _is_even(ranked[:low][-5:])]
-    highs = [high for high in range(most + 1) if high <= _MOST_STRAYS or not _is_even(ranked[-high:][:5])]
+    lows = [low for low in range(most + 1) if low <= _MOST_STRAYS or not is_even(ranked[:low][-5:])]
+    highs = [high for high in range(most + 1) if high <= _MOST_STRAYS or not is_even(ranked[-high:][:5])]
     for low, high in sorted(product(lows, highs), key=sum, reverse=True)[:-1]:
         rest = ranked[low : n - high]
         if 2 * len(rest) <= n:
@@ -126,7 +126,7 @@ def _far_off(axis: Floats) -> Bools:
             if len(rest) >= 4 and gaps.min() > spans * (rest[-1] - rest[0]):
                 return beyond
             far = (gaps > _FAR_STEPS * steps.mean(axis=1)).all()
-            if far and (_is_even(rest) or _is_grid(rest) or _is_grid(axis[~beyond])):
+            if far and (is_even(rest) or _is_grid(rest) or _is_grid(axis[~beyond])):
                 return beyond
     return np.zeros(len(axis), dtype=bool)
 
