@@ -1,6 +1,7 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -8,8 +9,9 @@ from calfold.base.errors import InputError
 from calfold.read import batches
 from calfold.read.columns import read_columns
 from calfold.read.dataset import Predictors
-from calfold.read.new_samples import read_new_samples
+from calfold.read.new_samples import open_samples, read_new_samples
 from calfold.read.options import ReadOptions
+from calfold.read.scans import read_scans
 
 SPECTRUM = Predictors(("900", "910", "920"), "wavelengths", (900, 910, 920), "nm")
 FACTORS = Predictors(("Catalyst", "Time"), "named", levels={"Catalyst": ("Ni", "Pt")})
@@ -42,6 +44,7 @@ def test_columns_are_matched(write, predictors, table, options, sample, x):
         (SPECTRUM, "id,900cm-1,910cm-1,920cm-1\nA,1,2,3\n", {}, "same axis"),
         (SPECTRUM, "0.1,0.3,0.2\n", {}, "no columns are headed by wavelengths"),
         (SPECTRUM, "id,900,910,920\nA,1,2,3\n", {"header_row": "7"}, "--header-row"),
+        (SPECTRUM, "nm,A\n900,1\n", {"header_row": "7", "layout": "samples-in-columns"}, "--header-row"),
         (SPECTRUM, "id,900,910,920\nA,1,2,3\n", {"layout": "wide"}, "--layout"),
         (RANGE, "0.4 0.2 0.3\n", {}, "3 columns of values, but the calibration had 4"),
     ],
@@ -85,3 +88,31 @@ def test_named_columns(write):
     assert_array_equal(columns.numbers["lab"], [1.5, np.nan])
     with pytest.raises(InputError, match=r'row 3 \(sample A\), column site: "x" is not a number'):
         read_columns(path, ["site"])
+
+
+@pytest.mark.parametrize(("name", "cells"), [("time", ("80", "90")), ("Catalyst", ("Pt", "Ni"))])
+def test_a_predictor_can_have_another_role_too(write, name, cells):
+    samples = open_samples(write("Time,Catalyst\n80,Pt\n90,Ni\n"), FACTORS, other=[name])
+    scans = read_scans(samples, FACTORS)
+    assert scans.text(name) == cells
+    assert_array_equal(scans.X, [[1, 80], [0, 90]])
+
+
+def test_numpy_floats_in_a_frame_are_numbers():
+    frame = pd.DataFrame([[0.1, 0.2, 0.3]])
+    frame["fat"] = pd.array([22.5], dtype="Float64")
+    frame.columns = [*np.linspace(900, 920, 3), "fat"]
+    scans = read_scans(open_samples(frame, None, other=["fat"]), None)
+    assert scans.predictors.axis == (900, 910, 920)
+    assert_array_equal(scans.values("fat"), [22.5])
+
+
+def test_all_rows_at_once(write, monkeypatch):
+    monkeypatch.setattr(batches, "_BATCH_CELLS", 100)
+    X = np.random.default_rng(0).random((300, 3)).round(4)
+    lines = [",".join(map(str, row)) for row in X]
+    lines[250] = ".1,,.3"
+    X[250] = 0.1, np.nan, 0.3
+    scans = read_scans(open_samples(write("\n".join(["900,910,920", *lines])), SPECTRUM), SPECTRUM)
+    assert_array_equal(scans.X, X)
+    assert (scans.samples[-1], scans.numbers[-1], list(scans.faults)) == ("300", 301, [250])

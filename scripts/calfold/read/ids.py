@@ -47,8 +47,8 @@ def _are_codes(table: Table, cells: Sequence[Cell]) -> bool:
 
 def is_counter(cells: Sequence[Cell]) -> bool:
     """Row numbers, from 0 or 1."""
-    start = rough_number(cells[0])
-    return start in (0, 1) and all(rough_number(cell) == start + i for i, cell in enumerate(cells))
+    counts = (all(rough_number(cell) == i for i, cell in enumerate(cells, start)) for start in (0, 1))
+    return bool(cells) and any(counts)
 
 
 def suggest_layout(table: Table) -> str:

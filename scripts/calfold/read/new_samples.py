@@ -73,7 +73,7 @@ class Samples:
             id_column = None
         taken = other if id_column is None else other | {id_column}
         choice = match_predictors(table, predictors, taken, self.interpolate)
-        not_metadata = {*choice.columns, *choice.spectral}
+        not_metadata = {*choice.columns, *choice.spectral} - other
         others = [column for column in table.columns if column not in not_metadata]
         kept = [column for column in others if column != id_column or column in other]
         names = distinct_names([table.names[column] for column in kept])
@@ -170,4 +170,5 @@ def frame_table(frame: "pd.DataFrame", headerless: bool) -> Table:
 
 
 def _cells(values: Iterable[object]) -> list[Cell]:
-    return [value if isinstance(value, float) else str(value) for value in values]
+    """NumPy's float64 is a float too, but would be spelt np.float64(1.5)."""
+    return [float(value) if isinstance(value, float) else str(value) for value in values]

@@ -170,7 +170,7 @@ def _lay_out(grid: Grid, source: Source, wanted: Sequence[str], keys: Keys, spec
         raise InputError(f"{grid.name} is empty. Export it again.")
     stated = source.header_row if grid.header_row is None else grid.header_row
     if source.layout == "samples-in-columns" and grid.header_row is None:
-        grid = transpose(grid, source, presumed, wanted)
+        grid = transpose(grid, source, presumed, wanted, keys)
         stated = grid.header_row
     rows = grid.rows(None)
     head = take_head(dropwhile(lambda row: row.number < stated, rows) if isinstance(stated, int) else rows)

@@ -10,17 +10,18 @@ from calfold.base.names import name_key
 from calfold.config.source import Source
 from calfold.read.grid import Cell, Grid, Row, Run, cell_text, check_limit, is_filled, take_head
 from calfold.read.header import usual_width, wide_rows
+from calfold.read.keys import Keys
 from calfold.read.numbers import Decimal, find_decimal, parse_cells
 from calfold.read.wavelengths import parse_wavelength
 
 
-def transpose(grid: Grid, source: Source, presumed: Decimal, wanted: Sequence[str]) -> Grid:
+def transpose(grid: Grid, source: Source, presumed: Decimal, wanted: Sequence[str], keys: Keys) -> Grid:
     wide = wide_rows(take_head(grid.rows(None)))
     start = source.header_row if isinstance(source.header_row, int) else wide[0].number
     width = usual_width(wide[len(wide) // 2 :])
     margin = min(next(i for i, cell in enumerate(row.cells) if is_filled(cell)) for row in wide)
     decimal = find_decimal((cell for row in wide[1:] for cell in row.cells[margin + 1 :]), presumed)
-    keys = set(map(name_key, wanted))
+    asked = set(map(name_key, wanted))
     labels: list[Cell] = []
     columns: list[Sequence[Cell]] = []
     for number, cells, _ in grid.rows(None):
@@ -34,10 +35,12 @@ def transpose(grid: Grid, source: Source, presumed: Decimal, wanted: Sequence[st
             )
         label, values = cell_text(cells[margin]), cells[margin + 1 : width]
         labels.append(cells[margin])
-        numeric = columns and name_key(label) not in keys and parse_wavelength(label)
+        numeric = columns and name_key(label) not in asked and parse_wavelength(label)
         columns.append(_compact(values, decimal) if numeric else values)
         check_limit(grid.name, len(columns), limits.MAX_COLUMNS, "variables")
         check_limit(grid.name, len(columns) * width, limits.MAX_CELLS, "cells")
+    if not labels:
+        raise InputError(f"{grid.name}: row {start} is past the end. Correct {keys.header_row}.")
 
     def rows(run: Run | None) -> Iterator[Row]:
         yield Row(margin + 1, labels)
@@ -45,8 +48,8 @@ def transpose(grid: Grid, source: Source, presumed: Decimal, wanted: Sequence[st
             if any(map(is_filled, cells)):
                 yield Row(number, list(cells))
 
-    corner = cell_text(labels[0]) if labels else ""
-    named = name_key(corner) not in keys and not corner.lstrip("+-.,")[:1].isdigit()
+    corner = cell_text(labels[0])
+    named = name_key(corner) not in asked and not corner.lstrip("+-.,")[:1].isdigit()
     named = named and not ((first := parse_wavelength(corner)) and len(first.number) > 1)
     return Grid(
         grid.name,
