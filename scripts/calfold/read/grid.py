@@ -54,7 +54,7 @@ def cell_text(cell: Cell) -> str:
     """The cell as stripped text. A workbook's 12.0 is 12."""
     if isinstance(cell, str):
         return unicodedata.normalize("NFC", cell.strip().strip("\0\ufeff\u200b").strip())
-    return repr(cell).removesuffix(".0")
+    return str(cell).removesuffix(".0")
 
 
 def is_filled(cell: Cell) -> bool:

@@ -170,5 +170,4 @@ def frame_table(frame: "pd.DataFrame", headerless: bool) -> Table:
 
 
 def _cells(values: Iterable[object]) -> list[Cell]:
-    """NumPy's float64 is a float too, but would be spelt np.float64(1.5)."""
-    return [float(value) if isinstance(value, float) else str(value) for value in values]
+    return [value if isinstance(value, float) else str(value) for value in values]

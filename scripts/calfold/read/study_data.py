@@ -56,9 +56,9 @@ def read_dataset(
     if prediction_path is not None:
         source = data.model_copy(update={"path": prediction_path, "sheet": prediction_sheet})
         part = _read_part(source, reserved, main)
-        name = part.rows.table.name
-        if prediction_path == data.path and name == main.rows.table.name:
-            raise InputError(f"{name} is both the data and the prediction block. Correct split.")
+        title = part.rows.table.name
+        if prediction_path == data.path and title == main.rows.table.name:
+            raise InputError(f"{title} is both the data and the prediction block. Correct split.")
         if main.rows.numbered and part.rows.numbered:  # each file counts its own rows, so these link nothing
             part = replace(part, rows=replace(part.rows, id_column=None, ids=("",) * len(part.rows)))
         parts.append(part)
