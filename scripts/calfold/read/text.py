@@ -130,7 +130,9 @@ def _pack(line: str, separator: str, run: Run) -> list[Cell] | None:
         cut = line.find(separator, quote)
         if cut < 0 or line.count('"', 0, cut) % 2:
             return None
-        before, line = split_line(line[:cut], separator), line[cut + 1 :]
+        one_cell = line[0] == '"' and line.find('"', 1) == cut - 1  # a quoted ID, which needs no csv reader
+        before = [line[1 : cut - 1]] if one_cell else split_line(line[:cut], separator)
+        line = line[cut + 1 :]
     if len(before) > run.start:
         return None
     *plain, rest = line.split(separator, run.start - len(before))  # the line break stays, as padding
