@@ -27,9 +27,11 @@ class Batch:
         return len(self.numbers)
 
     def take(self, rows: Sequence[int]) -> "Batch":
+        """These rows, which ascend."""
+        adjacent = rows and rows[-1] - rows[0] + 1 == len(rows)
         return Batch(
             [self.numbers[row] for row in rows],
-            self.X[list(rows)],
+            self.X[rows[0] : rows[-1] + 1] if adjacent else self.X[list(rows)],
             {column: [cells[row] for row in rows] for column, cells in self.cells.items()},
             {index: self.faults[row] for index, row in enumerate(rows) if row in self.faults},
         )
