@@ -36,7 +36,7 @@ def rates(path: Path, response: str, halves: int) -> Iterator[dict[str, float]]:
     dataset = read_dataset(Data.model_validate({"path": path, "responses": {response: ""}}))
     for seed in range(halves):
         split = split_dataset(dataset, SizedSplit(method="random", size=0.5), None, "together", seed)
-        count = min(20, int(split.calibration.measured(response).units.max() + 1) // 3)
+        count = min(20, int(split.calibration.measured(response).specimens.max() + 1) // 3)
         config = Pls.model_validate({"method": "pls", "max_components": count, "preprocessing": CHAINS})
         model = bind_model(split.calibration, response, config, KFolds(method="venetian"), seed)
         chosen = choose(model, [cross_validate(model, "minimum")], Selection())

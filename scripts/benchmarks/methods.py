@@ -14,13 +14,13 @@ from calfold.preprocessing.axis import axis_of
 from calfold.preprocessing.chain import fit_chains
 from calfold.preprocessing.declared import StepConfig, expand_chains
 from calfold.read.dataset import Predictors
-from calfold.split.designed import DESIGNED, Units
+from calfold.split.designed import DESIGNED, Specimens
 
 WAVELENGTHS = 700
 
 
 def split(name: str, X: Floats, y: Floats) -> object:
-    return DESIGNED[name](Units(np.ones(len(y), dtype=np.intp), X, y, named=False), len(y) // 4, 0)
+    return DESIGNED[name](Specimens(np.ones(len(y), dtype=np.intp), X, y, named=False), len(y) // 4, 0)
 
 
 def step(name: str, X: Floats, y: Floats) -> object:

@@ -22,6 +22,7 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+import calfold
 from benchmarks.engine import ROOT, simulate
 
 SOIL = ROOT.parent / "shared" / "data" / "soil.csv"
@@ -50,6 +51,14 @@ def compare(yardstick: str, cases: dict[str, Callable[[], float]], rounds: int =
         print(f"| {name} | {value:.2f} | {yardstick} | {base:.2f} | {value / base:.2f} |", flush=True)
 
 
+def in_memory() -> float:
+    study = yaml.safe_load(EXAMPLE.read_bytes())
+    table = pd.read_csv(EXAMPLE.with_name("tecator.csv"), index_col="sample")
+    sections, start = {key: study[key] for key in ("split", "folds", "models")}, time.perf_counter()
+    calfold.calibrate(table.filter(regex=r"^\d"), table["fat"], **sections)
+    return time.perf_counter() - start
+
+
 def small_runs(scratch: Path) -> None:
     (trivial := scratch / "Snakefile").write_text(
         'rule all:\n    output: "done"\n    shell: "touch {output}"\n'
@@ -64,6 +73,10 @@ def small_runs(scratch: Path) -> None:
         "the example, `snakemake`": lambda: timed(work, *WORKFLOW, fresh=True),
     }
     compare("a one-job Snakefile", cases)
+    compare(
+        "its `snakemake` run",
+        {"": lambda: timed(work, *WORKFLOW, fresh=True), "the example, `calibrate`": in_memory},
+    )
     compare(
         "its rerun",
         {"": lambda: timed(bare, *floor), "a rerun of the example": lambda: timed(work, *WORKFLOW)},

@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import yaml
 
@@ -35,6 +36,7 @@ def main() -> None:
         scratch, cases = Path(folder), {}
         for n in (110, 1100):
             _, X, Y = simulate(n, 200)
+            X += np.sin(np.linspace(0, 9, 200))  # MSC needs a mean spectrum with a shape
             pd.DataFrame(X, columns=range(1000, 1400, 2)).assign(y=Y).to_csv(
                 scratch / f"{n}.csv", index=False
             )

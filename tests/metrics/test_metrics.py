@@ -60,8 +60,13 @@ def test_conventions_flip_every_sign_and_change_sepc(results, run_study):
 def test_every_number_has_its_context(results):
     table = results.tables["metrics"]
     assert table[["n", "unit", "source", "convention"]].notna().all(axis=None)
-    units = dict(zip(table["metric"], table["unit"], strict=True))
-    assert (units["RMSEP"], units["MSE"], units["PRESS"], units["R2"]) == ("%", "%²", "%²", "1")
+    specimens = dict(zip(table["metric"], table["unit"], strict=True))
+    assert (specimens["RMSEP"], specimens["MSE"], specimens["PRESS"], specimens["R2"]) == (
+        "%",
+        "%²",
+        "%²",
+        "1",
+    )
     assert set(table[table["metric"].isin(["AIC", "BIC", "R2_adj", "p", "RMSEC"])]["source"]) == {
         "calibration"
     }
@@ -106,8 +111,8 @@ def test_copies_within_a_unit_narrow_no_interval():
 
 @pytest.mark.parametrize("units", [10, 40, 200])
 @pytest.mark.parametrize("rows_each", [1, 3])
-def test_intervals_cover(units, rows_each):
-    for name, share in interval_coverage(units, rows_each, draws=1500).items():
+def test_intervals_cover(specimens, rows_each):
+    for name, share in interval_coverage(specimens, rows_each, draws=1500).items():
         assert 0.92 <= share <= 0.98, name
 
 

@@ -16,7 +16,7 @@ def small_tiles(monkeypatch):
 def points(seed, named=False):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(90, 4)) @ rng.normal(size=(4, 4)) + 1000
-    return designed.Units(np.ones(90, dtype=int), X, rng.normal(size=90), named)
+    return designed.Specimens(np.ones(90, dtype=int), X, rng.normal(size=90), named)
 
 
 def take_pair(D, free):
@@ -39,36 +39,38 @@ def left_by_kennard_stone(D, size):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_kennard_stone_and_spxy(seed):
-    units = points(seed)
-    dx, dy = cdist(units.X, units.X), np.abs(units.y[:, None] - units.y)
-    assert designed.kennard_stone(units, 25, 0).tolist() == left_by_kennard_stone(dx, 25)
-    assert designed.spxy(units, 25, 0).tolist() == left_by_kennard_stone(dx / dx.max() + dy / dy.max(), 25)
+    specimens = points(seed)
+    dx, dy = cdist(specimens.X, specimens.X), np.abs(specimens.y[:, None] - specimens.y)
+    assert designed.kennard_stone(specimens, 25, 0).tolist() == left_by_kennard_stone(dx, 25)
+    assert designed.spxy(specimens, 25, 0).tolist() == left_by_kennard_stone(
+        dx / dx.max() + dy / dy.max(), 25
+    )
 
 
 @pytest.mark.parametrize("named", [False, True])
 @pytest.mark.parametrize("seed", range(5))
 def test_duplex(seed, named):
-    units = points(seed, named)
-    D, free = cdist(units.X, units.X, "mahalanobis" if named else "euclidean"), list(range(90))
+    specimens = points(seed, named)
+    D, free = cdist(specimens.X, specimens.X, "mahalanobis" if named else "euclidean"), list(range(90))
     calibration, prediction = take_pair(D, free), take_pair(D, free)
     while len(prediction) < 30:
         take_next(D, free, calibration)
         take_next(D, free, prediction)
-    assert sorted(designed.duplex(units, 30, 0)) == sorted(prediction)
+    assert sorted(designed.duplex(specimens, 30, 0)) == sorted(prediction)
 
 
 @pytest.mark.parametrize("method", designed.DESIGNED)
 @pytest.mark.parametrize("size", [1, 2, 45, 80])
 @pytest.mark.parametrize("tied", [False, True])
 def test_every_size_is_met_exactly_by_single_rows(method, size, tied):
-    units = points(0)
+    specimens = points(0)
     if tied:
-        units.X[:] = np.sign(units.X - 1000)
-    chosen = designed.DESIGNED[method](units, size, 0)
+        specimens.X[:] = np.sign(specimens.X - 1000)
+    chosen = designed.DESIGNED[method](specimens, size, 0)
     assert len(chosen) == len(set(chosen)) == size
 
 
 def test_sorted_is_systematic_and_keeps_the_extremes():
-    units = points(1)
-    ranks = np.sort(units.y.argsort().argsort()[designed.along_response(units, 22, 0)])
+    specimens = points(1)
+    ranks = np.sort(specimens.y.argsort().argsort()[designed.along_response(specimens, 22, 0)])
     assert ranks.tolist() == list(range(3, 90, 4))

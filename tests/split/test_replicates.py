@@ -22,14 +22,14 @@ def scans(name, seed=0, each=3, n=30, noise=0.01):
     return table.reset_index(drop=True), table.index.to_numpy()
 
 
-def units(path, *responses, duplicates="together"):
+def specimens(path, *responses, duplicates="together"):
     dataset = read_dataset(Data(path=path, responses=dict.fromkeys(responses or ["y"], "")))
-    return split_dataset(dataset, NoSplit(method="none"), None, duplicates, 0).calibration.units
+    return split_dataset(dataset, NoSplit(method="none"), None, duplicates, 0).calibration.specimens
 
 
 def linked(table, folder, **keys):
     table.to_csv(folder / "data.csv", index=False)
-    return units(folder / "data.csv", **keys).tolist()
+    return specimens(folder / "data.csv", **keys).tolist()
 
 
 @pytest.mark.parametrize(
@@ -100,12 +100,12 @@ def test_the_prediction_block_decides_no_link_in_calibration(run_study):
 )
 def test_real_data(shared, file, responses, count):
     for declared in (responses, *zip(responses)):
-        assert units(shared / "data" / f"{file}.csv", *declared).max() + 1 == count
+        assert specimens(shared / "data" / f"{file}.csv", *declared).max() + 1 == count
 
 
 def test_soil_holds_pairs_that_agree_in_a_response_that_was_not_declared(shared):
     table = pd.read_csv(shared / "data/soil.csv")
-    pairs = table.groupby(units(shared / "data/soil.csv", "Ciso"))["Nt"].agg(["count", "nunique"])
+    pairs = table.groupby(specimens(shared / "data/soil.csv", "Ciso"))["Nt"].agg(["count", "nunique"])
     agree = pairs.loc[pairs["count"] == 2, "nunique"] == 1
     assert len(agree) > 30 and agree.mean() > 0.8
 

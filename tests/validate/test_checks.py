@@ -76,13 +76,13 @@ def test_each_shuffle_repeats_the_selection(run_study):
 
 
 def test_shuffles_swap_whole_units_within_blocks():
-    units, blocks = np.array([0, 1, 0, 1, 2, 3, 4, 4, 5, 5]), np.array([0.0] * 6 + [1.0] * 4)
-    seen = {tuple(y) for y in shuffles(np.arange(10.0), units, blocks, 0, range(200))}
+    specimens, blocks = np.array([0, 1, 0, 1, 2, 3, 4, 4, 5, 5]), np.array([0.0] * 6 + [1.0] * 4)
+    seen = {tuple(y) for y in shuffles(np.arange(10.0), specimens, blocks, 0, range(200))}
     pairs, singles, other = [(0, 1, 2, 3), (1, 0, 3, 2)], [(4, 5), (5, 4)], [(6, 7, 8, 9), (8, 9, 6, 7)]
     assert seen == {a + b + c for a in pairs for b in singles for c in other}
 
-    constant = list(shuffles(units * 1.0, units, np.zeros(10), 0, range(50)))
-    assert all(len(set(zip(units, y, strict=True))) == len(set(y)) == 6 for y in constant)
+    constant = list(shuffles(specimens * 1.0, specimens, np.zeros(10), 0, range(50)))
+    assert all(len(set(zip(specimens, y, strict=True))) == len(set(y)) == 6 for y in constant)
     assert any(y[4] == 0 for y in constant)  # with one value a unit, sizes need not agree
 
 

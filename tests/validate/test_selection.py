@@ -15,10 +15,10 @@ from simulated import config, notes, rows, spectra
 ORDERED = SimpleNamespace(method=SimpleNamespace(order="components"), folds=SimpleNamespace(seed=0))
 
 
-def chosen(errors, rule, units=None, alpha=None):
+def chosen(errors, rule, specimens=None, alpha=None):
     rmsecv = np.sqrt((errors**2).mean(axis=0))
-    units = np.arange(len(errors)) if units is None else units
-    search = Scores(rmsecv[None], 0, rmsecv.min(), -errors[None], np.zeros(len(errors)), units)
+    specimens = np.arange(len(errors)) if specimens is None else specimens
+    search = Scores(rmsecv[None], 0, rmsecv.min(), -errors[None], np.zeros(len(errors)), specimens)
     return select(search, Selection(rule=rule, alpha=alpha), ORDERED).setting
 
 

@@ -13,7 +13,7 @@ from calfold.api.service import Model, open_data, open_model, usable_rows, with_
 from calfold.base.arrays import Bools, Floats
 from calfold.base.errors import InputError
 from calfold.base.names import list_names
-from calfold.base.units import number_by_first_row, unit_means
+from calfold.base.specimens import number_by_first_row, specimen_means
 from calfold.base.wording import count
 from calfold.calibration.adapted import Adapted, adapt_calibration
 from calfold.calibration.stored import StoredModel, dump_model
@@ -51,7 +51,7 @@ def adapt(
         resampling, inputs = Transfer(calibration.takes), {"new": _digest(new, scans, references)}
         rows = usable_rows(scans, calibration, notes, {"a reference": np.isnan(references)})[0]
         names, X = _samples(scans, rows, notes)
-        y = unit_means(references[rows], number_by_first_row(np.array(scans.keys, object)[rows]))
+        y = specimen_means(references[rows], number_by_first_row(np.array(scans.keys, object)[rows]))
         if calibration.transform != "none" and y.min() < (1e-300 if calibration.transform == "log" else 0):
             raise InputError(
                 f"{scans.table.name}: a reference is {y.min():g}, which the model's {calibration.transform} "
@@ -89,7 +89,7 @@ def _samples(scans: Scans, rows: Any, notes: list[str]) -> tuple[Names, Floats]:
         notes.append(
             f"{scans.table.name}: scans with one ID were averaged, giving {count(len(names), 'sample')}."
         )
-    return names, unit_means(scans.X[rows], number_by_first_row(keys))
+    return names, specimen_means(scans.X[rows], number_by_first_row(keys))
 
 
 def _pair(

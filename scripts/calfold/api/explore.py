@@ -10,7 +10,7 @@ from calfold.api.service import Model, open_data, open_model
 from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.names import list_names
-from calfold.base.units import number_by_first_row, unit_means
+from calfold.base.specimens import number_by_first_row, specimen_means
 from calfold.base.wording import count
 from calfold.calibration.assessment import Calibration, name_flags
 from calfold.calibration.choosing import farthest_points, novelty, typical_points
@@ -153,5 +153,5 @@ def _choose(
         )
     points: Floats = novelty(calibration, scans.X, rows) if calibration else found.scores[sound]
     return first[
-        (farthest_points if calibration else typical_points)(unit_means(points, samples), wanted)
+        (farthest_points if calibration else typical_points)(specimen_means(points, samples), wanted)
     ].tolist()

@@ -10,7 +10,7 @@ import pandas as pd
 
 from calfold.api.service import Model, open_model, usable_rows, with_references
 from calfold.base.errors import InputError
-from calfold.base.units import number_by_first_row
+from calfold.base.specimens import number_by_first_row
 from calfold.base.wording import count
 from calfold.calibration.stored import StoredModel
 from calfold.read.dates import read_dates

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import fdtrc
 
 from calfold.base.arrays import Floats
-from calfold.base.units import identical_rows, unit_means
+from calfold.base.specimens import identical_rows, specimen_means
 from calfold.calibration.precision import Precision
 from calfold.methods.aliases import two_level_signs
 from calfold.methods.design import Design
@@ -57,7 +57,7 @@ def analysis_of_variance(
     rows += [row(term, len(span), _wald(b[span], root[span]), "residual", residual) for term, span in terms]
     rows.append(row("residual", *residual))
     settings = identical_rows(model.inputs)
-    pure = n - settings.max() - 1, float(np.square(z - unit_means(z, settings)[settings]).sum())
+    pure = n - settings.max() - 1, float(np.square(z - specimen_means(z, settings)[settings]).sum())
     if replicated := factors and 0 < pure[0] < residual[0]:
         rows.append(row("lack of fit", residual[0] - pure[0], max(rss - pure[1], 0), "pure error", pure))
     if model.design and (signs := two_level_signs(model.design, model.inputs)) is not None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.polynomial.polynomial import polypow
 
 from calfold.base.arrays import Floats, Ints
-from calfold.base.units import rows_by_label
+from calfold.base.specimens import rows_by_label
 from calfold.calibration.precision import Precision
 from calfold.methods.design import Column, Design
 from calfold.methods.linear import Linear

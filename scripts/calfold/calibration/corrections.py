@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.base.arrays import Floats, Ints
-from calfold.base.units import rows_by_label
+from calfold.base.specimens import rows_by_label
 from calfold.calibration.transfer import Transfer, standardise_piecewise
 from calfold.engine.layout import other_rows
 

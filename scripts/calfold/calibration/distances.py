@@ -6,7 +6,7 @@ import numpy as np
 
 from calfold.base.arrays import Floats
 from calfold.base.errors import InputError
-from calfold.base.units import rows_by_label
+from calfold.base.specimens import rows_by_label
 from calfold.engine.layout import other_rows
 from calfold.preprocessing.chain import apply_chain
 from calfold.validate.model import Model

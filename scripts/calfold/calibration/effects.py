@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from calfold.base.arrays import Floats, Ints
-from calfold.base.units import identical_rows, unit_means
+from calfold.base.specimens import identical_rows, specimen_means
 from calfold.methods.aliases import contrast, find_aliases, two_level_signs
 from calfold.methods.design import Design
 from calfold.metrics.inference import t_estimate, t_quantile
@@ -51,7 +51,7 @@ def effect_rows(design: Design, runs: Floats, z: Floats, plots: Ints | None) -> 
     df, deviation = _replication(signs, blocks, z)
     between = np.zeros(len(scores), dtype=bool)
     if plots is not None:
-        means = unit_means(columns, labels := np.unique(plots[cube], return_inverse=True)[1])
+        means = specimen_means(columns, labels := np.unique(plots[cube], return_inverse=True)[1])
         between = (means[labels] == columns).all(axis=0)
     rows = []
     for place, (term, effect, spread) in enumerate(zip(found.effects, effects, spreads, strict=True)):
@@ -73,7 +73,7 @@ def effect_rows(design: Design, runs: Floats, z: Floats, plots: Ints | None) -> 
 def _replication(signs: Floats, blocks: Floats, z: Floats) -> tuple[int, float]:
     """The df and sd of runs at the same settings, after the blocks."""
     settings = identical_rows(signs)
-    z, blocks = (each - unit_means(each, settings)[settings] for each in (z, blocks))
+    z, blocks = (each - specimen_means(each, settings)[settings] for each in (z, blocks))
     shifts, _, rank, _ = np.linalg.lstsq(blocks, z, rcond=1e-9)
     df = int(len(z) - settings.max() - 1 - rank)
     return df, float(np.sqrt(np.square(z - blocks @ shifts).sum() / max(df, 1)))

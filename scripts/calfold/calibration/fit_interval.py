@@ -21,28 +21,29 @@ def prediction_interval(
     model: Model, double: DoubleCV | None, distances: Floats, fitted: Floats, structure: Structure
 ) -> Interval:
     """`distances` are out of fold, and `fitted` is on the fitted scale."""
-    z, units = model.z, model.units
+    z, specimens = model.z, model.specimens
     z_hat = None if double is None else model.transform.forward(double.predictions)
-    conformal = None if z_hat is None else _conformal(z, z_hat, distances, units)
+    conformal = None if z_hat is None else _conformal(z, z_hat, distances, specimens)
     # The t interval takes the rows as independent and the variables as given beforehand.
-    suits = conformal is None or not (any(map(selects, model.chains)) or units.max() + 1 < len(z))
+    suits = conformal is None or not (any(map(selects, model.chains)) or specimens.max() + 1 < len(z))
     if model.method.least_squares and suits and len(z) > (structure.p or math.inf):
         return _student(z, fitted, structure)
     if conformal is not None:
         return conformal
     if double is None:
         return Interval("undefined", None, "it is made from double cross-validation, which did not run.")
-    return Interval("undefined", None, f"95% needs 19 independent samples, and there are {units.max() + 1}.")
+    reason = f"95% needs 19 independent samples, and there are {specimens.max() + 1}."
+    return Interval("undefined", None, reason)
 
 
-def _conformal(z: Floats, z_hat: Floats, distances: Floats, units: Ints) -> Interval | None:
+def _conformal(z: Floats, z_hat: Floats, distances: Floats, specimens: Ints) -> Interval | None:
     """Errors are ranked relative to their expected size (Lei et al. 2018)."""
-    if conformal_half_width(z - z_hat, units) is None:
+    if conformal_half_width(z - z_hat, specimens) is None:
         return None
     t2, q = (np.nan_to_num(each, nan=np.fmax.reduce(each, initial=0)) for each in distances)
-    weight = _PRIOR_SAMPLES * len(z) / (units.max() + 1)
+    weight = _PRIOR_SAMPLES * len(z) / (specimens.max() + 1)
     spread = _fit_spread(np.abs(z - z_hat), z_hat, t2, q, _PRIOR_SLOPES, weight)
-    half_width = conformal_half_width((z - z_hat) / spread.factor(z_hat, t2, q), units)
+    half_width = conformal_half_width((z - z_hat) / spread.factor(z_hat, t2, q), specimens)
     return Interval("conformal", half_width, spread=spread)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.base.arrays import Bools, Floats, Ints
-from calfold.base.units import unit_means
+from calfold.base.specimens import specimen_means
 from calfold.methods.linear import Linear
 from calfold.methods.projection import Projection
 
@@ -49,7 +49,7 @@ def fit_split_plot(X: Floats, z: Floats, plots: Ints) -> tuple[Linear, Precision
     """Whole plots are a random effect. A coefficient has the df of the stratum that contains its column."""
     (n, p), sizes = X.shape, np.bincount(plots)
     centred = np.column_stack([np.ones(n), X - X.mean(axis=0)])
-    means, z_means = unit_means(centred, plots)[plots], unit_means(z, plots)[plots]
+    means, z_means = specimen_means(centred, plots)[plots], specimen_means(z, plots)[plots]
     lengths = np.linalg.norm(centred, axis=0)
     between = np.linalg.norm(centred - means, axis=0) < _ROUNDING * lengths
     within = np.linalg.norm(means, axis=0) < _ROUNDING * lengths

@@ -10,7 +10,7 @@ from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.names import list_names, suggest_name
 from calfold.base.randomness import generator
-from calfold.base.units import identical_rows
+from calfold.base.specimens import identical_rows
 from calfold.base.wording import count
 from calfold.engine.least_squares import aliased_columns
 from calfold.experiments.layouts import MAX_FACTORS, MAX_RUNS, TYPES, Request, mixture_total

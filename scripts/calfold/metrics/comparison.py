@@ -9,7 +9,7 @@ import pandas as pd
 from calfold.base.arrays import Floats
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.metrics.inference import mean_estimate
-from calfold.metrics.table import unit_of, units_of
+from calfold.metrics.table import specimens_of, unit_of
 
 THE_MEAN = "predicting the mean"
 
@@ -28,7 +28,7 @@ def comparison_rows(predictions: pd.DataFrame, winner: str | None, unit: str) ->
             rivals[str(winner)] = tables[source, winner]["prediction"].to_numpy(float)
         for rival, y_hat in rivals.items():
             own, other = np.square(table["error"].to_numpy(float)), np.square(y - y_hat)
-            difference = mean_estimate(own - other, units_of(table))
+            difference = mean_estimate(own - other, specimens_of(table))
             yield {
                 "response": table["response"].iloc[0],
                 "model": model,

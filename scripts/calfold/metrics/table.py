@@ -34,7 +34,7 @@ def unit_of(metric: str, unit: str) -> str:
     return unit if metric in _POWERS else "1"
 
 
-def units_of(predictions: pd.DataFrame) -> Ints:
+def specimens_of(predictions: pd.DataFrame) -> Ints:
     return pd.factorize(predictions["sample_unit"])[0]
 
 
@@ -47,10 +47,10 @@ def metric_rows(
 ) -> list[dict[str, Any]]:
     """`predictions` holds the rows of one response, model and source. `further` are on the fitted scale."""
     y, y_hat = predictions["reference"].to_numpy(float), predictions["prediction"].to_numpy(float)
-    source, units = predictions["source"].iloc[0], units_of(predictions)
+    source, specimens = predictions["source"].iloc[0], specimens_of(predictions)
     repeats = max(predictions["repeat"].nunique(), 1)
     defined = np.isfinite(y_hat).all()
-    estimates = _estimates(y, y_hat if defined else y, units, source, repeats, conventions)
+    estimates = _estimates(y, y_hat if defined else y, specimens, source, repeats, conventions)
     if not defined:
         estimates = {name: Estimate(math.nan) for name in estimates} | {"TSS": estimates["TSS"]}
     if predictions["lower"].notna().all():
@@ -68,7 +68,7 @@ def metric_rows(
             "unit": unit_of(name, unit),
             "n": len(y) // repeats,
             "convention": convention + fitted_scale * (name in on_fitted_scale),
-            "n_units": units.max() + 1,
+            "n_units": specimens.max() + 1,
             "lower": estimate.lower,
             "upper": estimate.upper,
             "interval": estimate.method,
@@ -91,7 +91,7 @@ def metric_rows_by(predictions: pd.DataFrame, unit: str, conventions: Convention
 
 
 def _estimates(
-    y: Floats, y_hat: Floats, units: Ints, source: str, repeats: int, conventions: Conventions
+    y: Floats, y_hat: Floats, specimens: Ints, source: str, repeats: int, conventions: Conventions
 ) -> dict[str, Estimate]:
     """Repeats are pooled, so a mean is their average, and a sum is divided by their number."""
     n, e = len(y) // repeats, error_sign(conventions) * definitions.errors(y, y_hat)
@@ -122,11 +122,11 @@ def _estimates(
         "RPD": y[:n].std(ddof=1) / rmse if rmse and n > 1 else math.nan,
         "RPIQ": (third - first) / rmse if rmse and n > 1 else math.nan,
     }
-    slope, intercept = line_estimates(y, y_hat, units)
+    slope, intercept = line_estimates(y, y_hat, specimens)
     return {name: Estimate(value) for name, value in values.items()} | {
-        RMSE_NAMES[source]: rmse_estimate(e, units),
-        "bias": mean_estimate(e, units),
-        "R2": r2_interval(y, e, units),
+        RMSE_NAMES[source]: rmse_estimate(e, specimens),
+        "bias": mean_estimate(e, specimens),
+        "R2": r2_interval(y, e, specimens),
         "slope": slope,
         "intercept": intercept,
     }

@@ -61,7 +61,7 @@ def apply_chain(steps: Sequence[FittedStep], X: Floats, axis: Axis) -> tuple[Flo
 
 
 def fit_chains(
-    chains: Sequence[Chain], X: Floats, axis: Axis, y: Floats, units: Ints, scale: bool
+    chains: Sequence[Chain], X: Floats, axis: Axis, y: Floats, specimens: Ints, scale: bool
 ) -> Iterator[FittedChain]:
     """Each chain fitted on these rows, with its output. A chain reuses what it shares with the one before."""
     steps: list[FittedStep] = []
@@ -71,7 +71,7 @@ def fit_chains(
             del steps[-1], outputs[-1]
         for step in chain[len(steps) :]:
             if select := STEPS[step.name].select:
-                mask = select(outputs[-1][0], y[:, None], units, scale, **dict(step.parameters))[0]
+                mask = select(outputs[-1][0], y[:, None], specimens, scale, **dict(step.parameters))[0]
                 steps.append(FittedStep(step, {"columns": np.flatnonzero(mask)}))
             else:
                 steps.append(fit_step(step, *outputs[-1], y))

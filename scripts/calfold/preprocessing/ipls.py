@@ -8,7 +8,7 @@ from pydantic import model_validator
 from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.papers import Paper
-from calfold.base.units import number_by_first_row, rows_by_label
+from calfold.base.specimens import number_by_first_row, rows_by_label
 from calfold.config.section import Candidates, Count, Section
 from calfold.engine import pls
 from calfold.preprocessing.step import StepRecord
@@ -33,13 +33,15 @@ class Ipls(Section):
         return self
 
 
-def ipls(X: Floats, Y: Floats, units: Ints, scale: bool, intervals: int, keep: int, components: int) -> Bools:
+def ipls(
+    X: Floats, Y: Floats, specimens: Ints, scale: bool, intervals: int, keep: int, components: int
+) -> Bools:
     """Nørgaard et al. (2000): rank equal intervals by their own lowest RMSECV, in venetian folds."""
     if intervals > X.shape[1]:
         raise InputError(
             f"preprocessing: ipls cannot cut {X.shape[1]} variables into {intervals} intervals. Use fewer."
         )
-    folds = rows_by_label(number_by_first_row(units.tolist()) % _INTERVAL_FOLDS)
+    folds = rows_by_label(number_by_first_row(specimens.tolist()) % _INTERVAL_FOLDS)
     if len(folds) < 2:
         raise InputError("preprocessing: ipls needs two samples in each training set. Use more folds.")
     interval = np.sort(np.arange(X.shape[1]) % intervals)

@@ -28,7 +28,7 @@ class StepRecord:
     state: Callable[..., State] | None = None  # (axis): what depends on the wavelengths alone
     learn: Callable[..., State] | None = None  # (X), from each fold's training rows
     uses_references: bool = False  # then `learn` takes (X, y)
-    select: Callable[..., Bools] | None = None  # (X, Y, units, scale): the columns to keep for each response
+    select: Callable[..., Bools] | None = None  # (X, Y, specimens, scale): each response's columns to keep
     linear: bool = False  # in each row
     # (X, axis): rows and their factors, if what a fold learns only rescales each row and shifts all alike
     rescale: Callable[..., tuple[Floats, Factors]] | None = None

@@ -27,7 +27,7 @@ def importance_in_projection(path: Path, X: Floats, y: Floats) -> Floats:
     return np.sqrt(X.shape[1] * np.square(path.weights) @ explained / (explained.sum() or 1.0))
 
 
-def vip(X: Floats, Y: Floats, units: Ints, scale: bool, threshold: float, components: int) -> Bools:
+def vip(X: Floats, Y: Floats, specimens: Ints, scale: bool, threshold: float, components: int) -> Bools:
     scores = np.array([importance_in_projection(pls.fit(X, y, components, scale), X, y) for y in Y.T])
     return scores >= np.minimum(threshold, scores.max(axis=1, keepdims=True))  # never an empty selection
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from calfold.base.errors import InputError
 from calfold.base.names import label_key, list_names, name_key
-from calfold.base.units import link_units, number_by_first_row
+from calfold.base.specimens import link_specimens, number_by_first_row
 from calfold.base.wording import count
 from calfold.config.study import Conventions
 from calfold.metrics.table import error_sign, metric_rows
@@ -49,16 +49,16 @@ def score_columns(
                 f"{file}, column {group}: the group is empty for {list_names(blank)}. Fill it in."
             )
         links.append(number_by_first_row(map(label_key, columns.text[group])))
-    units = link_units(links, kept)
+    specimens = link_specimens(links, kept)
     values = {"row": kept + 1, "sample": samples[kept], "reference": y[kept], "prediction": y_hat[kept]}
-    values |= {"error": error_sign(conventions) * (y - y_hat)[kept], "sample_unit": units}
+    values |= {"error": error_sign(conventions) * (y - y_hat)[kept], "sample_unit": specimens}
     labels = {"response": reference, "model": prediction, "source": "prediction", "kind": "prediction error"}
     predictions = pd.DataFrame(values | labels, columns=COLUMNS["predictions"])
     notes = list(columns.notes)
     if left := samples[~whole].tolist():
         notes.append(f"{count(len(left), 'row')} left out for a missing value: {list_names(left, 20)}.")
-    if units.max() + 1 < len(kept):
-        notes.append(f"By ID or group, the {len(kept):,} rows are {count(units.max() + 1, 'sample')}.")
+    if specimens.max() + 1 < len(kept):
+        notes.append(f"By ID or group, the {len(kept):,} rows are {count(specimens.max() + 1, 'sample')}.")
     metrics = pd.DataFrame(metric_rows(predictions, unit, conventions), columns=COLUMNS["metrics"])
     return Scored(predictions, metrics, notes)
 

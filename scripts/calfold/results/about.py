@@ -9,7 +9,7 @@ from calfold.metrics.table import RMSE_NAMES
 from calfold.results.choices import describe_candidate
 from calfold.results.outcome import ResponseOutcome
 
-_FEWEST_UNITS = 20  # of a prediction block whose RMSEP is steady enough to set control limits
+_FEWEST_SPECIMENS = 20  # of a prediction block whose RMSEP is steady enough to set control limits
 
 
 def describe_stored(
@@ -30,7 +30,7 @@ def _error(metrics: pd.DataFrame, model: str) -> dict[str, Any] | None:
     rows = metrics[(metrics["model"] == model) & metrics["metric"].isin(RMSE_NAMES.values())]
     found = {row["source"]: row for row in rows.dropna(subset="value").to_dict("records")}
     sources = ["prediction", "double-cv", "cv"]
-    if "prediction" in found and found["prediction"]["n_units"] < _FEWEST_UNITS:
+    if "prediction" in found and found["prediction"]["n_units"] < _FEWEST_SPECIMENS:
         sources.append(sources.pop(0))
     for row in filter(None, map(found.get, sources)):
         return {"metric": row["metric"], "value": float(row["value"]), "source": row["source"], "n": row["n"]}

@@ -64,7 +64,7 @@ def block_rows(
     for name, block in (("calibration", response.calibration), ("prediction", response.prediction)):
         if not len(y := block.references[response.name]):
             continue
-        row = {"block": name, "n": len(y), "n_units": block.units.max() + 1}
+        row = {"block": name, "n": len(y), "n_units": block.specimens.max() + 1}
         if name == "prediction":
             row["calibrated_earlier"] = count_calibrated(response, calibrated)
         if name == "calibration" or not sealed:

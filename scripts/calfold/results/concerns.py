@@ -82,7 +82,7 @@ def permutation_concerns(p: float, shuffles: int) -> Iterator[Note]:
         yield Note("chance", text, warning=True)
 
 
-def flag_concerns(diagnostics: pd.DataFrame, domain: Domain, units: dict[str, int]) -> Iterator[Note]:
+def flag_concerns(diagnostics: pd.DataFrame, domain: Domain, specimens: dict[str, int]) -> Iterator[Note]:
     """Some samples of any block are flagged. Too many, or a gross one, is a warning."""
     for source, rows in diagnostics.groupby("source"):
         flagged, block = rows[rows["flag"] != ""], str(source)
@@ -99,7 +99,7 @@ def flag_concerns(diagnostics: pd.DataFrame, domain: Domain, units: dict[str, in
             yield Note("flagged", text, warning=True)
         if len(flagged):
             text = f"Flagged as unusual, and kept, in the {block} block: {_names(flagged)}."
-            many = _beyond_chance(len(flagged) / len(rows), units[block], _FLAGGED_BY_CHANCE[block])
+            many = _beyond_chance(len(flagged) / len(rows), specimens[block], _FLAGGED_BY_CHANCE[block])
             why = " That is more than chance gives: see whether they are another kind of sample."
             yield Note("flagged", text + why * many, warning=many)
 
@@ -121,8 +121,8 @@ def range_concerns(blocks: pd.DataFrame) -> Iterator[Note]:
         yield Note("earlier calibration", text, warning=True)
 
 
-def _beyond_chance(share: float, units: int, chance: float) -> bool:
-    return bool(bdtrc(round(share * units) - 1, int(units), chance) < _CLEARLY)
+def _beyond_chance(share: float, specimens: int, chance: float) -> bool:
+    return bool(bdtrc(round(share * specimens) - 1, int(specimens), chance) < _CLEARLY)
 
 
 def _names(rows: pd.DataFrame) -> str:

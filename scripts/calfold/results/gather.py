@@ -174,15 +174,17 @@ def _add_model(
         "convention": describe_conventions(study.conventions),
     }
     add("summary", [summary])
-    units = {name: len(np.unique(getattr(response, name).units)) for name in ("calibration", "prediction")}
-    planned = "adequacy" in fit.tables and not units["prediction"] and is_planned(response.calibration)
+    specimens = {
+        name: len(np.unique(getattr(response, name).specimens)) for name in ("calibration", "prediction")
+    }
+    planned = "adequacy" in fit.tables and not specimens["prediction"] and is_planned(response.calibration)
     if planned:  # its runs were placed to be extreme and influential, so only a residual is a concern
         flag = diagnostics["flag"]
         diagnostics = diagnostics.assign(flag=flag.where(flag.str.contains("residual"), ""))
     found = [
         *concerns.model_concerns(metrics[metrics["model"] == model]),
         *(() if blend.beats_chance(outcome, model, metrics) else concerns.permutation_concerns(p, shuffles)),
-        *concerns.flag_concerns(diagnostics, domain, units),
+        *concerns.flag_concerns(diagnostics, domain, specimens),
     ]
     if planned:
         found = design_concerns(found, fit, values.get((model, "cv", "R2"), np.nan))

@@ -27,8 +27,8 @@ def error_margin(findings: Findings) -> Margin | None:
     own, sizes = _quantile(held), held["error"].abs()
     if margin is None:
         return None if own is None else Margin(own, "prediction")
-    units = held["sample_unit"].nunique()
-    if bdtrc(round((sizes > margin.value).mean() * units) - 1, units, ALPHA) < ALPHA:
+    specimens = held["sample_unit"].nunique()
+    if bdtrc(round((sizes > margin.value).mean() * specimens) - 1, specimens, ALPHA) < ALPHA:
         return Margin(own or sizes.max(), "prediction")
     return margin
 

@@ -70,11 +70,12 @@ def chart_checks(checks: pd.DataFrame, error: float, n: float) -> pd.DataFrame:
 def run_tests(checks: pd.DataFrame, error: float, n: float) -> pd.DataFrame:
     """Over all the checks. A trend is the change from the first date to the last, along a straight line."""
     y, y_hat, e = (checks[name].to_numpy(float) for name in ("reference", "prediction", "error"))
-    units, days = np.arange(len(e)), (checks["date"] - checks["date"].iloc[0]).dt.total_seconds().to_numpy()
+    specimens = np.arange(len(e))
+    days = (checks["date"] - checks["date"].iloc[0]).dt.total_seconds().to_numpy()
     time, df = days / (days[-1] or 1), len(e) - 1
-    tests = {"bias": mean_estimate(e, units), "slope": line_estimates(y, y_hat, units)[0]}
+    tests = {"bias": mean_estimate(e, specimens), "slope": line_estimates(y, y_hat, specimens)[0]}
     if df and e.std() > 0:
-        sep = rmse_estimate((e - e.mean()) * math.sqrt(len(e) / df), units)
+        sep = rmse_estimate((e - e.mean()) * math.sqrt(len(e) / df), specimens)
         p = float(fdtrc(df, min(n, 1e6), (sep.value / error) ** 2))
         tests["spread"] = Estimate(sep.value, sep.lower, sep.upper, p_value=p)
     tests["trend of error"] = _trend(time, e)

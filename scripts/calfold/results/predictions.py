@@ -24,7 +24,7 @@ def prediction_tables(response: ResponseOutcome, sign: int, by: str | None) -> I
         y = block.references[response.name]
         columns = {"repeat": "", "fold": "", "reference": y, "prediction": y_hat, "error": sign * (y - y_hat)}
         kind = "residual" if source == "calibration" else "prediction error"
-        rest = {"kind": kind, "sample_unit": block.units, "lower": np.nan, "upper": np.nan}
+        rest = {"kind": kind, "sample_unit": block.specimens, "lower": np.nan, "upper": np.nan}
         further["by"] = block.column(by, "data.by") if by else ""
         return pd.DataFrame(_identity(response, model, source, block) | columns | rest | further)
 

@@ -8,7 +8,7 @@ import numpy as np
 from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.names import find_name
 from calfold.base.notes import Note
-from calfold.base.units import number_by_first_row
+from calfold.base.specimens import number_by_first_row
 from calfold.read.dataset import Dataset, Predictors
 
 
@@ -20,10 +20,10 @@ class Block:
     predictors: Predictors
     rows: Ints  # place in the input, from 1
     samples: tuple[str, ...]
-    units: Ints  # 0, 1, … in the order of their first row
+    specimens: Ints  # 0, 1, … in the order of their first row
     references: dict[str, Floats]
     metadata: dict[str, tuple[str, ...]]
-    groups: Ints | None = None  # what folds keep whole, where data.group is given: units, or sets of them
+    groups: Ints | None = None  # what folds keep whole, where data.group is given: specimens, or sets of them
     has_id: Bools | None = None
     input_order: tuple[str, ...] = ()  # the predictors as the data had them, where that differs
 
@@ -35,7 +35,7 @@ class Block:
             X=self.X[index],
             rows=self.rows[index],
             samples=tuple(self.samples[i] for i in index),
-            units=number_by_first_row(self.units[index].tolist()),
+            specimens=number_by_first_row(self.specimens[index].tolist()),
             references={name: values[index] for name, values in self.references.items()},
             metadata={name: tuple(cells[i] for i in index) for name, cells in self.metadata.items()},
             groups=None if self.groups is None else number_by_first_row(self.groups[index].tolist()),
@@ -54,7 +54,7 @@ class Block:
         return f"row {self.rows[index]} (sample {self.samples[index]})"
 
 
-def make_block(dataset: Dataset, rows: Ints, units: Ints, groups: Ints | None) -> Block:
+def make_block(dataset: Dataset, rows: Ints, specimens: Ints, groups: Ints | None) -> Block:
     """`rows` count from 0."""
     order, predictors = dataset.predictors.rising()
     X = dataset.X[rows] if predictors == dataset.predictors else dataset.X[np.ix_(rows, order)]
@@ -63,7 +63,7 @@ def make_block(dataset: Dataset, rows: Ints, units: Ints, groups: Ints | None) -
         predictors,
         rows + 1,
         tuple(dataset.samples[row] for row in rows),
-        units,
+        specimens,
         {name: values[rows] for name, values in dataset.references.items()},
         {name: tuple(cells[row] for row in rows) for name, cells in dataset.metadata.items()},
         groups,

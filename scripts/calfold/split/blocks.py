@@ -9,12 +9,18 @@ from calfold.base.arrays import Bools, Ints
 from calfold.base.errors import InputError
 from calfold.base.names import find_name, label_key, name_key, suggest_name
 from calfold.base.notes import Note
-from calfold.base.units import link_units, number_by_first_row, rows_by_label, unit_means, unit_sums
+from calfold.base.specimens import (
+    link_specimens,
+    number_by_first_row,
+    rows_by_label,
+    specimen_means,
+    specimen_sums,
+)
 from calfold.base.wording import count
 from calfold.config.split import ColumnSplit, FileSplit, NoSplit, ResponseSplit, SizedSplit, SplitConfig
 from calfold.read.dataset import Dataset
 from calfold.split.block import Roster, Split, make_block
-from calfold.split.designed import DESIGNED, Units
+from calfold.split.designed import DESIGNED, Specimens
 from calfold.split.links import are_large, find_links, group_labels, link_notes, link_rows
 
 _BIASED = {
@@ -30,7 +36,7 @@ def split_dataset(
     """Excluded rows are linked and assigned like the others, so that excluding one moves no other."""
     groups, every = group_labels(dataset, group), np.arange(len(dataset.samples))
     links = find_links(dataset, groups, duplicates, every)
-    reasons, linked = dict(dataset.excluded), link_units(list(links.values()), every)
+    reasons, linked = dict(dataset.excluded), link_specimens(list(links.values()), every)
     kept = np.array([row for row in every.tolist() if row not in reasons], dtype=np.intp)
     if not len(kept):
         raise InputError("data.exclude leaves no rows. Remove some samples from it.")
@@ -64,15 +70,15 @@ def split_dataset(
         for rows, (together, samples) in ((calibration, inside), (prediction, outside))
     ]
     notes = [Note("data", text) for text in dataset.notes] + list(link_notes(dataset, links, kept))
-    units = len(np.unique(linked[kept]))
+    apart = len(np.unique(linked[kept]))
     if large:
         text = (
-            f"The {units} groups by {group} decide the split and the folds. They are too few for intervals "
+            f"The {apart} groups by {group} decide the split and the folds. They are too few for intervals "
             "and tests, which count the samples within them, and so do not cover how groups differ."
         )
         notes.append(Note("data", text))
-    elif units < len(kept):
-        text = f"The {len(kept):,} rows are {count(units, 'independent sample')}."
+    elif apart < len(kept):
+        text = f"The {len(kept):,} rows are {count(apart, 'independent sample')}."
         notes.append(Note("data", f"{text} The rows of one sample always stay together."))
     notes += _notes(dataset, split, len(reasons) - len(dataset.excluded))
     return Split(blocks[0], blocks[1], Roster(dataset.samples, groups, reasons, tuple(notes)))
@@ -116,19 +122,19 @@ def _designed(dataset: Dataset, split: SizedSplit | ResponseSplit, linked: Ints,
     # Only an excluded row can lack predictors, and it then has no distance from the others.
     rows = np.flatnonzero(np.isfinite(dataset.X.sum(axis=1)) | (split.method == "random"))
     X = dataset.X if len(rows) == len(linked) else dataset.X[rows]
-    X, units = X[:, :0] if split.method == "random" else X, number_by_first_row(linked[rows].tolist())
-    if units.max() + 1 < len(units):
-        X = unit_means(X, units)
+    X, specimens = X[:, :0] if split.method == "random" else X, number_by_first_row(linked[rows].tolist())
+    if specimens.max() + 1 < len(specimens):
+        X = specimen_means(X, specimens)
     if named := dataset.predictors.kind == "named":
         spread = X.std(axis=0)
         X = X / np.where(np.ptp(X, axis=0) > 0, spread, 1)
     y = dataset.references[_guiding_response(dataset, split)][rows]
     with np.errstate(invalid="ignore"):
-        y = unit_sums(np.nan_to_num(y), units) / unit_sums(np.isfinite(y) * 1.0, units)
-    names = [min(name_key(dataset.samples[row]) for row in rows[each]) for each in rows_by_label(units)]
-    found = Units(np.bincount(units), X, y, named, names)
+        y = specimen_sums(np.nan_to_num(y), specimens) / specimen_sums(np.isfinite(y) * 1.0, specimens)
+    names = [min(name_key(dataset.samples[row]) for row in rows[each]) for each in rows_by_label(specimens)]
+    found = Specimens(np.bincount(specimens), X, y, named, names)
     chosen = DESIGNED[split.method](found, _rows_wanted(split.size, len(rows)), seed)
-    return np.isin(linked, linked[rows[np.isin(units, chosen)]])
+    return np.isin(linked, linked[rows[np.isin(specimens, chosen)]])
 
 
 def _refuse_cut_groups(dataset: Dataset, groups: tuple[str, ...], kept: Ints, held: Bools) -> None:
@@ -142,12 +148,12 @@ def _refuse_cut_groups(dataset: Dataset, groups: tuple[str, ...], kept: Ints, he
             )
 
 
-def _twins(dataset: Dataset, links: dict[str, Ints], units: Ints, held: Bools) -> dict[int, str]:
+def _twins(dataset: Dataset, links: dict[str, Ints], specimens: Ints, held: Bools) -> dict[int, str]:
     """Why each prediction row that is linked to a calibration row is excluded."""
     ties = {f"has the same {link} as": labels for link, labels in links.items()}
     reasons: dict[int, str] = {}
     rows = np.arange(len(held))
-    for phrase, labels in (ties | {"is linked through other rows to": units}).items():
+    for phrase, labels in (ties | {"is linked through other rows to": specimens}).items():
         first = dict(zip(labels[~held][::-1].tolist(), rows[~held][::-1].tolist(), strict=True))
         for row, label in zip(rows[held].tolist(), labels[held].tolist(), strict=True):
             if label in first:

@@ -1,4 +1,4 @@
-"""Splits that choose whole units for the prediction block, until it holds `size` rows."""
+"""Splits that choose whole specimens for the prediction block, until it holds `size` rows."""
 
 import hashlib
 from collections import Counter
@@ -14,78 +14,78 @@ from calfold.split.distances import Distance, euclidean, farthest_pair, spread_o
 
 
 @dataclass(frozen=True)
-class Units:
-    sizes: Ints  # (u,) rows in each unit
+class Specimens:
+    sizes: Ints  # (u,) rows in each specimen
     X: Floats  # (u, p) mean predictors; standardised where they are named, and so have mixed units
     y: Floats  # (u,) mean of the guiding response; NaN where missing
     named: bool
-    names: Sequence[str] = ()  # each unit's first ID in the alphabet
+    names: Sequence[str] = ()  # each specimen's first ID in the alphabet
 
 
-def random(units: Units, size: int, seed: int) -> Ints:
+def random(specimens: Specimens, size: int, seed: int) -> Ints:
     """Ranked by a digest of seed and ID, so adding or reordering rows moves only a few at the boundary."""
     seen: Counter[str] = Counter()
     digests = []
-    for name in units.names or [""] * len(units.sizes):
-        seen[name] += 1  # units share an ID where duplicates are independent
+    for name in specimens.names or [""] * len(specimens.sizes):
+        seen[name] += 1  # specimens share an ID where duplicates are independent
         digests.append(hashlib.sha256(f"{seed} {seen[name]} {name}".encode()).hexdigest())
     order = np.argsort(digests)
     chosen, rows = [], 0
-    for unit in order:
-        if rows < size and rows + units.sizes[unit] <= 1.5 * size:  # a large group must not swell the block
-            chosen.append(unit)
-            rows += units.sizes[unit]
-    return np.array(chosen or [order[units.sizes[order].argmin()]])
+    for specimen in order:  # a large group must not swell the block
+        if rows < size and rows + specimens.sizes[specimen] <= 1.5 * size:
+            chosen.append(specimen)
+            rows += specimens.sizes[specimen]
+    return np.array(chosen or [order[specimens.sizes[order].argmin()]])
 
 
-def kennard_stone(units: Units, size: int, seed: int) -> Ints:
+def kennard_stone(specimens: Specimens, size: int, seed: int) -> Ints:
     """Kennard and Stone (1969): the calibration block spans the predictors; what is left predicts."""
-    return _left_over(euclidean(units.X), units.sizes, size)
+    return _left_over(euclidean(specimens.X), specimens.sizes, size)
 
 
-def spxy(units: Units, size: int, seed: int) -> Ints:
+def spxy(specimens: Specimens, size: int, seed: int) -> Ints:
     """Galvão et al. (2005): Kennard–Stone on dx / max dx + dy / max dy."""
-    known = _with_reference(units, size)
-    dx, y = euclidean(units.X[known]), units.y[known]
+    known = _with_reference(specimens, size)
+    dx, y = euclidean(specimens.X[known]), specimens.y[known]
     largest = farthest_pair(dx, np.arange(len(known)))[1] or 1.0
     y = y / (np.ptp(y) or 1.0)
 
     def distance(rows: Ints, columns: Ints) -> Floats:
         return dx(rows, columns) / largest + np.abs(y[rows, None] - y[columns])
 
-    return known[_left_over(distance, units.sizes[known], size)]
+    return known[_left_over(distance, specimens.sizes[known], size)]
 
 
-def duplex(units: Units, size: int, seed: int) -> Ints:
+def duplex(specimens: Specimens, size: int, seed: int) -> Ints:
     """Snee (1977): each block starts from a farthest pair, then they take turns to spread out."""
-    distance = euclidean(_orthonormal(units.X) if units.named else units.X)
-    free = np.ones(len(units.sizes), dtype=bool)
+    distance = euclidean(_orthonormal(specimens.X) if specimens.named else specimens.X)
+    free = np.ones(len(specimens.sizes), dtype=bool)
     calibration, prediction = spread_out(distance, free), spread_out(distance, free)
-    spare = units.sizes.sum() - size  # rows that the calibration block may take
+    spare = specimens.sizes.sum() - size  # rows that the calibration block may take
     chosen: list[int] = []
     turn = 2
     while size > 0 and free.any():
-        for unit in islice(calibration, turn if spare > 0 else 0):
-            if units.sizes[unit] <= spare:
-                spare -= units.sizes[unit]
+        for specimen in islice(calibration, turn if spare > 0 else 0):
+            if specimens.sizes[specimen] <= spare:
+                spare -= specimens.sizes[specimen]
             else:
-                chosen.append(unit)
-                size -= units.sizes[unit]
-        for unit in islice(prediction, turn):
+                chosen.append(specimen)
+                size -= specimens.sizes[specimen]
+        for specimen in islice(prediction, turn):
             if size > 0:
-                chosen.append(unit)
-                size -= units.sizes[unit]
+                chosen.append(specimen)
+                size -= specimens.sizes[specimen]
         turn = 1
     return np.array(chosen, dtype=np.intp)
 
 
-def along_response(units: Units, size: int, seed: int) -> Ints:
+def along_response(specimens: Specimens, size: int, seed: int) -> Ints:
     """Evenly spaced ranks of the response. Its two extremes calibrate."""
-    known = _with_reference(units, size)
-    inner = known[np.argsort(units.y[known], kind="stable")][1:-1]
-    for count in range(-(-size // units.sizes.max()), len(inner) + 1):
+    known = _with_reference(specimens, size)
+    inner = known[np.argsort(specimens.y[known], kind="stable")][1:-1]
+    for count in range(-(-size // specimens.sizes.max()), len(inner) + 1):
         chosen = inner[((np.arange(count) + 0.5) * len(inner) / count).astype(np.intp)]
-        if units.sizes[chosen].sum() >= size:
+        if specimens.sizes[chosen].sum() >= size:
             return chosen
     return known
 
@@ -93,17 +93,17 @@ def along_response(units: Units, size: int, seed: int) -> Ints:
 def _left_over(distance: Distance, sizes: Ints, size: int) -> Ints:
     order: Iterable[int] = spread_out(distance, np.ones(len(sizes), dtype=bool))
     left, rows_left = np.ones(len(sizes), dtype=bool), sizes.sum()
-    for unit in order:
-        rows_left -= sizes[unit]
+    for specimen in order:
+        rows_left -= sizes[specimen]
         if rows_left < size:
             break
-        left[unit] = False
+        left[specimen] = False
     return np.flatnonzero(left)
 
 
-def _with_reference(units: Units, size: int) -> Ints:
-    known = np.flatnonzero(np.isfinite(units.y))
-    if (rows := units.sizes[known].sum()) <= size + 1:
+def _with_reference(specimens: Specimens, size: int) -> Ints:
+    known = np.flatnonzero(np.isfinite(specimens.y))
+    if (rows := specimens.sizes[known].sum()) <= size + 1:
         raise InputError(
             f"split.size asks for {size} rows, but only {rows} have a reference to guide the split. "
             "Lower it, or name another response under split.response."
@@ -112,13 +112,13 @@ def _with_reference(units: Units, size: int) -> Ints:
 
 
 def _orthonormal(X: Floats) -> Floats:
-    """Snee's orthonormalised factors. With as many factors as units, all distances would be equal."""
+    """Snee's orthonormalised factors. With as many factors as specimens, all distances would be equal."""
     U, s, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
     U = U[:, s > 1e-10 * s[0]]
     return U if 0 < U.shape[1] < len(X) - 1 else X
 
 
-DESIGNED: dict[str, Callable[[Units, int, int], Ints]] = {
+DESIGNED: dict[str, Callable[[Specimens, int, int], Ints]] = {
     "random": random,
     "kennard-stone": kennard_stone,
     "spxy": spxy,

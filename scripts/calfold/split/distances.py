@@ -13,7 +13,7 @@ _TILE = 1024
 
 
 def euclidean(points: Floats) -> Distance:
-    """Distances between rows of points (n, p), in units of the largest distance from their centre."""
+    """Distances between rows of points (n, p), in specimens of the largest distance from their centre."""
     points = points - points.mean(axis=0)
     squares = np.einsum("ij,ij->i", points, points)
     largest = squares.max() or 1.0

@@ -1,4 +1,4 @@
-"""Assign whole units to folds."""
+"""Assign whole specimens to folds."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,13 +10,13 @@ from calfold.base.errors import InputError
 from calfold.base.names import label_key
 from calfold.base.notes import Note
 from calfold.base.randomness import generator
-from calfold.base.units import number_by_first_row
+from calfold.base.specimens import number_by_first_row
 from calfold.config.split import ColumnFolds, FoldsConfig, KFolds, RandomFolds
 from calfold.split.block import Block
 
 MAX_OUTER_FOLDS = 100
 
-# The fold of each of u units.
+# The fold of each of u specimens.
 _K_FOLDS: dict[str, Callable[[int, int, np.random.Generator], Ints]] = {
     "contiguous": lambda u, k, rng: np.sort(np.arange(u) % k),
     "venetian": lambda u, k, rng: np.arange(u) % k,
@@ -29,7 +29,7 @@ class FoldScheme:
     """The declared scheme for one response's calibration rows. It can be applied afresh to any subset."""
 
     config: FoldsConfig
-    units: Ints
+    specimens: Ints
     seed: int
     given: Ints | None = None  # each row's fold, from a column
     names: tuple[str, ...] = ()  # of those folds
@@ -38,13 +38,13 @@ class FoldScheme:
 
     def assign(self, rows: Ints | None = None) -> Ints:
         """Fold numbers (repeats, len(rows)), from 0."""
-        labels = self.units if self.given is None else self.given
-        units = labels if rows is None else number_by_first_row(labels[rows].tolist())
-        count = int(units.max()) + 1
+        labels = self.specimens if self.given is None else self.given
+        specimens = labels if rows is None else number_by_first_row(labels[rows].tolist())
+        count = int(specimens.max()) + 1
         if not isinstance(self.config, KFolds | RandomFolds):
             if count < 2:
                 raise InputError("folds: all calibration rows fall in one fold. At least two are needed.")
-            return units[None, :]
+            return specimens[None, :]
         if self.config.k > count and not (self.grouped and count > 1):
             raise InputError(
                 f"folds.k is {self.config.k}, but there are only {count} independent samples. "
@@ -52,30 +52,31 @@ class FoldScheme:
             )
         deal, repeats = _K_FOLDS[self.config.method], getattr(self.config, "repeats", 1)
         streams = (generator(self.seed, "folds", repeat) for repeat in range(repeats))
-        return np.array([deal(count, min(self.config.k, count), stream)[units] for stream in streams])
+        return np.array([deal(count, min(self.config.k, count), stream)[specimens] for stream in streams])
 
     def for_refitting(self) -> "FoldScheme":
         """The scheme for checks that redo their work in each fold: this one, unless it has too many folds."""
         if self.assign().max() < MAX_OUTER_FOLDS:
             return self
         text = f"With over {MAX_OUTER_FOLDS} folds, both levels of double CV use 10 venetian folds."
-        units = self.units if self.given is None else self.given
-        return FoldScheme(KFolds(method="venetian", k=10), units, self.seed, notes=(Note("double-cv", text),))
+        labels = self.specimens if self.given is None else self.given
+        ten = KFolds(method="venetian", k=10)
+        return FoldScheme(ten, labels, self.seed, notes=(Note("double-cv", text),))
 
 
 def fold_scheme(block: Block, config: FoldsConfig, seed: int) -> FoldScheme:
-    units, notes = block.units if block.groups is None else block.groups, []
+    specimens, notes = block.specimens if block.groups is None else block.groups, []
     if not isinstance(config, ColumnFolds):
-        if block.groups is not None and getattr(config, "k", 0) > (count := units.max() + 1) > 1:
+        if block.groups is not None and getattr(config, "k", 0) > (count := specimens.max() + 1) > 1:
             notes = [Note("folds", f"There are only {count} groups, so each is a fold of its own.")]
-        return FoldScheme(config, units, seed, notes=tuple(notes), grouped=block.groups is not None)
+        return FoldScheme(config, specimens, seed, notes=tuple(notes), grouped=block.groups is not None)
     cells = block.column(config.column, "folds.column")
     if "" in cells:
         raise InputError(
             f"{block.place(cells.index(''))}, column {config.column}: the fold is empty. Fill it in."
         )
     declared = number_by_first_row(map(label_key, cells))
-    leaders = np.unique(units, return_index=True)[1][units]
+    leaders = np.unique(specimens, return_index=True)[1][specimens]
     given = number_by_first_row(declared[leaders].tolist())
     names = tuple(cells[leaders[row]] for row in np.unique(given, return_index=True)[1])
     if len(moved := np.flatnonzero(declared != declared[leaders])):
@@ -85,4 +86,4 @@ def fold_scheme(block: Block, config: FoldsConfig, seed: int) -> FoldScheme:
             f"starting with {block.place(moved[0])}."
         )
         notes = [Note("folds", text, warning=True)]
-    return FoldScheme(config, units, seed, given, names, tuple(notes))
+    return FoldScheme(config, specimens, seed, given, names, tuple(notes))

@@ -8,7 +8,13 @@ from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.names import find_name, label_key, list_names, name_key, shorten
 from calfold.base.notes import Note
-from calfold.base.units import identical_rows, link_units, number_by_first_row, rows_by_label, unit_means
+from calfold.base.specimens import (
+    identical_rows,
+    link_specimens,
+    number_by_first_row,
+    rows_by_label,
+    specimen_means,
+)
 from calfold.read.dataset import Dataset
 from calfold.split.replicates import nearest_with_equal_references, same_stem
 
@@ -45,8 +51,8 @@ def find_links(dataset: Dataset, groups: tuple[str, ...], duplicates: str, rows:
             links["spectrum"] = np.where(np.isfinite(X.sum(axis=1)), identical_rows(X), -1 - among)
         links[STEM] = same_stem(ids, Y)
         if spectral:
-            units = link_rows(links, among)[1]
-            links[NEAREST] = nearest_with_equal_references(X, Y, units, links.get("group", 0 * among))
+            specimens = link_rows(links, among)[1]
+            links[NEAREST] = nearest_with_equal_references(X, Y, specimens, links.get("group", 0 * among))
     whole = {why: np.arange(len(groups)) + len(groups) * 2 for why in links}
     for why, labels in links.items():
         whole[why][rows] = labels
@@ -56,7 +62,7 @@ def find_links(dataset: Dataset, groups: tuple[str, ...], duplicates: str, rows:
 def link_rows(links: dict[str, Ints], rows: Ints) -> tuple[Ints, Ints]:
     """What stays together among these rows, with their groups and without. No other row may join two."""
     ungrouped = [labels for why, labels in links.items() if why != "group"]
-    return link_units(list(links.values()), rows), link_units(ungrouped, rows)
+    return link_specimens(list(links.values()), rows), link_specimens(ungrouped, rows)
 
 
 def are_large(dataset: Dataset, rows: Ints, groups: Ints, samples: Ints) -> bool:
@@ -67,7 +73,7 @@ def are_large(dataset: Dataset, rows: Ints, groups: Ints, samples: Ints) -> bool
     for y in _references(dataset)[rows].T:
         if (measured := np.isfinite(y)).any():
             labels = number_by_first_row(groups[measured].tolist())
-            if np.var(y[measured] - unit_means(y[measured], labels)[labels]) < 0.1 * np.var(y[measured]):
+            if np.var(y[measured] - specimen_means(y[measured], labels)[labels]) < 0.1 * np.var(y[measured]):
                 return False
     return True
 
@@ -76,10 +82,10 @@ def link_notes(dataset: Dataset, links: dict[str, Ints], rows: Ints) -> Iterator
     """What was linked without being asked for, and copies of a spectrum that disagree."""
     before: list[Ints] = []
     for why, labels in links.items():
-        earlier, units = link_units(before, rows), link_units([*before, labels], rows)
+        earlier, specimens = link_specimens(before, rows), link_specimens([*before, labels], rows)
         before.append(labels)
-        if why in (STEM, NEAREST) and units.max() < earlier.max():
-            found = [rows[each] for each in rows_by_label(units) if np.ptp(earlier[each])]
+        if why in (STEM, NEAREST) and specimens.max() < earlier.max():
+            found = [rows[each] for each in rows_by_label(specimens) if np.ptp(earlier[each])]
             shown = "; ".join(list_names([dataset.samples[row] for row in each], 4) for each in found[:3])
             yield Note(
                 "replicates",

@@ -11,7 +11,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from calfold.base.arrays import Floats, Ints
-from calfold.base.units import join_pairs, link_units, number_by_first_row, rows_by_label, unit_means
+from calfold.base.specimens import (
+    join_pairs,
+    link_specimens,
+    number_by_first_row,
+    rows_by_label,
+    specimen_means,
+)
 
 _CHANCE = 1e-3
 _PARTS = re.compile(r"\d+|[^\W\d_]+")
@@ -26,7 +32,7 @@ def same_stem(ids: Sequence[str], Y: Floats) -> Ints:
     for stems in _stems(ids):
         if stems.max() + 1 < len(ids):
             links += [_sharing(stems, y, _CHANCE / Y.shape[1]) for y in Y.T]
-    return link_units(links, np.arange(len(ids)))
+    return link_specimens(links, np.arange(len(ids)))
 
 
 def _stems(ids: Sequence[str]) -> Iterator[Ints]:
@@ -62,20 +68,20 @@ def _sharing(stems: Ints, y: Floats, level: float) -> Ints:
     return np.where((agree | mistyped)[stems], stems + len(y), np.arange(len(y)))
 
 
-def nearest_with_equal_references(X: Floats, Y: Floats, units: Ints, groups: Ints) -> Ints:
+def nearest_with_equal_references(X: Floats, Y: Floats, specimens: Ints, groups: Ints) -> Ints:
     """A label shared by rows with equal references whose spectra are each other's nearest.
 
-    `units` are the rows that are linked already. No link is made between two of the `groups`.
+    `specimens` are the rows that are linked already. No link is made between two of the `groups`.
     """
-    first = np.unique(units, return_index=True)[1]
+    first = np.unique(specimens, return_index=True)[1]
     usable = np.flatnonzero(np.isfinite(Y[first]).any(axis=1) & np.isfinite(X.sum(axis=1))[first])
     references = np.column_stack([groups, np.nan_to_num(Y, nan=np.inf)])[first[usable]]
     _, levels, sizes = np.unique(references, axis=0, return_inverse=True, return_counts=True)
     labels = np.arange(len(first))
     if len(sizes) >= _FEWEST_LEVELS and sizes.max() > 1:
-        shapes = unit_means(_shapes(X), units)[usable]
+        shapes = specimen_means(_shapes(X), specimens)[usable]
         labels[usable] = len(first) + _near(shapes, levels, sizes)
-    return labels[units]
+    return labels[specimens]
 
 
 def _near(shapes: Floats, levels: Ints, sizes: Ints) -> Ints:

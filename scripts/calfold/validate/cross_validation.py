@@ -11,7 +11,7 @@ from calfold.base.errors import InputError
 from calfold.base.names import list_names
 from calfold.base.notes import Note
 from calfold.base.parts import WHOLE, Part
-from calfold.base.units import rows_by_label
+from calfold.base.specimens import rows_by_label
 from calfold.config.study import CRITERIA, Selection
 from calfold.engine.least_squares import aliased_columns
 from calfold.methods.method import Setting
@@ -131,7 +131,7 @@ def choose(
 def _where_possible(model: Model, choice: Choice, folds: Ints) -> Floats:
     """The predictions of a model that led nothing: NaN in just the folds that allow no fit."""
     trials = [Trial(slice(None), model.z[:, None], rows_by_label(labels)) for labels in folds]
-    found = out_of_fold(model, {0: model.chains[choice.chain]}, model.X, model.axis, model.units, trials)
+    found = out_of_fold(model, {0: model.chains[choice.chain]}, model.X, model.axis, model.specimens, trials)
     return model.transform.inverse(np.array([predictions[:, 0, 0] for *_, predictions in found]))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from calfold.base.arrays import Floats
-from calfold.base.units import identical_rows
+from calfold.base.specimens import identical_rows
 from calfold.methods.aliases import two_level_signs
 from calfold.methods.design import Design
 from calfold.methods.surface import Surface

@@ -9,7 +9,7 @@ from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.notes import Note
 from calfold.base.parts import WHOLE, Part
-from calfold.base.units import rows_by_label
+from calfold.base.specimens import rows_by_label
 from calfold.config.study import Selection
 from calfold.engine.layout import other_rows
 from calfold.preprocessing.chain import apply_chain

@@ -46,8 +46,8 @@ class Model:
     passed_over: dict[str, str]  # the members that these rows cannot support, and why
 
     @property
-    def units(self) -> Ints:
-        return self.block.units
+    def specimens(self) -> Ints:
+        return self.block.specimens
 
     @property
     def transform(self) -> Transform:
@@ -77,7 +77,7 @@ class Model:
 
     def fit_chains(self, chains: Sequence[Chain], rows: Rows = EVERY) -> Iterator[FittedChain]:
         scale = self.method.autoscales
-        return fit_chains(chains, self.X[rows], self.axis, self.z[rows], self.units[rows], scale)
+        return fit_chains(chains, self.X[rows], self.axis, self.z[rows], self.specimens[rows], scale)
 
     def fit_chain(self, chain: int, rows: Rows = EVERY) -> FittedChain:
         return next(self.fit_chains([self.chains[chain]], rows))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.base.arrays import Floats, Ints
-from calfold.base.units import identical_rows, rows_by_label
+from calfold.base.specimens import identical_rows, rows_by_label
 from calfold.engine.layout import even_slices, other_rows
 from calfold.preprocessing.axis import Axis
 from calfold.preprocessing.chain import fit_step
@@ -29,7 +29,7 @@ class Trial:
 
 
 def out_of_fold(
-    model: Model, chains: Mapping[int, Chain], X: Floats, axis: Axis, units: Ints, trials: Sequence[Trial]
+    model: Model, chains: Mapping[int, Chain], X: Floats, axis: Axis, specimens: Ints, trials: Sequence[Trial]
 ) -> Iterator[tuple[int, int, Floats]]:
     """(chain, trial, predictions (n, m, settings)). A chain's trials come in their order."""
     branches: dict[Step | None, dict[int, Chain]] = {}
@@ -37,10 +37,10 @@ def out_of_fold(
         branches.setdefault(chain[0] if chain else None, {})[index] = chain[1:]
     for step, rests in branches.items():
         if step is not None and not (STEPS[step.name].learn or STEPS[step.name].select):
-            yield from out_of_fold(model, rests, *fit_step(step, X, axis).apply(X, axis), units, trials)
+            yield from out_of_fold(model, rests, *fit_step(step, X, axis).apply(X, axis), specimens, trials)
             continue
         for number, trial in enumerate(trials):
-            own, first = (X[trial.rows], units[trial.rows], trial), next(iter(rests))
+            own, first = (X[trial.rows], specimens[trial.rows], trial), next(iter(rests))
             if step is None:
                 yield first, number, model.method.cross_validate(own[0], trial.Y, trial.folds, model.settings)
             elif STEPS[step.name].select:
@@ -54,7 +54,7 @@ def out_of_fold(
 
 
 def _learning_in_folds(
-    model: Model, step: Step, rests: Mapping[int, Chain], axis: Axis, X: Floats, units: Ints, trial: Trial
+    model: Model, step: Step, rests: Mapping[int, Chain], axis: Axis, X: Floats, specimens: Ints, trial: Trial
 ) -> Iterator[tuple[int, Floats]]:
     shape = (*trial.Y.shape, len(model.settings))
     indices, at_once = list(rests), max(1, _BUFFER // int(np.prod(shape)))
@@ -71,7 +71,7 @@ def _learning_in_folds(
             train, alone = other_rows(held, len(X)), Trial(slice(None), trial.Y[:, each], [held])
             fitted = fit_step(step, X[train], axis, alone.Y[train, 0])
             applied = fitted.apply(X, axis)  # named, so that its memory serves the next fold
-            for index, _, predictions in out_of_fold(model, left, *applied, units, [alone]):
+            for index, _, predictions in out_of_fold(model, left, *applied, specimens, [alone]):
                 gathered[index][held, each] = predictions[held]
         yield from gathered.items()
 
@@ -89,13 +89,13 @@ def _rescaling_in_folds(model: Model, step: Step, rest: Chain, axis: Axis, X: Fl
         return model.method.cross_validate_rescaled(X, Y, trial.folds, model.settings, factors)
 
 
-def _selecting_in_folds(model: Model, step: Step, X: Floats, units: Ints, trial: Trial) -> Floats:
+def _selecting_in_folds(model: Model, step: Step, X: Floats, specimens: Ints, trial: Trial) -> Floats:
     predictions, select = np.full((*trial.Y.shape, len(model.settings)), np.nan), STEPS[step.name].select
     assert select is not None
     scale = model.method.autoscales
     for held in trial.folds:
         train = other_rows(held, len(X))
-        masks = select(X[train], trial.Y[train], units[train], scale, **dict(step.parameters))
+        masks = select(X[train], trial.Y[train], specimens[train], scale, **dict(step.parameters))
         for alike in rows_by_label(identical_rows(masks.astype(float))):
             selected = X.compress(masks[alike[0]], axis=1)
             found = model.method.cross_validate(selected, trial.Y[:, alike], [held], model.settings)

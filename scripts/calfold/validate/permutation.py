@@ -12,7 +12,7 @@ from calfold.base.errors import InputError
 from calfold.base.notes import Note
 from calfold.base.parts import WHOLE, Part
 from calfold.base.randomness import generator
-from calfold.base.units import number_by_first_row, rows_by_label
+from calfold.base.specimens import number_by_first_row, rows_by_label
 from calfold.config.study import Selection
 from calfold.preprocessing.faults import naming_rows
 from calfold.preprocessing.table import STEPS
@@ -24,24 +24,26 @@ from calfold.validate.selection import select
 _BATCH = 2**23  # predictions in one batch of shuffles
 
 
-def shuffles(y: Floats, units: Ints, blocks: Floats, seed: int, numbers: Sequence[int]) -> Iterator[Floats]:
-    """Whole units swap responses, within blocks; only units of one size where y varies inside a unit."""
-    members = rows_by_label(units)
+def shuffles(
+    y: Floats, specimens: Ints, blocks: Floats, seed: int, numbers: Sequence[int]
+) -> Iterator[Floats]:
+    """Whole specimens swap responses, within blocks; only those of one size where y varies inside one."""
+    members = rows_by_label(specimens)
     starts = np.cumsum([0, *map(len, members)])[:-1]
-    in_units = np.concatenate(members)
-    varies = bool((y != y[in_units[starts]][units]).any())
+    in_order = np.concatenate(members)
+    varies = bool((y != y[in_order[starts]][specimens]).any())
     kinds = (tuple(blocks[rows]) if varies else frozenset(blocks[rows]) for rows in members)
     strata = [stratum for stratum in rows_by_label(number_by_first_row(kinds)) if len(stratum) > 1]
     if not strata:
         raise CannotCheck("no two samples are alike enough in size and block to swap their responses.")
-    place = np.zeros(len(y), dtype=np.intp)  # of each row within its unit
+    place = np.zeros(len(y), dtype=np.intp)  # of each row within its specimen
     if varies:
-        place[in_units] = np.arange(len(y)) - starts[units[in_units]]
+        place[in_order] = np.arange(len(y)) - starts[specimens[in_order]]
     for number in numbers:
         rng, donor = generator(seed, "permutation", number), np.arange(len(members))
         for stratum in strata:
             donor[stratum] = rng.permutation(stratum)
-        yield y[in_units[starts[donor[units]] + place]]
+        yield y[in_order[starts[donor[specimens]] + place]]
 
 
 @naming_samples
@@ -75,11 +77,11 @@ def _permuted_rmsecv(model: Model, selection: Selection, numbers: range) -> Floa
     folds = (model.folds.for_refitting() if refits else model.folds).assign()
     blocked = model.design is not None and model.design.factors[-1].block
     blocks = model.inputs[:, -1] if blocked else np.zeros(len(model.y))
-    if (groups := model.block.groups) is not None and groups.max() < model.units.max():
+    if (groups := model.block.groups) is not None and groups.max() < model.specimens.max():
         blocks = blocks * len(groups) + groups  # a season's samples swap among themselves
     size = max(1, model.method.shares_work * _BATCH // (folds.size * len(model.settings)))
-    responses = itertools.chain([model.y], shuffles(model.y, model.units, blocks, model.folds.seed, numbers))
-    rmsecv = []
+    shuffled = shuffles(model.y, model.specimens, blocks, model.folds.seed, numbers)
+    responses, rmsecv = itertools.chain([model.y], shuffled), []
     while batch := list(itertools.islice(responses, size)):
         found = search(model, [(slice(None), np.column_stack(batch), folds)], selection.rule)
         rmsecv += [select(each, selection, model).rmsecv for each in found]

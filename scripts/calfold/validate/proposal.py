@@ -16,7 +16,7 @@ from calfold.validate.model import Model, bind_model, model_inputs
 from calfold.validate.rank import check_rank
 
 SIMPLEST = {"split": {"method": "none"}, "folds": {"method": "loo"}, "models": {"pls": {"method": "pls"}}}
-_FEWEST_TO_HOLD_OUT = 40  # units, so that RMSEP rests on at least ten
+_FEWEST_TO_HOLD_OUT = 40  # specimens, so that RMSEP rests on at least ten
 _FEWEST_FOR_TEN_FOLDS = 30
 _FEWEST_TO_BLEND = 20  # with fewer, the weights would follow chance
 _MOST_TO_REDUCE_SINGLY = 24  # double cross-validation repeats a reduction for each pair of folds
@@ -28,35 +28,35 @@ def propose(given: dict[str, Any], dataset: Dataset, block: str | None = None) -
     config: dict[str, Any] = SIMPLEST | given
     named = dataset.predictors.kind == "named"
 
-    def count_units(split: Split) -> int:
-        return min(len(np.unique(split.calibration.measured(y).units)) for y in dataset.references)
+    def count_specimens(split: Split) -> int:
+        return min(len(np.unique(split.calibration.measured(y).specimens)) for y in dataset.references)
 
     split = split_study(_study(config), dataset)
     # Every run of a design is there for a reason, so none is held out.
     planned = is_planned(split.calibration)
     is_design = planned or (named and all(len(np.unique(column)) <= 5 for column in split.calibration.X.T))
-    if "split" not in given and count_units(split) >= _FEWEST_TO_HOLD_OUT and not is_design:
+    if "split" not in given and count_specimens(split) >= _FEWEST_TO_HOLD_OUT and not is_design:
         held_out = {"split": {"method": "random", "size": 0.25}}
         trial = split_study(_study(config | held_out), dataset)
         if _calibrates_every_level(trial):
             config, split = config | held_out, trial
-    units = count_units(split)
-    if "folds" not in given and units >= _FEWEST_FOR_TEN_FOLDS and not (is_design and units <= 100):
+    specimens = count_specimens(split)
+    if "folds" not in given and specimens >= _FEWEST_FOR_TEN_FOLDS and not (is_design and specimens <= 100):
         config["folds"] = {"method": "venetian", "k": 10}
     if "models" in given:
         return config
     # A design gets the model that it was laid out for: its runs are too few to choose among several.
     for name, model in design_models(split.calibration, block) if planned else ():
         if _suits(config, split, model, share=1, spare=2):
-            if model.get("reduce") and "folds" not in given and units > _MOST_TO_REDUCE_SINGLY:
+            if model.get("reduce") and "folds" not in given and specimens > _MOST_TO_REDUCE_SINGLY:
                 config["folds"] = {"method": "random", "k": 10}
             return config | {"models": {name: model}}
     models = _surfaces(config, split, block, is_design) if named else {}
     if dataset.predictors.levels and not models:
         models = {"linear": {"method": "surface", "degree": 1}}
         _try(config | {"models": models}, split)
-    models, auto = models or {"pls": _pls(config, split, units)}, {"method": "auto"}
-    blends = not is_design and units >= _FEWEST_TO_BLEND and _suits(config, split, auto)
+    models, auto = models or {"pls": _pls(config, split, specimens)}, {"method": "auto"}
+    blends = not is_design and specimens >= _FEWEST_TO_BLEND and _suits(config, split, auto)
     return config | {"models": ({"auto": auto} if blends else {}) | models}
 
 
@@ -94,7 +94,7 @@ def _surfaces(config: dict[str, Any], split: Split, block: str | None, is_design
     return {name: model for name, model in models.items() if _suits(config, split, model)}
 
 
-def _pls(config: dict[str, Any], split: Split, units: int) -> dict[str, Any]:
+def _pls(config: dict[str, Any], split: Split, specimens: int) -> dict[str, Any]:
     predictors = split.calibration.predictors
     p, pls = len(predictors.names), {"method": "pls", "max_components": 1}
     if predictors.kind == "named":
@@ -103,7 +103,7 @@ def _pls(config: dict[str, Any], split: Split, units: int) -> dict[str, Any]:
         chains = [chain for chain in _CHAINS if p >= 30 * len(chain)]
         chains = [chain for chain in chains if _suits(config, split, pls | {"preprocessing": [chain]})]
         pls |= {"preprocessing": chains} if len(chains) > 1 else {}
-    pls["max_components"] = max(1, min(20, p, units // 3))
+    pls["max_components"] = max(1, min(20, p, specimens // 3))
     while True:
         try:
             _try(config | {"models": {"pls": pls}}, split)

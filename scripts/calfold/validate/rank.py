@@ -6,7 +6,7 @@ from calfold.base.arrays import Ints
 from calfold.base.errors import InputError
 from calfold.base.names import list_names
 from calfold.base.randomness import generator
-from calfold.base.units import rows_by_label
+from calfold.base.specimens import rows_by_label
 from calfold.engine.least_squares import aliased_columns
 from calfold.methods.latent import TooManyComponents
 from calfold.preprocessing.chain import apply_chain, selects

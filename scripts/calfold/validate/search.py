@@ -7,7 +7,7 @@ import numpy as np
 
 from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
-from calfold.base.units import rows_by_label
+from calfold.base.specimens import rows_by_label
 from calfold.config.study import CRITERIA
 from calfold.engine.least_squares import aliased_columns
 from calfold.metrics.definitions import information_criteria
@@ -43,7 +43,7 @@ class Scores:
     score: float  # what it leads by: its lowest RMSECV, or its criterion; infinite if none could be scored
     predictions: Floats  # (repeats, n, settings) of that chain
     y: Floats
-    units: Ints
+    specimens: Ints
     members: tuple[tuple[str, Choice, float], ...] = ()
     passed_over: tuple[str, ...] = ()
     baseline: Floats | None = None  # (repeats, n): of a blend's first member alone
@@ -63,7 +63,7 @@ def search(
     for rows, Y, folds in sets:
         trials += [Trial(rows, model.transform.forward(Y), rows_by_label(labels)) for labels in folds]
         leaders += [_Leaders(model, rows, Y, len(folds), rule)] * len(folds)
-    for chain, trial, predictions in out_of_fold(model, wanted, model.X, model.axis, model.units, trials):
+    for chain, trial, predictions in out_of_fold(model, wanted, model.X, model.axis, model.specimens, trials):
         leaders[trial].enter(chain, model.transform.inverse(predictions))
     return [scores for each in dict.fromkeys(leaders) for scores in each.scores()]
 
@@ -107,7 +107,7 @@ def _weigh(
     weights = model.method.weigh(P.reshape(-1, P.shape[2]), np.tile(z, len(P)))
     members = tuple(zip(names, choices, weights.tolist(), strict=True))
     rmsecv = float(np.sqrt(np.square(y - blended).mean()))
-    scores = Scores(np.array([[rmsecv]]), 0, rmsecv, blended[:, :, None], y, model.units[rows], members)
+    scores = Scores(np.array([[rmsecv]]), 0, rmsecv, blended[:, :, None], y, model.specimens[rows], members)
     return replace(scores, baseline=stacked[baseline_index(members)])
 
 
@@ -121,7 +121,7 @@ class _Leaders:
 
     def __init__(self, model: Model, rows: Rows, Y: Floats, repeats: int, rule: str) -> None:
         (n, m), settings = Y.shape, len(model.settings)
-        self.Y, self.units = Y, model.units[rows]
+        self.Y, self.specimens = Y, model.specimens[rows]
         self.rmsecv = np.full((m, len(model.chains), settings), np.nan)
         self.chain, self.score = np.zeros(m, dtype=np.intp), np.full(m, np.inf)
         self.predictions = np.full((m, repeats, n, settings), np.nan)
@@ -146,7 +146,7 @@ class _Leaders:
 
     def scores(self) -> list[Scores]:
         fields = self.rmsecv, self.chain.tolist(), self.score.tolist(), self.predictions, self.Y.T
-        return [Scores(*own, self.units) for own in zip(*fields, strict=True)]
+        return [Scores(*own, self.specimens) for own in zip(*fields, strict=True)]
 
 
 def is_tie(a: Floats | float, b: Floats | float) -> np.ndarray:
@@ -163,7 +163,9 @@ def criteria(model: Model, rows: Rows, y: Floats) -> dict[str, Floats]:
     """AIC and BIC of a least-squares model on the fitted scale, for each chain; NaN without full rank."""
     z = model.transform.forward(y)
     values = np.full((len(model.chains), 2), np.nan)
-    fits = fit_chains(model.chains, model.X[rows], model.axis, z, model.units[rows], model.method.autoscales)
+    fits = fit_chains(
+        model.chains, model.X[rows], model.axis, z, model.specimens[rows], model.method.autoscales
+    )
     for chain, (_, X) in enumerate(fits):
         if not aliased_columns(X):
             rss = float(np.square(z - model.method.fitted_values(X, z, model.settings)[:, 0]).sum())

@@ -8,7 +8,7 @@ import numpy as np
 
 from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.randomness import generator
-from calfold.base.units import number_by_first_row, unit_sums
+from calfold.base.specimens import number_by_first_row, specimen_sums
 from calfold.config.study import CRITERIA, Selection
 from calfold.validate.model import Model
 from calfold.validate.search import Choice, Scores, first_lowest
@@ -22,7 +22,7 @@ class _Curve:
 
     errors: Floats  # (repeats, n, settings)
     rmsecv: Floats
-    units: Ints
+    specimens: Ints
     alpha: float | None
     seed: int
 
@@ -30,20 +30,20 @@ class _Curve:
 def _one_sigma(curve: _Curve) -> Bools:
     """As in R pls: within one standard error of the lowest RMSECV."""
     deviations = np.sqrt(curve.errors.var(axis=1, ddof=1).mean(axis=0))
-    return curve.rmsecv - deviations / np.sqrt(curve.units.max() + 1) < curve.rmsecv[-1]
+    return curve.rmsecv - deviations / np.sqrt(curve.specimens.max() + 1) < curve.rmsecv[-1]
 
 
 def _f_test(curve: _Curve) -> Bools:
     """Haaland and Thomas (1988): PRESS / lowest PRESS is below the 1 − α quantile of F(n, n)."""
     from scipy.special import fdtri
 
-    n = curve.units.max() + 1
+    n = curve.specimens.max() + 1
     return curve.rmsecv**2 < fdtri(n, n, 1 - (curve.alpha or 0.25)) * curve.rmsecv[-1] ** 2
 
 
 def _randomization(curve: _Curve) -> Bools:
-    """van der Voet (1994): a one-sided sign-flip test of each unit's extra squared error."""
-    squares = unit_sums(np.square(curve.errors).sum(axis=0), curve.units)
+    """van der Voet (1994): a one-sided sign-flip test of each specimen's extra squared error."""
+    squares = specimen_sums(np.square(curve.errors).sum(axis=0), curve.specimens)
     extra = squares - squares[:, -1:]
     # Flipping some signs gives a sum at least as large just when the flipped terms add up to at most zero.
     as_large = (_flips(len(extra), curve.seed) @ extra <= 0).sum(axis=0)
@@ -51,8 +51,8 @@ def _randomization(curve: _Curve) -> Bools:
 
 
 @lru_cache(maxsize=1)
-def _flips(units: int, seed: int) -> Floats:
-    flips = generator(seed, "randomization").integers(2, size=(_SIGN_FLIPS, units), dtype=np.int8)
+def _flips(specimens: int, seed: int) -> Floats:
+    flips = generator(seed, "randomization").integers(2, size=(_SIGN_FLIPS, specimens), dtype=np.int8)
     return flips.astype(float)
 
 
@@ -71,8 +71,8 @@ def select(scores: Scores, selection: Selection, model: Model) -> Choice:
     setting = first_lowest(rmsecv)
     if model.method.order and setting > 0 and selection.rule in PARSIMONY:
         errors = scores.y[:, None] - scores.predictions[:, :, : setting + 1]
-        units = number_by_first_row(scores.units.tolist())
-        curve = _Curve(errors, rmsecv[: setting + 1], units, selection.alpha, model.folds.seed)
+        specimens = number_by_first_row(scores.specimens.tolist())
+        curve = _Curve(errors, rmsecv[: setting + 1], specimens, selection.alpha, model.folds.seed)
         allowed = PARSIMONY[selection.rule](curve) & np.isfinite(curve.rmsecv)
         setting = int(allowed.argmax()) if allowed.any() else setting
     score = scores.score if selection.rule in CRITERIA else rmsecv[setting]

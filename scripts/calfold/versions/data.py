@@ -38,7 +38,7 @@ def _write_data(study: Study, dataset: Dataset, split: Split, folder: Path) -> N
     write_dataset(dataset, study.data, folder, **further)
     roster = replace(split.roster, notes=split.roster.shown_notes(study.split.sealed))
     document = {"roster": asdict(roster)} | {
-        name: {"rows": block.rows, "units": block.units, "groups": block.groups}
+        name: {"rows": block.rows, "units": block.specimens, "groups": block.groups}
         for name, block in (("calibration", split.calibration), ("prediction", split.prediction))
     }
     (folder / "split.json").write_text(json.dumps(document, default=np.ndarray.tolist), encoding="utf-8")

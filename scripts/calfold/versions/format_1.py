@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from calfold.base.errors import InputError
-from calfold.base.units import link_units
+from calfold.base.specimens import link_specimens
 from calfold.methods.study import Study
 from calfold.read.dataset import Predictors
 from calfold.read.stored import as_tuples
@@ -61,7 +61,9 @@ def read_split(
     reasons = {
         row: samples["note"][row] for row in np.setdiff1d(range(count), np.concatenate(blocks)).tolist()
     }
-    calibration, prediction = (make_block(dataset, rows, link_units(links, rows), None) for rows in blocks)
+    calibration, prediction = (
+        make_block(dataset, rows, link_specimens(links, rows), None) for rows in blocks
+    )
     return Split(calibration, prediction, Roster(dataset.samples, tuple(samples["group"]), reasons, ()))
 
 

@@ -1,4 +1,4 @@
-"""Units: the sets of rows that are one sample, and so stay on one side of every split and fold."""
+"""Specimens: the sets of rows that are one sample. They stay on one side of every split and fold."""
 
 import hashlib
 from collections.abc import Hashable, Iterable, Sequence
@@ -20,8 +20,8 @@ def identical_rows(X: Floats) -> Ints:
     return number_by_first_row(hashlib.sha256((row + 0.0).tobytes()).digest() for row in X)
 
 
-def link_units(links: Sequence[Ints], rows: Ints) -> Ints:
-    """The unit of each of `rows`: rows that share a label in any of `links` are joined, transitively."""
+def link_specimens(links: Sequence[Ints], rows: Ints) -> Ints:
+    """The specimen of each of `rows`: rows that share a label in any of `links` are joined, transitively."""
     pairs: list[tuple[int, int]] = []
     for labels in links:
         _, first, label = np.unique(labels[rows], return_index=True, return_inverse=True)
@@ -51,14 +51,14 @@ def rows_by_label(labels: Ints) -> list[Ints]:
     return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
 
 
-def unit_sums(values: Floats, units: Ints) -> Floats:
-    """values (n, …) summed over the rows of each unit 0, 1, …"""
-    sums = np.zeros((units.max() + 1, *values.shape[1:]))
-    np.add.at(sums, units, values)
+def specimen_sums(values: Floats, specimens: Ints) -> Floats:
+    """values (n, …) summed over the rows of each specimen 0, 1, …"""
+    sums = np.zeros((specimens.max() + 1, *values.shape[1:]))
+    np.add.at(sums, specimens, values)
     return sums
 
 
-def unit_means(values: Floats, units: Ints) -> Floats:
-    means = unit_sums(values, units)
-    means /= np.bincount(units).reshape(-1, *[1] * (values.ndim - 1))
+def specimen_means(values: Floats, specimens: Ints) -> Floats:
+    means = specimen_sums(values, specimens)
+    means /= np.bincount(specimens).reshape(-1, *[1] * (values.ndim - 1))
     return means
