@@ -51,8 +51,10 @@ def test_a_far_cell_is_refused_but_far_formatting_is_not(read, tmp_path):
         read(tmp_path / "stray.xlsx")
 
 
-@pytest.mark.parametrize("repeats", [1, 10**7])
-def test_opendocument(read, tmp_path, repeats):
+@pytest.mark.parametrize(
+    ("repeats", "error"), [(1, ""), (10**7, "limit of 20,000,000 cells"), ("x", "book.ods cannot be read")]
+)
+def test_opendocument(read, tmp_path, repeats, error):
     def cell(value):
         if isinstance(value, str):
             return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
@@ -65,10 +67,10 @@ def test_opendocument(read, tmp_path, repeats):
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
         table = f'<table:table table:name="Data">{rows}</table:table>'
         archive.writestr("content.xml", f"<office:spreadsheet>{table}</office:spreadsheet>")
-    if repeats == 1:
+    if not error:
         assert_array_equal(read(tmp_path / "book.ods").X, [[0.1, 0.2], [0.3, 0.4]])
     else:
-        with pytest.raises(InputError, match="limit of 20,000,000 cells"):
+        with pytest.raises(InputError, match=error):
             read(tmp_path / "book.ods")
 
 

@@ -176,3 +176,22 @@ def test_an_id_column_that_no_row_reaches(write):
     dataset = survey(Source(path=path), Request(["Yield"])).dataset
     assert dataset.predictors.names == ("Time", "Temp") and not dataset.has_id.any()
     assert_array_equal(dataset.references["Yield"], [80.5, 81.5, 82.0, 83.5])
+
+
+@pytest.mark.usefixtures("_either_parser")
+@pytest.mark.parametrize("workbook", [False, True])
+@pytest.mark.parametrize("column", [0, 2, 5])
+def test_a_column_without_a_header_that_fills_late_is_named(read, workbook, column):
+    rows = [line.split(",") for line in table(FAT * 60).splitlines()]
+    for row in rows:
+        row.insert(column, "")
+
+    def dataset():
+        return read({"Data": rows} if workbook else "\n".join(map(",".join, rows)))
+
+    clean = dataset()
+    rows[350][column] = rows[400][column] = "scan again"
+    remarked = dataset()
+    assert_array_equal(remarked.X, clean.X)
+    [note] = set(remarked.notes) ^ set(clean.notes)
+    assert 'row 351: "scan again" stands in a column without a header' in note

@@ -61,7 +61,7 @@ def test_layouts_that_mean_the_same(read, table):
         (",,\n,,\n", {}, "table.csv is empty"),
         (HEADER, {}, "a header but no samples"),
         (bytes(range(256)) * 9, {}, "not a text table"),
-        (b"PK\x03\x04broken", {}, "cannot be read as a workbook"),
+        (b"PK\x03\x04broken", {}, r"cannot be read \(.*Save it again as \.xlsx"),
         (TABLE.replace("fat", "fett"), {"response": "fet"}, 'Did you mean "fett"'),
         (
             TABLE.replace("0.6", "n.d."),

@@ -9,6 +9,7 @@ import numpy as np
 from calfold.base import limits
 from calfold.base.arrays import Floats
 from calfold.base.errors import InputError
+from calfold.base.names import shorten
 from calfold.read.batch import Batch, Fault
 from calfold.read.grid import Cell, Row, Run, cell_text, check_limit, is_filled
 from calfold.read.header import usual_width
@@ -21,18 +22,31 @@ _BATCH_CELLS, _BATCH_ROWS = 250_000, 5_000
 
 def read_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
     """X holds the `numeric` columns, in that order; the `other` columns keep their cells. No summary rows."""
-    return without_summaries(table, numeric, _all_batches(table, numeric, other))
+    unnamed: dict[int, str] = {}
+    for batch in without_summaries(table, numeric, _all_batches(table, numeric, other, unnamed)):
+        batch.notes += tuple(unnamed.values())
+        yield batch
 
 
-def _all_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
+def _all_batches(
+    table: Table, numeric: Sequence[int], other: Sequence[int], notes: dict[int, str]
+) -> Iterator[Batch]:
+    """Adds to `notes` each column that looked empty in the first rows, but is not."""
     ascending = sorted(numeric)
     order = None if ascending == list(numeric) else np.searchsorted(ascending, numeric)
     run = _find_run(table, ascending, other)
     size = min(max(1, _BATCH_CELLS // len(table.names)), _BATCH_ROWS)
-    body = _body(table, run)
+    body, unnamed = _body(table, run), [column for column, name in enumerate(table.names) if not name]
     while rows := list(islice(body, size)):
-        batch = _convert(table, rows, ascending, other, run)
+        batch = _convert(table, rows, ascending, [*other, *unnamed], run)
         batch.X = batch.X if order is None else batch.X[:, order]
+        for column in unnamed:
+            cells = batch.cells.pop(column)
+            if column not in notes and (filled := next(filter(is_filled, cells), None)) is not None:
+                notes[column] = (
+                    f'{table.place(batch.numbers[cells.index(filled)])}: "{shorten(cell_text(filled))}" '
+                    "stands in a column without a header, which was left out."
+                )
         yield batch
 
 
@@ -47,7 +61,7 @@ def join_batches(table: Table, batches: Iterable[Batch], width: int) -> Batch:
         check_limit(table.name, stop * len(batch.cells), limits.MAX_TEXT_CELLS, "cells beside X")
         whole.faults |= {start + index: fault for index, fault in batch.faults.items()}
         whole.numbers += batch.numbers
-        whole.notes += batch.notes
+        whole.notes = tuple(dict.fromkeys(whole.notes + batch.notes))
         for column, cells in batch.cells.items():
             whole.cells.setdefault(column, []).extend(cells)
         if stop > len(X):

@@ -1,16 +1,12 @@
 """Rows of the sheets of an Excel or OpenDocument workbook."""
 
 import datetime
-import zipfile
-import zlib
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import cast
-from xml.parsers.expat import ExpatError
 
 from python_calamine import (
-    CalamineError,
     CalamineSheet,
     CalamineWorkbook,
     CellError,
@@ -23,16 +19,20 @@ from python_calamine import (
 from calfold.base import limits
 from calfold.base.errors import InputError
 from calfold.base.names import find_name
+from calfold.read.formats.failures import reading
 from calfold.read.grid import Cell, Grid, Row, Run, check_limit, is_filled
 from calfold.read.workbook_size import SPAN, check_workbook_size
 
 
 def open_sheets(path: Path, sheet: str | None) -> Iterator[tuple[str, Grid]]:
     """The named sheet, or else every visible one, each with its name."""
-    try:
+    with reading(path.name, "Save it again as .xlsx or CSV."):
         check_workbook_size(path)
-        with path.open("rb") as file:  # by content, since extensions mislead
-            workbook = CalamineWorkbook.from_filelike(file)
+        try:
+            with path.open("rb") as file:  # by content, since extensions mislead
+                workbook = CalamineWorkbook.from_filelike(file)
+        except PasswordError:
+            raise InputError(f"{path.name} has a password. Save a copy without one.") from None
         sheets = [about for about in workbook.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
         if sheet is None:
             names = [about.name for about in sheets if about.visible == SheetVisibleEnum.Visible]
@@ -48,12 +48,6 @@ def open_sheets(path: Path, sheet: str | None) -> Iterator[tuple[str, Grid]]:
             if cells.end:
                 check_limit(title, (cells.end[0] + 1) * (cells.end[1] + 1), limits.MAX_SHEET_CELLS, SPAN)
                 yield name, Grid(title, partial(_rows, cells, merged))
-    except PasswordError:
-        raise InputError(f"{path.name} has a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ExpatError) as error:
-        raise InputError(
-            f"{path.name} cannot be read as a workbook ({error}). Save it again as .xlsx or CSV."
-        ) from None
 
 
 def _rows(sheet: CalamineSheet, merged: dict[tuple[int, int], int], run: Run | None) -> Iterator[Row]:
