@@ -79,6 +79,14 @@ def test_a_killed_run_recovers(command, folder, expected, seed):
     assert_finishes(command, folder, expected)
 
 
+def test_an_opened_version_stays_when_latest_moves(folder, expected):
+    latest = folder / "results/study/latest"
+    opened = open_version(latest)
+    latest.unlink()
+    latest.symlink_to(expected.folder)
+    assert opened.manifest != expected.manifest and not opened.damage()
+
+
 def test_a_write_that_fails_as_on_a_full_disk(command, folder, expected):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))

@@ -105,14 +105,15 @@ def load_models(path: Path) -> list[StoredModel]:
     """A model file, or each response's winner in a version's folder."""
     if not path.is_dir():
         return [load_model(path)]
+    folder = path.resolve()  # a run may move `latest` meanwhile
     try:
-        slug = json.loads((path / "manifest.json").read_bytes())["slugs"]
+        slug = json.loads((folder / "manifest.json").read_bytes())["slugs"]
         responses, models = ({as_text(k): v for k, v in slug[key].items()} for key in ("responses", "models"))
-        with (path / "summary.csv").open(encoding="utf-8", newline="") as file:
+        with (folder / "summary.csv").open(encoding="utf-8", newline="") as file:
             winners = [row for row in csv.DictReader(file) if row["winner"] == "True"]
         files = [f"models/{responses[row['response']]}/{models[row['model']]}.json" for row in winners]
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         files = []
     if not files:
         raise InputError(f"{path} is no version. Name a model file, or a folder such as results/NAME/latest.")
-    return [load_model(path / file) for file in files]
+    return [load_model(folder / file) for file in files]

@@ -61,7 +61,8 @@ def describe_software(manifest: dict[str, Any]) -> dict[str, str]:
 def open_version(folder: Path) -> Version:
     """Refuses a version whose files are not those that its manifest lists."""
     try:
-        version = Version(folder, json.loads((folder / "manifest.json").read_bytes()))
+        target = folder.resolve()  # a run may move `latest` meanwhile
+        version = Version(target, json.loads((target / "manifest.json").read_bytes()))
         check_format(version.manifest["format_version"], folder)
         damage = version.damage()
     except InputError:
