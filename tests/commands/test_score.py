@@ -57,10 +57,10 @@ def test_a_row_of_means_is_named_and_not_scored(run, table):
     assert printed.split("\n\n")[1] == run(table).split("\n\n")[1]
 
 
-def test_repeated_ids_and_groups_form_units(run, table):
+def test_repeated_ids_and_groups_form_samples(run, table):
     table.loc[3, "id"] = "s2"
     assert "24 rows are 23 samples" in run(table)
-    assert "24 rows form 7 units" in run(table, group="lot")
+    assert "24 rows are 7 samples" in run(table, group="lot")
 
 
 @pytest.mark.parametrize("count", [1, 2, 3])

@@ -102,14 +102,14 @@ def test_the_mean_is_predicted_from_training_rows(results):
     assert found["RMSE_against"].item() == pytest.approx(expected)
 
 
-def test_copies_within_a_unit_narrow_no_interval():
+def test_copies_within_a_specimen_narrow_no_interval():
     y, e = np.random.default_rng(0).normal(size=(2, 12))
     for estimate in (lambda y, e, u: rmse_estimate(e, u), lambda y, e, u: mean_estimate(e, u), r2_interval):
         once, thrice = (estimate(y.repeat(k), e.repeat(k), np.arange(12).repeat(k)) for k in (1, 3))
         assert (thrice.lower, thrice.upper) == pytest.approx((once.lower, once.upper))
 
 
-@pytest.mark.parametrize("units", [10, 40, 200])
+@pytest.mark.parametrize("specimens", [10, 40, 200])
 @pytest.mark.parametrize("rows_each", [1, 3])
 def test_intervals_cover(specimens, rows_each):
     for name, share in interval_coverage(specimens, rows_each, draws=1500).items():

@@ -24,7 +24,7 @@ def linked_table(seed):
 
 @pytest.mark.parametrize(("method", "folds"), [*zip(DESIGNED, FOLDS, strict=False), ("random", FOLDS[-1])])
 @pytest.mark.parametrize("seed", range(3))
-def test_a_unit_is_never_on_both_sides(run_study, method, folds, seed):
+def test_a_specimen_is_never_on_both_sides(run_study, method, folds, seed):
     table = linked_table(seed)
     study = config(SMALL, {"group": "plot"}, split={"method": method, "size": 11}, folds=folds, seed=seed)
     samples = run_study(study, {"data.csv": table}).tables["samples"]

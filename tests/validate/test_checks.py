@@ -75,7 +75,7 @@ def test_each_shuffle_repeats_the_selection(run_study):
     assert rows(results, "summary")["permutation_p"].tolist() == [0.25, 0.25]
 
 
-def test_shuffles_swap_whole_units_within_blocks():
+def test_shuffles_swap_whole_specimens_within_blocks():
     specimens, blocks = np.array([0, 1, 0, 1, 2, 3, 4, 4, 5, 5]), np.array([0.0] * 6 + [1.0] * 4)
     seen = {tuple(y) for y in shuffles(np.arange(10.0), specimens, blocks, 0, range(200))}
     pairs, singles, other = [(0, 1, 2, 3), (1, 0, 3, 2)], [(4, 5), (5, 4)], [(6, 7, 8, 9), (8, 9, 6, 7)]
