@@ -13,6 +13,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import calfold
 from calfold.commands.verify import verify
+from calfold.config.data import Data
+from calfold.read.study_data import read_dataset
 from calfold.results.files import write_csv
 from calfold.versions.digests import WORKFLOW_ROOT
 from simulated import config, matrix, spectra
@@ -60,6 +62,12 @@ def test_an_array_has_the_order_of_the_calibration_data(tmp_path):
         model.predict(X[:, 1:])
 
 
+def test_an_array_goes_with_any_index():
+    shuffled = pd.Series(Y, index=np.arange(60)[::-1])
+    result = calfold.calibrate(X, shuffled, models=PLS, checks={"permutations": 0})
+    np.testing.assert_array_equal(result.dataset.references["y"], Y)
+
+
 def test_named_and_categorical_predictors():
     frame = pd.DataFrame({"temp": X[:, 0], "catalyst": list("abc") * 20})
     y = 3 * frame["temp"] + frame["catalyst"].map({"a": 0, "b": 5, "c": 1})
@@ -69,12 +77,41 @@ def test_named_and_categorical_predictors():
     np.testing.assert_allclose(result.model.predict(frame)["prediction"], y)
 
 
+DESIGN = pd.DataFrame({"sample": [f"S{i}" for i in range(60)], "temp": X[:, 0], "kind": list("abc") * 20})
+DESIGN["y"] = Y + DESIGN["kind"].map({"a": 0, "b": 5, "c": 1})
+
+
+@pytest.mark.parametrize(
+    ("changes", "data"),
+    [
+        ({"kind": ["A", " b", "C "]}, {}),
+        ({"kind": ["spilt"]}, {"exclude": {"S0": "spilt"}}),
+        ({"kind": [None]}, {"exclude": {"s0": "not noted"}}),
+        ({"sample": ["unknown", "unknown", "-", None]}, {}),
+        ({"y": [-999, "<0.05", None]}, {"missing": ["-999", "<0.05"]}),
+        ({}, {"by": "kind"}),
+    ],
+)
+def test_a_data_frame_is_read_as_its_file_is(tmp_path, changes, data):
+    table = DESIGN.astype(dict.fromkeys(changes, object))
+    for name, cells in changes.items():
+        table.loc[: len(cells) - 1, name] = cells
+    table.to_csv(path := tmp_path / "table.csv", index=False)
+    data = data | {"responses": {"y": ""}, "predictors": ["temp", "kind"], "categorical": ["kind"]}
+    expected = read_dataset(Data.model_validate(data | {"path": path}))
+    found = calfold.calibrate(table, table["y"], data=data, models={"m": {"method": "ols"}}).dataset
+    assert len(found.predictors.levels["kind"]) == 3
+    np.testing.assert_equal(vars(found), vars(expected))
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ({"y": Y[1:]}, "y has 59 rows"),
         ({"y": ["a", "b"] * 30}, "calfold does regression"),
-        ({"X": np.where(X[3, 4] == X, np.nan, X)}, "row 4 .*column 5"),
+        ({"X": np.where(X[3, 4] == X, np.nan, X)}, "row 4, column 5"),
+        ({"y": [*Y[:-1], -999]}, "-999 in row 60 looks like a code for a missing value"),
+        ({"y": [*Y[:-1], np.inf]}, 'row 60, column y: "inf"'),
         ({"X": X[0]}, "one row per sample"),
         ({"X": TABLE.set_index("sample"), "y": TABLE.set_index("sample")["y"][::-1]}, "different indexes"),
         ({"X": TABLE, "y": TABLE["y"].sample(frac=1, random_state=0)}, "different indexes"),

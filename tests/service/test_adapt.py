@@ -100,6 +100,16 @@ def test_the_command_names_its_sources_and_changes_none(model, table, command, t
     assert again.returncode == 1 and calfold.load_model(tmp_path / "old.json").sha256 == digests[0]
 
 
+def test_references_given_apart_are_read_as_a_column_is(model, table):
+    X, y = table.iloc[100:120, 1:], table["y"][100:120]
+    coded = [-999, *y[1:]]
+    for reference, message in [(coded, "-999 in row 1"), (y[::-1], "different indexes"), (y[1:], "19 rows")]:
+        with pytest.raises(calfold.InputError, match=message):
+            calfold.adapt(model, X, reference=reference)
+    found = calfold.adapt(model, X, reference=coded, missing=[-999]).predict(X)
+    pd.testing.assert_frame_equal(found, calfold.adapt(model, table[101:120]).predict(X))
+
+
 def test_refusals(model, table):
     for arguments, message in [
         ([table[:2]], "Only 2 samples"),

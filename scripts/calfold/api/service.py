@@ -13,6 +13,7 @@ from calfold.calibration.assessment import Calibration
 from calfold.calibration.predicting import predict_frame
 from calfold.calibration.reasons import FAILED, assess_rows
 from calfold.calibration.stored import StoredModel, load_models
+from calfold.read.data_frame import column_beside
 from calfold.read.new_samples import Samples, open_samples
 from calfold.read.options import ReadOptions
 from calfold.read.scans import Scans, read_scans
@@ -70,10 +71,8 @@ def with_references(
     for name in named:
         opened.table.find(name, "the column of references (--reference)")
     scans = read_scans(opened, model.calibration.takes)
-    values = scans.values(reference, missing) if named else np.asarray(reference, dtype=float).ravel()
-    if len(values) != len(scans.X):
-        raise InputError(f"There are {len(values)} references for {len(scans.X)} rows. Give one for each.")
-    return scans, np.where(np.isfinite(values), values, np.nan)
+    given = None if named else column_beside(data, len(scans.X), reference, "reference")
+    return scans, scans.values(reference if named else "reference", list(map(str, np.ravel(missing))), given)
 
 
 def usable_rows(

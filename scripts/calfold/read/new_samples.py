@@ -14,12 +14,12 @@ from calfold.base.names import shorten, suggest_name
 from calfold.config.data import Data
 from calfold.read.batch import Batch, Fault
 from calfold.read.batches import join_batches, read_batches
+from calfold.read.data_frame import frame_batches, frame_table, index_cells
 from calfold.read.dataset import Predictors, level_codes
-from calfold.read.grid import Cell, Grid, Row, cell_text
+from calfold.read.grid import Cell, cell_text
 from calfold.read.ids import find_id, sample_ids, suggest_layout
 from calfold.read.keys import OPTIONS, Keys
 from calfold.read.matching import match_predictors
-from calfold.read.numbers import POINT
 from calfold.read.options import ReadOptions
 from calfold.read.predictors import choose_predictors
 from calfold.read.table import Table, open_table
@@ -118,9 +118,8 @@ def open_samples(
     if not isinstance(data, Path):
         numbered = list(data.columns) == list(range(data.shape[1]))
         by_position = numbered and (predictors is None or predictors.kind == "headerless")
-        table, whole = frame_table(data, by_position), partial(_frame_batches, data)
-        index = () if data.index.dtype.kind in "iu" else _cells(data.index)  # whole numbers are row numbers
-        return Samples(table, whole, options.id, options.interpolate, other, index)
+        table, whole = frame_table(data, by_position, Keys("")), partial(frame_batches, data)
+        return Samples(table, whole, options.id, options.interpolate, other, index_cells(data))
     source = options.source(data)
     named = predictors.names if predictors and predictors.kind == "named" else ()
     wanted = [*named, *other, *filter(None, [source.id])]
@@ -144,30 +143,3 @@ def distinct_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]
         used.add(name)
         found.append(name)
     return found
-
-
-def _frame_batches(frame: "pd.DataFrame", numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
-    import pandas as pd
-
-    chosen = frame.iloc[:, list(numeric)]
-    if len(chosen.select_dtypes(exclude="number").columns):
-        chosen = chosen.apply(pd.to_numeric, errors="coerce")
-    X = chosen.to_numpy(float, na_value=np.nan)
-    bad = ~np.isfinite(X)
-    faults = {
-        row: Fault(numeric[bad[row].argmax()], "this is not a finite number.")
-        for row in np.flatnonzero(bad.any(axis=1)).tolist()
-    }
-    yield Batch(list(range(1, len(X) + 1)), X, {c: _cells(frame.iloc[:, c]) for c in other}, faults)
-
-
-def frame_table(frame: "pd.DataFrame", headerless: bool) -> Table:
-    if frame.empty:
-        raise InputError("The DataFrame is empty. Give it a row for each sample.")
-    head = [Row(number, _cells(row)) for number, row in enumerate(frame.head(8).to_numpy(object), start=1)]
-    headers = tuple("" if headerless else cell_text(name) for name in _cells(frame.columns))
-    return Table(Grid("the DataFrame", lambda run: iter(head)), Keys(""), headers, head, POINT)
-
-
-def _cells(values: Iterable[object]) -> list[Cell]:
-    return [value if isinstance(value, float) else str(value) for value in values]

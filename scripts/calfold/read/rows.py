@@ -47,6 +47,14 @@ class Rows:
     def text(self, column: int) -> tuple[str, ...]:
         return tuple(map(cell_text, self.body.cells[column]))
 
+    def texts(self, columns: Sequence[int]) -> dict[str, tuple[str, ...]]:
+        """By name. A repeated name gets its column's number."""
+        found: dict[str, tuple[str, ...]] = {}
+        for column in columns:
+            name = self.table.names[column]
+            found[f"{name} ({column + 1})" if name in found else name] = self.text(column)
+        return found
+
     def error(self, index: int, column: int | None, text: str) -> InputError:
         return InputError(f"{self.table.place(self.body.numbers[index], self.ids[index], column)}: {text}")
 

@@ -8,6 +8,7 @@ from calfold.base.arrays import Floats, Ints
 from calfold.base.names import name_key
 from calfold.read.batch import Batch
 from calfold.read.dataset import Predictors
+from calfold.read.grid import Cell
 from calfold.read.new_samples import NewSamples, Samples
 from calfold.read.rows import GIVE_AS_MISSING, Rows
 from calfold.read.table import Table
@@ -33,11 +34,12 @@ class Scans(NewSamples):
         sample = self.samples[row] if self.has_id[row] else ""
         return self.table.place(self.numbers[row], sample, self.table.find(name, "column"))
 
-    def values(self, name: str, missing: Sequence[str] = ()) -> Floats:
-        """A column's numbers, with NaN for a missing one."""
-        column = self.table.find(name, "column")
+    def values(self, name: str, missing: Sequence[str] = (), given: Sequence[Cell] | None = None) -> Floats:
+        """The numbers in a column, or in cells `given` under that name, with NaN for a missing one."""
+        table = self.table if given is None else replace(self.table, headers=(name,))
+        column, cells = table.find(name, "column"), self.text(name) if given is None else given
         ids = tuple(sample if known else "" for sample, known in zip(self.samples, self.has_id, strict=True))
-        rows = Rows(self.table, Batch(self.numbers, cells={column: list(self.text(name))}), None, ids, ())
+        rows = Rows(table, Batch(self.numbers, cells={column: list(cells)}), None, ids, ())
         used = [row for row in range(len(ids)) if row not in self.faults]
         return rows.numbers(column, used, missing, GIVE_AS_MISSING)
 

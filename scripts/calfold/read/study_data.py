@@ -29,8 +29,8 @@ _EXCLUDE = "Correct it, or list the sample under data.exclude."
 
 
 @dataclass(frozen=True)
-class _Part:
-    """The data file, or the prediction file."""
+class Part:
+    """The data file, the prediction file, or a DataFrame."""
 
     rows: Rows
     choice: Choice
@@ -62,7 +62,11 @@ def read_dataset(
         if main.rows.numbered and part.rows.numbered:  # each file counts its own rows, so these link nothing
             part = replace(part, rows=replace(part.rows, id_column=None, ids=("",) * len(part.rows)))
         parts.append(part)
+    return join_parts(data, parts, reserved)
 
+
+def join_parts(data: Data, parts: Sequence[Part], reserved: Sequence[str]) -> Dataset:
+    main = parts[0]
     ids = [sample for part in parts for sample in part.rows.ids]
     samples = _name_samples(parts)
     excluded = _exclusions(data, samples)
@@ -78,10 +82,10 @@ def read_dataset(
     for name, what in roles + [(name, "split, fold or block column") for name in reserved]:
         if name is not None:
             find_name(name, metadata, f"{main.rows.table.name}, {what}")
-    check_by(data, metadata)
+    _check_by(data, metadata)
     return Dataset(
         X=X,
-        predictors=with_axis_unit(predictors, data),
+        predictors=_with_axis_unit(predictors, data),
         samples=samples,
         has_id=np.array([bool(sample) for sample in ids]),
         references=references,
@@ -92,7 +96,7 @@ def read_dataset(
     )
 
 
-def check_by(data: Data, metadata: dict[str, tuple[str, ...]]) -> None:
+def _check_by(data: Data, metadata: dict[str, tuple[str, ...]]) -> None:
     cells = metadata[find_name(data.by, metadata, "data.by")] if data.by else ()
     if (count := len(set(map(label_key, cells)))) > MAX_BY_VALUES:
         raise InputError(
@@ -101,7 +105,7 @@ def check_by(data: Data, metadata: dict[str, tuple[str, ...]]) -> None:
         )
 
 
-def with_axis_unit(predictors: Predictors, data: Data) -> Predictors:
+def _with_axis_unit(predictors: Predictors, data: Data) -> Predictors:
     if not data.axis_unit or predictors.kind != "wavelengths":
         return predictors
     unit = standard_unit(data.axis_unit) or data.axis_unit
@@ -143,7 +147,7 @@ def find_responses(table: Table, names: Iterable[str], has_references: bool) -> 
     return {name: column for name, column in found.items() if table.headers[column] or not has_references}
 
 
-def _read_part(data: Data, reserved: Sequence[str], main: _Part | None = None) -> _Part:
+def _read_part(data: Data, reserved: Sequence[str], main: Part | None = None) -> Part:
     """The data file or, given that as `main`, the prediction file."""
     named = data.predictors if isinstance(data.predictors, tuple) else ()
     wanted = [*data.responses, *named, *filter(None, (data.id, data.group, data.by)), *reserved]
@@ -175,15 +179,11 @@ def _read_part(data: Data, reserved: Sequence[str], main: _Part | None = None) -
     others = [column for column in table.columns if column not in not_metadata]
     as_text = [*others, *responses.values(), *choice.categorical.values()]
     rows = read_rows(table, id_column, choice.numeric, as_text)
-    metadata: dict[str, tuple[str, ...]] = {}
-    for column in others:
-        name = table.names[column]
-        metadata[f"{name} ({column + 1})" if name in metadata else name] = rows.text(column)
     start = len(main.rows) if main else 0
-    return _Part(rows, choice, responses, metadata, slice(start, start + len(rows)))
+    return Part(rows, choice, responses, rows.texts(others), slice(start, start + len(rows)))
 
 
-def _name_samples(parts: Sequence[_Part]) -> tuple[str, ...]:
+def _name_samples(parts: Sequence[Part]) -> tuple[str, ...]:
     samples: list[str] = []
     for part in parts:
         prefix = "prediction " if samples else "" if part.rows.id_column is None else "unnamed "
@@ -200,7 +200,7 @@ def _exclusions(data: Data, samples: Sequence[str]) -> dict[int, str]:
     return {row: reasons[sample] for row, sample in enumerate(samples) if sample in reasons}
 
 
-def _assemble_predictors(parts: Sequence[_Part], used: Sequence[bool]) -> tuple[Floats, Predictors]:
+def _assemble_predictors(parts: Sequence[Part], used: Sequence[bool]) -> tuple[Floats, Predictors]:
     predictors = parts[0].choice.predictors
     values = [part.choice.values(part.rows.body.X) for part in parts]
     X = values[0] if len(parts) == 1 else np.concatenate(values)
@@ -220,7 +220,7 @@ def _assemble_predictors(parts: Sequence[_Part], used: Sequence[bool]) -> tuple[
 
 
 def _gather_columns(
-    data: Data, parts: Sequence[_Part], used: Sequence[bool]
+    data: Data, parts: Sequence[Part], used: Sequence[bool]
 ) -> tuple[dict[str, Floats], dict[str, tuple[str, ...]], list[str]]:
     """The references and the metadata, over every file, with notes."""
     joined: dict[str, Floats] = {}
@@ -250,7 +250,7 @@ def _gather_columns(
     return references, metadata, notes
 
 
-def _stack_metadata(parts: Sequence[_Part]) -> dict[str, tuple[str, ...]]:
+def _stack_metadata(parts: Sequence[Part]) -> dict[str, tuple[str, ...]]:
     metadata = dict(parts[0].metadata)
     for part in parts[1:]:
         below = dict(part.metadata)
@@ -261,7 +261,7 @@ def _stack_metadata(parts: Sequence[_Part]) -> dict[str, tuple[str, ...]]:
     return metadata
 
 
-def _notes(data: Data, parts: Sequence[_Part]) -> list[str]:
+def _notes(data: Data, parts: Sequence[Part]) -> list[str]:
     notes = [note for part in parts for note in (*part.rows.notes, *part.choice.notes)]
     main = parts[0].rows
     if data.id is None and main.id_column is not None:
