@@ -3,6 +3,8 @@ import pytest
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 
+from calfold.engine import pls
+from calfold.methods.pls import _degrees_of_freedom
 from calfold.metrics.inference import conformal_half_width
 from simulated import config, matrix, metric, notes, rows, spectra
 
@@ -18,6 +20,19 @@ def test_pls_degrees_of_freedom_are_the_trace_of_the_jacobian(run_study, n, p, c
     trace = sum((fitted(y + step) - fitted(y - step)) @ step for step in 1e-5 * np.eye(n)) / 2e-10
     results = run_study(config({"m": {"method": "pls", "components": components}}), {"data.csv": table})
     assert metric(results, "calibration", "p") == pytest.approx(trace, rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_order_of_the_rows_moves_no_degree_of_freedom(seed):
+    """Centring leaves wide data an axis that holds only rounding error, the more of it the less noise."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(60, 4)) @ rng.normal(size=(4, 80)) + 10.0 ** -(4 + seed / 2) * rng.normal(
+        size=(60, 80)
+    )
+    y = X[:, 0] + rng.normal(size=60)
+    orders = [rng.permutation(60) for _ in range(4)]
+    found = [_degrees_of_freedom(X[rows], y[rows], pls.fit(X[rows], y[rows], 4, False)) for rows in orders]
+    np.testing.assert_allclose(found, found[0], rtol=1e-9)
 
 
 def test_jackknife_and_distances_equal_scikit_learn(run_study):

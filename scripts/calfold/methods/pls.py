@@ -78,8 +78,8 @@ def _degrees_of_freedom(X: Floats, y: Floats, path: Path) -> float | None:
     U, s, _ = np.linalg.svd(Z, full_matrices=False)
     T, ritz, _ = np.linalg.svd(Z @ path.weights[:, used], full_matrices=False)
     z, residual = U.T @ y, U.T @ (y - T @ (T.T @ y))
-    # The quotient is stable where the product over the roots of q is not, but it needs some y along uᵢ.
-    seen = np.abs(z) > 1e-11 * np.linalg.norm(y)
+    # The product over the roots of q is stable below the smallest, and the quotient needs some y along uᵢ.
+    seen = (s > ritz[-1]) & (np.abs(z) > 1e-11 * np.linalg.norm(y))
     q = np.divide(residual, z, out=np.empty_like(z), where=seen)
     q[~seen] = np.prod(1 - np.square(s[~seen, None] / ritz), axis=1)
     h = np.square(U.T @ T).sum(axis=1)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from calfold.base.cells import as_text
 from calfold.base.errors import InputError
 from calfold.base.specimens import link_specimens
 from calfold.methods.study import Study
@@ -35,6 +36,13 @@ def not_recomputed(study: Study, folds: int) -> dict[str, tuple[str, ...] | None
     if folds > MAX_OUTER_FOLDS:  # its shuffles always took the declared folds
         skipped |= {"permutations": None, "summary": ("permutation_p",)}
     return skipped
+
+
+def recomputed_metrics(metrics: pd.DataFrame, study: Study) -> pd.DataFrame:
+    """Its intervals had one width, and its effective p could be off in the sixth digit."""
+    exact = [as_text(name) for name, method in study.models.items() if method.least_squares]
+    from_p = metrics["metric"].isin(["p", "R2_adj", "AIC", "BIC"]) & ~metrics["model"].isin(exact)
+    return metrics[(metrics["metric"] != "coverage") & ~from_p]
 
 
 def read_split(

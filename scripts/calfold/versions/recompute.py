@@ -14,7 +14,7 @@ from calfold.results.files import model_path, write_csv
 from calfold.results.results import Results
 from calfold.split.block import Block, Split
 from calfold.validate.model import model_inputs
-from calfold.versions.format_1 import not_recomputed
+from calfold.versions.format_1 import not_recomputed, recomputed_metrics
 from calfold.versions.stored import Version, read_table
 
 TOLERANCE = 1e-6
@@ -61,7 +61,7 @@ def _tables(version: Version, results: Results, split: Split) -> Iterator[Differ
         if first_format:
             skipped += [*columns, *again.columns.difference(stored.columns)]
             if name == "metrics":
-                stored, again = (each[each["metric"] != "coverage"] for each in (stored, again))
+                stored, again = (recomputed_metrics(each, results.study) for each in (stored, again))
         stored, again = (each.drop(columns=skipped, errors="ignore") for each in (stored, again))
         yield _compare(name, stored, again, split)
 
