@@ -31,6 +31,8 @@ def not_recomputed(study: Study, folds: int) -> dict[str, tuple[str, ...] | None
         "anova": None,
         "optimum": None,
     }
+    if not all(method.least_squares for method in study.models.values()):  # it follows from the effective p
+        skipped["diagnostics"] = ("flag", "studentized_residual")
     if study.data.group:  # its tests pooled the errors within and between groups
         skipped["coefficients"] = ("standard_error", "lower", "upper", "p_value", "interval")
     if folds > MAX_OUTER_FOLDS:  # its shuffles always took the declared folds
