@@ -64,8 +64,9 @@ def test_an_array_has_the_order_of_the_calibration_data(tmp_path):
 
 def test_an_array_goes_with_any_index():
     shuffled = pd.Series(Y, index=np.arange(60)[::-1])
-    result = calfold.calibrate(X, shuffled, models=PLS, checks={"permutations": 0})
-    np.testing.assert_array_equal(result.dataset.references["y"], Y)
+    for y in (shuffled, {"y": shuffled}):
+        result = calfold.calibrate(X, y, models=PLS, checks={"permutations": 0})
+        np.testing.assert_array_equal(result.dataset.references["y"], Y)
 
 
 def test_named_and_categorical_predictors():

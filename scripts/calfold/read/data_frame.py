@@ -43,7 +43,7 @@ def columns_beside(X: Any, rows: int, values: Any, name: str) -> dict[str, list[
     """An argument with one or more values for each row of X. Columns without names take its `name`."""
     import pandas as pd
 
-    table = pd.DataFrame(values if np.ndim(values) else [values])
+    table = pd.DataFrame([values] if np.isscalar(values) else values)
     if len(table) != rows:
         raise InputError(f"{name} has {len(table)} rows, but there are {rows} samples. Give one for each.")
     # Rows go by position, so labelled rows in another order are a mistake.
@@ -63,7 +63,7 @@ def column_beside(X: Any, rows: int, values: Any, name: str) -> list[Cell]:
 
 
 def index_cells(frame: "pd.DataFrame") -> list[Cell]:
-    """None for an index of whole numbers, which is what is left of another table's row numbers."""
+    """Empty for an index of whole numbers, which is what is left of another table's row numbers."""
     return [] if frame.index.dtype.kind in "iu" else _column_cells(frame.index.to_flat_index())
 
 
