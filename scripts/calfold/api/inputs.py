@@ -12,7 +12,14 @@ from calfold.base.errors import InputError
 from calfold.base.names import find_name, list_names
 from calfold.config.data import Data
 from calfold.methods.study import Study, study_from_mapping
-from calfold.read.data_frame import column_beside, columns_beside, frame_batches, frame_table, index_cells
+from calfold.read.data_frame import (
+    column_beside,
+    columns_beside,
+    frame_batches,
+    frame_table,
+    has_numbered_columns,
+    index_cells,
+)
 from calfold.read.dataset import Dataset, Predictors
 from calfold.read.grid import Cell, cell_text
 from calfold.read.ids import find_id, sample_ids
@@ -66,7 +73,7 @@ def _dataset(
     labels: dict[str, list[Cell]],
 ) -> Dataset:
     """`kept` names the study's columns of labels. X holds those that are not among `labels`."""
-    table = frame_table(frame, list(frame.columns) == list(range(frame.shape[1])), DATA)
+    table = frame_table(frame, has_numbered_columns(frame), DATA)
     named = data.predictors if isinstance(data.predictors, tuple) else ()
     factors = {table.find(name, "data.predictors") for name in named}
     in_X = set(find_responses(table, references, False).values())

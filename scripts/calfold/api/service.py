@@ -71,8 +71,10 @@ def with_references(
     for name in named:
         opened.table.find(name, "the column of references (--reference)")
     scans = read_scans(opened, model.calibration.takes)
-    given = None if named else column_beside(data, len(scans.X), reference, "reference")
-    return scans, scans.values(reference if named else "reference", list(map(str, np.ravel(missing))), given)
+    marks = list(map(str, np.ravel(missing)))
+    if named:
+        return scans, scans.values(reference, marks)
+    return scans, scans.values("reference", marks, column_beside(data, len(scans.X), reference, "reference"))
 
 
 def usable_rows(

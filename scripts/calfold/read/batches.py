@@ -22,32 +22,31 @@ _BATCH_CELLS, _BATCH_ROWS = 250_000, 5_000
 
 def read_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
     """X holds the `numeric` columns, in that order; the `other` columns keep their cells. No summary rows."""
-    unnamed: dict[int, str] = {}
-    for batch in without_summaries(table, numeric, _all_batches(table, numeric, other, unnamed)):
-        batch.notes += tuple(unnamed.values())
-        yield batch
+    return without_summaries(table, numeric, _all_batches(table, numeric, other))
 
 
-def _all_batches(
-    table: Table, numeric: Sequence[int], other: Sequence[int], notes: dict[int, str]
-) -> Iterator[Batch]:
-    """Adds to `notes` each column that looked empty in the first rows, but is not."""
+def _all_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
     ascending = sorted(numeric)
     order = None if ascending == list(numeric) else np.searchsorted(ascending, numeric)
     run = _find_run(table, ascending, other)
     size = min(max(1, _BATCH_CELLS // len(table.names)), _BATCH_ROWS)
-    body, unnamed = _body(table, run), [column for column, name in enumerate(table.names) if not name]
+    body, empty = _body(table, run), [column for column, name in enumerate(table.names) if not name]
     while rows := list(islice(body, size)):
-        batch = _convert(table, rows, ascending, [*other, *unnamed], run)
+        batch = _convert(table, rows, ascending, [*other, *empty], run)
         batch.X = batch.X if order is None else batch.X[:, order]
-        for column in unnamed:
-            cells = batch.cells.pop(column)
-            if column not in notes and (filled := next(filter(is_filled, cells), None)) is not None:
-                notes[column] = (
-                    f'{table.place(batch.numbers[cells.index(filled)])}: "{shorten(cell_text(filled))}" '
-                    "stands in a column without a header, which was left out."
-                )
+        notes = {column: _note_on_filled(table, batch.numbers, batch.cells.pop(column)) for column in empty}
+        batch.notes = tuple(filter(None, notes.values()))
+        empty = [column for column in empty if not notes[column]]
         yield batch
+
+
+def _note_on_filled(table: Table, numbers: Sequence[int], cells: Sequence[Cell]) -> str:
+    """For a column that looked empty in the first rows, if it is not."""
+    for number, cell in zip(numbers, cells, strict=True):
+        if is_filled(cell):
+            place, text = table.place(number), shorten(cell_text(cell))
+            return f'{place}: "{text}" stands in a column without a header, which was left out.'
+    return ""
 
 
 def join_batches(table: Table, batches: Iterable[Batch], width: int) -> Batch:
@@ -61,7 +60,7 @@ def join_batches(table: Table, batches: Iterable[Batch], width: int) -> Batch:
         check_limit(table.name, stop * len(batch.cells), limits.MAX_TEXT_CELLS, "cells beside X")
         whole.faults |= {start + index: fault for index, fault in batch.faults.items()}
         whole.numbers += batch.numbers
-        whole.notes = tuple(dict.fromkeys(whole.notes + batch.notes))
+        whole.notes += batch.notes
         for column, cells in batch.cells.items():
             whole.cells.setdefault(column, []).extend(cells)
         if stop > len(X):

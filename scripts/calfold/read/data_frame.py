@@ -16,6 +16,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+def has_numbered_columns(frame: "pd.DataFrame") -> bool:
+    """As a DataFrame made from an array has."""
+    return list(frame.columns) == list(range(frame.shape[1]))
+
+
 def frame_table(frame: "pd.DataFrame", headerless: bool, keys: Keys) -> Table:
     if frame.empty:
         raise InputError("The DataFrame is empty. Give it a row for each sample.")

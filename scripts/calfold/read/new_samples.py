@@ -14,7 +14,7 @@ from calfold.base.names import shorten, suggest_name
 from calfold.config.data import Data
 from calfold.read.batch import Batch, Fault
 from calfold.read.batches import join_batches, read_batches
-from calfold.read.data_frame import frame_batches, frame_table, index_cells
+from calfold.read.data_frame import frame_batches, frame_table, has_numbered_columns, index_cells
 from calfold.read.dataset import Predictors, level_codes
 from calfold.read.grid import Cell, cell_text
 from calfold.read.ids import find_id, sample_ids, suggest_layout
@@ -116,8 +116,7 @@ def open_samples(
     """`predictors` are those expected, if any. A DataFrame's columns are matched as a file's are."""
     options = options or ReadOptions()
     if not isinstance(data, Path):
-        numbered = list(data.columns) == list(range(data.shape[1]))
-        by_position = numbered and (predictors is None or predictors.kind == "headerless")
+        by_position = has_numbered_columns(data) and (predictors is None or predictors.kind == "headerless")
         table, whole = frame_table(data, by_position, Keys("")), partial(frame_batches, data)
         return Samples(table, whole, options.id, options.interpolate, other, index_cells(data))
     source = options.source(data)

@@ -34,12 +34,13 @@ _Pattern = tuple[str, ...]
 
 
 def without_summaries(table: Table, numeric: Sequence[int], batches: Iterator[Batch]) -> Iterator[Batch]:
-    """The same rows in the same order, less the summaries. The last batch has a note that names them."""
+    """The same rows in the same order, less the summaries. The last batch has all notes, and names them."""
     pending = next(batches, None)
     if pending is None:
         return
-    search = _Search(table, numeric, pending)
+    search, notes = _Search(table, numeric, pending), pending.notes
     for batch in batches:
+        notes += batch.notes
         if len(pending) > 2 * _BLOCK:
             samples, stop = search.samples(pending, len(pending) - _BLOCK)
             yield pending.take(samples)
@@ -49,7 +50,8 @@ def without_summaries(table: Table, numeric: Sequence[int], batches: Iterator[Ba
     search.check_top()
     if search.left_out:
         names = list_names(search.left_out, 100)
-        last.notes = (f"Left out of {table.name}, as summaries of the rows above them: {names}.",)
+        notes = (f"Left out of {table.name}, as summaries of the rows above them: {names}.", *notes)
+    last.notes = notes
     yield last
 
 
