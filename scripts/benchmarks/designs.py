@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from calfold.api.calibrate import calibrate
-from calfold.experiments.layouts import Factor, Request
-from calfold.experiments.sheet import plan_runs
+from calfold.designs.plan.layouts import Factor, Request
+from calfold.designs.plan.sheet import plan_runs
 
 
 def main() -> None:

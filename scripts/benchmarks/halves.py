@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from calfold.calibration.final import fit_model
 from calfold.config.data import Data
 from calfold.config.split import KFolds, SizedSplit
 from calfold.config.study import Selection
+from calfold.designs.analyse.fit import fit_model
 from calfold.methods.pls import Pls
 from calfold.read.study_data import read_dataset
 from calfold.split.blocks import split_dataset

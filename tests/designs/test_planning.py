@@ -6,10 +6,10 @@ import pytest
 import yaml
 
 from calfold.base.errors import InputError
-from calfold.experiments.layouts import Factor, Request
-from calfold.experiments.sheet import plan_runs
+from calfold.designs.analyse.aliases import find_aliases
+from calfold.designs.plan.layouts import Factor, Request
+from calfold.designs.plan.sheet import plan_runs
 from calfold.figures.design import drawings
-from calfold.methods.aliases import find_aliases
 from calfold.results.findings import all_findings
 from simulated import NO_CHECKS
 

@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 from benchmarks.halves import rates
+from calfold.base.rounding import estimate
 from calfold.calibration.limits import t2_limit
-from calfold.results.rounding import estimate
 from simulated import config, matrix, metric, notes, rows, spectra
 
 DOUBLE = {"permutations": 0}

@@ -2,7 +2,7 @@ import pytest
 import xlsxwriter
 
 from calfold.config.data import Data
-from calfold.read import grid
+from calfold.read.cells import grid
 from calfold.read.study_data import read_dataset
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from calfold.base.errors import InputError
-from calfold.read.interpolation import find_interpolation
-from calfold.read.keys import OPTIONS
+from calfold.read.cells.interpolation import find_interpolation
+from calfold.read.cells.keys import OPTIONS
 
 AXIS = np.arange(900.0, 1000, 2)
 

@@ -9,9 +9,9 @@ from numpy.testing import assert_array_equal
 
 from calfold.base.errors import InputError
 from calfold.config.source import Source
-from calfold.read.keys import OPTIONS
+from calfold.read.cells.keys import OPTIONS
 from calfold.read.new_samples import read_new_samples
-from calfold.read.table import open_table
+from calfold.read.tables.table import open_table
 
 
 def wide(rng, n=6, p=24):

@@ -6,12 +6,12 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from calfold.base.errors import InputError
-from calfold.read import batches
-from calfold.read.columns import read_columns
 from calfold.read.dataset import Predictors
+from calfold.read.named_columns import read_columns
 from calfold.read.new_samples import open_samples, read_new_samples
 from calfold.read.options import ReadOptions
 from calfold.read.scans import read_scans
+from calfold.read.tables import batches
 
 SPECTRUM = Predictors(("900", "910", "920"), "wavelengths", (900, 910, 920), "nm")
 FACTORS = Predictors(("Catalyst", "Time"), "named", levels={"Catalyst": ("Ni", "Pt")})

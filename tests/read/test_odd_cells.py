@@ -10,12 +10,12 @@ from numpy.testing import assert_array_equal
 from calfold.base import limits
 from calfold.base.errors import InputError
 from calfold.config.source import Source
-from calfold.read.columns import read_columns
-from calfold.read.keys import OPTIONS
-from calfold.read.missing_codes import find_codes
+from calfold.read.cells.keys import OPTIONS
+from calfold.read.cells.missing_codes import find_codes
+from calfold.read.named_columns import read_columns
 from calfold.read.new_samples import read_new_samples
 from calfold.read.survey import Request, survey
-from calfold.read.table import open_table
+from calfold.read.tables.table import open_table
 
 FAT = [22.5, 40.1, 8.4, 5.9, 25.5, 42.7, 10.6]
 

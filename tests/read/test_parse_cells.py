@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from calfold.read.numbers import Decimal, parse_cells, parse_number
+from calfold.read.cells.numbers import Decimal, parse_cells, parse_number
 
 ODD = [
     "",

@@ -9,10 +9,10 @@ from numpy.testing import assert_array_equal
 from scipy import stats
 
 from calfold.base.errors import InputError
-from calfold.read import batches
-from calfold.read.columns import read_columns
 from calfold.read.dataset import Predictors
+from calfold.read.named_columns import read_columns
 from calfold.read.new_samples import read_new_samples
+from calfold.read.tables import batches
 
 STATISTICS = {
     "Total": lambda t: t.sum(),

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from calfold.results.rounding import decimals_for, number, p_statement, with_interval
+from calfold.base.rounding import decimals_for, number, p_statement, with_interval
 
 NAN = math.nan
 

@@ -7,7 +7,7 @@ from scipy import stats
 
 import calfold
 from calfold.metrics.control import broken_rules, standing_alarms
-from calfold.read.dates import read_dates
+from calfold.read.cells.dates import read_dates
 
 
 def checks(table, shift=0.0, n=40):

@@ -15,16 +15,16 @@ from calfold.base.errors import InputError
 from calfold.base.names import list_names
 from calfold.base.specimens import number_by_first_row, specimen_means
 from calfold.base.wording import count
-from calfold.calibration.adapted import Adapted, adapt_calibration
 from calfold.calibration.stored import StoredModel, dump_model
 from calfold.calibration.transfer import Transfer
 from calfold.metrics.definitions import rmse
+from calfold.read.cells.interpolation import locate
+from calfold.read.cells.wavelengths import describe_axis, match_axis
 from calfold.read.dataset import Predictors
-from calfold.read.interpolation import locate
 from calfold.read.new_samples import Samples
 from calfold.read.options import ReadOptions
 from calfold.read.scans import Scans, read_scans
-from calfold.read.wavelengths import describe_axis, match_axis
+from calfold.service.adapt.adapted import Adapted, adapt_calibration
 
 _FEWEST, _ADVISED = 3, 8
 

@@ -13,6 +13,7 @@ from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.config.loading import validate_document
 from calfold.config.strict_yaml import Document
+from calfold.designs.plan.proposal import split_study, try_model
 from calfold.methods.latent import TooManyComponents
 from calfold.methods.ols import Ols
 from calfold.methods.transforms import TRANSFORMS
@@ -21,7 +22,6 @@ from calfold.preprocessing.chain import apply_chain, fit_chains
 from calfold.preprocessing.faults import naming_rows
 from calfold.preprocessing.table import STEPS
 from calfold.validate.cross_validation import choose, cross_validate
-from calfold.validate.proposal import split_study, try_model
 from calfold.validate.refit import refit
 
 

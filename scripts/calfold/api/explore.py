@@ -13,15 +13,15 @@ from calfold.base.names import list_names
 from calfold.base.specimens import number_by_first_row, specimen_means
 from calfold.base.wording import count
 from calfold.calibration.assessment import Calibration, name_flags
-from calfold.calibration.choosing import farthest_points, novelty, typical_points
-from calfold.calibration.reasons import FAILED, assess_rows
-from calfold.calibration.screening import Screening, evenly, in_chunks, screen
 from calfold.preprocessing.axis import axis_of
 from calfold.preprocessing.chain import apply_chain
 from calfold.read.new_samples import distinct_names
 from calfold.read.options import ReadOptions
 from calfold.read.scans import Scans, read_scans
-from calfold.results.exploring import Exploration
+from calfold.service.explore.choosing import farthest_points, novelty, typical_points
+from calfold.service.explore.exploration import Exploration
+from calfold.service.explore.screening import Screening, evenly, in_chunks, screen
+from calfold.service.predict.reasons import FAILED, assess_rows
 
 _SHOWN, _ODD_SHOWN, _MOST_CHOSEN = 60, 10, 5000
 _REASONS = {

@@ -11,8 +11,17 @@ import pandas as pd
 from calfold.base.errors import InputError
 from calfold.base.names import find_name, list_names
 from calfold.config.data import Data
+from calfold.designs.plan.proposal import SIMPLEST, propose
 from calfold.methods.study import Study, study_from_mapping
-from calfold.read.data_frame import (
+from calfold.read.cells.grid import Cell, cell_text
+from calfold.read.cells.keys import DATA
+from calfold.read.cells.wavelengths import find_bands
+from calfold.read.columns.ids import find_id, sample_ids
+from calfold.read.columns.predictors import choose_predictors
+from calfold.read.columns.rows import Rows
+from calfold.read.dataset import Dataset, Predictors
+from calfold.read.study_data import Part, find_responses, join_parts
+from calfold.read.tables.data_frame import (
     column_beside,
     columns_beside,
     frame_batches,
@@ -20,15 +29,6 @@ from calfold.read.data_frame import (
     has_numbered_columns,
     index_cells,
 )
-from calfold.read.dataset import Dataset, Predictors
-from calfold.read.grid import Cell, cell_text
-from calfold.read.ids import find_id, sample_ids
-from calfold.read.keys import DATA
-from calfold.read.predictors import choose_predictors
-from calfold.read.rows import Rows
-from calfold.read.study_data import Part, find_responses, join_parts
-from calfold.read.wavelengths import find_bands
-from calfold.validate.proposal import SIMPLEST, propose
 
 _GROUP = "group"
 

@@ -13,10 +13,10 @@ from calfold.base.errors import InputError
 from calfold.base.specimens import number_by_first_row
 from calfold.base.wording import count
 from calfold.calibration.stored import StoredModel
-from calfold.read.dates import read_dates
+from calfold.read.cells.dates import read_dates
 from calfold.read.options import ReadOptions
-from calfold.results.monitoring import Monitoring, chart_checks, run_tests
 from calfold.results.wording import SOURCES
+from calfold.service.monitor.monitoring import Monitoring, chart_checks, run_tests
 
 _ORIGINS = SOURCES | {"adaptation": "adaptation", "standards": "validation and standards"}
 

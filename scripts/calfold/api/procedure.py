@@ -3,8 +3,8 @@
 from threadpoolctl import threadpool_limits
 
 from calfold.base.errors import InputError
-from calfold.calibration.final import fit_model
 from calfold.calibration.result import assess_block
+from calfold.designs.analyse.fit import fit_model
 from calfold.methods.study import Study
 from calfold.results.gather import gather_results
 from calfold.results.outcome import Outcome

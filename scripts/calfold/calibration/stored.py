@@ -31,8 +31,8 @@ class StoredModel:
         """A DataFrame's columns are matched by header, an array's by position."""
         import pandas as pd
 
-        from calfold.calibration.predicting import predict_frame
         from calfold.read.options import ReadOptions
+        from calfold.service.predict.predicting import predict_frame
 
         frame = X if isinstance(X, pd.DataFrame) else self.labelled(X)
         return predict_frame([self], frame, ReadOptions(interpolate=interpolate))

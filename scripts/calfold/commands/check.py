@@ -31,8 +31,8 @@ def check(study: Annotated[Path, typer.Argument(help="The study's YAML file.")])
 
 def _describe(study: Study) -> Iterator[tuple[str, str]]:
     """A line at a time, so that what was read shows above any refusal."""
+    from calfold.designs.plan.proposal import split_study, try_model
     from calfold.read.study_data import read_dataset
-    from calfold.validate.proposal import split_study, try_model
 
     dataset = read_dataset(study.data, *study.prediction_source(), study.label_columns())
     yield "study", shorten(study.name)
@@ -49,7 +49,7 @@ def _describe(study: Study) -> Iterator[tuple[str, str]]:
 
 
 def _what_was_read(study: Study, dataset: Dataset) -> Iterator[tuple[str, str]]:
-    from calfold.read.wavelengths import describe_axis
+    from calfold.read.cells.wavelengths import describe_axis
 
     samples, predictors = dataset.samples, dataset.predictors
     extra = dataset.n_from_prediction_file

@@ -53,9 +53,9 @@ def init(
     interpolate: Interpolate = False,
 ) -> None:
     """Print a study file for a table. Save it with: > study.yaml"""
+    from calfold.designs.plan.proposal import propose
     from calfold.read.options import ReadOptions
     from calfold.read.survey import Request, survey
-    from calfold.validate.proposal import propose
 
     if not all(name.strip() for name in response):
         raise InputError("--response is empty. Give the header of the column to predict.")
@@ -98,7 +98,7 @@ def _data_lines(found: Survey) -> Iterator[str]:
 
 
 def _group_lines(config: dict[str, Any], found: Survey) -> Iterator[str]:
-    from calfold.validate.proposal import works
+    from calfold.designs.plan.proposal import works
 
     others = [name for name in found.groups if name != found.data.get("group")]
     if not others:
@@ -114,8 +114,8 @@ def _group_lines(config: dict[str, Any], found: Survey) -> Iterator[str]:
 
 
 def _lines(config: dict[str, Any], found: Survey) -> Iterator[str]:
-    from calfold.read.wavelengths import describe_axis
-    from calfold.validate.proposal import works
+    from calfold.designs.plan.proposal import works
+    from calfold.read.cells.wavelengths import describe_axis
 
     predictors = found.dataset.predictors
     columns = f"{len(predictors.names):,} predictor{'s' * (len(predictors.names) > 1)}"

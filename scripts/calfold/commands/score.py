@@ -38,7 +38,7 @@ def score(
 ) -> None:
     """Score any program's predictions against their references, with intervals and tests."""
     from calfold.base.names import name_key
-    from calfold.read.columns import read_columns
+    from calfold.read.named_columns import read_columns
     from calfold.read.options import ReadOptions
     from calfold.report.scoring import describe_score, score_columns
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from calfold.base.wording import labelled
 from calfold.figures.plot import Plot, mark_samples, new_axes
 from calfold.figures.style import BLUE, ORANGE
 from calfold.results.findings import Findings
-from calfold.results.wording import labelled
 
 _BARS: dict[str, dict[str, Any]] = {
     "calibration": {"fill": True, "color": BLUE, "alpha": 0.3, "linewidth": 0},

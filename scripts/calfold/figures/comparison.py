@@ -5,11 +5,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from calfold.base.arrays import Floats
+from calfold.base.rounding import p_statement
+from calfold.base.wording import labelled
 from calfold.figures.plot import Plot, is_wide, new_axes
 from calfold.figures.style import BLUE, INK, MARKS, ORANGE, PALE
 from calfold.results.findings import Findings
-from calfold.results.rounding import p_statement
-from calfold.results.wording import SOURCES, labelled
+from calfold.results.wording import SOURCES
 
 
 def models_compared(findings: Findings) -> Plot:

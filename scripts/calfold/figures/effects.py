@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from calfold.base.wording import series
-from calfold.calibration.effects import LENTH
+from calfold.base.wording import labelled, printable, series
+from calfold.designs.analyse.effects import LENTH
 from calfold.figures.plot import Plot, new_axes
 from calfold.figures.style import BLUE, GUIDE, ORANGE, SHADES, SMALL
 from calfold.figures.surface import View
 from calfold.metrics.inference import ALPHA
 from calfold.results.findings import Findings
-from calfold.results.wording import fitted_scale, labelled, printable
+from calfold.results.wording import fitted_scale
 
 _NAMED = 3, 8  # the least and the most of the largest effects
 

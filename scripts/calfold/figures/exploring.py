@@ -8,7 +8,7 @@ from calfold.figures.plot import Plot, mark_samples, new_axes, padded
 from calfold.figures.spectra import broken_at_gaps, spectral_axes
 from calfold.figures.style import BLUE, GREY, GUIDE, INK, ORANGE
 from calfold.preprocessing.axis import axis_of
-from calfold.results.exploring import Exploration
+from calfold.service.explore.exploration import Exploration
 
 
 def _component(found: Exploration, index: int) -> str:

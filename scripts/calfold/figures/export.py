@@ -14,12 +14,12 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from calfold.base.arrays import Floats
+from calfold.base.wording import printable
 from calfold.figures.gallery import Pointer
 from calfold.figures.layout import fix_ticks, lay_out
 from calfold.figures.plot import CROWDED, DPI, Plot
 from calfold.figures.style import settings
 from calfold.results.files import write_csv
-from calfold.results.wording import printable
 
 
 @contextmanager

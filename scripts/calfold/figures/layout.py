@@ -14,10 +14,10 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator, NullLocator
 
+from calfold.base.rounding import decimals_for, number, scientific
+from calfold.base.wording import printable
 from calfold.figures.plot import Plot
 from calfold.figures.style import GREY, INK, SIZE, SMALL, WIDTH
-from calfold.results.rounding import decimals_for, number, scientific
-from calfold.results.wording import printable
 
 # Lengths are in points.
 _PAGE, _EDGE, _TICK, _LINE, _BAR = WIDTH * 72, 4.0, 5.0, 10.0, 6.0

@@ -1,9 +1,9 @@
 """Whether more samples would help."""
 
+from calfold.base.wording import labelled
 from calfold.figures.plot import Plot, is_wide, new_axes
 from calfold.figures.style import BLUE
 from calfold.results.findings import Findings
-from calfold.results.wording import labelled
 
 
 def learning_curve(findings: Findings) -> Plot:

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from calfold.base.rounding import number
+from calfold.base.wording import amount, labelled
 from calfold.figures.plot import Plot, mark_samples, new_axes, padded
 from calfold.figures.style import GUIDE, INK, ORANGE
-from calfold.results.monitoring import Monitoring
-from calfold.results.rounding import number
-from calfold.results.wording import amount, labelled
+from calfold.service.monitor.monitoring import Monitoring
 
 
 def _over_time(found: Monitoring, y: str) -> tuple[Axes, pd.DataFrame, dict[float, str]]:

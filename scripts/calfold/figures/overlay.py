@@ -6,12 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from calfold.base.wording import series
+from calfold.base.wording import printable, series
 from calfold.figures.plot import Plot
 from calfold.figures.style import BLUE, INK, ORANGE, PALE
 from calfold.figures.surface import View, outside, plane, view_of
 from calfold.results.findings import Findings, records
-from calfold.results.wording import printable
 
 _COLOURS = (BLUE, ORANGE, "#1b7f5c", "#8e4a9e", "#a3262a", INK)
 _BOUNDS = {"maximum": ["low"], "minimum": ["high"], "target": ["low", "high"]}

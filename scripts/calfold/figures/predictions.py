@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from calfold.base.wording import series
+from calfold.base.rounding import estimate, interval, number, supported_decimals
+from calfold.base.wording import amount, capital, labelled, series
 from calfold.config.study import Conventions
 from calfold.figures.plot import Plot, mark_samples, new_axes, padded
 from calfold.figures.style import GUIDE, MARKS
 from calfold.results.findings import Row, rmse_row
-from calfold.results.rounding import estimate, interval, number, supported_decimals
-from calfold.results.wording import amount, capital, difference, labelled
+from calfold.results.wording import difference
 
 _COLUMNS = ["source", "row", "sample", "reference", "prediction", "error"]
 

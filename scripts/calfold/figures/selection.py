@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from calfold.base.rounding import number
+from calfold.base.wording import labelled
 from calfold.figures.plot import Plot, is_wide, new_axes
 from calfold.figures.style import BLUE, GREY, INK, ORANGE, PALE
 from calfold.results.findings import Findings, records
-from calfold.results.rounding import number
-from calfold.results.wording import labelled
 
 _MOST_ROWS = 12
 _MOST_CURVES = 30

@@ -6,13 +6,14 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from calfold.base.arrays import Floats
+from calfold.base.wording import labelled
 from calfold.figures.plot import Plot, new_axes, padded
 from calfold.figures.style import SHADES
 from calfold.preprocessing.axis import Axis, axis_of
 from calfold.preprocessing.chain import apply_chain, describe_steps
 from calfold.read.dataset import Predictors
 from calfold.results.findings import Findings
-from calfold.results.wording import axis_label, falls, labelled
+from calfold.results.wording import axis_label, falls
 
 _MOST_VERTICES = 8000  # beyond it, an SVG stores the lines as one image
 

@@ -11,15 +11,14 @@ from matplotlib.contour import ContourSet
 from matplotlib.ticker import MaxNLocator
 
 from calfold.base.arrays import Floats
-from calfold.base.wording import series
-from calfold.experiments.region import Response, over_settings
+from calfold.base.rounding import decimals_for, number
+from calfold.base.wording import labelled, printable, series
+from calfold.designs.optimise.region import Response, over_settings
 from calfold.figures.plot import Plot, mark_samples, new_axes, padded
 from calfold.figures.style import BLUE, GREY, INK, ORANGE, SMALL
 from calfold.methods.design import Design
 from calfold.methods.transforms import TRANSFORMS
 from calfold.results.findings import Findings
-from calfold.results.rounding import decimals_for, number
-from calfold.results.wording import labelled, printable
 
 _GRID = 41
 _HEIGHT = 3**0.5 / 2  # of the triangle

@@ -17,7 +17,7 @@ STAGES = {
     "double_cv": "validate.double:double_cross_validate",
     "permute": "validate.permutation:permute",
     "winner": "validate.winner:find_winner",
-    "fit": "calibration.final:fit_model",
+    "fit": "designs.analyse.fit:fit_model",
     "predict": "calibration.result:assess_block",
     "metrics": "results.gather:gather_results",
     "tables": "versions.data:write_tables_and_data",

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.base.arrays import Floats, Ints
+from calfold.read.cells.spacing import usual_steps
 from calfold.read.dataset import Predictors
-from calfold.read.spacing import usual_steps
 
 
 @dataclass(frozen=True)

@@ -12,18 +12,18 @@ from calfold.base.arrays import Bools, Floats
 from calfold.base.errors import InputError
 from calfold.base.names import shorten, suggest_name
 from calfold.config.data import Data
-from calfold.read.batch import Batch, Fault
-from calfold.read.batches import join_batches, read_batches
-from calfold.read.data_frame import frame_batches, frame_table, has_numbered_columns, index_cells
+from calfold.read.cells.grid import Cell, cell_text
+from calfold.read.cells.keys import OPTIONS, Keys
+from calfold.read.cells.wavelengths import find_bands
+from calfold.read.columns.ids import find_id, sample_ids, suggest_layout
+from calfold.read.columns.matching import match_predictors
+from calfold.read.columns.predictors import choose_predictors
 from calfold.read.dataset import Predictors, level_codes
-from calfold.read.grid import Cell, cell_text
-from calfold.read.ids import find_id, sample_ids, suggest_layout
-from calfold.read.keys import OPTIONS, Keys
-from calfold.read.matching import match_predictors
 from calfold.read.options import ReadOptions
-from calfold.read.predictors import choose_predictors
-from calfold.read.table import Table, open_table
-from calfold.read.wavelengths import find_bands
+from calfold.read.tables.batch import Batch, Fault
+from calfold.read.tables.batches import join_batches, read_batches
+from calfold.read.tables.data_frame import frame_batches, frame_table, has_numbered_columns, index_cells
+from calfold.read.tables.table import Table, open_table
 
 if TYPE_CHECKING:
     import pandas as pd

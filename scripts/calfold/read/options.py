@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from calfold.base.errors import InputError
 from calfold.config.source import Source
-from calfold.read.keys import OPTIONS
+from calfold.read.cells.keys import OPTIONS
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from functools import cached_property
 
 from calfold.base.arrays import Floats, Ints
 from calfold.base.names import name_key
-from calfold.read.batch import Batch
+from calfold.read.cells.grid import Cell
+from calfold.read.columns.rows import GIVE_AS_MISSING, Rows
 from calfold.read.dataset import Predictors
-from calfold.read.grid import Cell
 from calfold.read.new_samples import NewSamples, Samples
-from calfold.read.rows import GIVE_AS_MISSING, Rows
-from calfold.read.table import Table
+from calfold.read.tables.batch import Batch
+from calfold.read.tables.table import Table
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,17 +13,17 @@ from calfold.base.errors import InputError
 from calfold.base.limits import MAX_BY_VALUES
 from calfold.base.names import find_name, label_key, name_key
 from calfold.config.data import Data
+from calfold.read.cells.keys import DATA, PREDICTION_FILE
+from calfold.read.cells.numbers import is_missing
+from calfold.read.cells.wavelengths import standard_unit
+from calfold.read.columns.ids import find_id, suggest_layout
+from calfold.read.columns.matching import match_predictors
+from calfold.read.columns.predictors import Choice, choose_predictors
+from calfold.read.columns.references import join_references
+from calfold.read.columns.rows import LIST_AS_MISSING, Rows, read_rows
 from calfold.read.dataset import Dataset, Predictors, level_codes
-from calfold.read.ids import find_id, suggest_layout
-from calfold.read.keys import DATA, PREDICTION_FILE
-from calfold.read.matching import match_predictors
-from calfold.read.numbers import is_missing
-from calfold.read.predictors import Choice, choose_predictors
-from calfold.read.references import join_references
-from calfold.read.rows import LIST_AS_MISSING, Rows, read_rows
 from calfold.read.stored import LABELS, load_dataset
-from calfold.read.table import Table, open_table
-from calfold.read.wavelengths import standard_unit
+from calfold.read.tables.table import Table, open_table
 
 _EXCLUDE = "Correct it, or list the sample under data.exclude."
 

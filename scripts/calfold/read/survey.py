@@ -14,16 +14,16 @@ from calfold.base.errors import InputError
 from calfold.base.names import name_key
 from calfold.config.data import Data
 from calfold.config.source import Source
+from calfold.read.cells.keys import OPTIONS
+from calfold.read.cells.numbers import is_missing, is_number
+from calfold.read.cells.spacing import is_ordered
+from calfold.read.cells.wavelengths import Band, find_bands, standard_prefix
+from calfold.read.columns.factors import PREDICTION_MARK, WHOLE_PLOTS, find_factors
+from calfold.read.columns.ids import find_id, is_counter
+from calfold.read.columns.predictors import rival_spectra
 from calfold.read.dataset import Dataset
-from calfold.read.factors import PREDICTION_MARK, WHOLE_PLOTS, find_factors
-from calfold.read.ids import find_id, is_counter
-from calfold.read.keys import OPTIONS
-from calfold.read.numbers import is_missing, is_number
-from calfold.read.predictors import rival_spectra
-from calfold.read.spacing import is_ordered
 from calfold.read.study_data import find_responses, find_unusable, read_dataset
-from calfold.read.table import Table, open_table
-from calfold.read.wavelengths import Band, find_bands, standard_prefix
+from calfold.read.tables.table import Table, open_table
 
 _HOLD_SEVERAL_TABLES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".mat", ".rdata", ".rda")
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from calfold.calibration.corrections import NONE
+from calfold.base.rounding import number
+from calfold.base.wording import amount, printable
 from calfold.calibration.stored import StoredModel
 from calfold.report.formats import wrapped
-from calfold.results.rounding import number
-from calfold.results.wording import amount, printable
+from calfold.service.adapt.corrections import NONE
 
 
 def describe_adaptation(model: StoredModel) -> Iterator[str]:

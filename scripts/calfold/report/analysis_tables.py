@@ -3,21 +3,14 @@
 import pandas as pd
 
 from calfold.base.names import list_names
-from calfold.calibration.effects import LENTH
+from calfold.base.rounding import UNDEFINED, decimals_for, estimate, interval, number, p_value, with_interval
+from calfold.base.wording import amount, labelled
+from calfold.designs.analyse.effects import LENTH
 from calfold.report.parts import Columns, Table, tabulate
 from calfold.report.tables import MOST_ROWS, rest
 from calfold.results.findings import Findings, Row, records
 from calfold.results.results import Results
-from calfold.results.rounding import (
-    UNDEFINED,
-    decimals_for,
-    estimate,
-    interval,
-    number,
-    p_value,
-    with_interval,
-)
-from calfold.results.wording import amount, fitted_scale, labelled
+from calfold.results.wording import fitted_scale
 
 
 def anova(findings: Findings, model: str) -> Table:

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from calfold.base.wording import count, series
+from calfold.base.rounding import decimals_for, number, p_statement
+from calfold.base.wording import amount, count, labelled, series
 from calfold.report.parts import Columns, Table, tabulate
 from calfold.results.blend import BASELINE
 from calfold.results.findings import Findings, records
-from calfold.results.rounding import decimals_for, number, p_statement
-from calfold.results.wording import SOURCES, amount, labelled
+from calfold.results.wording import SOURCES
 
 
 def blends(findings: Findings) -> list[str]:

@@ -6,9 +6,10 @@ from itertools import groupby
 import pandas as pd
 
 from calfold.base.names import list_names, name_key
-from calfold.base.wording import count, series
-from calfold.calibration.anova import WHOLE_PLOTS
-from calfold.calibration.effects import LENTH
+from calfold.base.rounding import decimals_for, estimate, number, p_statement
+from calfold.base.wording import amount, count, series
+from calfold.designs.analyse.anova import WHOLE_PLOTS
+from calfold.designs.analyse.effects import LENTH
 from calfold.methods.design import Design
 from calfold.metrics.inference import ALPHA
 from calfold.report import analysis_tables as shown
@@ -16,8 +17,6 @@ from calfold.report.analysis_tables import anova, coefficients
 from calfold.report.parts import Answer, Figures, Part, fold
 from calfold.results.findings import Findings, Row, records
 from calfold.results.results import Results
-from calfold.results.rounding import decimals_for, estimate, number, p_statement
-from calfold.results.wording import amount
 
 _MOST_NAMED = 10
 _ERRORS = "residual", WHOLE_PLOTS  # against which a term is tested

@@ -3,14 +3,13 @@
 from functools import partial
 from pathlib import Path
 
-from calfold.base.wording import count
+from calfold.base.wording import capital, count
 from calfold.figures.exploring import distances, loadings, raw_spectra, scores
 from calfold.figures.gallery import exhibit
 from calfold.report.page import render_page
 from calfold.report.parts import Answer, Bullets, Figures, Section, Table, Worry
-from calfold.results.exploring import Exploration
 from calfold.results.files import write_csv
-from calfold.results.wording import capital
+from calfold.service.explore.exploration import Exploration
 
 _MOST_ROWS = 100
 

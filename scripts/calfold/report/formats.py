@@ -4,8 +4,8 @@ import re
 import textwrap
 import unicodedata
 
+from calfold.base.wording import printable
 from calfold.report.parts import Table
-from calfold.results.wording import printable
 
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 _GREEK_NAMES = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau

@@ -1,8 +1,9 @@
 """The terms and conventions of a page."""
 
+from calfold.base.wording import capital
 from calfold.config.study import Conventions
 from calfold.report.parts import Terms
-from calfold.results.wording import capital, difference
+from calfold.results.wording import difference
 
 
 def glossary(conventions: Conventions) -> Terms:

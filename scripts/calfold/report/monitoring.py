@@ -3,14 +3,14 @@
 from functools import partial
 from pathlib import Path
 
+from calfold.base.rounding import decimals_for, number, p_statement, p_value, with_interval
+from calfold.base.wording import amount, capital, labelled
 from calfold.metrics.control import RULES
 from calfold.report.page import render_page
 from calfold.report.parts import Answer, Bullets, Figures, Section, Table, Worry
 from calfold.results.files import write_csv
 from calfold.results.findings import records
-from calfold.results.monitoring import Monitoring
-from calfold.results.rounding import decimals_for, number, p_statement, p_value, with_interval
-from calfold.results.wording import amount, capital, labelled
+from calfold.service.monitor.monitoring import Monitoring
 
 _LATEST, _SIGNIFICANT = 20, 0.01
 _ADVICE = (

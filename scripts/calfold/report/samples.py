@@ -1,11 +1,12 @@
 """The table in which a sample is looked up."""
 
+from calfold.base.rounding import UNDEFINED, decimals_for, number
+from calfold.base.wording import labelled
 from calfold.figures.gallery import ALL_SHOWN
 from calfold.report.parts import Samples, Table
 from calfold.report.traces import describe_spectra
 from calfold.results.findings import Findings, records
-from calfold.results.rounding import UNDEFINED, decimals_for, number
-from calfold.results.wording import SOURCES, difference, labelled
+from calfold.results.wording import SOURCES, difference
 from calfold.results.worst import listed, ranked_samples
 
 _FLAGS = (

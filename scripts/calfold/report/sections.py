@@ -4,7 +4,8 @@ import io
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from calfold.base.wording import count
+from calfold.base.rounding import UNDEFINED, estimate
+from calfold.base.wording import count, labelled
 from calfold.figures.gallery import ALL_DRAWN, ALL_SHOWN, Exhibit, load_exhibits
 from calfold.report import blend, design, tables, verdict
 from calfold.report.advice import explain
@@ -29,8 +30,6 @@ from calfold.results.files import write_csv
 from calfold.results.findings import Findings, Row, study_notes
 from calfold.results.margin import error_margin
 from calfold.results.results import Results
-from calfold.results.rounding import UNDEFINED, estimate
-from calfold.results.wording import labelled
 
 
 def render_report(

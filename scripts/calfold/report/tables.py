@@ -5,11 +5,7 @@ from collections.abc import Mapping, Sized
 
 import pandas as pd
 
-from calfold.config.study import WHOLE_PROCEDURE, Conventions
-from calfold.report.parts import Columns, Table, tabulate
-from calfold.report.verdict import RULES, describe_model
-from calfold.results.findings import Findings, Row, records, rmse_row
-from calfold.results.rounding import (
+from calfold.base.rounding import (
     UNDEFINED,
     at_least,
     decimals_for,
@@ -19,7 +15,12 @@ from calfold.results.rounding import (
     supported_decimals,
     with_interval,
 )
-from calfold.results.wording import SOURCES, capital, difference, labelled
+from calfold.base.wording import capital, labelled
+from calfold.config.study import WHOLE_PROCEDURE, Conventions
+from calfold.report.parts import Columns, Table, tabulate
+from calfold.report.verdict import RULES, describe_model
+from calfold.results.findings import Findings, Row, records, rmse_row
+from calfold.results.wording import SOURCES, difference
 
 MOST_ROWS = 40
 _METRICS = {

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterator
 
-from calfold.base.wording import count
+from calfold.base.rounding import decimals_for, estimate, interval, number, p_statement
+from calfold.base.wording import amount, count
 from calfold.config.study import CRITERIA, WHOLE_PROCEDURE
 from calfold.preprocessing.chain import describe_steps
 from calfold.report.parts import Answer
 from calfold.results.findings import Findings, records
 from calfold.results.margin import Margin, error_margin, level_ratios
-from calfold.results.rounding import decimals_for, estimate, interval, number, p_statement
-from calfold.results.wording import amount, fitted_scale
+from calfold.results.wording import fitted_scale
 
 ERRORS = {
     "prediction": "RMSEP",

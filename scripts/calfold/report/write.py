@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from calfold.base.wording import printable
 from calfold.report import design, formats, tables, verdict
 from calfold.report.advice import explain
 from calfold.report.methods import describe_methods
@@ -10,7 +11,6 @@ from calfold.report.parts import Part, Table
 from calfold.report.sections import render_report
 from calfold.results.findings import Row, all_findings, study_notes
 from calfold.results.results import Results
-from calfold.results.wording import printable
 
 
 def write_report(results: Results, figures: list[Path], folder: Path) -> None:

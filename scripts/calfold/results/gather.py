@@ -13,13 +13,14 @@ from calfold.base.notes import Note
 from calfold.calibration.assessment import LEVELS
 from calfold.calibration.stored import StoredModel
 from calfold.config.study import WHOLE_PROCEDURE
+from calfold.designs.analyse.concerns import design_concerns
+from calfold.designs.plan.models import is_planned
 from calfold.methods.study import Study
 from calfold.metrics.comparison import comparison_rows
 from calfold.metrics.table import describe_conventions, error_sign, metric_rows, metric_rows_by
 from calfold.results import blend, blocks, choices, concerns
 from calfold.results.about import describe_stored
 from calfold.results.columns import COLUMNS, COUNTS
-from calfold.results.design_concerns import design_concerns
 from calfold.results.optimisation import optimisation_tables
 from calfold.results.outcome import Outcome, ResponseOutcome
 from calfold.results.predictions import diagnostic_tables, prediction_tables
@@ -27,7 +28,6 @@ from calfold.results.results import Results, Shown
 from calfold.results.scorings import Provenance, count_configurations, fingerprint
 from calfold.results.worst import worst_inputs
 from calfold.split.block import Split
-from calfold.validate.design_models import is_planned
 from calfold.validate.model import model_inputs
 from calfold.validate.permutation import join_shuffles, p_value
 from calfold.validate.winner import Winner

@@ -13,8 +13,8 @@ from calfold.base.notes import Note
 from calfold.base.randomness import generator
 from calfold.base.wording import series
 from calfold.calibration.result import Fit
-from calfold.experiments.desirability import find_ramps, most_desirable, predict_all, with_bounds
-from calfold.experiments.region import find_region, over_settings
+from calfold.designs.optimise.desirability import find_ramps, most_desirable, predict_all, with_bounds
+from calfold.designs.optimise.region import find_region, over_settings
 from calfold.methods.study import Study
 from calfold.methods.transforms import TRANSFORMS
 from calfold.metrics.inference import t_quantile

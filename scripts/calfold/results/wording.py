@@ -1,7 +1,6 @@
 """The words that figures, tables and text share."""
 
-import unicodedata
-
+from calfold.base.wording import labelled
 from calfold.config.study import Conventions
 from calfold.read.dataset import Predictors
 
@@ -11,28 +10,6 @@ SOURCES = {
     "double-cv": "double cross-validation",
     "prediction": "prediction block",
 }
-# Controls, lone surrogates, line and paragraph separators; then the marks that reorder the text after them.
-_UNPRINTABLE = ("Cc", "Cs", "Zl", "Zp")
-_DISRUPTIVE = {*map(chr, [*range(0x202A, 0x202F), *range(0x2066, 0x206A), 0xFFFE, 0xFFFF])}
-
-
-def printable(text: str) -> str:
-    """On one line, and without what would steer a terminal or break XML."""
-    if text.isprintable():
-        return text
-    return "".join(" " if unicodedata.category(c) in _UNPRINTABLE or c in _DISRUPTIVE else c for c in text)
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def amount(value: str, unit: str) -> str:
-    return f"{value}\N{NO-BREAK SPACE}{unit}" if unit else value
-
-
-def labelled(name: str, unit: str) -> str:
-    return f"{name} ({unit})" if unit else name
 
 
 def falls(predictors: Predictors) -> bool:

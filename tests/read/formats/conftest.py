@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from calfold.config.source import Source
-from calfold.read.keys import DATA
-from calfold.read.table import open_table
+from calfold.read.cells.keys import DATA
+from calfold.read.tables.table import open_table
 
 
 @pytest.fixture

@@ -1,1 +1,1 @@
-"""Formats other than text tables and workbooks, one to a file."""
+"""The first stage of reading: from a file's bytes to rows of cells, one format to a file."""

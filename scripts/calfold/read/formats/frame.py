@@ -11,9 +11,9 @@ from calfold.base import limits
 from calfold.base.errors import InputError
 from calfold.base.names import find_name, list_names, matching_names, name_key, suggest_name
 from calfold.config.source import Source
-from calfold.read.grid import Cell, Grid, Row, Run, check_limit
-from calfold.read.keys import REFERENCES, Keys
-from calfold.read.wavelengths import find_bands
+from calfold.read.cells.grid import Cell, Grid, Row, Run, check_limit
+from calfold.read.cells.keys import REFERENCES, Keys
+from calfold.read.cells.wavelengths import find_bands
 
 _CONVERT = "Save it as one, or export it as CSV."
 

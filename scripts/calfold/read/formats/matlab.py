@@ -14,9 +14,9 @@ from scipy.io.matlab import matfile_version, varmats_from_mat
 
 from calfold.base import limits
 from calfold.base.names import list_names
+from calfold.read.cells.grid import Cell, check_limit
+from calfold.read.cells.wavelengths import unit_among
 from calfold.read.formats.frame import Frame
-from calfold.read.grid import Cell, check_limit
-from calfold.read.wavelengths import unit_among
 
 _NUMERIC = {"double", "single", "logical", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}
 

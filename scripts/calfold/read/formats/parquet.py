@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from calfold.base import limits
+from calfold.read.cells.grid import check_limit
 from calfold.read.formats.frame import Frame, as_cells
-from calfold.read.grid import check_limit
 
 _PANDAS_INDEX = "__index_level_0__"
 

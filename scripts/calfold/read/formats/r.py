@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from calfold.base import limits
 from calfold.base.names import list_names
+from calfold.read.cells.grid import Cell, check_limit
 from calfold.read.formats.frame import Frame, as_cells
-from calfold.read.grid import Cell, check_limit
 
 
 def read_r(path: Path) -> dict[str, Frame]:

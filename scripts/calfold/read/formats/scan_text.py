@@ -9,9 +9,8 @@ import numpy as np
 
 from calfold.base.arrays import Floats
 from calfold.config.source import Source
-from calfold.read.formats.spectrum import SINGLE_BEAM, NoSpectrum, Spectrum, standard_quantity
-from calfold.read.keys import Keys
-from calfold.read.numbers import (
+from calfold.read.cells.keys import Keys
+from calfold.read.cells.numbers import (
     Decimal,
     find_decimal,
     is_missing,
@@ -21,6 +20,7 @@ from calfold.read.numbers import (
     rough_number,
     why_not_a_number,
 )
+from calfold.read.formats.spectrum import SINGLE_BEAM, NoSpectrum, Spectrum, standard_quantity
 
 _NUMBER = r"([-+−]?[.,]?\d[\d.,'’\xa0\u202f]*+(?:[eE][-+]?\d+)?)"
 # A wavelength and the separator after it. A bare comma counts last, as it may be the decimal mark.

@@ -1,1 +1,0 @@
-"""Planning and optimising designed experiments."""

@@ -1,0 +1,1 @@
+"""A model in use: predict, adapt, monitor, explore and score."""

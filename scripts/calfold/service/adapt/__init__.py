@@ -1,0 +1,1 @@
+"""Correct a model for a second instrument or a new season."""

@@ -1,0 +1,1 @@
+"""Test over time whether a model still agrees with the laboratory."""
