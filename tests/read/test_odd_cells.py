@@ -14,7 +14,7 @@ from calfold.read.cells.keys import OPTIONS
 from calfold.read.cells.missing_codes import find_codes
 from calfold.read.named_columns import read_columns
 from calfold.read.new_samples import read_new_samples
-from calfold.read.survey import Request, survey
+from calfold.read.survey import SurveyHints, survey
 from calfold.read.tables.table import open_table
 
 FAT = [22.5, 40.1, 8.4, 5.9, 25.5, 42.7, 10.6]
@@ -173,7 +173,7 @@ def test_an_accent_past_the_bytes_examined_is_never_misread(read, monkeypatch, r
 
 def test_an_id_column_that_no_row_reaches(write):
     path = write("Time,Temp,Yield,id\n80,170,80.5\n80,180,81.5\n90,170,82.0\n90,180,83.5\n")
-    dataset = survey(Source(path=path), Request(["Yield"])).dataset
+    dataset = survey(Source(path=path), SurveyHints(["Yield"])).dataset
     assert dataset.predictors.names == ("Time", "Temp") and not dataset.has_id.any()
     assert_array_equal(dataset.references["Yield"], [80.5, 81.5, 82.0, 83.5])
 

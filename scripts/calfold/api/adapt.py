@@ -21,7 +21,7 @@ from calfold.metrics.definitions import rmse
 from calfold.read.cells.interpolation import locate
 from calfold.read.cells.wavelengths import describe_axis, match_axis
 from calfold.read.dataset import Predictors
-from calfold.read.new_samples import Samples
+from calfold.read.new_samples import OpenedSamples
 from calfold.read.options import ReadOptions
 from calfold.read.scans import Scans, read_scans
 from calfold.service.adapt.adapted import Adapted, adapt_calibration
@@ -116,7 +116,7 @@ def _pair(
     )
 
 
-def _resampling(new: Samples, needed: Predictors, notes: list[str]) -> Transfer:
+def _resampling(new: OpenedSamples, needed: Predictors, notes: list[str]) -> Transfer:
     """From the new instrument's axis to the model's."""
     if needed.kind != "wavelengths" or new.table.headerless or needed.axis is None:
         return Transfer(needed)

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from calfold.api.inputs import predictors_of, study_of
+from calfold.api.inputs import study_of
 from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.config.loading import validate_document
@@ -21,6 +21,7 @@ from calfold.preprocessing.axis import axis_of
 from calfold.preprocessing.chain import apply_chain, fit_chains
 from calfold.preprocessing.faults import naming_rows
 from calfold.preprocessing.table import STEPS
+from calfold.read.in_memory import predictors_of
 from calfold.validate.cross_validation import choose, cross_validate
 from calfold.validate.refit import refit
 

@@ -11,7 +11,7 @@ from calfold.base.errors import InputError
 from calfold.base.names import find_name, list_names
 from calfold.calibration.assessment import Calibration
 from calfold.calibration.stored import StoredModel, load_models
-from calfold.read.new_samples import Samples, open_samples
+from calfold.read.new_samples import OpenedSamples, open_samples
 from calfold.read.options import ReadOptions
 from calfold.read.scans import Scans, read_scans
 from calfold.read.tables.data_frame import column_beside
@@ -56,7 +56,7 @@ def open_data(
     options: ReadOptions,
     other: Sequence[str] = (),
     own_axis: bool = False,
-) -> Samples:
+) -> OpenedSamples:
     expected = model.calibration.takes if model else None
     return open_samples(_table(data, model), expected, options, other, own_axis)
 

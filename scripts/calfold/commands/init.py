@@ -55,7 +55,7 @@ def init(
     """Print a study file for a table. Save it with: > study.yaml"""
     from calfold.designs.plan.proposal import propose
     from calfold.read.options import ReadOptions
-    from calfold.read.survey import Request, survey
+    from calfold.read.survey import SurveyHints, survey
 
     if not all(name.strip() for name in response):
         raise InputError("--response is empty. Give the header of the column to predict.")
@@ -66,7 +66,7 @@ def init(
     lab = None
     if references or lab_options.given():
         lab = lab_options.source(references or data).model_dump(mode="json", exclude_defaults=True)
-    request, name = Request(response, lab, missing or (), spectrum), data.stem or "study"
+    request, name = SurveyHints(response, lab, missing or (), spectrum), data.stem or "study"
     found = survey(options.source(data), request)
     try:
         config = propose({"name": name[:200], "data": found.data}, found.dataset, found.block)

@@ -13,7 +13,7 @@ from calfold.read.tables.table import open_table
 
 
 @dataclass(frozen=True)
-class Columns:
+class NamedColumns:
     samples: tuple[str, ...]  # IDs, or positions from 1 where the file has none
     has_id: tuple[bool, ...]
     numbers: dict[str, Floats]  # by the name asked for; NaN where a value is missing
@@ -27,7 +27,7 @@ def read_columns(
     text: Sequence[str] = (),
     options: ReadOptions | None = None,
     missing: Sequence[str] = (),
-) -> Columns:
+) -> NamedColumns:
     """Summary rows such as Total are left out, with a note. `missing` adds marks for a missing value."""
     source = (options or ReadOptions()).source(path)
     table = open_table(source, [*numeric, *text, *filter(None, [source.id])], OPTIONS)
@@ -35,7 +35,7 @@ def read_columns(
     id_column = find_id(table, source.id, [columns[name] for name in numeric])
     rows = read_rows(table, id_column, (), list(columns.values()))
     rows.check(range(len(rows)), "Correct the row.")
-    return Columns(
+    return NamedColumns(
         tuple(sample or str(position) for position, sample in enumerate(rows.ids, start=1)),
         tuple(map(bool, rows.ids)),
         {name: rows.numbers(columns[name], range(len(rows)), missing, GIVE_AS_MISSING) for name in numeric},

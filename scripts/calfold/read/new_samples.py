@@ -41,7 +41,7 @@ class NewSamples:
 
 
 @dataclass(frozen=True)
-class Samples:
+class OpenedSamples:
     """An opened file or DataFrame."""
 
     table: Table
@@ -112,19 +112,19 @@ def open_samples(
     options: ReadOptions | None = None,
     other: Sequence[str] = (),
     own_axis: bool = False,
-) -> Samples:
+) -> OpenedSamples:
     """`predictors` are those expected, if any. A DataFrame's columns are matched as a file's are."""
     options = options or ReadOptions()
     if not isinstance(data, Path):
         by_position = has_numbered_columns(data) and (predictors is None or predictors.kind == "headerless")
         table, whole = frame_table(data, by_position, Keys("")), partial(frame_batches, data)
-        return Samples(table, whole, options.id, options.interpolate, other, index_cells(data))
+        return OpenedSamples(table, whole, options.id, options.interpolate, other, index_cells(data))
     source = options.source(data)
     named = predictors.names if predictors and predictors.kind == "named" else ()
     wanted = [*named, *other, *filter(None, [source.id])]
     axis = predictors.axis if predictors and predictors.axis and not own_axis else ()
     table = open_table(source, wanted, OPTIONS, not named, axis)
-    return Samples(table, partial(read_batches, table), source.id, source.interpolate, other)
+    return OpenedSamples(table, partial(read_batches, table), source.id, source.interpolate, other)
 
 
 def read_new_samples(

@@ -7,9 +7,9 @@ from functools import cached_property
 from calfold.base.arrays import Floats, Ints
 from calfold.base.names import name_key
 from calfold.read.cells.grid import Cell
-from calfold.read.columns.rows import GIVE_AS_MISSING, Rows
+from calfold.read.columns.rows import GIVE_AS_MISSING, SampleRows
 from calfold.read.dataset import Predictors
-from calfold.read.new_samples import NewSamples, Samples
+from calfold.read.new_samples import NewSamples, OpenedSamples
 from calfold.read.tables.batch import Batch
 from calfold.read.tables.table import Table
 
@@ -39,12 +39,12 @@ class Scans(NewSamples):
         table = self.table if given is None else replace(self.table, headers=(name,))
         column, cells = table.find(name, "column"), self.text(name) if given is None else given
         ids = tuple(sample if known else "" for sample, known in zip(self.samples, self.has_id, strict=True))
-        rows = Rows(table, Batch(self.numbers, cells={column: list(cells)}), None, ids, ())
+        rows = SampleRows(table, Batch(self.numbers, cells={column: list(cells)}), None, ids, ())
         used = [row for row in range(len(ids)) if row not in self.faults]
         return rows.numbers(column, used, missing, GIVE_AS_MISSING)
 
 
-def read_scans(samples: Samples, predictors: Predictors | None) -> Scans:
+def read_scans(samples: OpenedSamples, predictors: Predictors | None) -> Scans:
     """On the table's own axis, where there are no `predictors`."""
     predictors, notes = (predictors, ()) if predictors else samples.own_predictors()
     [whole] = samples.matched(predictors, whole=True)

@@ -16,11 +16,12 @@ from calfold.config.data import Data
 from calfold.read.cells.keys import DATA, PREDICTION_FILE
 from calfold.read.cells.numbers import is_missing
 from calfold.read.cells.wavelengths import standard_unit
+from calfold.read.columns.factors import lacks_a_level
 from calfold.read.columns.ids import find_id, suggest_layout
 from calfold.read.columns.matching import match_predictors
-from calfold.read.columns.predictors import Choice, choose_predictors
+from calfold.read.columns.predictors import PredictorColumns, choose_predictors
 from calfold.read.columns.references import join_references
-from calfold.read.columns.rows import LIST_AS_MISSING, Rows, read_rows
+from calfold.read.columns.rows import LIST_AS_MISSING, SampleRows, read_rows
 from calfold.read.dataset import Dataset, Predictors, level_codes
 from calfold.read.stored import LABELS, load_dataset
 from calfold.read.tables.table import Table, open_table
@@ -29,11 +30,11 @@ _EXCLUDE = "Correct it, or list the sample under data.exclude."
 
 
 @dataclass(frozen=True)
-class Part:
+class InputTable:
     """The data file, the prediction file, or a DataFrame."""
 
-    rows: Rows
-    choice: Choice
+    rows: SampleRows
+    choice: PredictorColumns
     responses: dict[str, int]  # the column of each that this file holds
     metadata: dict[str, tuple[str, ...]]
     span: slice  # its rows in the dataset
@@ -65,7 +66,7 @@ def read_dataset(
     return join_parts(data, parts, reserved)
 
 
-def join_parts(data: Data, parts: Sequence[Part], reserved: Sequence[str]) -> Dataset:
+def join_parts(data: Data, parts: Sequence[InputTable], reserved: Sequence[str]) -> Dataset:
     main = parts[0]
     ids = [sample for part in parts for sample in part.rows.ids]
     samples = _name_samples(parts)
@@ -136,18 +137,13 @@ def find_unusable(data: Data) -> dict[str, str]:
     return {samples[i]: f"{why[i]} in {table.row_name(rows.body.numbers[i])}" for i in sorted(why)}
 
 
-def lacks_a_level(cell: str) -> bool:
-    """A minus sign is a design's low level, and Na is sodium."""
-    return cell not in ("-", "--", "–", "Na") and is_missing(cell)
-
-
 def find_responses(table: Table, names: Iterable[str], has_references: bool) -> dict[str, int]:
     """The column of each that the table holds. "column 3" counts in the references, if there are any."""
     found = {name: table.find(name, "data.responses") for name in names if table.has(name)}
     return {name: column for name, column in found.items() if table.headers[column] or not has_references}
 
 
-def _read_part(data: Data, reserved: Sequence[str], main: Part | None = None) -> Part:
+def _read_part(data: Data, reserved: Sequence[str], main: InputTable | None = None) -> InputTable:
     """The data file or, given that as `main`, the prediction file."""
     named = data.predictors if isinstance(data.predictors, tuple) else ()
     wanted = [*data.responses, *named, *filter(None, (data.id, data.group, data.by)), *reserved]
@@ -180,10 +176,10 @@ def _read_part(data: Data, reserved: Sequence[str], main: Part | None = None) ->
     as_text = [*others, *responses.values(), *choice.categorical.values()]
     rows = read_rows(table, id_column, choice.numeric, as_text)
     start = len(main.rows) if main else 0
-    return Part(rows, choice, responses, rows.texts(others), slice(start, start + len(rows)))
+    return InputTable(rows, choice, responses, rows.texts(others), slice(start, start + len(rows)))
 
 
-def _name_samples(parts: Sequence[Part]) -> tuple[str, ...]:
+def _name_samples(parts: Sequence[InputTable]) -> tuple[str, ...]:
     samples: list[str] = []
     for part in parts:
         prefix = "prediction " if samples else "" if part.rows.id_column is None else "unnamed "
@@ -200,7 +196,7 @@ def _exclusions(data: Data, samples: Sequence[str]) -> dict[int, str]:
     return {row: reasons[sample] for row, sample in enumerate(samples) if sample in reasons}
 
 
-def _assemble_predictors(parts: Sequence[Part], used: Sequence[bool]) -> tuple[Floats, Predictors]:
+def _assemble_predictors(parts: Sequence[InputTable], used: Sequence[bool]) -> tuple[Floats, Predictors]:
     predictors = parts[0].choice.predictors
     values = [part.choice.values(part.rows.body.X) for part in parts]
     X = values[0] if len(parts) == 1 else np.concatenate(values)
@@ -220,7 +216,7 @@ def _assemble_predictors(parts: Sequence[Part], used: Sequence[bool]) -> tuple[F
 
 
 def _gather_columns(
-    data: Data, parts: Sequence[Part], used: Sequence[bool]
+    data: Data, parts: Sequence[InputTable], used: Sequence[bool]
 ) -> tuple[dict[str, Floats], dict[str, tuple[str, ...]], list[str]]:
     """The references and the metadata, over every file, with notes."""
     joined: dict[str, Floats] = {}
@@ -250,7 +246,7 @@ def _gather_columns(
     return references, metadata, notes
 
 
-def _stack_metadata(parts: Sequence[Part]) -> dict[str, tuple[str, ...]]:
+def _stack_metadata(parts: Sequence[InputTable]) -> dict[str, tuple[str, ...]]:
     metadata = dict(parts[0].metadata)
     for part in parts[1:]:
         below = dict(part.metadata)
@@ -261,7 +257,7 @@ def _stack_metadata(parts: Sequence[Part]) -> dict[str, tuple[str, ...]]:
     return metadata
 
 
-def _notes(data: Data, parts: Sequence[Part]) -> list[str]:
+def _notes(data: Data, parts: Sequence[InputTable]) -> list[str]:
     notes = [note for part in parts for note in (*part.rows.notes, *part.choice.notes)]
     main = parts[0].rows
     if data.id is None and main.id_column is not None:

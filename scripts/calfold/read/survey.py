@@ -29,7 +29,7 @@ _HOLD_SEVERAL_TABLES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".mat", ".rda
 
 
 @dataclass(frozen=True)
-class Request:
+class SurveyHints:
     """What the user says of the table."""
 
     responses: Sequence[str]
@@ -49,7 +49,7 @@ class Survey:
     left_out: dict[str, str]  # the columns that are no factors, each with the reason
 
 
-def survey(source: Source, request: Request) -> Survey:
+def survey(source: Source, request: SurveyHints) -> Survey:
     failures = []
     for table_source, lab in _readings(source, request):
         try:
@@ -59,7 +59,7 @@ def survey(source: Source, request: Request) -> Survey:
     raise failures[0]
 
 
-def _readings(source: Source, request: Request) -> Iterator[tuple[Source, dict[str, Any] | None]]:
+def _readings(source: Source, request: SurveyHints) -> Iterator[tuple[Source, dict[str, Any] | None]]:
     """As given; then with the references elsewhere in the file; then with the samples in columns."""
     yield source, request.references
     if request.references is None and source.path.suffix.lower() in _HOLD_SEVERAL_TABLES:
@@ -80,7 +80,7 @@ def _may_be_turned(source: Source, responses: Sequence[str]) -> bool:
     return not columns or (columns == {table.columns[0]} and not has_axis)
 
 
-def _survey(source: Source, request: Request, lab: dict[str, Any] | None) -> Survey:
+def _survey(source: Source, request: SurveyHints, lab: dict[str, Any] | None) -> Survey:
     table = open_table(source, request.responses, OPTIONS, spectra=True)
     responses = find_responses(table, request.responses, lab is not None)
     id_column = find_id(table, source.id, responses.values())
@@ -123,7 +123,7 @@ def _survey(source: Source, request: Request, lab: dict[str, Any] | None) -> Sur
 
 
 def _predictor_keys(
-    table: Table, source: Source, request: Request, id_column: int | None, responses: Collection[int]
+    table: Table, source: Source, request: SurveyHints, id_column: int | None, responses: Collection[int]
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The keys that name the predictors, and why each other column is no factor."""
     taken = {*responses, *([] if id_column is None else [id_column])}

@@ -12,7 +12,7 @@ from calfold.base.specimens import link_specimens, number_by_first_row
 from calfold.base.wording import count
 from calfold.config.study import Conventions
 from calfold.metrics.table import error_sign, metric_rows
-from calfold.read.named_columns import Columns
+from calfold.read.named_columns import NamedColumns
 from calfold.report import formats
 from calfold.report.tables import metric_table
 from calfold.results import concerns
@@ -29,7 +29,7 @@ class Scored:
 
 def score_columns(
     file: str,
-    columns: Columns,
+    columns: NamedColumns,
     reference: str,
     prediction: str,
     group: str | None,

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 from calfold.base.names import label_key, name_key, shorten
 from calfold.read.cells.grid import cell_text
-from calfold.read.cells.numbers import is_number, rough_number
+from calfold.read.cells.numbers import is_missing, is_number, rough_number
 from calfold.read.columns.rows import read_rows
-from calfold.read.study_data import lacks_a_level
 from calfold.read.tables.table import Table
 
 _BOOKKEEPING = re.compile(
@@ -35,6 +34,11 @@ class _Column:
         """The distinct values in order, if all are whole."""
         values = sorted(map(rough_number, self.counts))
         return list(map(int, values)) if all(value.is_integer() for value in values) else []
+
+
+def lacks_a_level(cell: str) -> bool:
+    """A minus sign is a design's low level, and Na is sodium."""
+    return cell not in ("-", "--", "–", "Na") and is_missing(cell)
 
 
 def find_factors(

@@ -8,25 +8,27 @@ from calfold.base.errors import InputError
 from calfold.read.cells.interpolation import Interpolation, find_interpolation
 from calfold.read.cells.wavelengths import Band, describe_axis, find_bands, match_axis, parse_wavelength
 from calfold.read.columns.ids import suggest_layout
-from calfold.read.columns.predictors import Choice, refuse_repeats, spectral_columns
+from calfold.read.columns.predictors import PredictorColumns, refuse_repeats, spectral_columns
 from calfold.read.dataset import Predictors
 from calfold.read.tables.table import Table
 
 
 def match_predictors(
     table: Table, predictors: Predictors, taken: Collection[int], interpolate: bool = False
-) -> Choice:
+) -> PredictorColumns:
     """By name or wavelength. Only headerless predictors go by position."""
     if predictors.kind == "headerless":
         return _match_positions(table, predictors, taken)
     bands = find_bands(table.headers, taken, table.decimal)
     if predictors.kind == "named":
         columns = tuple(table.find(name, "predictor") for name in predictors.names)
-        return Choice(predictors, columns, frozenset(c for b in bands if not b.counted for c in b.columns))
+        return PredictorColumns(
+            predictors, columns, frozenset(c for b in bands if not b.counted for c in b.columns)
+        )
     assert predictors.axis
     needed = describe_axis(predictors.axis, predictors.unit)
     if not bands and len(predictors.names) == 1 and table.has(predictors.names[0]):
-        return Choice(predictors, (table.find(predictors.names[0], "predictor"),), frozenset())
+        return PredictorColumns(predictors, (table.find(predictors.names[0], "predictor"),), frozenset())
     if not bands:
         raise InputError(
             f"{table.name}: no columns are headed by wavelengths, and the calibration needs {needed}. "
@@ -42,9 +44,9 @@ def match_predictors(
     spectral = spectral_columns(bands) | {*band.columns}
     wanted = [predictors.axis[detector] for detector in predictors.detectors()]
     if exact := _match_exactly(wanted, band):
-        return Choice(predictors, exact, spectral)
+        return PredictorColumns(predictors, exact, spectral)
     columns, interpolation = _interpolate(table, wanted, band, interpolate)
-    return Choice(predictors, columns, spectral, (interpolation.note(table.name),), interpolation)
+    return PredictorColumns(predictors, columns, spectral, (interpolation.note(table.name),), interpolation)
 
 
 def _same_spectrum(table: Table, predictors: Predictors, bands: list[Band]) -> Band:
@@ -103,7 +105,7 @@ def _interpolate(
     return tuple(columns.tolist()), Interpolation(below, above, weight, covered, shift, bool(slight.all()))
 
 
-def _match_positions(table: Table, predictors: Predictors, taken: Collection[int]) -> Choice:
+def _match_positions(table: Table, predictors: Predictors, taken: Collection[int]) -> PredictorColumns:
     assert predictors.axis
     columns = [column for column in table.columns if column not in taken]
     if not table.headerless:
@@ -118,5 +120,7 @@ def _match_positions(table: Table, predictors: Predictors, taken: Collection[int
             "Export the spectra as for the calibration."
         )
     if width == len(predictors.names):
-        return Choice(predictors, tuple(columns), frozenset(columns))
-    return Choice(predictors, tuple(columns[int(x) - 1] for x in predictors.axis), frozenset(columns))
+        return PredictorColumns(predictors, tuple(columns), frozenset(columns))
+    return PredictorColumns(
+        predictors, tuple(columns[int(x) - 1] for x in predictors.axis), frozenset(columns)
+    )

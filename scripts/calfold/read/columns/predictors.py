@@ -26,7 +26,7 @@ _MANY = 10
 
 
 @dataclass(frozen=True)
-class Choice:
+class PredictorColumns:
     predictors: Predictors
     columns: tuple[int, ...]  # in the order of the predictors, or of the interpolation's input
     spectral: frozenset[int]  # every wavelength column, used or not
@@ -49,7 +49,7 @@ class Choice:
         return [column for column in self.columns if column not in categorical]
 
 
-def choose_predictors(table: Table, data: Data, taken: Collection[int]) -> Choice:
+def choose_predictors(table: Table, data: Data, taken: Collection[int]) -> PredictorColumns:
     bands = find_bands(table.headers, taken, table.decimal)
     if isinstance(data.predictors, tuple):
         return _named(table, data, taken, bands)
@@ -69,7 +69,9 @@ def choose_predictors(table: Table, data: Data, taken: Collection[int]) -> Choic
     refuse_repeats(table, band)
     names, spectral = tuple(table.names[column] for column in band.columns), spectral_columns(bands)
     if table.headerless:
-        return Choice(Predictors(names, "headerless", band.axis, width=len(spectral)), band.columns, spectral)
+        return PredictorColumns(
+            Predictors(names, "headerless", band.axis, width=len(spectral)), band.columns, spectral
+        )
     alike = [b for b in bands if (b.prefix, b.suffix, b.axis) == (band.prefix, band.suffix, whole.axis)]
     predictors = Predictors(
         names,
@@ -81,7 +83,7 @@ def choose_predictors(table: Table, data: Data, taken: Collection[int]) -> Choic
     )
     spectral |= {*whole.columns, *band.columns}
     notes = _notes_on_neighbours(table, whole, band, spectral, taken) + _notes_on_spectra(table, bands, band)
-    return Choice(predictors, band.columns, spectral, tuple(notes))
+    return PredictorColumns(predictors, band.columns, spectral, tuple(notes))
 
 
 def spectral_columns(bands: Sequence[Band]) -> frozenset[int]:
@@ -223,7 +225,7 @@ def _notes_on_spectra(table: Table, bands: list[Band], band: Band) -> list[str]:
     return notes
 
 
-def _named(table: Table, data: Data, taken: Collection[int], bands: list[Band]) -> Choice:
+def _named(table: Table, data: Data, taken: Collection[int], bands: list[Band]) -> PredictorColumns:
     assert isinstance(data.predictors, tuple)
     real = bands[0] if bands and not bands[0].counted else Band((), ())
     wavelengths = real.strays | real.wavelengths()
@@ -244,6 +246,8 @@ def _named(table: Table, data: Data, taken: Collection[int], bands: list[Band]) 
     spectral = frozenset(real.columns)
     if wavelengths.keys() >= set(columns) and not data.categorical:
         axis = tuple(wavelengths[column] for column in columns)
-        return Choice(Predictors(names, "wavelengths", axis, real.unit), columns, spectral)
+        return PredictorColumns(Predictors(names, "wavelengths", axis, real.unit), columns, spectral)
     categorical = [table.names[table.find(name, "data.categorical")] for name in data.categorical]
-    return Choice(Predictors(names, "named", levels=dict.fromkeys(categorical, ())), columns, spectral)
+    return PredictorColumns(
+        Predictors(names, "named", levels=dict.fromkeys(categorical, ())), columns, spectral
+    )

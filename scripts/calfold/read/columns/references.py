@@ -10,14 +10,14 @@ from calfold.base.names import list_names, name_key
 from calfold.config.data import Data
 from calfold.read.cells.keys import REFERENCES
 from calfold.read.columns.ids import find_id, suggest_layout
-from calfold.read.columns.rows import LIST_AS_MISSING, Rows, read_rows
+from calfold.read.columns.rows import LIST_AS_MISSING, SampleRows, read_rows
 from calfold.read.tables.table import open_table
 
 _MOST_LISTED = 100
 
 
 def join_references(
-    data: Data, parts: Sequence[Rows], elsewhere: Collection[str], used: Sequence[bool]
+    data: Data, parts: Sequence[SampleRows], elsewhere: Collection[str], used: Sequence[bool]
 ) -> tuple[dict[str, Floats], dict[str, tuple[str, ...]], list[str]]:
     """The table's responses and its other columns, in the order of the samples, with notes.
 
@@ -45,7 +45,9 @@ def join_references(
     return values, metadata, [*references.notes, *notes]
 
 
-def _read_references(data: Data, main: Rows, elsewhere: Collection[str]) -> tuple[Rows, dict[str, int]]:
+def _read_references(
+    data: Data, main: SampleRows, elsewhere: Collection[str]
+) -> tuple[SampleRows, dict[str, int]]:
     """The table, and the column of each response in it."""
     source = data.references
     assert source
@@ -69,7 +71,7 @@ def _read_references(data: Data, main: Rows, elsewhere: Collection[str]) -> tupl
     return read_rows(table, id_column, (), table.columns), columns
 
 
-def _by_position(data: Data, main: Rows, references: Rows) -> bool:
+def _by_position(data: Data, main: SampleRows, references: SampleRows) -> bool:
     """Row numbers serve as IDs where both tables count alike, and as none otherwise."""
     assert data.references
     sides = ((main, data.id), (references, data.references.id))
@@ -85,7 +87,7 @@ def _by_position(data: Data, main: Rows, references: Rows) -> bool:
     return not real and (bool(without) or main.ids[0] != references.ids[0])
 
 
-def _match_positions(main: Rows, references: Rows) -> list[list[int]]:
+def _match_positions(main: SampleRows, references: SampleRows) -> list[list[int]]:
     if len(main) != len(references):
         raise InputError(
             f"{main.table.name} has {len(main)} samples and {references.table.name} has {len(references)}. "
@@ -109,7 +111,7 @@ def _match_positions(main: Rows, references: Rows) -> list[list[int]]:
 
 
 def _match_ids(
-    references: Rows, parts: Sequence[Rows], used: Sequence[bool]
+    references: SampleRows, parts: Sequence[SampleRows], used: Sequence[bool]
 ) -> tuple[list[list[int]], list[str]]:
     by_id: dict[str, list[int]] = {}
     for row, sample in enumerate(references.ids):
@@ -136,7 +138,7 @@ def _respell(ids: Sequence[str], listed: Collection[str]) -> list[str]:
     return [sample if sample in listed else free.get(name_key(sample), sample) for sample in ids]
 
 
-def _agreed(references: Rows, column: int, numbers: Floats, rows: Sequence[int]) -> float:
+def _agreed(references: SampleRows, column: int, numbers: Floats, rows: Sequence[int]) -> float:
     given = [row for row in rows if not np.isnan(numbers[row])]
     if not given:
         return np.nan

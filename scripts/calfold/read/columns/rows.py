@@ -29,7 +29,7 @@ GIVE_AS_MISSING = "Correct it, or give that text to --missing."
 
 
 @dataclass(frozen=True)
-class Rows:
+class SampleRows:
     table: Table
     body: Batch
     id_column: int | None
@@ -105,10 +105,12 @@ class Rows:
         )
 
 
-def read_rows(table: Table, id_column: int | None, numeric: Sequence[int], other: Sequence[int]) -> Rows:
+def read_rows(
+    table: Table, id_column: int | None, numeric: Sequence[int], other: Sequence[int]
+) -> SampleRows:
     kept = {*other, *({table.columns[0]} - set(numeric))}  # the first column labels any summary rows
     if id_column is not None:
         kept.add(id_column)
     body = join_batches(table, read_batches(table, numeric, sorted(kept)), len(numeric))
     ids = ("",) * len(body) if id_column is None else sample_ids(body.cells[id_column])
-    return Rows(table, body, id_column, ids, (*table.notes, *body.notes))
+    return SampleRows(table, body, id_column, ids, (*table.notes, *body.notes))

@@ -16,8 +16,8 @@ from calfold.base.names import label_pattern, list_names
 from calfold.read.cells.grid import cell_text
 from calfold.read.cells.numbers import is_number, parse_cells
 from calfold.read.tables.batch import Batch, Fault
+from calfold.read.tables.running_statistics import RunningStatistics
 from calfold.read.tables.table import Table
-from calfold.read.tables.tally import Tally
 
 _BLOCK = 24  # the most summary rows in one place
 _COLUMNS = 12  # that are compared, both of the predictors and of the others
@@ -70,12 +70,14 @@ class _Search:
         self.others = [column for column in first.cells if table.holds_numbers(column)][:_COLUMNS]
         self.labels = sorted(first.cells, key=lambda c: (table.holds_numbers(c), c))[:_LABEL_COLUMNS]
         width = len(self.predictors) + len(self.others)
-        self.whole = Tally(width, kept=30_000)
+        self.whole = RunningStatistics(width, kept=30_000)
         self.group = self.whole  # the samples since the last summary
-        self.with_header = Tally(width)  # a spreadsheet's AutoSum takes in a header that is a number
+        self.with_header = RunningStatistics(
+            width
+        )  # a spreadsheet's AutoSum takes in a header that is a number
         columns = [*(numeric[place] for place in self.predictors), *self.others]
         self.with_header.add(parse_cells([table.headers[c] for c in columns], table.decimal)[None])
-        self.below_top = Tally(width)
+        self.below_top = RunningStatistics(width)
         self.top = np.empty((0, width))
         self.seen: list[set[str]] = [set() for _ in range(len(self.labels) + 1)]
         self.seen_together: set[_Pattern] = set()
@@ -206,5 +208,5 @@ class _Search:
             names_it = label and label not in self.left_out[-100:]
             self.left_out.append(label if names_it else f"{label} {place}".strip())
             self.of_summaries.add(patterns[row])
-        self.group = Tally(self.top.shape[1])
+        self.group = RunningStatistics(self.top.shape[1])
         return stay

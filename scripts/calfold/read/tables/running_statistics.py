@@ -34,7 +34,7 @@ class _Statistics:
     rare: Bools  # (statistics,)
 
 
-class Tally:
+class RunningStatistics:
     def __init__(self, width: int, kept: int = 2_000) -> None:
         """Quantiles need every row, so they are known for at most `kept`. That keeps the memory flat."""
         self._kept = np.empty((width, kept))
