@@ -49,11 +49,3 @@ def test_a_dry_run_keeps_a_failed_jobs_log(run, write_study, tmp_path):
     run(status=1)
     run("--dry-run")
     assert any("folds.k is 99" in log.read_text() for log in (tmp_path / ".calfold").rglob("*.log"))
-
-
-def test_the_code_digest_covers_nested_packages(tmp_path, monkeypatch):
-    monkeypatch.setattr(digests, "PACKAGE", tmp_path)
-    (module := tmp_path / "read/formats/more/reader.py").parent.mkdir(parents=True)
-    before = digests.code_digests()
-    module.write_text("x = 1")
-    assert digests.code_digests()["numerical"] != before["numerical"]

@@ -26,6 +26,13 @@ def jobs_run(done):
     return [", ".join(names) for names in named if names != ["all"]]
 
 
+def pretend_to_upgrade(library, folder):
+    """Put the metadata of a later release in a folder that is first on Python's path."""
+    metadata = folder / f"{library}-99.0.dist-info/METADATA"
+    metadata.parent.mkdir()
+    metadata.write_text(f"Name: {library}\nVersion: 99.0\n")
+
+
 @pytest.fixture
 def clone(tmp_path):
     root = tmp_path / "a clone"
@@ -103,10 +110,17 @@ def test_each_change_makes_a_new_version_and_redoes_only_what_it_touches(
     os.utime(tmp_path / "data.csv", (0, 0))
     assert "fit, y, pls" in run() and len(kept) == 5
 
-    assert "fit, y, pls" in run("--forceall") and len(kept) == 5
+    pretend_to_upgrade("fonttools", clone / "scripts")
+    rules = {job.split(",")[0] for job in run()}
+    assert {"tables", "figures", "report"} <= rules and not rules & FITTING and len(kept) == 6
+
+    pretend_to_upgrade("statsmodels", clone / "scripts")
+    assert {"read", "fit, y, pls"} <= set(run()) and len(kept) == 7
+
+    assert "fit, y, pls" in run("--forceall") and len(kept) == 7
     shutil.rmtree(tmp_path / ".calfold")
     (home / "latest").unlink()
-    assert "fit, y, pls" in run() and len(kept) == 5
+    assert "fit, y, pls" in run() and len(kept) == 7
 
 
 def test_no_fitting_job_has_the_prediction_file_upstream(tmp_path):

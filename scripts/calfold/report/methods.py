@@ -6,7 +6,6 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 
 import calfold
 from calfold.base.names import label_key
@@ -23,6 +22,17 @@ from calfold.split.folds import MAX_OUTER_FOLDS
 _MOST_CHAINS = 6  # that are spelt out one by one
 _NUMBERS = ("one", "two", "three", "four", "five", "six")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
+_NAMED_LIBRARIES = (
+    "snakemake",
+    "numpy",
+    "scipy",
+    "pandas",
+    "scikit-learn",
+    "python-calamine",
+    "matplotlib",
+    "jinja2",
+    "xlsxwriter",
+)
 
 
 @dataclass(frozen=True)
@@ -132,5 +142,6 @@ def _left_out(findings: Findings) -> str:
 
 
 def software(libraries: dict[str, str]) -> dict[str, str]:
+    """Return the release of calfold, Python and the main libraries. The manifest lists the others too."""
     own = {"calfold": calfold.__version__, "Python": platform.python_version()}
-    return own | {"snakemake": version("snakemake")} | libraries
+    return own | {name: libraries[name] for name in _NAMED_LIBRARIES if name in libraries}

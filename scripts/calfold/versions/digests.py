@@ -1,4 +1,4 @@
-"""Digests of data, settings and code. They, and never file times, decide what is run again."""
+"""Digests of data, settings, code and libraries. They, and never file times, decide what is run again."""
 
 import hashlib
 import json
@@ -13,50 +13,105 @@ PACKAGE = Path(__file__).resolve().parents[1]
 # The wheel carries the workflow inside the package; a clone has it at the top.
 WORKFLOW_ROOT = PACKAGE / "bundle" if (PACKAGE / "bundle" / "Snakefile").exists() else PACKAGE.parents[1]
 
-_PRESENTATION = {"commands", "figures", "report", "results", "api"}
-NUMERICAL_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "python-calamine")
-_DRAWING_LIBRARIES = ("matplotlib", "jinja2", "xlsxwriter")
+# The folders that no job uses before the tables are gathered. An edit in any other fits every model again.
+_PRESENTATION = {"service", "results", "figures", "report", "api", "commands"}
+
+# Each dependency belongs to one of the next three lists.
+
+# These can sway what is read or fitted. They are in the key of every job, and in the version's digest.
+NUMERICAL_LIBRARIES = (
+    "numpy",
+    "scipy",
+    "pandas",
+    "scikit-learn",
+    "statsmodels",
+    "pydantic",
+    "pydantic-core",
+    "chardet",
+    "python-calamine",
+    "python-dateutil",
+    "brukeropus",
+    "h5py",
+    "pyarrow",
+    "rdata",
+    "xarray",  # rdata gives its matrices
+    "spectrochempy-omnic",
+)
+# These can sway only how results are drawn and written. They are in the version's digest, which is the key of
+# every job from the tables on.
+PRESENTATION_LIBRARIES = (
+    "matplotlib",
+    "contourpy",  # matplotlib's contours
+    "fonttools",  # its fonts in a PDF
+    "kiwisolver",  # its layout
+    "pillow",
+    "jinja2",
+    "markupsafe",
+    "xlsxwriter",
+    "pyyaml",  # what it reads is digested as the resolved config
+    "snakemake",  # the methods text states its release
+)
+# These cannot sway a version.
+NEUTRAL_LIBRARIES = (
+    "filelock",
+    "pydoe",  # it lays out a sheet of runs, which a study reads as data
+    "requests",
+    "snakemake-executor-plugin-slurm",
+    "threadpoolctl",
+    "typer",
+)
 
 
 def digest(value: Any) -> str:
-    """Of anything that JSON can hold, config sections included. The order of keys counts."""
+    """Return the SHA-256 of anything that JSON can hold, config sections included. Key order counts."""
     text = json.dumps(value, default=lambda section: section.model_dump(mode="json"))
     return hashlib.sha256(text.encode()).hexdigest()
 
 
 def file_digest(path: Path) -> str:
+    """Return the SHA-256 of a file's content."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def visible_files(folder: Path) -> list[Path]:
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return _ordered(path for path in files if not any(p[0] == "." for p in path.relative_to(folder).parts))
+    """List the files at any depth in a folder, but for hidden ones and those in hidden folders."""
+    files = []
+    for path in folder.rglob("*"):
+        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if path.is_file() and not hidden:
+            files.append(path)
+    return _ordered(files)
 
 
 def files_in(path: Path) -> list[Path]:
+    """List the files of an input, which is a folder or a single file."""
     return visible_files(path) if path.is_dir() else [path]
 
 
 def _ordered(files: Iterable[Path]) -> list[Path]:
-    """The same on every system. Paths themselves compare without case on Windows."""
+    """Sort paths alike on every system. Paths themselves compare without case on Windows."""
     return sorted(files, key=lambda path: path.parts)
 
 
 def tree_digests(folder: Path, files: Iterable[Path] | None = None) -> dict[str, str]:
+    """Return each file's digest, by its path within the folder. By default, take all the visible files."""
     files = visible_files(folder) if files is None else _ordered(files)
     return {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
 
 
 def damaged_files(folder: Path, digests: Mapping[str, str]) -> list[str]:
-    """Those that are missing or changed."""
-    found = tree_digests(folder, filter(Path.is_file, map(folder.joinpath, digests)))
-    return [name for name, value in digests.items() if found.get(name) != value]
+    """List the files that are missing from the folder, or no longer match their digests."""
+    present = [folder / name for name in digests if (folder / name).is_file()]
+    found = tree_digests(folder, present)
+    return [name for name, expected in digests.items() if found.get(name) != expected]
 
 
 def find_damage(version: Path) -> list[str]:
+    """List the files of a version that are missing, or differ from what its manifest says."""
     try:
-        return damaged_files(version, json.loads((version / "manifest.json").read_bytes())["files"])
+        manifest = json.loads((version / "manifest.json").read_bytes())
+        return damaged_files(version, manifest["files"])
     except (FileNotFoundError, ValueError, LookupError):
         raise InputError(
             f"{version} has lost its manifest.json. Move that folder away, and run again."
@@ -64,28 +119,41 @@ def find_damage(version: Path) -> list[str]:
 
 
 def input_digest(path: Path) -> str:
-    """A file's content, or a folder's names and contents."""
+    """Return the digest of a file's content, or of a folder's names and contents."""
     return digest(tree_digests(path)) if path.is_dir() else file_digest(path)
 
 
 def code_digests() -> dict[str, str]:
-    """`numerical` covers all that comes before the tables; `all` adds presentation and the workflow."""
+    """Return two digests of calfold's own code.
+
+    `numerical` covers all that comes before the tables. `all` adds presentation and the workflow.
+    """
     sources = [*PACKAGE.rglob("[!.]*.py"), *PACKAGE.glob("report/templates/[!.]*")]
-    package = tree_digests(PACKAGE, (path for path in sources if not path.is_relative_to(PACKAGE / "bundle")))
-    workflow = ("Snakefile", "workflow/rules/*.smk", "scripts/stage.py")
-    rules = [path for name in workflow for path in WORKFLOW_ROOT.glob(name)]
+    sources = [path for path in sources if not path.is_relative_to(PACKAGE / "bundle")]
+    package = tree_digests(PACKAGE, sources)
     numerical = {name: value for name, value in package.items() if name.split("/")[0] not in _PRESENTATION}
-    return {"numerical": digest(numerical), "all": digest([package, tree_digests(WORKFLOW_ROOT, rules)])}
+
+    patterns = ("Snakefile", "workflow/rules/*.smk", "scripts/stage.py")
+    rules = [path for pattern in patterns for path in WORKFLOW_ROOT.glob(pattern)]
+    workflow = tree_digests(WORKFLOW_ROOT, rules)
+    return {"numerical": digest(numerical), "all": digest([package, workflow])}
 
 
 def library_versions() -> dict[str, str]:
-    from importlib.metadata import version
+    """Return the installed release of each library that can sway a version, or "absent"."""
+    from importlib import metadata
 
-    return {name: version(name) for name in (*NUMERICAL_LIBRARIES, *_DRAWING_LIBRARIES)}
+    releases = {}
+    for name in (*NUMERICAL_LIBRARIES, *PRESENTATION_LIBRARIES):
+        try:
+            releases[name] = metadata.version(name)
+        except metadata.PackageNotFoundError:  # the instruments' readers are optional
+            releases[name] = "absent"
+    return releases
 
 
 def environment() -> dict[str, str]:
-    """What a manifest records beside the digests, though no version depends on it."""
+    """Return calfold's release, Python's and the platform, which a manifest records beside the digests."""
     import platform
 
     system = f"{platform.system()} {platform.machine()}"
