@@ -175,3 +175,15 @@ def test_verify_loads_the_models_and_compares_whole_tables(versions, tmp_path, i
     (copy / "manifest.json").write_text(json.dumps(manifest))
     with pytest.raises(InputError, match=message):
         verify(copy)
+
+
+def test_verify_holds_r2_to_its_own_scale_whatever_the_responses_unit(run_study):
+    version = run_study(config(), {"data.csv": TABLE.assign(y=1e6 * TABLE["y"])}, "publish")
+    metrics = pd.read_csv(version / "metrics.csv", dtype=str)
+    metrics.loc[metrics["metric"] == "R2", "value"] = "0.9"
+    metrics.to_csv(version / "metrics.csv", index=False)
+    manifest = json.loads((version / "manifest.json").read_text())
+    manifest["files"]["metrics.csv"] = file_digest(version / "metrics.csv")
+    (version / "manifest.json").write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match="not come out the same"):
+        verify(version)

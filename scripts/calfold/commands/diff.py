@@ -14,15 +14,17 @@ def diff(
     from calfold.versions import compare
     from calfold.versions.stored import open_version
 
-    old, new = open_version(a), open_version(b)
+    old = open_version(a)
+    new = open_version(b)
     print(f"{old.manifest['version']} → {new.manifest['version']}")
     sections = {
         "Data": compare.data_changes(old, new),
         "Config": compare.config_changes(old, new),
-        "Software": compare.changes(old.software(), new.software()),
+        "Software": compare.software_changes(old.software(), new.software()),
         "Choices": compare.choice_changes(old, new),
         "Metrics": compare.metric_changes(old, new),
     }
     for title, found in sections.items():
         lines = ["".join(filter(str.isprintable, line)) for line in found]
-        print("\n  ".join([f"{title}:", *lines]) if lines else f"{title}: the same")
+        heading = f"{title}:" if lines else f"{title}: the same"
+        print("\n  ".join([heading, *lines]))

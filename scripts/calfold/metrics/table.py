@@ -28,6 +28,11 @@ def describe_conventions(conventions: Conventions) -> str:
     return f"error: {conventions.error_sign}; SEPc denominator: {conventions.sep_denominator}"
 
 
+def unit_power(metric: str) -> int:
+    """Return the power of the response's unit that a metric has: 1 for RMSEP, 2 for MSE, 0 for R²."""
+    return _POWERS.get(metric, 0)
+
+
 def unit_of(metric: str, unit: str) -> str:
     if _POWERS.get(metric) == 2 and unit:
         return f"{unit}²" if unit.isalpha() or len(unit) == 1 else f"({unit})²"

@@ -15,87 +15,119 @@ _HEADLINE = ("RMSEC", "RMSECV", "RMSEP", "bias", "R2")
 
 
 def changes(a: Mapping[str, Any], b: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    """Describe each key, at any depth, whose value differs between two mappings."""
     for key in {**a, **b}:
-        old, new = a.get(key, "absent"), b.get(key, "absent")
+        old = a.get(key, "absent")
+        new = b.get(key, "absent")
         if isinstance(old, dict) and isinstance(new, dict):
             yield from changes(old, new, f"{prefix}{key}.")
         elif old != new:
             yield f"{prefix}{key}: {old} → {new}"
 
 
+def software_changes(a: Mapping[str, str], b: Mapping[str, str]) -> Iterator[str]:
+    """Describe the changes in the software that both sides record. Older releases recorded less."""
+    return (f"{name}: {a[name]} → {b[name]}" for name in a if name in b and a[name] != b[name])
+
+
 def config_changes(a: Version, b: Version) -> Iterator[str]:
-    """A path is left out, since the data are compared by content."""
+    """Describe the changed settings. Paths are left out, since the data are compared by content."""
     paths = ("data.path:", "data.references.path:", "split.path:")
     return (line for line in changes(a.config(), b.config()) if not line.startswith(paths))
 
 
 def data_changes(a: Version, b: Version) -> Iterator[str]:
-    inputs = [
-        {f"{role} file": value[:12] for role, value in v.manifest["digests"]["inputs"].items()}
-        for v in (a, b)
-    ]
-    yield from changes(inputs[0], inputs[1])
+    """Name the changed files and predictors, and the samples that were added, removed, edited or moved."""
+    yield from changes(_input_files(a), _input_files(b))
     try:
-        splits = a.split(), b.split()
+        old_split = a.split()
+        new_split = b.split()
     except InputError as error:
         yield f"the samples cannot be compared: {error}"
         return
-    old, new = map(_samples, splits, (a.manifest["sealed"], b.manifest["sealed"]))
-    names = [split.calibration.predictors.names for split in splits]
-    if names[0] != names[1]:
-        yield f"predictors: {' → '.join(f'{len(each)} ({each[0]} to {each[-1]})' for each in names)}"
-    found = {
+    old_names = old_split.calibration.predictors.names
+    new_names = new_split.calibration.predictors.names
+    if old_names != new_names:
+        yield f"predictors: {_describe_predictors(old_names)} → {_describe_predictors(new_names)}"
+
+    old = _samples(old_split, a.manifest["sealed"])
+    new = _samples(new_split, b.manifest["sealed"])
+    changed = {
         "added": [key for key in new if key not in old],
         "removed": [key for key in old if key not in new],
     }
-    for key in (key for key in old if key in new):
-        for what in (what for what in old[key] if what in new[key] and old[key][what] != new[key][what]):
-            if what != "predictors" or names[0] == names[1]:
-                found.setdefault(f"with a change of {what}", []).append(key)
-    for what, keys in found.items():
+    for key, facts in old.items():
+        for what, value in facts.items():
+            if what == "predictors" and old_names != new_names:
+                continue
+            if key in new and what in new[key] and new[key][what] != value:
+                changed.setdefault(f"with a change of {what}", []).append(key)
+    for what, keys in changed.items():
         if keys:
             yield f"samples {what} ({len(keys)}): {list_names([sample for sample, _ in keys])}"
 
 
+def _input_files(version: Version) -> dict[str, str]:
+    """Return a short digest of each input file."""
+    return {f"{role} file": value[:12] for role, value in version.manifest["digests"]["inputs"].items()}
+
+
+def _describe_predictors(names: tuple[str, ...]) -> str:
+    return f"{len(names)} ({names[0]} to {names[-1]})"
+
+
 def _samples(split: Split, sealed: bool) -> dict[tuple[str, int], dict[str, Any]]:
-    """By ID and its occurrence: the block, and the bytes of the row's numbers."""
+    """Return each row's block, predictors and references, by its ID and the occurrence of that ID."""
     rows: list[dict[str, Any]] = [{"block": "excluded"} for _ in split.roster.samples]
     for name, block in (("calibration", split.calibration), ("prediction", split.prediction)):
         references = {} if sealed and name == "prediction" else block.references
         for index, row in enumerate(block.rows):
-            rows[row - 1] = {"block": name, "predictors": block.X[index].tobytes()}
-            rows[row - 1] |= {response: repr(values[index]) for response, values in references.items()}
+            facts = {"block": name, "predictors": block.X[index].tobytes()}
+            for response, values in references.items():
+                facts[response] = repr(values[index])  # as text, so that NaN equals NaN
+            rows[row - 1] = facts
     seen: Counter[str] = Counter()
-    keys = []
-    for sample in split.roster.samples:
-        keys.append((sample, seen[sample]))
+    samples = {}
+    for sample, facts in zip(split.roster.samples, rows, strict=True):
+        samples[sample, seen[sample]] = facts
         seen[sample] += 1
-    return dict(zip(keys, rows, strict=True))
+    return samples
 
 
 def choice_changes(a: Version, b: Version) -> Iterator[str]:
-    def choices(version: Version) -> dict[str, str]:
-        rows = version.table("summary").to_dict("records")
-        found = {f"{row['response']}, winner": row["model"] for row in rows if row["winner"] == "True"}
-        for row in rows:
-            choice = f"preprocessing {row['preprocessing']} {row['setting']}"
-            found[f"{row['response']}, {row['model']}"] = choice.strip()
-        return found
+    """Describe each change of a winner, or of a model's preprocessing and setting."""
+    return changes(_choices(a), _choices(b))
 
-    return changes(choices(a), choices(b))
+
+def _choices(version: Version) -> dict[str, str]:
+    """Return each response's winner, then what each model chose."""
+    rows = version.table("summary").to_dict("records")
+    choices = {f"{row['response']}, winner": row["model"] for row in rows if row["winner"] == "True"}
+    for row in rows:
+        choice = f"preprocessing {row['preprocessing']} {row['setting']}"
+        choices[f"{row['response']}, {row['model']}"] = choice.strip()
+    return choices
 
 
 def metric_changes(a: Version, b: Version) -> Iterator[str]:
+    """Describe each change of a main metric. Of the calibration fit, only RMSEC counts as one."""
     keys = ["response", "model", "source", "metric"]
     both = a.table("metrics").merge(b.table("metrics"), "outer", keys, suffixes=("_a", "_b")).fillna("")
     fitted_only = (both["source"] == "calibration") & (both["metric"] != "RMSEC")
     for row in both[both["metric"].isin(_HEADLINE) & ~fitted_only].to_dict("records"):
-        old, new = (float(row[f"value_{side}"] or "nan") for side in "ab")
-        if not np.isclose(old, new, rtol=1e-9, atol=1e-12, equal_nan=True):
-            shown = [
-                f"{value:.4g} (n = {row[f'n_{side}']})" if row[f"n_{side}"] else "absent"
-                for value, side in ((old, "a"), (new, "b"))
-            ]
-            unit = f" [{unit}]" if (unit := row["unit_b"] or row["unit_a"]) not in ("", "1") else ""
-            change = f", {new - old:+.3g}" if np.isfinite(new - old) else ""
-            yield f"{', '.join(row[key] for key in keys)}{unit}: {' → '.join(shown)}{change}"
+        old = float(row["value_a"] or "nan")
+        new = float(row["value_b"] or "nan")
+        if np.isclose(old, new, rtol=1e-9, atol=1e-12, equal_nan=True):
+            continue
+        label = ", ".join(row[key] for key in keys)
+        unit = row["unit_b"] or row["unit_a"]
+        if unit not in ("", "1"):
+            label += f" [{unit}]"
+        line = f"{label}: {_describe_value(old, row['n_a'])} → {_describe_value(new, row['n_b'])}"
+        if np.isfinite(new - old):
+            line += f", {new - old:+.3g}"
+        yield line
+
+
+def _describe_value(value: float, n: str) -> str:
+    return f"{value:.4g} (n = {n})" if n else "absent"

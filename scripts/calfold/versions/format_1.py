@@ -1,95 +1,82 @@
-"""The blocks of a version in format 1. It holds a copy of its input files or, if sealed, the split itself."""
+"""Read the blocks of a version in format 1. It holds a copy of its input files or, if sealed, the split."""
 
 import json
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from calfold.base.cells import as_text
+from calfold.base.arrays import Ints
 from calfold.base.errors import InputError
 from calfold.base.specimens import link_specimens
 from calfold.methods.study import Study
 from calfold.read.dataset import Predictors
 from calfold.read.stored import as_tuples
 from calfold.split.block import Block, Roster, Split, make_block
-from calfold.split.folds import MAX_OUTER_FOLDS
 from calfold.versions.data import read_roster
 from calfold.versions.inputs import read_snapshot
-
-
-def not_recomputed(study: Study, folds: int) -> dict[str, tuple[str, ...] | None]:
-    """The columns, or with None the whole tables, that format 1 defined otherwise.
-
-    Its limits and intervals are checked against the stored models alone.
-    """
-    skipped: dict[str, tuple[str, ...] | None] = {
-        "predictions": ("lower", "upper"),
-        "diagnostics": ("flag",),
-        "limits": ("T2_calibration", "T2_new", "Q"),
-        "anova": None,
-        "optimum": None,
-    }
-    if not all(method.least_squares for method in study.models.values()):  # it follows from the effective p
-        skipped["diagnostics"] = ("flag", "studentized_residual")
-    if study.data.group:  # its tests pooled the errors within and between groups
-        skipped["coefficients"] = ("standard_error", "lower", "upper", "p_value", "interval")
-    if folds > MAX_OUTER_FOLDS:  # its shuffles always took the declared folds
-        skipped |= {"permutations": None, "summary": ("permutation_p",)}
-    return skipped
-
-
-def recomputed_metrics(metrics: pd.DataFrame, study: Study) -> pd.DataFrame:
-    """Its intervals had one width, and its effective p could be off in the sixth digit."""
-    exact = [as_text(name) for name, method in study.models.items() if method.least_squares]
-    from_p = metrics["metric"].isin(["p", "R2_adj", "AIC", "BIC"]) & ~metrics["model"].isin(exact)
-    return metrics[(metrics["metric"] != "coverage") & ~from_p]
 
 
 def read_split(
     folder: Path, study: Study, inputs: dict[str, str], table: Callable[[str], pd.DataFrame]
 ) -> Split:
-    """The tables say where each row went, whatever way of splitting and linking put it there."""
+    """Read a version's `data/` folder into blocks. `table` reads one of its tables by name.
+
+    The tables say where each row went, whatever way of splitting and linking put it there.
+    """
     if study.split.sealed:
-        return _sealed(folder)
-    dataset = read_snapshot(folder, study.data, inputs, study.prediction_source()[1], study.label_columns())
-    count, samples = len(dataset.samples), table("samples").astype({"row": int}).drop_duplicates("row")
+        return _read_sealed_split(folder)
+    _, sheet = study.prediction_source()
+    dataset = read_snapshot(folder, study.data, inputs, sheet, study.label_columns())
+    count = len(dataset.samples)
+    samples = table("samples").astype({"row": int}).drop_duplicates("row")
     if count != len(samples):
         raise InputError(
             f"The version has {len(samples):,} samples, but its data are now read as {count:,}. "
             f"{' '.join(dataset.notes)} Run the study again."
         )
-    links = []
-    for _, rows in table("predictions").astype({"row": int}).groupby("response"):
-        links.append(-1 - np.arange(count))
-        links[-1][rows["row"] - 1] = rows["sample_unit"].astype(int)
+    links = _stored_links(table("predictions"), count)
     scores = table("scores")
-    blocks = [
-        scores["row"][scores["block"] == name].to_numpy(np.intp) - 1 for name in ("calibration", "prediction")
-    ]
-    reasons = {
-        row: samples["note"][row] for row in np.setdiff1d(range(count), np.concatenate(blocks)).tolist()
-    }
-    calibration, prediction = (
-        make_block(dataset, rows, link_specimens(links, rows), None) for rows in blocks
-    )
+
+    def block(name: str) -> Block:
+        rows = scores["row"][scores["block"] == name].to_numpy(np.intp) - 1
+        return make_block(dataset, rows, link_specimens(links, rows), None)
+
+    calibration = block("calibration")
+    prediction = block("prediction")
+    in_a_block = np.concatenate([calibration.rows, prediction.rows]) - 1
+    left_out = np.setdiff1d(range(count), in_a_block).tolist()
+    reasons = {row: samples["note"][row] for row in left_out}
     return Split(calibration, prediction, Roster(dataset.samples, tuple(samples["group"]), reasons, ()))
 
 
-def _sealed(folder: Path) -> Split:
+def _stored_links(predictions: pd.DataFrame, count: int) -> list[Ints]:
+    """Return, for each response, a label for each of `count` rows that the rows of one specimen share."""
+    links = []
+    for _, rows in predictions.astype({"row": int}).groupby("response"):
+        labels = -1 - np.arange(count)  # a row without a prediction shares its label with none
+        labels[rows["row"] - 1] = rows["sample_unit"].astype(int)
+        links.append(labels)
+    return links
+
+
+def _read_sealed_split(folder: Path) -> Split:
     document = json.loads((folder / "split.json").read_bytes())
+    calibration = _read_sealed_block(folder, document, "calibration")
+    prediction = _read_sealed_block(folder, document, "prediction")
+    return Split(calibration, prediction, read_roster(document["roster"]))
 
-    def block(name: str) -> Block:
-        found = as_tuples(document[name])
-        return Block(
-            np.load(folder / f"{name}.npy", allow_pickle=False),
-            Predictors(**as_tuples(document["predictors"])),
-            np.array(found["rows"], dtype=np.intp),
-            found["samples"],
-            np.array(found["units"], dtype=np.intp),
-            {response: np.array(values, dtype=float) for response, values in found["references"].items()},
-            found["metadata"],
-        )
 
-    return Split(block("calibration"), block("prediction"), read_roster(document["roster"]))
+def _read_sealed_block(folder: Path, document: dict[str, Any], name: str) -> Block:
+    stored = as_tuples(document[name])
+    return Block(
+        X=np.load(folder / f"{name}.npy", allow_pickle=False),
+        predictors=Predictors(**as_tuples(document["predictors"])),
+        rows=np.array(stored["rows"], dtype=np.intp),
+        samples=stored["samples"],
+        specimens=np.array(stored["units"], dtype=np.intp),
+        references={response: np.array(y, dtype=float) for response, y in stored["references"].items()},
+        metadata=stored["metadata"],
+    )

@@ -21,6 +21,7 @@ from calfold.versions.calibrated import RECORD, record_with
 from calfold.versions.digests import environment, file_digest, find_damage, tree_digests, visible_files
 from calfold.versions.inputs import input_paths, with_paths
 from calfold.versions.latest import copy_files, edited_folder, make_latest, version_folders
+from calfold.versions.release import release_of
 
 
 def publish(
@@ -119,7 +120,11 @@ def _write_index(home: Path) -> None:
     for folder in version_folders(home):
         try:
             manifest = json.loads((folder / "manifest.json").read_bytes())
-            row = {key: manifest[key] for key in ("created", "calfold", "sealed")}
+            row = {
+                "created": manifest["created"],
+                "calfold": release_of(manifest),
+                "sealed": manifest["sealed"],
+            }
             digests = manifest["digests"]
             row |= {"data": digests["inputs"]["data"][:12], "config": digests["config"][:12]}
             row |= {"code": digests["code"]["all"][:12]}

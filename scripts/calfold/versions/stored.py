@@ -1,65 +1,120 @@
 """Open a finished version."""
 
 import json
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 import yaml
 
+from calfold.base.arrays import Floats
 from calfold.base.errors import InputError
 from calfold.base.format import check_format
+from calfold.config.study import Conventions
 from calfold.methods.study import Study
 from calfold.split.block import Split
 from calfold.versions import format_1
 from calfold.versions.data import read_split
-from calfold.versions.digests import damaged_files
+from calfold.versions.digests import code_digests, damaged_files, environment, library_versions
+from calfold.versions.release import release_of
 
 
 def read_table(source: Path | IO[str]) -> pd.DataFrame:
-    """As text, so that an ID such as 001 or NA survives."""
+    """Read a result table as text, so that an ID such as 001 or NA survives."""
     return pd.read_csv(source, dtype=str, keep_default_na=False)
+
+
+def as_number(cell: str) -> float:
+    """Read a cell of a result table to its last digit. Anything but a number gives NaN."""
+    try:
+        return float(cell)
+    except ValueError:
+        return math.nan
+
+
+def as_numbers(cells: pd.Series) -> Floats:
+    """Read a column of a result table, as `as_number` reads a cell."""
+    return np.array([as_number(cell) for cell in cells.tolist()])
 
 
 @dataclass(frozen=True)
 class Version:
+    """A version's folder, with its manifest."""
+
     folder: Path
     manifest: dict[str, Any]
 
+    @property
+    def release(self) -> str:
+        """Return the release of calfold that made the version."""
+        return release_of(self.manifest)
+
     def damage(self) -> list[str]:
-        return [
-            f"{name} {'was changed' if (self.folder / name).exists() else 'is missing'}"
-            for name in damaged_files(self.folder, self.manifest["files"])
-        ]
+        """Describe each file that is missing or was changed."""
+        faults = []
+        for name in damaged_files(self.folder, self.manifest["files"]):
+            fault = "was changed" if (self.folder / name).exists() else "is missing"
+            faults.append(f"{name} {fault}")
+        return faults
 
     def config(self) -> dict[str, Any]:
+        """Read config.yaml as it stands. Another release's may have keys that this one would refuse."""
         return yaml.safe_load((self.folder / "config.yaml").read_bytes())
 
     def study(self) -> Study:
+        """Read config.yaml as a study that this release can run."""
         return Study.model_validate(self.config(), context={"resolved": True})
 
+    def conventions(self) -> Conventions:
+        """Read the sign of the errors and the other conventions that this release knows."""
+        stated = self.config()["conventions"]
+        return Conventions(**{key: stated[key] for key in Conventions.model_fields if key in stated})
+
+    def has_table(self, name: str) -> bool:
+        """Tell whether the version holds a table, since most are left out when empty."""
+        return f"{name}.csv" in self.manifest["files"]
+
     def table(self, name: str) -> pd.DataFrame:
+        """Read a table, as text."""
         return read_table(self.folder / f"{name}.csv")
 
+    def model_files(self) -> dict[tuple[str, str], str]:
+        """Return the path of each model file within the folder, by response and model."""
+        slugs = self.manifest["slugs"]
+        files = {}
+        for response, response_slug in slugs["responses"].items():
+            for model, model_slug in slugs["models"].items():
+                files[response, model] = f"models/{response_slug}/{model_slug}.json"
+        return files
+
     def split(self) -> Split:
+        """Read the version's data, in the blocks that they were cut into."""
+        data = self.folder / "data"
         if self.manifest["format_version"] == 1:
-            return format_1.read_split(
-                self.folder / "data", self.study(), self.manifest["digests"]["inputs"], self.table
-            )
-        return read_split(self.folder / "data")
+            return format_1.read_split(data, self.study(), self.manifest["digests"]["inputs"], self.table)
+        return read_split(data)
 
     def software(self) -> dict[str, str]:
-        return describe_software(self.manifest)
+        """Return the release of each piece of software that the manifest records."""
+        return {
+            "calfold": self.release,
+            "python": self.manifest["python"],
+            "platform": self.manifest["platform"],
+            "calfold's code": self.manifest["digests"]["code"]["all"][:12],
+            **self.manifest["libraries"],
+        }
 
 
-def describe_software(manifest: dict[str, Any]) -> dict[str, str]:
-    code = {"calfold's code": manifest["digests"]["code"]["all"][:12]}
-    return {key: manifest[key] for key in ("calfold", "python", "platform")} | code | manifest["libraries"]
+def installed_software() -> dict[str, str]:
+    """Return what `Version.software` would, for a version made now."""
+    return {**environment(), "calfold's code": code_digests()["all"][:12], **library_versions()}
 
 
 def open_version(folder: Path) -> Version:
-    """Refuses a version whose files are not those that its manifest lists."""
+    """Open a version, and refuse it unless its files are those that its manifest lists."""
     try:
         target = folder.resolve()  # a run may move `latest` meanwhile
         version = Version(target, json.loads((target / "manifest.json").read_bytes()))
