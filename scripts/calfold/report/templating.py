@@ -4,8 +4,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
-from calfold.base.wording import count, series
-from calfold.results import wording
+from calfold.base.wording import amount, capital, count, labelled, printable, series
+from calfold.results.wording import difference
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -15,9 +15,11 @@ def render(template: str, **context: object) -> str:
         loader=FileSystemLoader(TEMPLATES),
         autoescape=select_autoescape(["html"]),
         undefined=StrictUndefined,
-        finalize=lambda value: wording.printable(value) if type(value) is str else value,
+        finalize=lambda value: printable(value) if type(value) is str else value,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return environment.get_template(template).render(context, words=wording, count=count, series=series)
+    for function in (amount, capital, count, difference, labelled, series):
+        environment.globals[function.__name__] = function
+    return environment.get_template(template).render(context)
