@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 
 import calfold
 from benchmarks.halves import CHAINS, DATA
-from calfold.calibration.stored import StoredModel
+from calfold.service.model import StoredModel
 
 Row = dict[str, Any]
 SAMPLES = 10

@@ -9,13 +9,13 @@ import pandas as pd
 from calfold.config.data import Data
 from calfold.config.split import KFolds, SizedSplit
 from calfold.config.study import Selection
-from calfold.designs.analyse.fit import fit_model
+from calfold.designs.analyse.fit import fit_and_analyse
 from calfold.methods.pls import Pls
 from calfold.read.study_data import read_dataset
 from calfold.split.blocks import split_dataset
+from calfold.validate.binding import bind_model
 from calfold.validate.cross_validation import choose, cross_validate
 from calfold.validate.double import double_cross_validate
-from calfold.validate.model import bind_model
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 TASKS = {
@@ -42,7 +42,7 @@ def rates(path: Path, response: str, halves: int) -> Iterator[dict[str, float]]:
         chosen = choose(model, [cross_validate(model, "minimum")], Selection())
         double = double_cross_validate(model, Selection())
         assess, new = (
-            fit_model(model, chosen, [double]).calibration.assess,
+            fit_and_analyse(model, chosen, [double]).calibration.assess,
             split.prediction.measured(response),
         )
         X, y, found = new.X, new.references[response], assess(new.X)

@@ -11,9 +11,9 @@ from calfold.metrics import r2
 from calfold.metrics.inference import mean_estimate, r2_interval, rmse_estimate
 from calfold.read.dataset import Predictors
 from calfold.split.block import Block
+from calfold.validate.binding import bind_model
 from calfold.validate.cross_validation import choose, cross_validate
 from calfold.validate.double import DoubleCV, double_cross_validate
-from calfold.validate.model import bind_model
 from calfold.validate.permutation import p_value, permute
 
 

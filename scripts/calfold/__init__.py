@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from calfold.api.monitor import monitor
     from calfold.api.service import predict
     from calfold.base.errors import InputError
-    from calfold.calibration.stored import load_model
     from calfold.engine.api import cross_validate_pls
+    from calfold.service.model import load_model
 
 __all__ = [
     "Calibrator",
@@ -40,7 +40,7 @@ _HOMES = {
     "explore": "calfold.api.explore",
     "calibrate": "calfold.api.calibrate",
     "cross_validate_pls": "calfold.engine.api",
-    "load_model": "calfold.calibration.stored",
+    "load_model": "calfold.service.model",
 }
 
 

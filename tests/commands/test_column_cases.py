@@ -9,10 +9,10 @@ from scipy.signal import savgol_filter
 from typer.testing import CliRunner
 
 from calfold.base.errors import InputError
-from calfold.calibration.stored import load_model
 from calfold.commands.app import build_app
 from calfold.config.data import Data
 from calfold.read.study_data import read_dataset
+from calfold.service.model import load_model
 
 
 @pytest.fixture
@@ -89,8 +89,6 @@ def test_each_detector_is_filtered_alone(init, run_study, shared):
     table = pd.read_csv(shared / "cases/overlapping-detectors.csv")
     X = table.iloc[:, 2:].to_numpy()
     alone = [savgol_filter(x, 7, 2, 1, step) for x, step in ((X[:, :35], 1.5), (X[:, 35:], 3.8))]
-    assert_allclose(
-        model.calibration.preprocess(X, model.calibration.predictors), np.hstack(alone), atol=1e-10
-    )
+    assert_allclose(model.calibration.preprocess(X), np.hstack(alone), atol=1e-10)
     shuffled = table.sample(frac=1, axis=1, random_state=0)
     assert_allclose(model.predict(shuffled).prediction, model.calibration.assess(X).prediction)

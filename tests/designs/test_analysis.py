@@ -9,11 +9,12 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from calfold.base.errors import InputError
-from calfold.calibration.stored import dump_model, load_model
+from calfold.calibration.stored import dump_model
 from calfold.methods.design import Design, Factor
 from calfold.methods.mixture import find_mixture
 from calfold.methods.reduction import Reduction
 from calfold.methods.surface import Surface
+from calfold.service.model import load_model
 from simulated import notes, predicted, rows
 
 

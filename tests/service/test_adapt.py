@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 import calfold
-from calfold.calibration.transfer import Transfer, _local, _pooled, standardise_piecewise
+from calfold.calibration.transfer import Transfer, _pooled
+from calfold.service.adapt.standardisation import _local, standardise_piecewise
 
 
 def second_instrument(table, axis=None):

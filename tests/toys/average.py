@@ -4,18 +4,17 @@ from typing import Literal
 
 import numpy as np
 
-from calfold.methods.method import Method
+from calfold.methods.blend import Blend
 from calfold.methods.pls import Pls
 from calfold.methods.ridge import Ridge
 
 
-class Average(Method):
+class Average(Blend):
     """The average of PLS and ridge."""
 
     method: Literal["average"]
 
     words = "an average"
-    stored = None
 
     def members(self, predictors, rows):
         return {

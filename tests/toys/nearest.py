@@ -5,7 +5,8 @@ from typing import Literal
 
 from calfold.base.arrays import Floats
 from calfold.base.papers import Paper
-from calfold.methods.method import Setting, SpectralMethod
+from calfold.methods.method import Setting
+from calfold.methods.regressor import SpectralMethod
 
 
 @dataclass(frozen=True)

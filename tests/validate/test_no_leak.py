@@ -58,8 +58,8 @@ def test_the_prediction_block_changes_no_bit_of_any_choice(run_study):
         assert np.array_equal(predicted(clean, source), predicted(changed, source))
     for key, model in clean.models.items():  # a file also states its version and RMSEP, which must differ
         other = changed.models[key]
-        stated = {name: value for name, value in model.about.items() if name in ("version", "error")}
-        assert dump_model(model) == dump_model(replace(other, about=other.about | stated))
+        stated = replace(other.info, version=model.info.version, error=model.info.error)
+        assert dump_model(model) == dump_model(replace(other, info=stated))
     assert rows(clean, "summary")["winner"].tolist() == rows(changed, "summary")["winner"].tolist()
     assert metric(changed, "prediction", "RMSEP", model="pls") > 5 * metric(
         clean, "prediction", "RMSEP", model="pls"

@@ -8,7 +8,7 @@ from scipy import stats
 
 from calfold.base.errors import InputError
 from calfold.config.study import Selection
-from calfold.validate.search import Scores
+from calfold.validate.choice import Scores
 from calfold.validate.selection import select
 from simulated import config, notes, rows, spectra
 

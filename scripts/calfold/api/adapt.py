@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from calfold.api.service import Model, open_data, open_model, usable_rows, with_references
 from calfold.base.arrays import Bools, Floats
@@ -15,7 +16,8 @@ from calfold.base.errors import InputError
 from calfold.base.names import list_names
 from calfold.base.specimens import number_by_first_row, specimen_means
 from calfold.base.wording import count
-from calfold.calibration.stored import StoredModel, dump_model
+from calfold.calibration.info import ModelInfo
+from calfold.calibration.stored import dump_model
 from calfold.calibration.transfer import Transfer
 from calfold.metrics.definitions import rmse
 from calfold.read.cells.interpolation import locate
@@ -25,6 +27,7 @@ from calfold.read.new_samples import OpenedSamples
 from calfold.read.options import ReadOptions
 from calfold.read.scans import Scans, read_scans
 from calfold.service.adapt.adapted import Adapted, adapt_calibration
+from calfold.service.model import StoredModel
 
 _FEWEST, _ADVISED = 3, 8
 
@@ -75,7 +78,8 @@ def adapt(
             f"ten are better. {' '.join(notes)}".strip()
         )
     adapted = adapt_calibration(calibration, resampling, X, y, old)
-    return StoredModel(_about(parent, adapted, inputs, list(names.values()), notes), adapted.calibration)
+    about = _about(parent, adapted, inputs, list(names.values()), notes)
+    return StoredModel(TypeAdapter(ModelInfo).validate_python(about), adapted.calibration)
 
 
 Names = dict[str | int, str]  # each sample's ID, by its key

@@ -14,13 +14,13 @@ import pandas as pd
 from calfold.api.inputs import study_of
 from calfold.api.procedure import run_procedure
 from calfold.base.errors import InputError
-from calfold.calibration.stored import StoredModel
-from calfold.designs.plan.proposal import split_study
 from calfold.read.dataset import Dataset
 from calfold.results.findings import Findings, all_findings
 from calfold.results.results import Results
 from calfold.results.scorings import Provenance
+from calfold.service.model import StoredModel
 from calfold.split.block import Split
+from calfold.validate.dry_run import split_study
 from calfold.versions.digests import code_digests, digest, library_versions
 
 if TYPE_CHECKING:

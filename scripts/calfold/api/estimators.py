@@ -13,7 +13,6 @@ from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.config.loading import validate_document
 from calfold.config.strict_yaml import Document
-from calfold.designs.plan.proposal import split_study, try_model
 from calfold.methods.latent import TooManyComponents
 from calfold.methods.ols import Ols
 from calfold.methods.transforms import TRANSFORMS
@@ -23,7 +22,7 @@ from calfold.preprocessing.faults import naming_rows
 from calfold.preprocessing.table import STEPS
 from calfold.read.in_memory import predictors_of
 from calfold.validate.cross_validation import choose, cross_validate
-from calfold.validate.refit import refit
+from calfold.validate.dry_run import split_study, try_model
 
 
 class _OnSpectra(BaseEstimator):
@@ -73,9 +72,10 @@ class Calibrator(RegressorMixin, _OnSpectra):
                     raise
                 method = {**method, "max_components": error.most}
         chosen = choose(model, [cross_validate(model, study.selection.leading)], study.selection)
-        self.fitted_, self.response_transform_ = refit(model, chosen.choice), model.method.transform
+        self.fitted_, self.response_transform_ = model.fit(chosen.choice), model.method.transform
         self.preprocessing_, self.rmsecv_ = chosen.chains[chosen.choice.chain], chosen.choice.rmsecv
-        self.setting_, self.members_ = model.settings[chosen.choice.setting].values, chosen.members
+        self.setting_ = model.settings[chosen.choice.setting].values
+        self.members_ = tuple(member.row() for member in chosen.choice.members)
         return self
 
     def predict(self, X: Any) -> Floats:

@@ -72,7 +72,7 @@ def explore(
         )
     if calibration:
         found, first = screen(scans.X, rows, calibration.seen), calibration.transferred(scans.X[rows[:1]])
-        axis = apply_chain(calibration.steps, first, axis_of(calibration.predictors))[1]
+        axis = apply_chain(calibration.preprocessing.steps, first, axis_of(calibration.predictors))[1]
     else:
         found, axis = screen(scans.X, rows, np.asarray), axis_of(scans.predictors)
     table = _table(scans, rows, found, faults, further)

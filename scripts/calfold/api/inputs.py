@@ -5,7 +5,7 @@ from typing import Any
 
 from calfold.base.errors import InputError
 from calfold.base.names import find_name
-from calfold.designs.plan.proposal import SIMPLEST, propose
+from calfold.designs.plan.proposal import propose
 from calfold.methods.study import Study, study_from_mapping
 from calfold.read.dataset import Dataset
 from calfold.read.in_memory import as_frame, dataset_from_frame
@@ -13,6 +13,7 @@ from calfold.read.tables.data_frame import (
     column_beside,
     columns_beside,
 )
+from calfold.validate.proposal import SIMPLEST
 
 _GROUP = "group"
 

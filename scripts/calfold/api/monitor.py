@@ -12,10 +12,10 @@ from calfold.api.service import Model, open_model, usable_rows, with_references
 from calfold.base.errors import InputError
 from calfold.base.specimens import number_by_first_row
 from calfold.base.wording import count
-from calfold.calibration.stored import StoredModel
 from calfold.read.cells.dates import read_dates
 from calfold.read.options import ReadOptions
 from calfold.results.wording import SOURCES
+from calfold.service.model import StoredModel
 from calfold.service.monitor.monitoring import Monitoring, chart_checks, run_tests
 
 _ORIGINS = SOURCES | {"adaptation": "adaptation", "standards": "validation and standards"}

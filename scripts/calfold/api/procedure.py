@@ -4,16 +4,16 @@ from threadpoolctl import threadpool_limits
 
 from calfold.base.errors import InputError
 from calfold.calibration.result import assess_block
-from calfold.designs.analyse.fit import fit_model
+from calfold.designs.analyse.fit import fit_and_analyse
 from calfold.methods.study import Study
 from calfold.results.gather import gather_results
 from calfold.results.outcome import Outcome
 from calfold.results.results import Results
 from calfold.results.scorings import Provenance
 from calfold.split.block import Split
+from calfold.validate.binding import bind_model
 from calfold.validate.cross_validation import choose, cross_validate
 from calfold.validate.double import double_cross_validate
-from calfold.validate.model import bind_model
 from calfold.validate.permutation import permute
 from calfold.validate.winner import find_winner
 
@@ -44,6 +44,6 @@ def _outcome(study: Study, split: Split, response: str, name: str) -> Outcome:
     )
     count, asked = method.shuffles(checks.shuffles)
     shuffles = [permute(model, selection, count, asked)] if count else []
-    fit = fit_model(model, chosen, outer_folds)
+    fit = fit_and_analyse(model, chosen, outer_folds)
     assessment = None if study.split.sealed else assess_block(fit, split.prediction, response)
     return Outcome(chosen, outer_folds, shuffles, fit, assessment)

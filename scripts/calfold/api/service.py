@@ -10,11 +10,11 @@ from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.names import find_name, list_names
 from calfold.calibration.assessment import Calibration
-from calfold.calibration.stored import StoredModel, load_models
 from calfold.read.new_samples import OpenedSamples, open_samples
 from calfold.read.options import ReadOptions
 from calfold.read.scans import Scans, read_scans
 from calfold.read.tables.data_frame import column_beside
+from calfold.service.model import StoredModel, load_models
 from calfold.service.predict.predicting import predict_frame
 from calfold.service.predict.reasons import FAILED, assess_rows
 

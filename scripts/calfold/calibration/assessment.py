@@ -10,7 +10,8 @@ from calfold.base.arrays import Bools, Floats
 from calfold.calibration.artefacts import Artefacts, Signal
 from calfold.calibration.interval import Interval
 from calfold.calibration.transfer import Transfer
-from calfold.methods.fitted import Fitted
+from calfold.methods.design import Design
+from calfold.methods.fitted import Fitted, FittedRegressor, Preprocessing
 from calfold.methods.projection import Projection
 from calfold.methods.transforms import TRANSFORMS
 from calfold.read.dataset import Predictors
@@ -20,6 +21,8 @@ LEVELS = (0.95, 0.99)  # of each limit; past the last, a sample is flagged
 
 @dataclass(frozen=True)
 class Domain:
+    """The limits within which a sample is like the calibration samples."""
+
     projection: Projection
     n: int
     t2_calibration: tuple[float, ...]  # one limit for each of LEVELS
@@ -33,6 +36,8 @@ class Domain:
 
 @dataclass(frozen=True)
 class Assessment:
+    """Some samples' predictions and intervals, in the original unit, and how far each can be trusted."""
+
     prediction: Floats
     lower: Floats  # NaN where the interval is undefined
     upper: Floats
@@ -46,7 +51,13 @@ class Assessment:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Calibration(Fitted):
+class Calibration:
+    """A fitted model with its limits and interval, and any corrections for another instrument."""
+
+    model: Fitted
+    preprocessing: (
+        Preprocessing  # after which T² and Q are measured: the model's own, or a blend's baseline's
+    )
     predictors: Predictors
     transform: str
     domain: Domain
@@ -59,39 +70,72 @@ class Calibration(Fitted):
         """The columns that new samples must have."""
         return self.transfers[0].predictors if self.transfers else self.predictors
 
+    @property
+    def design(self) -> Design | None:
+        """The model's terms, if it is a response surface."""
+        return self.model.preprocessing.design if isinstance(self.model, FittedRegressor) else None
+
     def transferred(self, X: Floats) -> Floats:
+        """Return new samples as the instrument that the model was fitted on would have measured them."""
         for transfer in self.transfers:
             X = transfer(X)
         return X
 
-    def seen(self, X: Floats) -> Floats:
-        """New samples, as the regression takes them."""
-        return self.preprocess(self.transferred(X), self.predictors)
+    def preprocess(self, inputs: Floats) -> Floats:
+        """Return transferred samples as T² and Q take them."""
+        return self.preprocessing.apply(inputs, self.predictors)
 
-    def corrected(self, transferred: Floats, preprocessed: Floats | None = None) -> Floats:
-        return self.line[0] + self.line[1] * self.predict(transferred, self.predictors, preprocessed)
+    def seen(self, X: Floats) -> Floats:
+        """Transfer and preprocess new samples."""
+        return self.preprocess(self.transferred(X))
+
+    def predict(self, inputs: Floats) -> Floats:
+        """Predict transferred samples, on the fitted scale."""
+        return self._on_line(self.model.predict(inputs, self.predictors))
+
+    def _on_line(self, z: Floats) -> Floats:
+        intercept, slope = self.line
+        return intercept + slope * z
 
     def assess(self, X: Floats) -> Assessment:
-        X, domain, inverse = self.transferred(X), self.domain, TRANSFORMS[self.transform].inverse
-        Z = self.preprocess(X, self.predictors)
-        z = self.corrected(X, Z)
-        t2, q = domain.projection.distances(Z)
-        width, prediction = self.interval.half_widths(z, t2, q, domain.n), inverse(z)
-        flags = {"T2": t2 > domain.t2_new[-1], "Q": q > domain.q[-1]}
-        flags["prediction"] = (prediction < domain.prediction[0]) | (prediction > domain.prediction[1])
-        if self.design is not None and not self.members:
-            flags["range"] = ~self.design.covers(X)
-        if (artefacts := domain.artefacts) is not None:
-            spike, shift = artefacts.measure(X)
-            flags |= {"spike": spike > artefacts.spike_limit, "shift": shift > artefacts.shift_limit}
+        """Predict new samples, each with its interval, and flag those that lie outside the calibration."""
+        inputs = self.transferred(X)
+        preprocessed = self.preprocess(inputs)
+        if isinstance(self.model, FittedRegressor):  # which spares it the same preprocessing again
+            z = self._on_line(self.model.regression.predict(preprocessed))
+        else:
+            z = self.predict(inputs)
+        t2, q = self.domain.projection.distances(preprocessed)
+        width = self.interval.half_widths(z, t2, q, self.domain.n)
+        inverse = TRANSFORMS[self.transform].inverse
+        prediction = inverse(z)
+        flags = name_flags(self._flags(inputs, prediction, t2, q))
+        return Assessment(prediction, inverse(z - width), inverse(z + width), t2, q, flags)
+
+    def _flags(self, inputs: Floats, prediction: Floats, t2: Floats, q: Floats) -> dict[str, Bools]:
+        """Tell for each limit, by its flag's name, which rows exceed it."""
+        domain = self.domain
+        low, high = domain.prediction
+        flags = {
+            "T2": t2 > domain.t2_new[-1],
+            "Q": q > domain.q[-1],
+            "prediction": (prediction < low) | (prediction > high),
+        }
+        if self.design is not None:
+            flags["range"] = ~self.design.covers(inputs)
+        if domain.artefacts is not None:
+            spike, shift = domain.artefacts.measure(inputs)
+            flags["spike"] = spike > domain.artefacts.spike_limit
+            flags["shift"] = shift > domain.artefacts.shift_limit
         if domain.signal is not None:
-            flags["signal"] = domain.signal.exceeded(X)
-        return Assessment(prediction, inverse(z - width), inverse(z + width), t2, q, name_flags(flags))
+            flags["signal"] = domain.signal.exceeded(inputs)
+        return flags
 
 
 def name_flags(flags: Mapping[str, Bools]) -> NDArray[np.object_]:
-    """For each row, the flags that it raises, as text."""
-    names = np.full(len(next(iter(flags.values()))), "", dtype=object)
+    """Return for each row the flags that it raises, as text."""
+    rows = len(next(iter(flags.values())))
+    names = np.full(rows, "", dtype=object)
     for name, raised in flags.items():
         names[raised] = [f"{earlier}, {name}" if earlier else name for earlier in names[raised]]
     return names

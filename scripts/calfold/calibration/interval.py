@@ -9,7 +9,10 @@ from calfold.base.arrays import Floats
 
 
 def spread_terms(fitted: Floats, t2: Floats, q: Floats, typical: tuple[float, ...]) -> Floats:
-    """The prediction has one slope below its median and one above, since errors often grow at both ends."""
+    """Return the four terms (n, 4) that the logarithm of an error's size is regressed on.
+
+    The prediction has one slope below its median and one above, since errors often grow at both ends.
+    """
     median, reach, usual_t2, usual_q = typical
     level = np.arcsinh((fitted - median) / reach)
     return np.column_stack(
@@ -28,18 +31,22 @@ class Spread:
     slopes: tuple[float, ...]
 
     def factor(self, fitted: Floats, t2: Floats, q: Floats) -> Floats:
+        """Return each sample's expected size of error, relative to a typical sample's."""
         terms = np.clip(spread_terms(fitted, t2, q, self.typical), self.low, self.high)
         return np.exp((terms - self.centre) @ self.slopes)
 
 
 @dataclass(frozen=True)
 class Interval:
+    """How wide a model's prediction intervals are."""
+
     method: Literal["t", "conformal", "undefined"]
     half_width: float | None  # of a typical sample
     reason: str = ""  # why it is undefined
     spread: Spread | None = None
 
     def half_widths(self, fitted: Floats, t2: Floats, q: Floats, n: int) -> Floats:
+        """Return each sample's half-width, for a model fitted on n rows; NaN if it is undefined."""
         factor = np.ones(len(fitted)) if self.spread is None else self.spread.factor(fitted, t2, q)
         if self.method == "t":  # the fit's own error comes from all rows, and does not shrink with the spread
             factor = np.hypot(factor, np.maximum(factor, 1) * np.sqrt(1 / n + t2 / (n - 1)))

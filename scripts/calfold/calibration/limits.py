@@ -19,71 +19,104 @@ _SMALLEST_SHIFT = 0.25  # of a step
 
 
 def find_domain(model: Model, projection: Projection, X: Floats, out_of_fold: Floats) -> Domain:
-    """X is preprocessed, and `out_of_fold` holds each row's T² and Q from a fit without it."""
-    n, components, specimens = len(X), projection.rotations.shape[1], model.specimens.max() + 1
-    q = projection.distances(X)[1]
-    scaled = (X - projection.centre) / projection.scale
-    rounding = q.any() * 1e-20 * float(np.vecdot(scaled, scaled).max())
+    """Set a model's limits. X is preprocessed, and `out_of_fold` holds T² and Q from fits without the row."""
+    n = len(X)
+    components = projection.rotations.shape[1]
+    specimens = model.specimens.max() + 1
+    _, q = projection.distances(X)
+    rounding = 0.0
+    if q.any():
+        scaled = (X - projection.centre) / projection.scale
+        rounding = 1e-20 * float(np.vecdot(scaled, scaled).max())
+    q_fitted = [max(_scaled_chi2(q, level), rounding) for level in LEVELS]
+    q_new = q_fitted
     t2_new = [t2_limit(n, components, level, new=True) for level in LEVELS]
-    q_new = q_fitted = [max(_scaled_chi2(q, level), rounding) for level in LEVELS]
+    t2_out, q_out = out_of_fold
     # A design's runs were placed, not drawn, so leaving one out says nothing of new samples.
-    if model.design is None and np.isfinite(out_of_fold[0]).sum() > 2:
-        each = [(1 + level) / 2 for level in LEVELS]  # T² and Q share the rate of false alarms
-        t2_new = [upper_limit(out_of_fold[0], level, specimens) for level in each]
-        q_out = [upper_limit(out_of_fold[1], level, specimens) for level in each]
-        q_new = list(map(max, q_out, q_fitted))
+    if model.design is None and np.isfinite(t2_out).sum() > 2:
+        levels = [(1 + level) / 2 for level in LEVELS]  # T² and Q share the rate of false alarms
+        t2_new = [upper_limit(t2_out, level, specimens) for level in levels]
+        q_limits = [upper_limit(q_out, level, specimens) for level in levels]
+        q_new = np.maximum(q_limits, q_fitted).tolist()
+
+    artefacts = None
+    signal = None
+    if model.inputs.shape[1] >= FEWEST_WAVELENGTHS and specimens >= 10:
+        if model.predictors.kind == "wavelengths":
+            artefacts = _artefacts(model.inputs, model.specimens)
+        if model.predictors.kind != "named":
+            signal = learn_signal(model.inputs)
     margin = _MARGIN * float(np.ptp(model.y))
-    enough = model.inputs.shape[1] >= FEWEST_WAVELENGTHS and specimens >= 10
-    kind = model.predictors.kind if enough else "named"
     return Domain(
-        projection,
-        n,
-        tuple(t2_limit(n, components, level, new=False) for level in LEVELS),
-        tuple(t2_new),
-        tuple(q_new),
-        tuple(q_fitted),
-        (float(model.y.min()) - margin, float(model.y.max()) + margin),
-        _artefacts(model.inputs, model.specimens) if kind == "wavelengths" else None,
-        learn_signal(model.inputs) if kind != "named" else None,
+        projection=projection,
+        n=n,
+        t2_calibration=tuple(t2_limit(n, components, level, new=False) for level in LEVELS),
+        t2_new=tuple(t2_new),
+        q=tuple(q_new),
+        q_calibration=tuple(q_fitted),
+        prediction=(float(model.y.min()) - margin, float(model.y.max()) + margin),
+        artefacts=artefacts,
+        signal=signal,
     )
 
 
 def t2_limit(n: int, components: int, level: float, new: bool) -> float:
-    """A scaled F for a new sample, and a scaled Beta for a fitted one (Tracy et al. 1992)."""
+    """Return the limit of T²: a scaled F for a new sample, a Beta for a fitted one (Tracy et al. 1992)."""
     A = components
     if not A:
         return 0.0
     if new:
         return float(A * (n**2 - 1) / (n * (n - A)) * fdtri(A, n - A, level))
-    return (n - 1) ** 2 / n * (float(betaincinv(A / 2, (n - A - 1) / 2, level)) if n > A + 1 else 1 + 1e-9)
+    ceiling = (n - 1) ** 2 / n
+    if n <= A + 1:  # every row is at the ceiling
+        return ceiling * (1 + 1e-9)
+    return ceiling * float(betaincinv(A / 2, (n - A - 1) / 2, level))
 
 
 def _scaled_chi2(q: Floats, level: float, specimens: float = np.inf) -> float:
-    """g·χ²(h) with the mean and variance of q (Nomikos and MacGregor 1995); F allows for their error."""
-    mean, variance = float(q.mean()), float(q.var(ddof=1))
+    """Return a quantile of g·χ²(h) with the mean and variance of q (Nomikos and MacGregor 1995).
+
+    With a finite number of specimens, F stands in for χ², to allow for the error of those two moments.
+    """
+    mean = float(q.mean())
+    variance = float(q.var(ddof=1))
     if not variance > 1e-24 * mean**2:
         return mean * (1 + 1e-9)
     h = 2 * mean**2 / variance
-    return mean * float(chdtri(h, 1 - level) / h if np.isinf(specimens) else fdtri(h, specimens / 2, level))
+    if np.isinf(specimens):
+        return mean * float(chdtri(h, 1 - level) / h)
+    return mean * float(fdtri(h, specimens / 2, level))
 
 
 def upper_limit(values: Floats, level: float, specimens: int) -> float:
-    """Real distances have heavier tails than χ², which their own quantile shows where there are enough."""
+    """Return the limit below which this share of squared distances falls.
+
+    Real distances have heavier tails than χ², which their own quantile shows where there are enough.
+    """
     values = values[np.isfinite(values)]
     values = values[values <= _GROSS * np.quantile(values, 0.9, method="lower")]
     return max(_scaled_chi2(values, level, specimens), float(np.quantile(values, level, method="weibull")))
 
 
 def _artefacts(X: Floats, specimens: Ints) -> Artefacts | None:
+    """Learn to find spikes and shifts, with limits from spectra that were left out in five folds."""
+
     def learn(rows: Ints) -> Artefacts | None:
         return learn_artefacts(X[rows[:: 1 + len(rows) // _MOST_SPECTRA]])
 
-    measured = np.empty((2, len(X)))
+    def limit(sizes: Floats) -> float:
+        # With room to spare, so that it adds next to no false alarms.
+        return 1.5 * upper_limit(sizes**2, 0.995, specimens.max() + 1) ** 0.5
+
+    every_row = np.arange(len(X))
+    spikes = np.empty(len(X))
+    shifts = np.empty(len(X))
     for held in rows_by_label(specimens % 5):
-        if (without := learn(np.delete(np.arange(len(X)), held))) is None:
+        without = learn(np.delete(every_row, held))
+        if without is None:
             return None
-        measured[:, held] = without.measure(X[held])
-    # With room to spare, so that they add next to no false alarms.
-    spike, shift = (1.5 * upper_limit(each**2, 0.995, specimens.max() + 1) ** 0.5 for each in measured)
-    whole = learn(np.arange(len(X)))
-    return whole and replace(whole, spike_limit=spike, shift_limit=max(shift, _SMALLEST_SHIFT))
+        spikes[held], shifts[held] = without.measure(X[held])
+    artefacts = learn(every_row)
+    if artefacts is None:
+        return None
+    return replace(artefacts, spike_limit=limit(spikes), shift_limit=max(limit(shifts), _SMALLEST_SHIFT))

@@ -1,32 +1,36 @@
 """What the final fit hands to the later stages."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from calfold.base.arrays import Floats
 from calfold.base.notes import Note
+from calfold.calibration.analysis import Analysis
 from calfold.calibration.assessment import Assessment, Calibration
-from calfold.calibration.precision import Precision
+from calfold.calibration.diagnostics import Diagnostics
+from calfold.calibration.learning import LearningPoint
 from calfold.preprocessing.faults import naming_rows
 from calfold.split.block import Block
-from calfold.validate.model import model_inputs
+from calfold.validate.binding import model_inputs
 
 
 @dataclass(frozen=True)
 class Fit:
+    """A model on all its calibration rows."""
+
     calibration: Calibration
     fitted: Floats  # in the original unit
-    statistics: dict[str, float]  # on the fitted scale: p and the metrics that need it, lack of fit
-    diagnostics: dict[str, Any]  # a column for each
-    tables: dict[str, list[dict[str, Any]]]  # of a linear fit: coefficients, anova, effects and so on
-    precision: Precision | None  # of least squares
-    learning: list[dict[str, Any]]
+    statistics: dict[str, float]  # by metric, on the fitted scale: p and those that need it, lack of fit
+    diagnostics: Diagnostics
+    analysis: Analysis
     notes: tuple[Note, ...]
+    learning: Sequence[LearningPoint] = ()
 
 
 def assess_block(fit: Fit, block: Block, response: str) -> Assessment | None:
-    """Its rows that have a reference."""
+    """Predict those rows of a block that have a reference. Return None if there are none."""
     block = block.measured(response)
+    if not len(block.rows):
+        return None
     with naming_rows(block.place):
-        inputs = model_inputs(block, fit.calibration.predictors)
-        return fit.calibration.assess(inputs) if len(inputs) else None
+        return fit.calibration.assess(model_inputs(block, fit.calibration.predictors))

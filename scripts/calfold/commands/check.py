@@ -31,8 +31,8 @@ def check(study: Annotated[Path, typer.Argument(help="The study's YAML file.")])
 
 def _describe(study: Study) -> Iterator[tuple[str, str]]:
     """A line at a time, so that what was read shows above any refusal."""
-    from calfold.designs.plan.proposal import split_study, try_model
     from calfold.read.study_data import read_dataset
+    from calfold.validate.dry_run import split_study, try_model
 
     dataset = read_dataset(study.data, *study.prediction_source(), study.label_columns())
     yield "study", shorten(study.name)

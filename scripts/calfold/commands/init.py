@@ -98,7 +98,7 @@ def _data_lines(found: Survey) -> Iterator[str]:
 
 
 def _group_lines(config: dict[str, Any], found: Survey) -> Iterator[str]:
-    from calfold.designs.plan.proposal import works
+    from calfold.validate.dry_run import works
 
     others = [name for name in found.groups if name != found.data.get("group")]
     if not others:
@@ -114,8 +114,8 @@ def _group_lines(config: dict[str, Any], found: Survey) -> Iterator[str]:
 
 
 def _lines(config: dict[str, Any], found: Survey) -> Iterator[str]:
-    from calfold.designs.plan.proposal import works
     from calfold.read.cells.wavelengths import describe_axis
+    from calfold.validate.dry_run import works
 
     predictors = found.dataset.predictors
     columns = f"{len(predictors.names):,} predictor{'s' * (len(predictors.names) > 1)}"

@@ -27,7 +27,7 @@ def predict(
     options: ReadOptions,
 ) -> None:
     """Predict new samples, each with its 95% interval and whether it is unlike the calibration set."""
-    from calfold.calibration.stored import load_models
+    from calfold.service.model import load_models
     from calfold.service.predict.predicting import predicting
 
     models = load_models(model)

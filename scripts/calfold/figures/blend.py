@@ -9,8 +9,10 @@ from calfold.engine.kernels import evenly
 from calfold.figures.plot import Plot, new_axes
 from calfold.figures.spectra import broken_at_gaps, spectral_axes
 from calfold.figures.style import BLUE
+from calfold.methods.fitted import FittedBlend
 from calfold.methods.gp import is_spectrum
 from calfold.preprocessing.axis import axis_of
+from calfold.read.dataset import Predictors
 from calfold.results.findings import Findings
 from calfold.results.wording import fitted_scale
 
@@ -24,9 +26,11 @@ def importance(findings: Findings) -> Plot:
     scale = fitted_scale(findings.response, findings.unit, calibration.transform)
     heading = [f"{findings.response}, {findings.model}: calibration, n = {len(inputs)}"]
     caption = f"How far the predicted {scale} moves when "
-    if is_spectrum(predictors) and not any(each.design for each in calibration.members):
+    blend = calibration.model
+    assert isinstance(blend, FittedBlend)
+    if is_spectrum(predictors) and not any(each.model.preprocessing.design for each in blend.members):
         axis = axis_of(predictors)
-        rows = pd.DataFrame({"wavelength": axis.positions, "change": _by_stretch(calibration, inputs)})
+        rows = pd.DataFrame({"wavelength": axis.positions, "change": _by_stretch(blend, predictors, inputs)})
         axes = spectral_axes(predictors, _LABEL)
         x, change = broken_at_gaps(rows.to_numpy(float).T, axis)
         axes.fill_between(x, change, color=BLUE, lw=0, step="mid")
@@ -42,24 +46,23 @@ def importance(findings: Findings) -> Plot:
     return Plot(axes, "Which predictors matter", heading, caption, rows, rows=shown["term"].tolist())
 
 
-def _by_stretch(calibration: Calibration, inputs: Floats) -> Floats:
+def _by_stretch(blend: FittedBlend, predictors: Predictors, inputs: Floats) -> Floats:
     """After preprocessing, since a derivative would turn the ends of a replaced stretch into spikes."""
     p = inputs.shape[1]
     stretches = np.arange(p) * min(p, _STRETCHES) // p
     changes = np.zeros((stretches[-1] + 1, len(inputs)))
-    for member in calibration.members:
-        assert member.regression is not None
-        X = member.preprocess(inputs, calibration.predictors)
-        whole = member.regression.predict(X)
+    for member in blend.members:
+        X = member.model.preprocessing.apply(inputs, predictors)
+        whole = member.model.regression.predict(X)
         for stretch, change in enumerate(changes):
             flattened = np.where(stretches == stretch, X.mean(axis=0), X)
-            change += member.weight * (member.regression.predict(flattened) - whole)
+            change += member.weight * (member.model.regression.predict(flattened) - whole)
     return np.sqrt(np.square(changes).mean(axis=1))[stretches]
 
 
 def _by_predictor(calibration: Calibration, inputs: Floats) -> Floats:
     medians = np.quantile(inputs, 0.5, axis=0, method="lower")  # a level's code stays a code
-    whole, columns = calibration.predict(inputs, calibration.predictors), np.arange(len(medians))
+    whole, columns = calibration.predict(inputs), np.arange(len(medians))
     held = (np.where(columns == column, medians, inputs) for column in columns)
-    changes = np.array([calibration.predict(X, calibration.predictors) - whole for X in held])
+    changes = np.array([calibration.predict(X) - whole for X in held])
     return np.sqrt(np.square(changes).mean(axis=1))

@@ -66,7 +66,7 @@ def _along_spectrum(
     findings: Findings, rows: pd.DataFrame, column: str, label: str, level: float
 ) -> tuple[Axes, Axis]:
     whole = axis_of(findings.calibration.predictors)
-    axis = apply_chain(findings.calibration.steps, np.empty((0, len(whole.columns))), whole)[1]
+    axis = apply_chain(findings.calibration.preprocessing.steps, np.empty((0, len(whole.columns))), whole)[1]
     axes, values = spectral_axes(findings.calibration.predictors, label), rows[column].to_numpy(float)
     axes.axhline(level, **GUIDE)
     axes.plot(broken_at_gaps(axis.positions, axis), broken_at_gaps(values, axis), color=BLUE, linewidth=0.8)

@@ -15,7 +15,7 @@ _MOST_LEVELS = 8  # that marks can tell apart
 
 def drawings(findings: Findings) -> Iterator[tuple[str, Callable[[], Plot]]]:
     goals = findings.results.tables["optimisation"].dropna(subset="goal")["name"].tolist()
-    has_terms = findings.calibration.design is not None and not findings.calibration.members
+    has_terms = findings.calibration.design is not None
     if not has_terms and findings.response not in goals:
         return
     view = surface.view_of(findings)

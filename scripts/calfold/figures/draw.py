@@ -65,7 +65,7 @@ def _data(findings: Findings) -> Drawings:
     calibration, scores = findings.calibration, findings.results.tables["scores"]
     if findings.has_spectra:
         yield "spectra-raw", partial(spectra.spectra, findings, preprocessed=False)
-        if calibration.steps:
+        if calibration.preprocessing.steps:
             yield "spectra-preprocessed", partial(spectra.spectra, findings, preprocessed=True)
     if calibration.design is None or findings.results.study.split.method != "none":
         yield "blocks-references", partial(blocks.reference_spread, findings)
@@ -114,7 +114,7 @@ def _diagnostics(findings: Findings) -> Drawings:
 
 
 def _model(findings: Findings) -> Drawings:
-    if findings.calibration.members:
+    if findings.is_blend:
         yield "blend-importance", partial(blend.importance, findings)
     if findings.calibration.design is None and len(terms := coefficients.terms(findings)):
         yield "coefficients", partial(coefficients.coefficients, findings)

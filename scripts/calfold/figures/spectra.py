@@ -37,7 +37,7 @@ def lone_points(axis: Axis) -> list[int]:
 
 def spectra(findings: Findings, preprocessed: bool) -> Plot:
     shown, calibration = findings.results.shown[findings.response], findings.calibration
-    steps = calibration.steps if preprocessed else ()
+    steps = calibration.preprocessing.steps if preprocessed else ()
     X, axis = apply_chain(steps, shown.inputs[findings.model], axis_of(calibration.predictors))
     axes = spectral_axes(calibration.predictors, "Preprocessed signal" if steps else "Signal")
     x, alone = broken_at_gaps(axis.positions, axis), lone_points(axis)
@@ -55,7 +55,7 @@ def spectra(findings: Findings, preprocessed: bool) -> Plot:
     axes.set_ylim(padded(X))
     summary = findings.summary[findings.model]
     n, chain = summary["n_calibration"], summary["preprocessing"]
-    if calibration.members:
+    if findings.is_blend:
         chain = f"that of the blend's PLS member: {describe_steps((each.step for each in steps), '')}"
     which = f"All {n:,} calibration samples"
     if len(X) < n:

@@ -17,6 +17,7 @@ from calfold.designs.optimise.region import Response, over_settings
 from calfold.figures.plot import Plot, mark_samples, new_axes, padded
 from calfold.figures.style import BLUE, GREY, INK, ORANGE, SMALL
 from calfold.methods.design import Design
+from calfold.methods.fitted import FittedRegressor
 from calfold.methods.transforms import TRANSFORMS
 from calfold.results.findings import Findings
 
@@ -58,10 +59,10 @@ class View:
         if not len(averaged):
             return self.response.predict(settings)
         # A categorical factor's columns sum to zero over its levels, so zero is their average.
-        assert model.design is not None and model.regression is not None
+        assert model.design is not None and isinstance(model.model, FittedRegressor)
         kept = [not any(index in averaged for index, _ in column) for column in model.design.columns()]
         Z = model.design.expand(self.response.inputs(np.nan_to_num(settings))) * kept
-        return TRANSFORMS[model.transform].inverse(model.regression.predict(Z))
+        return TRANSFORMS[model.transform].inverse(model.model.regression.predict(Z))
 
     def held(self, varied: Sequence[int]) -> str:
         words, levels = [], self.findings.results.predictors.levels

@@ -17,7 +17,7 @@ STAGES = {
     "double_cv": "validate.double:double_cross_validate",
     "permute": "validate.permutation:permute",
     "winner": "validate.winner:find_winner",
-    "fit": "designs.analyse.fit:fit_model",
+    "fit": "designs.analyse.fit:fit_and_analyse",
     "predict": "calibration.result:assess_block",
     "metrics": "results.gather:gather_results",
     "tables": "versions.data:write_tables_and_data",
@@ -39,6 +39,6 @@ def call_stage(stage: str, arguments: dict[str, Any]) -> Any:
             models |= {name: Outcome(**parts) for name, parts in models.items()}
     if "declared" not in arguments:
         return function(**arguments)
-    from calfold.validate.model import bind_model
+    from calfold.validate.binding import bind_model
 
     return function(bind_model(arguments.pop("calibration"), *arguments.pop("declared")), **arguments)

@@ -6,12 +6,14 @@ from typing import Any, Literal, Self
 from calfold.base.arrays import Floats
 from calfold.base.papers import Paper
 from calfold.engine.stacking import stack
-from calfold.methods.design import Design, term_predictors
+from calfold.methods.blend import Blend
+from calfold.methods.design import term_predictors
 from calfold.methods.gp import MOST_LENGTH_SCALES, Gp, is_spectrum
 from calfold.methods.interval_ridge import IntervalRidge
 from calfold.methods.local import Local
-from calfold.methods.method import Cite, Method
+from calfold.methods.method import Cite
 from calfold.methods.pls import Pls
+from calfold.methods.regressor import Regressor
 from calfold.methods.ridge import Ridge
 from calfold.methods.surface import Surface
 from calfold.preprocessing.axis import Axis, axis_of
@@ -22,7 +24,7 @@ _MOST_UNNAMED_FACTORS = 50  # columns without a header may be a table as well as
 _ROWS_FOR_LOCAL = 50
 
 
-class Auto(Method):
+class Auto(Blend):
     """A blend of linear, kernel and local models, weighted by their out-of-fold predictions."""
 
     method: Literal["auto"]
@@ -38,26 +40,28 @@ class Auto(Method):
         pages="49--64",
         doi="10.1007/BF00117832",
     )
-    stored = None
     shares_work = True
     shuffle_cost = 0.02  # only PLS is shuffled
     _spectral: bool = True
     _tabular: bool = False
 
     def bind(self, predictors: Predictors, seed: int) -> Self:
-        bound = super().bind(predictors, seed)
+        few_unnamed = predictors.kind == "headerless" and len(predictors.names) <= _MOST_UNNAMED_FACTORS
+        bound = self.model_copy()
         bound._spectral = is_spectrum(predictors)
-        few = predictors.kind == "headerless" and len(predictors.names) <= _MOST_UNNAMED_FACTORS
-        bound._tabular = few or not bound._spectral
+        bound._tabular = few_unnamed or not bound._spectral
         return bound
 
-    def members(self, predictors: Predictors, rows: int) -> dict[str, Method]:
+    def members(self, predictors: Predictors, rows: int) -> dict[str, Regressor]:
         columns = len(term_predictors(predictors, None).names)
-        pls = Pls(method="pls", max_components=max(1, min(25, columns, rows // 2)), scale=not self._spectral)
-        members: dict[str, Method] = {"pls": pls}
+        components = max(1, min(25, columns, rows // 2))
         if self._spectral:
-            members |= _for_spectra(pls, axis_of(predictors), rows)
-        return members | (_for_a_table(predictors, columns, rows) if self._tabular else {})
+            members = _for_spectra(axis_of(predictors), components, rows)
+        else:
+            members = {"pls": Pls(method="pls", max_components=components, scale=True)}
+        if self._tabular:
+            members |= _for_a_table(predictors, columns, rows)
+        return members
 
     def weigh(self, predictions: Floats, y: Floats) -> Floats:
         return stack(y[:, None] - predictions)
@@ -65,10 +69,12 @@ class Auto(Method):
     def seconds(self, megabytes: float) -> float:
         return 0.01 + 0.015 * megabytes
 
-    def describe_search(self, cite: Cite, design: Design | None) -> str:
+    def describe_search(self, cite: Cite) -> str:
         assert Pls.paper and Ridge.paper and IntervalRidge.paper and Local.paper
         families = [f"PLS regression{cite(Pls.paper)}"]
+        chains = ""
         if self._spectral:
+            chains = ", each after several chains of SNV and Savitzky–Golay derivatives"
             families += [
                 f"ridge regression with a penalty for each interval{cite(IntervalRidge.paper)}",
                 f"Gaussian processes{cite(Gp.paper)} on the PLS scores of intervals so weighted, "
@@ -81,7 +87,6 @@ class Auto(Method):
                 f"Gaussian processes{cite(Gp.paper)}",
                 "those polynomials up to the third degree that the samples supported",
             ]
-        chains = ", each after several chains of SNV and Savitzky–Golay derivatives" * self._spectral
         return (
             f"a blend of these families{chains}: {'; '.join(families)}. Each member took its setting with "
             "the lowest RMSECV. Non-negative weights that sum to one were fitted to their "
@@ -93,31 +98,46 @@ class Auto(Method):
         return "For a blend, T², Q and any permutation test used its PLS member alone."
 
 
-def _for_spectra(pls: Pls, axis: Axis, rows: int) -> dict[str, Method]:
-    points, shortest = len(axis.positions), min(len(axis.positions[each]) for each in axis.unbroken())
-    widest = max(5, shortest - 1 | 1)  # a filter does not run across a gap
-    narrow, wide = (min(max(least, points // share | 1), widest) for least, share in ((5, 64), (11, 28)))
-    first, smooth, second = (
-        {"savgol": {"window": window, "derivative": derivative}}
-        for window, derivative in ((narrow, 1), (wide, 1), (wide, 2))
-    )
-    chains: Any = [["snv", first], [], [second, "snv"], [first], ["snv"], [second]]
-    chains = chains[:3] if rows > _MANY_ROWS else chains
-    more: list[list[Any]] = [["detrend"], ["snv", smooth]] * (rows <= _MANY_ROWS)
-    members: dict[str, Method] = {
-        "pls": Pls(method="pls", max_components=pls.most, preprocessing=chains + more),
-        "interval-ridge": IntervalRidge(
-            method="interval-ridge", intervals=(12,), preprocessing=chains[: len(chains) * 2 // 3]
-        ),
+def _for_spectra(axis: Axis, components: int, rows: int) -> dict[str, Regressor]:
+    """Choose the members for a spectrum, each with its chains."""
+    narrow = _odd_window(axis, share=64, least=5)
+    wide = _odd_window(axis, share=28, least=11)
+    first = {"savgol": {"window": narrow, "derivative": 1}}
+    smooth_first = {"savgol": {"window": wide, "derivative": 1}}
+    second = {"savgol": {"window": wide, "derivative": 2}}
+    chains: Any = [["snv", first], [], [second, "snv"]]
+    ridge_chains = chains[:2]
+    local_chains: Any = [chains[0], chains[2]]
+    pls_chains = chains
+    if rows <= _MANY_ROWS:
+        chains = [*chains, [first], ["snv"], [second]]
+        ridge_chains = chains[:4]
+        pls_chains = [*chains, ["detrend"], ["snv", smooth_first]]
+    members: dict[str, Regressor] = {
+        "pls": Pls(method="pls", max_components=components, preprocessing=pls_chains),
+        "interval-ridge": IntervalRidge(method="interval-ridge", intervals=(12,), preprocessing=ridge_chains),
         "gp": Gp(method="gp", metric="intervals", preprocessing=chains),
     }
     if rows >= _ROWS_FOR_LOCAL:
-        members["local"] = Local(method="local", preprocessing=chains[:3:2])
+        members["local"] = Local(method="local", preprocessing=local_chains)
     return members
 
 
-def _for_a_table(predictors: Predictors, columns: int, rows: int) -> dict[str, Method]:
-    members: dict[str, Method] = {
+def _odd_window(axis: Axis, share: int, least: int) -> int:
+    """Return an odd filter window of about 1/share of the points, and of `least` points if they fit."""
+    window = len(axis.positions) // share
+    if window % 2 == 0:
+        window += 1
+    # A filter does not run across a gap, so it must fit into the shortest unbroken stretch.
+    widest = min(len(axis.positions[stretch]) for stretch in axis.unbroken())
+    if widest % 2 == 0:
+        widest -= 1
+    return min(max(window, least), max(widest, 5))
+
+
+def _for_a_table(predictors: Predictors, columns: int, rows: int) -> dict[str, Regressor]:
+    """Choose the members, beside PLS, for a table of named predictors."""
+    members: dict[str, Regressor] = {
         "ridge": Ridge(method="ridge", scale=True),
         "ridge by predictor": IntervalRidge(method="interval-ridge", intervals=(1, 100), scale=True),
     }
@@ -125,13 +145,11 @@ def _for_a_table(predictors: Predictors, columns: int, rows: int) -> dict[str, M
         members["kriging"] = Gp(method="gp", metric="ard")
     else:
         members["gp"] = Gp(method="gp", metric="intervals", scale=True)
-    polynomials = {
-        "interactions": (Surface(method="surface", degree=1, interactions=True), math.comb(columns + 1, 2)),
-        "quadratic": (Surface(method="surface", degree=2), math.comb(columns + 2, 2)),
-        "cubic": (Surface(method="surface", degree=3), math.comb(columns + 3, 3)),
-    }
-    if len(predictors.names) == 1:
-        del polynomials["interactions"]
-    return members | {
-        name: each for name, (each, terms) in polynomials.items() if terms <= min(rows / 1.5, 500)
-    }
+    most_terms = min(rows / 1.5, 500)
+    if len(predictors.names) > 1 and math.comb(columns + 1, 2) <= most_terms:
+        members["interactions"] = Surface(method="surface", degree=1, interactions=True)
+    if math.comb(columns + 2, 2) <= most_terms:
+        members["quadratic"] = Surface(method="surface", degree=2)
+    if math.comb(columns + 3, 3) <= most_terms:
+        members["cubic"] = Surface(method="surface", degree=3)
+    return members

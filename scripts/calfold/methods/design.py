@@ -22,6 +22,8 @@ _MARGIN = 0.005  # of reach, so that a setting at the edge may be rounded
 
 @dataclass(frozen=True)
 class Factor:
+    """A factor of a response surface, with its coding."""
+
     name: str
     centre: float
     step: float
@@ -31,15 +33,21 @@ class Factor:
     block: bool = False
 
     def code(self, values: Floats, level: int) -> Floats:
-        """Blocks are contrasts with the first; categorical factors sum to zero, with the first at −1."""
+        """Return the coded column of a numeric factor, or of one level of a categorical one.
+
+        Blocks are contrasts with the first. Other categorical factors sum to zero, with the first at −1.
+        """
         if not self.levels:
             return (values - self.centre) / self.step
-        return (values == level) - (0.0 if self.block else 1.0) * (values == 0)
+        indicator = (values == level).astype(float)
+        if self.block:
+            return indicator
+        return indicator - (values == 0)
 
 
 @dataclass(frozen=True, eq=False)
-class Region:
-    """Where leverage on these terms is at most that of the most extreme run."""
+class Ellipsoid:
+    """The settings at which leverage on these terms is at most that of the most extreme run."""
 
     terms: tuple[Term, ...]
     projection: Projection
@@ -48,104 +56,146 @@ class Region:
 
 @dataclass(frozen=True)
 class Design:
-    """A mixture's first part has no term of its own: with the others' it would add up to the intercept."""
+    """The factors and terms of a response surface.
+
+    A mixture's first part has no term of its own: with the others' it would add up to the intercept.
+    """
 
     factors: tuple[Factor, ...]
     terms: tuple[Term, ...]
     mixture: Mixture | None = None
-    region: Region | None = None
+    region: Ellipsoid | None = None
 
     @property
     def has_squares(self) -> bool:
         return any(len(set(term)) < len(term) for term in self.terms)
 
+    @property
+    def has_blocks(self) -> bool:
+        """Whether the last factor is the runs' block."""
+        return self.factors[-1].block
+
     def is_linear_blending(self, term: Term) -> bool:
+        """Tell whether a term is one part of a mixture alone."""
         return self.mixture is not None and len(term) == 1 and term[0] in self.mixture.parts
 
     def columns(self) -> list[Column]:
-        return [column for columns in self._by_term for column in columns]
+        """List the columns of the least-squares problem. A categorical term has several."""
+        return [column for columns in self._columns_by_term for column in columns]
 
     def spans(self) -> list[range]:
-        """Each term's places among the columns."""
-        ends = itertools.accumulate(map(len, self._by_term), initial=0)
-        return list(itertools.starmap(range, itertools.pairwise(ends)))
+        """Return each term's places among the columns."""
+        ends = itertools.accumulate(map(len, self._columns_by_term), initial=0)
+        return [range(start, stop) for start, stop in itertools.pairwise(ends)]
 
     @cached_property
-    def _by_term(self) -> list[list[Column]]:
+    def _columns_by_term(self) -> list[list[Column]]:
         def levels(index: int) -> list[tuple[int, int]]:
-            return [(index, level) for level in range(1, len(self.factors[index].levels)) or [0]]
+            count = len(self.factors[index].levels)
+            if count < 2:
+                return [(index, 0)]
+            return [(index, level) for level in range(1, count)]
 
         return [list(itertools.product(*map(levels, term))) for term in self.terms]
 
     def term_name(self, term: Term) -> str:
+        """Name a term, such as Time*Temp."""
         return self.name(tuple((index, 0) for index in term))
 
     def name(self, column: Column) -> str:
+        """Name a column, such as Time^2 or Time*Coating[C2]."""
         parts = []
-        for (index, level), run in itertools.groupby(column):
-            factor, power = self.factors[index], len(list(run))
-            suffix = f"[{factor.levels[level]}]" if level else f"^{power}" * (power > 1)
-            parts.append(factor.name + suffix)
+        for (index, level), repeats in itertools.groupby(column):
+            factor = self.factors[index]
+            power = len(list(repeats))
+            if level:
+                parts.append(f"{factor.name}[{factor.levels[level]}]")
+            elif power > 1:
+                parts.append(f"{factor.name}^{power}")
+            else:
+                parts.append(factor.name)
         return "*".join(parts) or "intercept"
 
     def column_names(self) -> tuple[str, ...]:
         return tuple(map(self.name, self.columns()))
 
     def expand(self, X: Floats) -> Floats:
-        X, columns = self.mixture.rescale(X) if self.mixture else X, self.columns()
+        """Turn settings (n, factors) into the coded columns of the terms."""
+        if self.mixture:
+            X = self.mixture.rescale(X)
+        columns = self.columns()
         pairs = {pair for column in columns for pair in column}
         coded = {(index, level): self.factors[index].code(X[:, index], level) for index, level in pairs}
-        return np.column_stack(
-            [math.prod((coded[pair] for pair in rest), start=coded[first]) for first, *rest in columns]
-        )
+        products = [math.prod((coded[pair] for pair in rest), start=coded[first]) for first, *rest in columns]
+        return np.column_stack(products)
 
     def with_region(self, runs: Floats) -> Self:
-        """Leverage is that of the terms without the block, or of the main effects if these are aliased."""
+        """Add the region that the runs span.
+
+        Leverage is that of the terms without the block, or of the main effects if those are aliased.
+        """
         terms = tuple(term for term in self.terms if not self.factors[term[0]].block)
-        for tried in (terms, tuple(term for term in terms if len(term) == 1)):
-            if tried and not aliased_columns(X := replace(self, terms=tried).expand(runs)):
+        main_effects = tuple(term for term in terms if len(term) == 1)
+        for tried in filter(None, [terms, main_effects]):
+            X = replace(self, terms=tried).expand(runs)
+            if not aliased_columns(X):
                 projection = whitening_projection(X)
                 limit = float(projection.distances(X)[0].max())
-                return replace(self, region=Region(tried, projection, limit))
+                return replace(self, region=Ellipsoid(tried, projection, limit))
         return self
 
     def reach(self, X: Floats) -> Floats:
-        """1 where leverage is that of the most extreme run, and more beyond."""
+        """Measure how far out each setting lies: 1 at the leverage of the most extreme run, more beyond."""
         if self.region is None:
             return np.zeros(len(X))
-        return self.region.projection.distances(self._of_region.expand(X))[0] / self.region.limit
+        t2, _ = self.region.projection.distances(self._region_terms.expand(X))
+        return t2 / self.region.limit
 
     @cached_property
-    def _of_region(self) -> Self:
+    def _region_terms(self) -> Self:
         return replace(self, terms=self.region.terms if self.region else ())
 
     def covers(self, X: Floats) -> Bools:
-        """Whether each row is in the region: in every factor's range, in reach, and with a mixture's sum."""
-        low, high = np.array([(factor.low, factor.high) for factor in self.factors]).T
+        """Tell whether each setting is in every factor's range, within reach, and has a mixture's sum."""
+        low = np.array([factor.low for factor in self.factors])
+        high = np.array([factor.high for factor in self.factors])
         rounding = 1e-9 * (high - low)
-        inside = ((low - rounding <= X) & (high + rounding >= X)).all(axis=1) & (self.reach(X) <= 1 + _MARGIN)
-        if mixture := self.mixture:
-            sums = X[:, list(mixture.parts)].sum(axis=1)
-            inside &= np.abs(sums - mixture.total) <= mixture.slack * (1 + 1e-9)
+        in_range = ((low - rounding <= X) & (high + rounding >= X)).all(axis=1)
+        inside = in_range & (self.reach(X) <= 1 + _MARGIN)
+        if self.mixture:
+            sums = X[:, list(self.mixture.parts)].sum(axis=1)
+            inside &= np.abs(sums - self.mixture.total) <= self.mixture.slack * (1 + 1e-9)
         return inside
 
 
 def model_terms(inputs: Floats, predictors: Predictors, design: Design | None) -> Floats:
-    """Without a design, a categorical predictor gets a column for each of its levels but the first."""
+    """Turn the inputs into the columns that a model's steps and regression take.
+
+    Without a design, a categorical predictor gets an indicator for each of its levels but the first.
+    """
     if design is not None:
         return design.expand(inputs)
     if not predictors.levels:
         return inputs
-    columns = zip(predictors.names, inputs.T, strict=True)
-    levels = {name: np.arange(1, len(each)) for name, each in predictors.levels.items()}
-    return np.column_stack([x[:, None] == levels[name] if name in levels else x for name, x in columns]) * 1.0
+    columns = []
+    for name, values in zip(predictors.names, inputs.T, strict=True):
+        if name in predictors.levels:
+            columns.append(values[:, None] == np.arange(1, len(predictors.levels[name])))
+        else:
+            columns.append(values)
+    return np.column_stack(columns).astype(float)
 
 
 def term_predictors(predictors: Predictors, design: Design | None) -> Predictors:
-    """The columns that a model's steps and regression take."""
+    """Name the columns that `model_terms` returns."""
     if design is not None:
         return Predictors(design.column_names(), "named")
     if not predictors.levels:
         return predictors
-    levels = {name: [f"{name}[{level}]" for level in each[1:]] for name, each in predictors.levels.items()}
-    return Predictors(tuple(term for name in predictors.names for term in levels.get(name, [name])), "named")
+    names = []
+    for name in predictors.names:
+        if name in predictors.levels:
+            names += [f"{name}[{level}]" for level in predictors.levels[name][1:]]
+        else:
+            names.append(name)
+    return Predictors(tuple(names), "named")

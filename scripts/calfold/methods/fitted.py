@@ -1,4 +1,4 @@
-"""A candidate after its fit: from a sample's inputs to its prediction, on the fitted scale."""
+"""A model after its fit: from a sample's inputs to its prediction, on the fitted scale."""
 
 from dataclasses import dataclass
 
@@ -12,32 +12,59 @@ from calfold.preprocessing.chain import FittedSteps, apply_chain
 from calfold.read.dataset import Predictors
 
 
-@dataclass(frozen=True, kw_only=True)
-class Fitted:
-    design: Design | None
+@dataclass(frozen=True)
+class Preprocessing:
+    """What turns a sample's inputs into the columns that a regression takes."""
+
+    design: Design | None  # the terms of a response surface
     steps: FittedSteps
-    regression: AnyRegression | None  # None in a blend, whose design and steps serve T² and Q alone
-    members: tuple["Member", ...] = ()
 
-    def holds(self) -> list[str]:
-        """What it keeps of each calibration sample, for whoever would share the model."""
-        regressions = (each.regression for each in (self, *self.members))
-        return sorted({kept for each in regressions for kept in getattr(each, "holds", ())})
-
-    def preprocess(self, inputs: Floats, predictors: Predictors) -> Floats:
+    def apply(self, inputs: Floats, predictors: Predictors) -> Floats:
+        """Expand the inputs into terms, and pass these through the steps."""
         X = model_terms(inputs, predictors, self.design)
         if not self.steps:
             return X
-        return apply_chain(self.steps, X, axis_of(term_predictors(predictors, self.design)))[0]
-
-    def predict(self, inputs: Floats, predictors: Predictors, preprocessed: Floats | None = None) -> Floats:
-        if self.regression is None:
-            return np.sum([each.weight * each.predict(inputs, predictors) for each in self.members], axis=0)
-        X = self.preprocess(inputs, predictors) if preprocessed is None else preprocessed
-        return self.regression.predict(X)
+        axis = axis_of(term_predictors(predictors, self.design))
+        return apply_chain(self.steps, X, axis)[0]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Member(Fitted):
+@dataclass(frozen=True)
+class FittedRegressor:
+    """A regression with its preprocessing."""
+
+    preprocessing: Preprocessing
+    regression: AnyRegression
+
+    def predict(self, inputs: Floats, predictors: Predictors) -> Floats:
+        return self.regression.predict(self.preprocessing.apply(inputs, predictors))
+
+    def holds(self) -> list[str]:
+        """List what the model keeps of each calibration sample, for whoever would share it."""
+        return sorted(getattr(self.regression, "holds", ()))
+
+
+@dataclass(frozen=True)
+class Member:
+    """One part of a fitted blend."""
+
     name: str
     weight: float
+    model: FittedRegressor
+
+
+@dataclass(frozen=True)
+class FittedBlend:
+    """A weighted sum of fitted regressors."""
+
+    members: tuple[Member, ...]
+
+    def predict(self, inputs: Floats, predictors: Predictors) -> Floats:
+        parts = [member.weight * member.model.predict(inputs, predictors) for member in self.members]
+        return np.sum(parts, axis=0)
+
+    def holds(self) -> list[str]:
+        """List what any member keeps of each calibration sample."""
+        return sorted({kept for member in self.members for kept in member.model.holds()})
+
+
+Fitted = FittedRegressor | FittedBlend

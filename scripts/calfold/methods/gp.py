@@ -16,7 +16,6 @@ from calfold.engine import intervals, kernels, kriging
 from calfold.engine.layout import other_rows
 from calfold.engine.scores import pls_rotations
 from calfold.engine.standardise import rough_centre, standardise
-from calfold.methods.design import Design
 from calfold.methods.foldwise import FoldwiseMethod
 from calfold.methods.interval_ridge import CUTS, IntervalRidge
 from calfold.methods.method import Cite, Setting
@@ -34,11 +33,14 @@ _PENALTIES = {
     "intervals": (1e-4, 1e-3, 1e-2, 1e-1),
 }
 _MOST_POINTS = {"euclidean": 2000, "ard": 2000, "intervals": 600}  # the last has few dimensions to span
-_SCORES, _UPDATES = 15, 8
+_SCORES = 15
+_UPDATES = 8
 
 
 @dataclass(frozen=True)
 class KernelSum:
+    """A fitted Gaussian process: a weighted sum of kernels, one at each point."""
+
     centre: Floats  # (p,)
     rotations: Floats  # (p, A), or (p,) to scale each predictor; they give lengths in length scales
     kernel: KernelName
@@ -56,12 +58,13 @@ class KernelSum:
         return self.intercept + kernels.combine(self.kernel, self._place(X), self.points, self.coefficients)
 
     def mean_sd(self, X: Floats) -> Floats:
-        """The posterior standard deviation of each prediction, without the noise; NaN where it is unknown."""
+        """Return each prediction's posterior standard deviation, without the noise; NaN if unknown."""
         if self.noise is None:
             return np.full(len(X), np.nan)
         return kernels.posterior_sd(self.kernel, self._place(X), self.points, self.coefficients, self.noise)
 
     def _place(self, X: Floats) -> Floats:
+        """Put rows into the space of the points."""
         Z = X - self.centre
         return Z @ self.rotations if self.rotations.ndim == 2 else Z * self.rotations
 
@@ -102,9 +105,10 @@ class Gp(FoldwiseMethod):
             return self
         if is_spectrum(predictors):
             return self.model_copy(update={"metric": "euclidean"})
-        fitted = len(predictors.names) <= MOST_LENGTH_SCALES and not (self.length_scales or self.penalties)
+        has_grid = self.length_scales or self.penalties
+        metric = "euclidean" if has_grid or len(predictors.names) > MOST_LENGTH_SCALES else "ard"
         scale = self.scale or "scale" not in self.model_fields_set
-        return self.model_copy(update={"metric": "ard" if fitted else "euclidean", "scale": scale})
+        return self.model_copy(update={"metric": metric, "scale": scale})
 
     @property
     def autoscales(self) -> bool:
@@ -114,13 +118,16 @@ class Gp(FoldwiseMethod):
         if self.metric == "ard":
             names = dict.fromkeys(self.kernels or ("rbf", "matern52"))
             return tuple(Setting(f"{_NAMES[name]} kernel", {"kernel": name}) for name in names)
-        grid = itertools.product(self._kernels(), self._penalties())
-        values = ({"kernel": name, "length_scale": length, "penalty": each} for (name, length), each in grid)
-        label = "{} kernel, length scale {length_scale:g}, penalty {penalty:g}"
-        return tuple(Setting(label.format(_NAMES[str(v["kernel"])], **v), v) for v in values)
+        settings = []
+        for (name, length), penalty in itertools.product(self._kernels(), self._penalties()):
+            label = f"{_NAMES[name]} kernel, length scale {length:g}, penalty {penalty:g}"
+            settings.append(Setting(label, {"kernel": name, "length_scale": length, "penalty": penalty}))
+        return tuple(settings)
 
     def count_settings(self) -> int:
-        return len(self.settings()) if self.metric == "ard" else len(self._kernels()) * len(self._penalties())
+        if self.metric == "ard":
+            return len(self.settings())
+        return len(self._kernels()) * len(self._penalties())
 
     def _kernels(self) -> Sequence[tuple[str, float]]:
         if not (self.kernels or self.length_scales):
@@ -139,23 +146,28 @@ class Gp(FoldwiseMethod):
         return np.hstack([each.predict(new) + intercepts for each, intercepts in self._fits(X, y, settings)])
 
     def _fits(self, X: Floats, y: Floats, settings: Sequence[Setting]) -> Iterator[tuple[KernelSum, Floats]]:
-        """For each kernel: a column of coefficients and an intercept for each of its penalties."""
-        x, weights, metric = standardise(X, self.autoscales), None, self.metric or "euclidean"
-        T, rotations = x.Z * x.weights if self.autoscales else x.Z, x.weights
-        most = _MOST_POINTS[metric]
+        """Fit each kernel, with a column of coefficients and an intercept for each of its penalties."""
+        metric = self.metric or "euclidean"
+        x = standardise(X, self.autoscales)
+        T = x.Z * x.weights if self.autoscales else x.Z
+        rotations = x.weights
+        row_weights = None
         if metric == "intervals":
-            T, rotations, weights = _interval_scores(T, y)
+            T, rotations, row_weights = _interval_scores(T, y)
             rotations *= x.weights[:, None]
+        most = _MOST_POINTS[metric]
         for kernel, length, penalties in _by_kernel(settings):
             if metric == "ard":
                 lengths, noise = kriging.length_scales(kernel, T, y)
                 penalties = np.array([noise])
+            elif metric == "euclidean":
+                lengths = np.array(length * _typical_distance(T))
             else:
-                lengths = np.array(length * (_typical_distance(T) if metric == "euclidean" else 1))
-            points, B, intercepts = kernels.fit(kernel, T / lengths, y, penalties, most, weights)
-            plain = weights is None and len(points) == len(y)
-            ratio = float(penalties[0]) if plain else None
-            yield KernelSum(x.centre, rotations / lengths, kernel, points, B, 0.0, ratio), intercepts
+                lengths = np.array(length)
+            points, B, intercepts = kernels.fit(kernel, T / lengths, y, penalties, most, row_weights)
+            is_exact = row_weights is None and len(points) == len(y)
+            noise_ratio = float(penalties[0]) if is_exact else None
+            yield KernelSum(x.centre, rotations / lengths, kernel, points, B, 0.0, noise_ratio), intercepts
 
     def cross_validate(
         self, X: Floats, Y: Floats, folds: Sequence[Ints], settings: Sequence[Setting]
@@ -163,22 +175,25 @@ class Gp(FoldwiseMethod):
         if self.metric != "euclidean" or self.scale or len(X) > _MOST_POINTS["euclidean"]:
             return super().cross_validate(X, Y, folds, settings)
         # Folds that agree on the typical distance share one decomposition of each kernel.
-        Z, alike = X - rough_centre(X), dict[float, list[Ints]]()
+        Z = X - rough_centre(X)
+        folds_by_distance: dict[float, list[Ints]] = {}
         for held in folds:
-            alike.setdefault(_typical_distance(Z[other_rows(held, len(Z))]), []).append(held)
-        squares, predictions = kernels.squared_distances(Z, Z), np.full((*Y.shape, len(settings)), np.nan)
-        for typical, own in alike.items():
-            found = [
-                kernels.cross_validate(kernels.KERNELS[name](squares / (length * typical) ** 2), Y, own, grid)
-                for name, length, grid in _by_kernel(settings)
-            ]
-            rows = np.concatenate(own)
-            predictions[rows] = np.concatenate(found, axis=2)[rows]
+            typical = _typical_distance(Z[other_rows(held, len(Z))])
+            folds_by_distance.setdefault(typical, []).append(held)
+        squares = kernels.squared_distances(Z, Z)
+        predictions = np.full((*Y.shape, len(settings)), np.nan)
+        for typical, alike in folds_by_distance.items():
+            by_kernel = []
+            for name, length, penalties in _by_kernel(settings):
+                K = kernels.KERNELS[name](squares / (length * typical) ** 2)
+                by_kernel.append(kernels.cross_validate(K, Y, alike, penalties))
+            rows = np.concatenate(alike)
+            predictions[rows] = np.concatenate(by_kernel, axis=2)[rows]
         return predictions
 
-    def describe_search(self, cite: Cite, design: Design | None) -> str:
+    def describe_search(self, cite: Cite) -> str:
         names = series(dict.fromkeys(_NAMES[each.values["kernel"]] for each in self.settings()), "or")
-        text = f"{super().describe_search(cite, design)} with a constant mean and the {names} kernel"
+        text = f"{super().describe_search(cite)} with a constant mean and the {names} kernel"
         if self.metric == "ard":
             return f"{text}, whose noise and length scale for each predictor were set by the evidence"
         if self.metric == "intervals":
@@ -190,28 +205,38 @@ class Gp(FoldwiseMethod):
 
 
 def is_spectrum(predictors: Predictors) -> bool:
+    """Tell whether the predictors lie along an axis, and are enough to be treated as a spectrum."""
     return predictors.axis is not None and len(predictors.names) >= FEWEST_IN_A_SPECTRUM
 
 
 def _by_kernel(settings: Sequence[Setting]) -> Iterator[tuple[KernelName, float, Floats]]:
-    """Each kernel and length scale with its penalties, as noise over signal variance."""
-    values = (setting.values for setting in settings)
-    for (kernel, length), own in itertools.groupby(values, lambda v: (v["kernel"], v.get("length_scale", 1))):
-        yield kernel, length, np.array([each.get("penalty", 0) for each in own]) / length**2
+    """Yield each kernel and length scale with its penalties, as noise over signal variance."""
+
+    def kernel_and_length(setting: Setting) -> tuple[KernelName, float]:
+        return setting.values["kernel"], setting.values.get("length_scale", 1)
+
+    for (kernel, length), alike in itertools.groupby(settings, kernel_and_length):
+        penalties = np.array([setting.values.get("penalty", 0) for setting in alike])
+        yield kernel, length, penalties / length**2
 
 
 def _typical_distance(Z: Floats) -> float:
-    """Between two rows. It is robust, and rounded to a power of two, so that folds mostly agree on it."""
+    """Estimate the distance between two rows, rounded to a power of two so that folds mostly agree on it."""
     centred = Z - Z.mean(axis=0)
     squares = np.vecdot(centred, centred)
-    return float(2 ** np.round(np.log2(2 * (np.median(squares) or squares.mean() or 0.5)) / 2))
+    typical_square = 2 * (np.median(squares) or squares.mean() or 0.5)
+    return float(2 ** np.round(np.log2(typical_square) / 2))
 
 
 def _interval_scores(Z: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
-    """Scores (n, A) whose mean squared distance is 1, their rotations (p, A), and the rows' weights."""
+    """Return PLS scores (n, A) of weighted intervals, their rotations (p, A), and the rows' weights.
+
+    The mean squared distance between the scores of two rows is 1.
+    """
     found = intervals.fit(Z, y, CUTS, _UPDATES, robust=True)
     rotations = pls_rotations(found.scores, y, min(_SCORES, len(y) // 3))
-    if (spread := (found.scores @ rotations).std(axis=0)).all():
+    spread = (found.scores @ rotations).std(axis=0)
+    if spread.all():
         # Halfway to equal variances: later scores then count, and their noise does not take over.
         rotations /= np.sqrt(2 * spread * spread.sum())
     return found.scores @ rotations, found.on_columns(rotations), found.weights

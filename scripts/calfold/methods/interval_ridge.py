@@ -10,7 +10,6 @@ from calfold.base.wording import series
 from calfold.config.section import Candidates, Count
 from calfold.engine import intervals
 from calfold.engine.standardise import standardise
-from calfold.methods.design import Design
 from calfold.methods.foldwise import FoldwiseMethod
 from calfold.methods.linear import Linear
 from calfold.methods.method import Cite, Setting
@@ -41,10 +40,12 @@ class IntervalRidge(FoldwiseMethod):
 
     def fit(self, X: Floats, y: Floats, setting: Setting) -> Linear:
         x = standardise(X, self.scale)
-        found = intervals.fit(x.Z * x.weights if self.scale else x.Z, y, self.intervals, _UPDATES, False)
-        return Linear(x.centre, found.on_columns(found.coefficients)[:, 0] * x.weights, found.intercept)
+        Z = x.Z * x.weights if self.scale else x.Z
+        found = intervals.fit(Z, y, self.intervals, _UPDATES, robust=False)
+        coefficients = found.on_columns(found.coefficients)[:, 0] * x.weights
+        return Linear(x.centre, coefficients, found.intercept)
 
-    def describe_search(self, cite: Cite, design: Design | None) -> str:
+    def describe_search(self, cite: Cite) -> str:
         return (
             f"{self.words}, with the predictors cut into {series(map(str, self.intervals))} intervals, "
             f"each with a penalty set by the evidence{cite(self.paper)}"

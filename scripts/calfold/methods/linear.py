@@ -8,26 +8,35 @@ import numpy as np
 
 from calfold.base.arrays import Floats
 from calfold.engine.path import Path
-from calfold.methods.method import Method, Setting
+from calfold.methods.method import Setting
+from calfold.methods.regressor import Regressor
 
 
 @dataclass(frozen=True)
 class Linear:
+    """A linear fit: ŷ = y_mean + (x − centre) · coefficients."""
+
     centre: Floats
     coefficients: Floats
     y_mean: float
     kind: Literal["linear"] = "linear"
 
+    @property
+    def intercept(self) -> float:
+        return float(self.y_mean - self.centre @ self.coefficients)
+
     def predict(self, X: Floats) -> Floats:
         return self.y_mean + (X - self.centre) @ self.coefficients
 
 
-class LinearMethod(Method):
+class LinearMethod(Regressor):
+    """A regressor whose fit is a vector of coefficients."""
+
     stored = Linear
     shares_work = True
 
     def path(self, X: Floats, y: Floats, settings: Sequence[Setting]) -> Path:
-        """A path that ends with these settings."""
+        """Fit a path of models that ends with these settings."""
         raise NotImplementedError
 
     def fit(self, X: Floats, y: Floats, setting: Setting) -> Linear:

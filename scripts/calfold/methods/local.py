@@ -15,7 +15,6 @@ from calfold.engine import local
 from calfold.engine.kernels import evenly
 from calfold.engine.scores import pls_rotations
 from calfold.engine.standardise import standardise
-from calfold.methods.design import Design
 from calfold.methods.foldwise import FoldwiseMethod
 from calfold.methods.method import Cite, Setting
 
@@ -25,6 +24,8 @@ _MOST_ROWS = 10_000  # among which neighbours are sought, so that time stays lin
 
 @dataclass(frozen=True)
 class Library:
+    """The calibration samples from which each local model is fitted, as PLS scores and references."""
+
     centre: Floats  # (p,)
     rotations: Floats  # (p, A)
     scores: Floats  # (n, A)
@@ -42,6 +43,7 @@ class Library:
     def predict_grid(
         self, X: Floats, neighbours: int, bandwidths: Sequence[float], components: Sequence[int]
     ) -> Floats:
+        """Predict X with each bandwidth and number of components: (n, bandwidths, components)."""
         if not self.scores.any():
             return np.full((len(X), len(bandwidths), len(components)), self.references.mean())
         new = (X - self.centre) @ self.rotations
@@ -75,30 +77,39 @@ class Local(FoldwiseMethod):
 
     def settings(self) -> tuple[Setting, ...]:
         grid = dict.fromkeys(itertools.product(self.neighbours, self.bandwidths, self.components))
-        label = "{neighbours} neighbours, bandwidth {bandwidth:g}, up to {components} components"
-        values = ({"neighbours": k, "bandwidth": h, "components": a} for k, h, a in grid)
-        return tuple(Setting(label.format_map(each), each) for each in values)
+        settings = []
+        for neighbours, bandwidth, components in grid:
+            label = f"{neighbours} neighbours, bandwidth {bandwidth:g}, up to {components} components"
+            values = {"neighbours": neighbours, "bandwidth": bandwidth, "components": components}
+            settings.append(Setting(label, values))
+        return tuple(settings)
 
     def count_settings(self) -> int:
         return len(self.neighbours) * len(self.bandwidths) * len(self.components)
 
     def fit(self, X: Floats, y: Floats, setting: Setting) -> Library:
-        x, rows = standardise(X, self.scale), evenly(len(y), _MOST_ROWS)
-        count = min(max(_GLOBAL_COMPONENTS, *self.components), len(y) // 2)
-        rotations = pls_rotations(x.Z * x.weights if self.scale else x.Z, y, count) * x.weights[:, None]
-        return Library(x.centre, rotations, (x.Z @ rotations)[rows], y[rows], **setting.values)
+        x = standardise(X, self.scale)
+        Z = x.Z * x.weights if self.scale else x.Z
+        components = min(max(_GLOBAL_COMPONENTS, *self.components), len(y) // 2)
+        rotations = pls_rotations(Z, y, components) * x.weights[:, None]
+        scores = x.Z @ rotations
+        kept = evenly(len(y), _MOST_ROWS)
+        return Library(x.centre, rotations, scores[kept], y[kept], **setting.values)
 
     def predict_settings(self, X: Floats, y: Floats, new: Floats, settings: Sequence[Setting]) -> Floats:
         library = self.fit(X, y, settings[0])
         grids = {k: library.predict_grid(new, k, self.bandwidths, self.components) for k in self.neighbours}
-        values = (setting.values.values() for setting in settings)
-        return np.column_stack(
-            [grids[k][:, self.bandwidths.index(h), self.components.index(a)] for k, h, a in values]
-        )
+        columns = []
+        for setting in settings:
+            grid = grids[setting.values["neighbours"]]
+            bandwidth = self.bandwidths.index(setting.values["bandwidth"])
+            components = self.components.index(setting.values["components"])
+            columns.append(grid[:, bandwidth, components])
+        return np.column_stack(columns)
 
-    def describe_search(self, cite: Cite, design: Design | None) -> str:
+    def describe_search(self, cite: Cite) -> str:
         return (
-            f"{super().describe_search(cite, design)} on up to {series(map(str, self.neighbours), 'or')} "
+            f"{super().describe_search(cite)} on up to {series(map(str, self.neighbours), 'or')} "
             "neighbours by the Mahalanobis distance between PLS scores, with the bandwidth of the weights "
             "and the number of components chosen by cross-validation"
         )

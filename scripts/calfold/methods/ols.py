@@ -8,11 +8,14 @@ from calfold.base.errors import InputError
 from calfold.engine import least_squares as engine
 from calfold.engine.path import Path
 from calfold.methods.linear import LinearMethod
-from calfold.methods.method import Setting, SpectralMethod, Structure
+from calfold.methods.method import Setting
 from calfold.methods.projection import Projection, whitening_projection
+from calfold.methods.regressor import SpectralMethod, Structure
 
 
 class LeastSquares(LinearMethod):
+    """What `ols` and `surface` share."""
+
     least_squares = True
 
     def path(self, X: Floats, y: Floats, settings: Sequence[Setting]) -> Path:
@@ -24,7 +27,8 @@ class LeastSquares(LinearMethod):
         return engine.cross_validate(X, Y, folds)
 
     def project(self, X: Floats, y: Floats, setting: Setting) -> Projection:
-        if aliased := engine.aliased_columns(X):
+        aliased = engine.aliased_columns(X)
+        if aliased:
             raise InputError(f"{len(aliased)} terms are aliased.")
         return whitening_projection(X)
 

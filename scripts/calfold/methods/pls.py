@@ -13,7 +13,8 @@ from calfold.engine import pls
 from calfold.engine.path import Path
 from calfold.engine.rescaled import Factors
 from calfold.methods.latent import LatentMethod
-from calfold.methods.method import Cite, Setting, Structure
+from calfold.methods.method import Cite, Setting
+from calfold.methods.regressor import Structure
 from calfold.preprocessing.vip import importance_in_projection
 
 _FREEDOM = Paper(
@@ -48,11 +49,13 @@ class Pls(LatentMethod):
     def cross_validate_rescaled(
         self, X: Floats, Y: Floats, folds: Sequence[Ints], settings: Sequence[Setting], factors: Factors
     ) -> Floats:
+        """Cross-validate X with each row multiplied by its fold's `factors`. NaN leaves a fold undone."""
         most = settings[-1].values["components"]
         return pls.cross_validate_rescaled(X, Y, folds, most, self.scale, factors)[:, :, -len(settings) :]
 
     def structure(self, X: Floats, y: Floats, setting: Setting, fitted: Any) -> Structure:
-        path, found = self.path(X, y, [setting]), super().structure(X, y, setting, fitted)
+        path = self.path(X, y, [setting])
+        found = super().structure(X, y, setting, fitted)
         return replace(found, p=_degrees_of_freedom(X, y, path), vip=importance_in_projection(path, X, y))
 
     def remark(self, cite: Cite) -> str:
@@ -60,7 +63,7 @@ class Pls(LatentMethod):
 
 
 def _degrees_of_freedom(X: Floats, y: Floats, path: Path) -> float | None:
-    """The trace of ∂ŷ/∂y (Krämer and Sugiyama 2011), for the path's last model; None if not positive.
+    """Return the trace of ∂ŷ/∂y (Krämer and Sugiyama 2011) of the path's last model; None if not positive.
 
     With ZZᵀ = U diag(λ) Uᵀ, the residual is q(λᵢ) uᵢᵀy along uᵢ, for a polynomial q with q(0) = 1.
     Differentiating its normal equations gives 1 + Σᵢ (1 − qᵢ + 2 qᵢ hᵢ), where hᵢ is the squared
@@ -73,11 +76,14 @@ def _degrees_of_freedom(X: Floats, y: Floats, path: Path) -> float | None:
     Z = (X - path.centre) / path.scale
     # y rides along as a last column, so a tall matrix shrinks to a triangle with the same geometry.
     both = np.column_stack([Z, y - path.y_mean])
-    both = np.asarray(np.linalg.qr(both, mode="r")) if len(Z) > 2 * Z.shape[1] else both
-    Z, y = both[:, :-1], both[:, -1]
+    if len(Z) > 2 * Z.shape[1]:
+        both = np.asarray(np.linalg.qr(both, mode="r"))
+    Z = both[:, :-1]
+    y = both[:, -1]
     U, s, _ = np.linalg.svd(Z, full_matrices=False)
     T, ritz, _ = np.linalg.svd(Z @ path.weights[:, used], full_matrices=False)
-    z, residual = U.T @ y, U.T @ (y - T @ (T.T @ y))
+    z = U.T @ y
+    residual = U.T @ (y - T @ (T.T @ y))
     # The product over the roots of q is stable below the smallest, and the quotient needs some y along uᵢ.
     seen = (s > ritz[-1]) & (np.abs(z) > 1e-11 * np.linalg.norm(y))
     q = np.divide(residual, z, out=np.empty_like(z), where=seen)

@@ -11,7 +11,8 @@ from calfold.config.section import Candidates, Positive
 from calfold.engine import ridge
 from calfold.engine.path import Path
 from calfold.methods.linear import LinearMethod
-from calfold.methods.method import Cite, Setting, SpectralMethod, Structure
+from calfold.methods.method import Cite, Setting
+from calfold.methods.regressor import SpectralMethod, Structure
 
 
 class Ridge(LinearMethod, SpectralMethod):
@@ -52,7 +53,11 @@ class Ridge(LinearMethod, SpectralMethod):
         leverage = 1 / len(X) + np.square(U) @ (s**2 / (s**2 + setting.values["penalty"]))
         return Structure(projection, float(leverage.sum()), leverage)
 
-    def describe_search(self, cite: Cite, design: Any) -> str:
-        low, high, tried = min(self.penalties), max(self.penalties), len(self.penalties)
-        penalties = f"{tried} penalties from {low:g} to {high:g}" if tried > 1 else f"a penalty of {low:g}"
-        return f"{super().describe_search(cite, design)} with {penalties}"
+    def describe_search(self, cite: Cite) -> str:
+        low = min(self.penalties)
+        high = max(self.penalties)
+        if len(self.penalties) > 1:
+            penalties = f"{len(self.penalties)} penalties from {low:g} to {high:g}"
+        else:
+            penalties = f"a penalty of {low:g}"
+        return f"{super().describe_search(cite)} with {penalties}"

@@ -5,7 +5,7 @@ import math
 import warnings
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, StrictInt, ValidationInfo, model_validator
@@ -17,9 +17,11 @@ from calfold.base.notes import Note
 from calfold.base.papers import Paper
 from calfold.base.wording import series
 from calfold.config.section import Candidates
-from calfold.methods.method import Cite, Setting, SpectralMethod, Structure
+from calfold.methods.method import Cite, Setting
 from calfold.methods.projection import centre_and_scale
+from calfold.methods.regressor import SpectralMethod, Structure
 from calfold.preprocessing.step import describe_parameter
+from calfold.read.dataset import Predictors
 from calfold.read.stored import as_tuples
 
 _Value = bool | int | float | str | tuple[int | float, ...] | None
@@ -36,6 +38,8 @@ class _Trained:
 
 @dataclass(frozen=True)
 class Estimator:
+    """A regressor's name, setting and training data. It is fitted on first use."""
+
     estimator: str
     parameters: dict[str, Any]
     scale: bool
@@ -48,7 +52,10 @@ class Estimator:
     def trained(self) -> _Trained:
         from sklearn.exceptions import ConvergenceWarning
 
-        centre, scale = centre_and_scale(self.X, True) if self.scale else (0.0, 1.0)
+        centre: Floats | float = 0.0
+        scale: Floats | float = 1.0
+        if self.scale:
+            centre, scale = centre_and_scale(self.X, True)
         Z = (self.X - centre) / scale
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ConvergenceWarning)
@@ -57,7 +64,8 @@ class Estimator:
                 regressor.fit(Z, self.y)
             except (ValueError, TypeError) as error:
                 raise self._refusal(error) from None
-        return _Trained(regressor, centre, scale, not any(w.category is ConvergenceWarning for w in caught))
+        converged = not any(warning.category is ConvergenceWarning for warning in caught)
+        return _Trained(regressor, centre, scale, converged)
 
     def predict(self, X: Floats) -> Floats:
         if not len(X):
@@ -72,6 +80,7 @@ class Estimator:
         return InputError(f"{self.estimator} refuses its grid: {str(error).splitlines()[0]} Change the grid.")
 
     def _build(self, Z: Floats) -> Any:
+        """Make the scikit-learn object, with its parameters set."""
         kind = find_regressor(self.estimator)
         try:
             regressor = kind()
@@ -106,6 +115,7 @@ class ScikitLearn(SpectralMethod):
     """Each parameter's value, or list of values to try."""
     permutations: StrictInt | None = Field(default=None, ge=0, le=99_999)
     """Shuffles for this model's permutation test, in place of `checks.permutations`."""
+    _seed: int = 0
 
     words = "a scikit-learn regressor"
     stored = Estimator
@@ -122,20 +132,30 @@ class ScikitLearn(SpectralMethod):
     @model_validator(mode="before")
     @classmethod
     def _with_a_kernel(cls, keys: Any, info: ValidationInfo) -> Any:
-        """scikit-learn's own has a fixed length of 1 and a mean of 0, and so predicts 0."""
+        """Give a Gaussian process a kernel. scikit-learn's own has a fixed length of 1, and predicts 0."""
         if not isinstance(keys, dict) or (info.context or {}).get("resolved"):
             return keys
         is_process = str(keys.get("estimator")).casefold().endswith("gaussianprocessregressor")
-        if is_process and isinstance(grid := keys.get("grid") or {}, dict) and not grid.get("kernel"):
+        grid = keys.get("grid") or {}
+        if is_process and isinstance(grid, dict) and not grid.get("kernel"):
             return keys | {"grid": grid | {"kernel": "rbf"}}
         return keys
+
+    def bind(self, predictors: Predictors, seed: int) -> Self:
+        bound = self.model_copy()
+        bound._seed = seed
+        return bound
 
     def count_settings(self) -> int:
         return math.prod(map(len, self.grid.values()))
 
     def settings(self) -> tuple[Setting, ...]:
-        points = [dict(zip(self.grid, each, strict=True)) for each in itertools.product(*self.grid.values())]
-        return tuple(Setting(", ".join(map(describe_parameter, p, p.values())), {"grid": p}) for p in points)
+        settings = []
+        for values in itertools.product(*self.grid.values()):
+            point = dict(zip(self.grid, values, strict=True))
+            label = ", ".join(describe_parameter(name, value) for name, value in point.items())
+            settings.append(Setting(label, {"grid": point}))
+        return tuple(settings)
 
     def fit(self, X: Floats, y: Floats, setting: Setting) -> Estimator:
         return Estimator(self.estimator, setting.values["grid"], self.scale, self._seed, X, y)
@@ -155,18 +175,21 @@ class ScikitLearn(SpectralMethod):
         return edges
 
     def shuffles(self, asked: int | None) -> tuple[int, bool]:
-        asked = asked if self.permutations is None else self.permutations
+        if self.permutations is not None:
+            asked = self.permutations
         return asked or 0, asked is not None
 
     def describe(self) -> str:
         return f"scikit-learn's {self.estimator}"
 
-    def describe_search(self, cite: Cite, design: Any) -> str:
+    def describe_search(self, cite: Cite) -> str:
         grid = " and ".join(f"{key} = {series(map(str, values), 'or')}" for key, values in self.grid.items())
-        return f"the {self.estimator} of scikit-learn{cite(self.paper)}" + f", with {grid}" * bool(grid)
+        text = f"the {self.estimator} of scikit-learn{cite(self.paper)}"
+        return f"{text}, with {grid}" if grid else text
 
 
 def _kernel(name: str, Z: Floats) -> Any:
+    """Make a Gaussian process's kernel, with noise, for the predictors Z."""
     from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
     if name not in _SMOOTHNESS:
@@ -180,6 +203,7 @@ def _kernel(name: str, Z: Floats) -> Any:
 
 @cache
 def find_regressor(name: str) -> Any:
+    """Find a scikit-learn regressor's class by its name, in any letter case."""
     from sklearn.utils import all_estimators
 
     regressors = dict(all_estimators("regressor"))

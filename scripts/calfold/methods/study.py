@@ -11,6 +11,7 @@ from calfold.base import limits
 from calfold.config.loading import read_document, validate_document
 from calfold.config.strict_yaml import Document
 from calfold.config.study import CRITERIA, WHOLE_PROCEDURE, Sections
+from calfold.methods.surface import Surface
 from calfold.methods.table import AnyMethod
 
 
@@ -21,8 +22,8 @@ class Study(Sections):
     """The models to compare, under names of your choice."""
 
     def kept_columns(self) -> list[str]:
-        """Every column of labels that the study uses."""
-        blocks = [name for model in self.models.values() for name in model.label_columns()]
+        """List every column of labels that the study uses."""
+        blocks = [model.block for model in self.models.values() if isinstance(model, Surface)]
         return list(filter(None, [self.data.group, self.data.by, *self.label_columns(), *blocks]))
 
     @field_validator("models")
@@ -31,7 +32,8 @@ class Study(Sections):
         for name, model in models.items():
             if name == WHOLE_PROCEDURE:
                 raise ValueError(f'The results use "{name}" for the choice among models. Rename this model.')
-            if (count := model.count_candidates()) > limits.MAX_CANDIDATES:
+            count = model.count_candidates()
+            if count > limits.MAX_CANDIDATES:
                 raise ValueError(
                     f"{name} has {count:,} candidates, and the limit is {limits.MAX_CANDIDATES:,}. "
                     "Shorten its lists of settings or chains."
@@ -44,7 +46,8 @@ class Study(Sections):
         if self.selection.alpha is not None and rule not in ("f-test", "randomization"):
             raise ValueError(f"selection.rule is {rule}, which makes no test. Remove alpha.")
         if rule in CRITERIA:
-            if others := [name for name, model in self.models.items() if not model.least_squares]:
+            others = [name for name, model in self.models.items() if not model.least_squares]
+            if others:
                 raise ValueError(
                     f"selection.rule {rule} compares ols and unreduced surface models, "
                     f"and {others[0]} is neither. Use one-sigma, or remove that model."
@@ -58,11 +61,11 @@ class Study(Sections):
 
 
 def load_study(path: Path) -> Study:
+    """Read and check a study file."""
     return validate_document(read_document(path), path.absolute().parent, Study)
 
 
 def study_from_mapping(mapping: Mapping[str, Any], folder: Path | None) -> Study:
-    """Without a folder, the data need not exist."""
-    return validate_document(
-        Document("config", copy.deepcopy(dict(mapping))), folder and folder.absolute(), Study
-    )
+    """Check a study that is given as a dictionary. Without a folder, its data need not exist."""
+    document = Document("config", copy.deepcopy(dict(mapping)))
+    return validate_document(document, folder.absolute() if folder else None, Study)

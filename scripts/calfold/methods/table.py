@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Union, get_args
 from pydantic import Field
 
 from calfold.methods import auto, gp, interval_ridge, local, ols, pcr, pls, ridge, scikit_learn, surface
-from calfold.methods.method import Method, Regression
+from calfold.methods.method import Method
+from calfold.methods.regressor import Regression, Regressor
 
 METHODS: dict[str, type[Method]] = {
     get_args(method.model_fields["method"].annotation)[0]: method
@@ -28,5 +29,5 @@ if TYPE_CHECKING:
     AnyRegression = Regression
 else:
     AnyMethod = Annotated[Union[*METHODS.values()], Field(discriminator="method")]
-    _stored = filter(None, (method.stored for method in METHODS.values()))
+    _stored = [method.stored for method in METHODS.values() if issubclass(method, Regressor)]
     AnyRegression = Annotated[Union[*_stored], Field(discriminator="kind")]

@@ -10,6 +10,8 @@ from calfold.base.arrays import Floats
 
 @dataclass(frozen=True)
 class Transform:
+    """A response's way to the fitted scale, and back."""
+
     forward: Callable[[Floats], Floats]
     inverse: Callable[[Floats], Floats]  # with no correction for bias, so it estimates the median
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from calfold.base.rounding import number
 from calfold.base.wording import amount, printable
-from calfold.calibration.stored import StoredModel
 from calfold.report.formats import wrapped
 from calfold.service.adapt.corrections import NONE
+from calfold.service.model import StoredModel
 
 
 def describe_adaptation(model: StoredModel) -> Iterator[str]:

@@ -88,7 +88,7 @@ def named_parts(findings: Findings) -> Iterator[Part]:
 
 def surface_of(findings: Findings) -> Design | None:
     """A blend has a design too, which serves its distances alone."""
-    return None if findings.calibration.members else findings.calibration.design
+    return findings.calibration.design
 
 
 def _listed(items: Sequence[str]) -> str:

@@ -21,7 +21,7 @@ def describe_spectra(findings: Findings, preprocessed: bool) -> dict[str, Any]:
         return {}
     usual = findings.inputs
     X, whole = np.vstack([*worst.values(), usual]), axis_of(calibration.predictors)
-    Z, axis = apply_chain(calibration.steps, X, whole)
+    Z, axis = apply_chain(calibration.preprocessing.steps, X, whole)
     projection = calibration.domain.projection
     if calibration.domain.q[-1] > 0:
         departure, name = projection.decompose(Z)[1], "Where it departs from the model"
@@ -30,7 +30,7 @@ def describe_spectra(findings: Findings, preprocessed: bool) -> dict[str, Any]:
     rows = list(worst)
     views = {"raw": _view("Spectrum, as measured", X, whole, rows)}
     views["departure"] = _view(name, departure, axis, rows)
-    if preprocessed and calibration.steps:
+    if preprocessed and calibration.preprocessing.steps:
         views["preprocessed"] = _view("Preprocessed spectrum", Z, axis, rows)
     ends = [whole.positions.min(), whole.positions.max()]
     return {

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from calfold.base.rounding import decimals_for, estimate, interval, number, p_statement
 from calfold.base.wording import amount, count
 from calfold.config.study import CRITERIA, WHOLE_PROCEDURE
+from calfold.methods.fitted import FittedRegressor
 from calfold.preprocessing.chain import describe_steps
 from calfold.report.parts import Answer
 from calfold.results.findings import Findings, records
@@ -35,7 +36,11 @@ def describe_model(findings: Findings, model: str) -> str:
     if config.transform != "none":
         text += f", fitted to {fitted_scale(findings.response, '', config.transform)}"
     calibration = findings.results.models[findings.response, model].calibration
-    steps = (fitted.step for fitted in calibration.steps if not calibration.members)
+    steps = (
+        fitted.step
+        for fitted in calibration.preprocessing.steps
+        if isinstance(calibration.model, FittedRegressor)
+    )
     chain = describe_steps(steps, findings.results.predictors.unit)
     return f"{text}, after {chain}" if chain else text
 

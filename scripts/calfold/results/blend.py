@@ -29,4 +29,4 @@ def baseline_rows(
 def beats_chance(outcome: Outcome, model: str, metrics: pd.DataFrame) -> bool:
     """A blend's permutation test is that of its linear member, which misses a relation with no trend."""
     r2 = metrics[(metrics[["model", "metric", "source"]] == [model, "R2", "double-cv"]).all(axis=1)]
-    return bool(outcome.chosen.members) and bool((r2["lower"] > 0).any())
+    return bool(outcome.chosen.choice.members) and bool((r2["lower"] > 0).any())

@@ -11,6 +11,7 @@ import pandas as pd
 from calfold.base.arrays import Floats
 from calfold.calibration.assessment import Calibration
 from calfold.config.study import WHOLE_PROCEDURE
+from calfold.methods.fitted import FittedBlend
 from calfold.results.results import Results
 from calfold.results.wording import SOURCES
 
@@ -77,6 +78,11 @@ class Findings:
     @property
     def calibration(self) -> Calibration:
         return self.results.models[self.response, self.model].calibration
+
+    @property
+    def is_blend(self) -> bool:
+        """Whether the model that is shown in detail is a blend."""
+        return isinstance(self.calibration.model, FittedBlend)
 
     @property
     def inputs(self) -> Floats:

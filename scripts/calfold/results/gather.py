@@ -11,7 +11,6 @@ import pandas as pd
 
 from calfold.base.notes import Note
 from calfold.calibration.assessment import LEVELS
-from calfold.calibration.stored import StoredModel
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.designs.analyse.concerns import design_concerns
 from calfold.designs.plan.models import is_planned
@@ -27,8 +26,9 @@ from calfold.results.predictions import diagnostic_tables, prediction_tables
 from calfold.results.results import Results, Shown
 from calfold.results.scorings import Provenance, count_configurations, fingerprint
 from calfold.results.worst import worst_inputs
+from calfold.service.model import StoredModel
 from calfold.split.block import Split
-from calfold.validate.model import model_inputs
+from calfold.validate.binding import model_inputs
 from calfold.validate.permutation import join_shuffles, p_value
 from calfold.validate.winner import Winner
 
@@ -105,7 +105,7 @@ def _add_response(
             rows += metric_rows(table, unit, study.conventions, fit.statistics, transform)
         else:
             rows += (found := metric_rows(table, unit, study.conventions))
-            if source == "cv" and response.models[str(model)].fit.precision:
+            if source == "cv" and response.models[str(model)].fit.analysis.precision:
                 rows += [row | {"metric": "R2_predicted"} for row in found if row["metric"] == "R2"]
     metrics = tables.add("metrics", rows)
     if study.data.by:
@@ -141,8 +141,10 @@ def _add_model(
     add = partial(tables.add, **own)
     add("candidates", choices.candidate_rows(outcome))
     rules = add("rules", choices.rule_rows(outcome, study.selection.rule))
-    for name, rows in (fit.tables | {"learning": fit.learning, "members": chosen.members}).items():
-        add(name, rows)
+    for name, rows in fit.analysis.tables().items():
+        add(name, map(vars, rows))
+    add("learning", map(vars, fit.learning))
+    add("members", [member.row() for member in chosen.choice.members])
     domain = fit.calibration.domain
     limits = {"level": LEVELS, "T2_new": domain.t2_new, "Q": domain.q, "n": domain.n}
     limits |= {"T2_calibration": domain.t2_calibration, "Q_calibration": domain.q_calibration}
@@ -177,7 +179,9 @@ def _add_model(
     specimens = {
         name: len(np.unique(getattr(response, name).specimens)) for name in ("calibration", "prediction")
     }
-    planned = "adequacy" in fit.tables and not specimens["prediction"] and is_planned(response.calibration)
+    planned = (
+        bool(fit.calibration.design) and not specimens["prediction"] and is_planned(response.calibration)
+    )
     if planned:  # its runs were placed to be extreme and influential, so only a residual is a concern
         flag = diagnostics["flag"]
         diagnostics = diagnostics.assign(flag=flag.where(flag.str.contains("residual"), ""))

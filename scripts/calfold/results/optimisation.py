@@ -13,8 +13,11 @@ from calfold.base.notes import Note
 from calfold.base.randomness import generator
 from calfold.base.wording import series
 from calfold.calibration.result import Fit
+from calfold.designs.analyse.analysis import SurfaceAnalysis
 from calfold.designs.optimise.desirability import find_ramps, most_desirable, predict_all, with_bounds
 from calfold.designs.optimise.region import find_region, over_settings
+from calfold.methods.fitted import FittedRegressor
+from calfold.methods.gp import KernelSum
 from calfold.methods.study import Study
 from calfold.methods.transforms import TRANSFORMS
 from calfold.metrics.inference import t_quantile
@@ -93,15 +96,18 @@ def optimisation_tables(
 def _predicted(fit: Fit, X: Floats) -> dict[str, float]:
     """With the 95% intervals of the mean and of one confirmation run."""
     model, found = fit.calibration, fit.calibration.assess(X)
-    Z, inverse = model.preprocess(X, model.predictors), TRANSFORMS[model.transform].inverse
-    z, run, reach = model.predict(X, model.predictors, Z), [found.lower[0], found.upper[0]], math.nan
-    if (precision := fit.precision) is not None:
+    Z, inverse = model.preprocess(X), TRANSFORMS[model.transform].inverse
+    z, run, reach = model.predict(X), [found.lower[0], found.upper[0]], math.nan
+    analysis = fit.analysis
+    if (precision := analysis.precision) is not None:
         error, t = float(np.linalg.norm(np.append(1, Z) @ precision.root)), t_quantile(precision.df.min())
-        reach = t * error * precision.widening
-        if precision.strata:  # a confirmation run has a whole plot of its own
-            run = list(inverse(z + np.array([-t, t]) * math.sqrt(error**2 + precision.variance)))
-    elif (mean_sd := getattr(model.regression, "mean_sd", None)) is not None:
-        reach = t_quantile(model.domain.n - 1) * mean_sd(Z)[0]
+        reach = t * error
+        if isinstance(analysis, SurfaceAnalysis):
+            reach *= analysis.widening
+            if analysis.is_split_plot:  # a confirmation run has a whole plot of its own
+                run = list(inverse(z + np.array([-t, t]) * math.sqrt(error**2 + precision.variance)))
+    elif isinstance(model.model, FittedRegressor) and isinstance(model.model.regression, KernelSum):
+        reach = t_quantile(model.domain.n - 1) * model.model.regression.mean_sd(Z)[0]
     lower, upper = inverse(z + np.array([-reach, reach]))
     intervals = {"mean_lower": lower, "mean_upper": upper, "lower": run[0], "upper": run[1]}
     return {"value": found.prediction[0]} | intervals

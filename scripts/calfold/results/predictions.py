@@ -49,7 +49,7 @@ def diagnostic_tables(response: ResponseOutcome, sign: int) -> Iterator[pd.DataF
     for model, outcome in response.models.items():
         columns = {
             name: sign * values if "residual" in name else values
-            for name, values in outcome.fit.diagnostics.items()
+            for name, values in vars(outcome.fit.diagnostics).items()
         }
         yield pd.DataFrame(_identity(response, model, "calibration", response.calibration) | columns)
         if (found := outcome.assessment) is not None:

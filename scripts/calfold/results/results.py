@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from calfold.base.arrays import Floats
-from calfold.calibration.stored import StoredModel
 from calfold.methods.study import Study
 from calfold.read.dataset import Predictors
+from calfold.service.model import StoredModel
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from calfold.base.arrays import Floats
 from calfold.results.findings import Findings
 from calfold.results.outcome import ResponseOutcome
 from calfold.results.results import Results
-from calfold.validate.model import model_inputs
+from calfold.validate.binding import model_inputs
 
 LIMITS = {"calibration": ("T2_calibration", "Q_calibration"), "prediction": ("T2_new", "Q")}
 _LARGEST_ERRORS, _FARTHEST = 8, 4  # samples whose spectra are kept

@@ -10,8 +10,8 @@ from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.randomness import generator
 from calfold.base.specimens import number_by_first_row, specimen_sums
 from calfold.config.study import CRITERIA, Selection
+from calfold.validate.choice import Choice, Scores, first_lowest
 from calfold.validate.model import Model
-from calfold.validate.search import Choice, Scores, first_lowest
 
 _SIGN_FLIPS = 999
 
@@ -28,13 +28,13 @@ class _Curve:
 
 
 def _one_sigma(curve: _Curve) -> Bools:
-    """As in R pls: within one standard error of the lowest RMSECV."""
+    """Allow the settings within one standard error of the lowest RMSECV, as in R pls."""
     deviations = np.sqrt(curve.errors.var(axis=1, ddof=1).mean(axis=0))
     return curve.rmsecv - deviations / np.sqrt(curve.specimens.max() + 1) < curve.rmsecv[-1]
 
 
 def _f_test(curve: _Curve) -> Bools:
-    """Haaland and Thomas (1988): PRESS / lowest PRESS is below the 1 − α quantile of F(n, n)."""
+    """Allow those whose PRESS / lowest PRESS is below F(1 − α; n, n) (Haaland and Thomas 1988)."""
     from scipy.special import fdtri
 
     n = curve.specimens.max() + 1
@@ -42,7 +42,7 @@ def _f_test(curve: _Curve) -> Bools:
 
 
 def _randomization(curve: _Curve) -> Bools:
-    """van der Voet (1994): a one-sided sign-flip test of each specimen's extra squared error."""
+    """Allow those that pass a sign-flip test of each specimen's extra squared error (van der Voet 1994)."""
     squares = specimen_sums(np.square(curve.errors).sum(axis=0), curve.specimens)
     extra = squares - squares[:, -1:]
     # Flipping some signs gives a sum at least as large just when the flipped terms add up to at most zero.
@@ -65,6 +65,7 @@ PARSIMONY: dict[str, Callable[[_Curve], Bools]] = {
 
 
 def select(scores: Scores, selection: Selection, model: Model) -> Choice:
+    """Choose a setting of the leading chain: that of the lowest RMSECV, or the simplest that is allowed."""
     rmsecv = scores.rmsecv[scores.chain]
     if np.isinf(scores.score):
         return Choice(scores.chain, 0, float(rmsecv[0]), np.nan)
@@ -74,6 +75,7 @@ def select(scores: Scores, selection: Selection, model: Model) -> Choice:
         specimens = number_by_first_row(scores.specimens.tolist())
         curve = _Curve(errors, rmsecv[: setting + 1], specimens, selection.alpha, model.folds.seed)
         allowed = PARSIMONY[selection.rule](curve) & np.isfinite(curve.rmsecv)
-        setting = int(allowed.argmax()) if allowed.any() else setting
+        if allowed.any():
+            setting = int(allowed.argmax())
     score = scores.score if selection.rule in CRITERIA else rmsecv[setting]
     return Choice(scores.chain, setting, float(rmsecv[setting]), float(score), scores.members)

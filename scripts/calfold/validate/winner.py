@@ -7,9 +7,9 @@ import numpy as np
 
 from calfold.base.arrays import Floats, Ints
 from calfold.base.notes import Note
+from calfold.validate.choice import Choice, first_lowest
 from calfold.validate.cross_validation import CrossValidation
 from calfold.validate.double import DoubleCV, join_outer_folds
-from calfold.validate.search import Choice, first_lowest
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,15 @@ class Procedure:
 
 @dataclass(frozen=True)
 class Winner:
+    """The best of a response's models."""
+
     model: str | None  # None when no model could be cross-validated
     procedure: Procedure | None
     notes: tuple[Note, ...]
 
 
 def best_model(choices: Mapping[str, Choice]) -> str | None:
+    """Name the model with the lowest score, or return None if none has one."""
     scores = np.array([choice.score for choice in choices.values()])
     return None if np.isnan(scores).all() else list(choices)[first_lowest(scores)]
 
@@ -36,23 +39,27 @@ def best_model(choices: Mapping[str, Choice]) -> str | None:
 def find_winner(
     chosen: Mapping[str, CrossValidation], outer_folds: Mapping[str, Sequence[DoubleCV | Note]]
 ) -> Winner:
-    """By model: its cross-validation, and the parts of its double cross-validation."""
-    choices = {name: each.choice for name, each in chosen.items()}
-    doubles = {name: double for name, parts in outer_folds.items() if (double := join_outer_folds(parts))}
-    model = best_model(choices)
+    """Pick the winner by cross-validation, and again in each outer fold. Both arguments are by model."""
+    model = best_model({name: each.choice for name, each in chosen.items()})
     if model is None:
-        return Winner(None, None, (Note("winner", "No model could be cross-validated, so none wins.", True),))
+        note = Note("winner", "No model could be cross-validated, so none wins.", warning=True)
+        return Winner(None, None, (note,))
+    joined = {name: join_outer_folds(parts) for name, parts in outer_folds.items()}
+    doubles = {name: double for name, double in joined.items() if double is not None}
     if model not in doubles:
         return Winner(model, None, ())
+
     folds = doubles[model].folds
-    winners = [
-        best_model({name: double.choices[fold] for name, double in doubles.items()}) or next(iter(doubles))
-        for fold in range(folds.max() + 1)
-    ]
+    winners = []
     predictions = np.empty(len(folds))
-    for fold, name in enumerate(winners):
-        predictions[folds == fold] = doubles[name].predictions[folds == fold]
-    left_out = [name for name in choices if name not in doubles]
-    text = f"Double cross-validation of the choice among models leaves out: {', '.join(left_out)}."
-    notes = (Note("double-cv", text),) * bool(left_out)
-    return Winner(model, Procedure(folds, tuple(winners), predictions), notes)
+    for fold in range(folds.max() + 1):
+        choices = {name: double.choices[fold] for name, double in doubles.items()}
+        winner = best_model(choices) or next(iter(doubles))
+        winners.append(winner)
+        predictions[folds == fold] = doubles[winner].predictions[folds == fold]
+    notes = []
+    left_out = [name for name in chosen if name not in doubles]
+    if left_out:
+        text = f"Double cross-validation of the choice among models leaves out: {', '.join(left_out)}."
+        notes.append(Note("double-cv", text))
+    return Winner(model, Procedure(folds, tuple(winners), predictions), tuple(notes))

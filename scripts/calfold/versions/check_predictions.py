@@ -7,10 +7,10 @@ import pandas as pd
 
 from calfold.base.cells import as_text
 from calfold.calibration.assessment import Calibration
-from calfold.calibration.stored import load_model
 from calfold.metrics.table import error_sign
+from calfold.service.model import load_model
 from calfold.split.block import Block, Split
-from calfold.validate.model import model_inputs
+from calfold.validate.binding import model_inputs
 from calfold.versions.difference import Difference, as_cells, table_difference
 from calfold.versions.stored import Version, as_numbers
 

@@ -3,9 +3,9 @@
 import io
 from collections.abc import Iterator
 
-from calfold.calibration.stored import load_model
 from calfold.results.files import write_csv
 from calfold.results.results import Results
+from calfold.service.model import load_model
 from calfold.split.block import Split
 from calfold.versions.check_predictions import assessment_table, model_differences, predicted_blocks
 from calfold.versions.difference import Difference, largest, table_difference

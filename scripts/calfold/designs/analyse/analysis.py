@@ -1,108 +1,111 @@
-"""The tables of a linear fit: its coefficients and, for least squares and designs, their analysis."""
+"""The whole analysis of a fitted response surface."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from calfold.base.arrays import Floats, Ints
 from calfold.base.notes import Note
-from calfold.calibration.coefficients import coefficient_rows
-from calfold.calibration.precision import Precision
-from calfold.designs.analyse.adequacy import adequacy, box_cox_profile, near_aliasing
-from calfold.designs.analyse.anova import analysis_of_variance
-from calfold.designs.analyse.effects import effect_rows
-from calfold.designs.analyse.optimum import as_quadratic, stationary_point, steepest_paths
-from calfold.methods.fitted import Fitted
+from calfold.calibration.analysis import Analysis
+from calfold.calibration.anova import partition_variance
+from calfold.calibration.collinearity import INFLATED, near_aliasing
+from calfold.calibration.in_sample import InSample
+from calfold.calibration.precision import pooled_precision
+from calfold.designs.analyse.adequacy import Adequacy, BoxCoxPoint, box_cox_profile, measure_adequacy
+from calfold.designs.analyse.anova import misfit_notes, split_plot_anova, surface_anova
+from calfold.designs.analyse.coefficients import surface_coefficients
+from calfold.designs.analyse.effects import Alias, Effect, estimate_effects
+from calfold.designs.analyse.optimum import (
+    PathRow,
+    StationaryRow,
+    as_quadratic,
+    stationary_point,
+    steepest_paths,
+)
+from calfold.designs.analyse.split_plot import SplitPlot
+from calfold.methods.design import Design
 from calfold.methods.linear import Linear
-from calfold.methods.method import Structure
-from calfold.metrics.inference import ALPHA
-from calfold.preprocessing.chain import apply_chain
-from calfold.validate.model import Model
-from calfold.validate.search import Choice, search
+from calfold.methods.projection import Projection
+from calfold.validate.regressor_model import RegressorModel
 
-Rows = list[dict[str, Any]]
+_NEARLY_ALIASED = 100  # a variance inflation
 
 
-def with_final_terms(model: Model) -> tuple[Model, list[Note]]:
-    """A surface with the terms that any reduction keeps on all the rows, and with its region."""
-    if model.design is None or model.members:
-        return model, []
-    method, design, clear = model.method.reduced(model.design.with_region(model.inputs), model.X, model.z)
-    notes = []
-    if not clear:
-        text = (
-            "The reduction found no term that stands out from the noise, given how many it tried. The model "
-            "holds the strongest, which may be chance. Add runs before you act on it."
-        )
-        notes.append(Note("reduction", text, warning=True))
-    if method is not model.method and whole_plots(model) is not None:
-        text = (
-            "The reduction judges all terms by one error, so it may drop real ones from a split plot. "
-            "List the terms in its place."
-        )
-        notes.append(Note("split plot", text, warning=True))
-    return replace(model, method=method, design=design), notes
+@dataclass(frozen=True, kw_only=True)
+class SurfaceAnalysis(Analysis):
+    """What a response surface has beside the tables of any least-squares fit."""
+
+    effects: Sequence[Effect]
+    aliases: Sequence[Alias]
+    adequacy: Adequacy
+    boxcox: Sequence[BoxCoxPoint]
+    optimum: Sequence[StationaryRow]
+    path: Sequence[PathRow]
+    is_split_plot: bool
+    widening: float  # of a prediction's intervals, where the runs also chose the terms
+
+    def tables(self) -> dict[str, Sequence[Any]]:
+        return super().tables() | {
+            "effects": self.effects,
+            "aliases": self.aliases,
+            "adequacy": [self.adequacy],
+            "boxcox": self.boxcox,
+            "optimum": self.optimum,
+            "path": self.path,
+        }
 
 
-def cost_of_choosing(model: Model, rmsecv: float) -> float:
-    """The RMSECV with the terms chosen in each fold, over that with the final terms; at least 1."""
-    fixed = search(model, [(slice(None), model.y[:, None], model.folds.assign())], "minimum")[0].score
-    return rmsecv / fixed if rmsecv > fixed > 1e-9 * model.y.std() else 1.0
+def analyse_surface(
+    model: RegressorModel, linear: Linear, in_sample: InSample, split_plot: SplitPlot | None, widening: float
+) -> SurfaceAnalysis:
+    """Test a fitted surface, estimate its effects, and find its stationary point."""
+    design = model.design
+    assert design is not None
+    projection = in_sample.structure.projection
+    partition = partition_variance(model.X, model.z)
+    if split_plot is None:
+        precision = pooled_precision(projection, len(model.y), in_sample.deviation)
+        anova = surface_anova(design, model.inputs, partition, linear)
+        boxcox = box_cox_profile(model.X, model.y)
+    else:
+        precision = split_plot.precision
+        anova = split_plot_anova(design, partition, split_plot)
+        boxcox = []
+    plots = split_plot.plots if split_plot else None
+    effects, aliases = estimate_effects(design, model.inputs, model.z, plots)
+    optimum = []
+    path = []
+    quadratic = as_quadratic(design, linear, model.transform)
+    if quadratic is not None:
+        optimum = stationary_point(quadratic)
+        path = steepest_paths(quadratic, optimum)
+    return SurfaceAnalysis(
+        coefficients=surface_coefficients(design, linear, projection, precision),
+        anova=anova,
+        precision=precision,
+        notes=(*misfit_notes(anova), *_aliasing_notes(model, design, projection)),
+        effects=effects,
+        aliases=aliases,
+        adequacy=measure_adequacy(model.z, in_sample.z_hat, len(precision.df), precision.variance),
+        boxcox=boxcox,
+        optimum=optimum,
+        path=path,
+        is_split_plot=split_plot is not None,
+        widening=widening,
+    )
 
 
-def whole_plots(model: Model) -> Ints | None:
-    """A surface's groups, unless they are single runs or its blocks."""
-    groups, design = model.block.groups, model.design
-    if design is None or groups is None or not model.method.takes_whole_plots:
-        return None
-    if not 0 < groups.max() < len(groups) - 1:
-        return None
-    last = design.factors[-1]
-    are_blocks = last.block and len(set(zip(groups, model.inputs[:, -1], strict=True))) == len(last.levels)
-    return None if are_blocks else groups
-
-
-def analyse(
-    model: Model, choice: Choice, fitted: Fitted, X: Floats, structure: Structure, precision: Precision | None
-) -> tuple[dict[str, Rows], list[Note]]:
-    """X is preprocessed. Only least squares has a `precision`."""
-    if not isinstance(linear := fitted.regression, Linear):
-        return {}, []
-    columns = apply_chain(fitted.steps, model.X[:1], model.axis)[1].columns
-    tables = {"coefficients": coefficient_rows(model, choice, X, columns, linear, structure, precision)}
-    if precision is None:
-        return tables, []
-    names = np.array(model.terms)[columns].tolist()
-    tables["anova"] = analysis_of_variance(model, X, names, linear.coefficients, precision)
-    notes = list(_misfit_notes(tables["anova"]))
-    if model.predictors.kind == "named":
-        notes += near_aliasing(model, X, names, structure.projection)
-    return tables | _design_tables(model, linear, precision), notes
-
-
-def _design_tables(model: Model, linear: Linear, precision: Precision) -> dict[str, Rows]:
-    if (design := model.design) is None:
-        return {}
-    z, strata = model.z, precision.strata
-    effects, aliases = effect_rows(design, model.inputs, z, strata.plots if strata else None)
-    fit = adequacy(z, linear.predict(model.X), len(precision.df), precision.variance)
-    tables = {"effects": effects, "aliases": aliases, "adequacy": [fit | {"n": len(z)}]}
-    tables["boxcox"] = [] if strata else box_cox_profile(model.X, model.y)
-    if (surface := as_quadratic(design, linear, model.transform)) is not None:
-        tables["optimum"] = stationary_point(surface)
-        tables["path"] = steepest_paths(surface, tables["optimum"])
-    return tables
-
-
-def _misfit_notes(anova: Rows) -> Iterator[Note]:
-    tests = {r["term"]: r["p_value"] for r in anova if r["error"] in ("pure error", "rest of residual")}
-    if (p := tests.get("curvature", np.nan)) < ALPHA:
-        text = (
-            f"The centre points show curvature (p = {p:.2g}), which this model cannot fit. "
-            "Add axial runs, and fit a quadratic."
-        )
-        yield Note("curvature", text, warning=True)
-    elif (p := tests.get("lack of fit", np.nan)) < ALPHA:
-        yield Note("lack of fit", f"The lack of fit is significant (p = {p:.2g}): terms are missing.", True)
+def _aliasing_notes(model: RegressorModel, design: Design, projection: Projection) -> list[Note]:
+    """Name nearly aliased terms. It is a warning where a design should have kept them apart."""
+    if model.predictors.kind != "named":
+        return []
+    # High powers, and a mixture's products, are correlated by their nature.
+    inherent = 10 if design.mixture else 1
+    warn_above: float = _NEARLY_ALIASED * inherent
+    if max(map(len, design.terms)) > 2:
+        warn_above = math.inf
+    elif all(2 * len(np.unique(column)) <= len(column) for column in model.inputs.T):  # levels come back
+        warn_above = 0
+    return near_aliasing(projection, model.terms, INFLATED * inherent, warn_above)

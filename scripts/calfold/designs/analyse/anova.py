@@ -1,82 +1,93 @@
-"""The analysis of variance of a least-squares fit, on the fitted scale."""
+"""The analysis of variance of a response surface: its terms, its curvature, and a split plot's strata."""
 
 import math
 from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
-from scipy.special import fdtrc
+from dataclasses import replace
 
 from calfold.base.arrays import Floats
-from calfold.base.specimens import identical_rows, specimen_means
-from calfold.calibration.precision import Precision
+from calfold.base.notes import Note
+from calfold.calibration.anova import (
+    RESIDUAL,
+    REST_OF_RESIDUAL,
+    AnovaRow,
+    NamedTerms,
+    Partition,
+    SumOfSquares,
+    analysis_of_variance,
+    find_test,
+    lack_of_fit_notes,
+    wald,
+)
 from calfold.designs.analyse.aliases import two_level_signs
+from calfold.designs.analyse.split_plot import SplitPlot
 from calfold.methods.design import Design
-from calfold.validate.model import Model
+from calfold.methods.linear import Linear
+from calfold.metrics.inference import ALPHA
 
 WHOLE_PLOTS = "whole plots"
+CURVATURE = "curvature"
 
 
-def analysis_of_variance(
-    model: Model, X: Floats, names: Sequence[str], b: Floats, precision: Precision
-) -> list[dict[str, Any]]:
-    """Sums of squares are partial. Pure error comes from runs at the same settings, in the same block."""
-    n, p = X.shape
-    Q, R = np.linalg.qr(X - X.mean(axis=0))
-    z = model.z - model.z.mean()
-    effects = Q.T @ z
-    residuals = z - Q @ effects
-    tss, rss, root = float(z @ z), float(residuals @ residuals), np.linalg.inv(R)
-
-    def row(
-        term: str, df: int, ss: float, error: str = "", against: tuple[int, float] = (0, 0)
-    ) -> dict[str, Any]:
-        tested = against[0] and against[1] > 1e-24 * tss
-        F = (ss / df) / (against[1] / against[0]) if tested else math.nan
-        test = {"F": F, "p_value": fdtrc(df, against[0], F), "error": error}
-        test["error_df"] = against[0] if error else None
-        return {"term": term, "df": df, "SS": ss, "MS": ss / df if df else math.nan} | test
-
-    factors = model.design is not None or model.predictors.kind == "named"
-    terms = _terms(model.design) if model.design else [(name, [j]) for j, name in enumerate(names) if factors]
-    if (strata := precision.strata) is not None:
-        rows, mixed = [], precision.root[1:]
-        for error, (df, square) in {WHOLE_PLOTS: strata.whole_plots, "residual": strata.residual}.items():
-            for term, span in terms:
-                if strata.between[span].all() == (error == WHOLE_PLOTS):
-                    known = df and square > 1e-24 * tss
-                    ss = square * _wald(b[span], mixed[span]) if known else _wald(b[span], root[span])
-                    rows.append(row(term, len(span), ss, error, (df, df * square)))
-            rows.append(row(error, df, df * square if df else 0))
-        if not strata.balanced:  # a mixed model's F is Wald's, and has no sums of squares
-            rows = [each | {"SS": math.nan, "MS": math.nan} for each in rows]
-        return [*rows, row("total", n - 1, tss)]
-
-    residual = n - p - 1, rss
-    rows = [row("model", p, float(effects @ effects), "residual", residual)]
-    rows += [row(term, len(span), _wald(b[span], root[span]), "residual", residual) for term, span in terms]
-    rows.append(row("residual", *residual))
-    settings = identical_rows(model.inputs)
-    pure = n - settings.max() - 1, float(np.square(z - specimen_means(z, settings)[settings]).sum())
-    if replicated := factors and 0 < pure[0] < residual[0]:
-        rows.append(row("lack of fit", residual[0] - pure[0], max(rss - pure[1], 0), "pure error", pure))
-    if model.design and (signs := two_level_signs(model.design, model.inputs)) is not None:
-        centre = (signs == 0).any(axis=1) * 1.0
-        centre -= centre.mean() + Q @ (Q.T @ centre)
-        if centre @ centre > 1e-6:
-            ss = float(centre @ residuals) ** 2 / float(centre @ centre)
-            rest = "rest of residual", (residual[0] - 1, rss - ss)
-            rows.append(row("curvature", 1, ss, *(("pure error", pure) if replicated else rest)))
-    return [*rows, *[row("pure error", *pure)] * int(replicated), row("total", n - 1, tss)]
+def surface_anova(design: Design, runs: Floats, partition: Partition, linear: Linear) -> list[AnovaRow]:
+    """Test a surface with one error. Pure error comes from runs at the same settings, in the same block."""
+    pure_error = partition.pure_error(runs)
+    curvature = _test_curvature(design, runs, partition, pure_error)
+    return analysis_of_variance(partition, linear, _named_terms(design), pure_error, curvature)
 
 
-def _wald(b: Floats, root: Floats) -> float:
-    """bᵀ (L Lᵀ)⁻¹ b"""
-    return float(np.square(np.linalg.lstsq(root, b)[0]).sum())
+def split_plot_anova(design: Design, partition: Partition, fit: SplitPlot) -> list[AnovaRow]:
+    """Test each term against the error of its own stratum."""
+    b = fit.regression.coefficients
+    root = fit.precision.root[1:]
+    terms = _named_terms(design)
+    rows = []
+    for name, stratum in ((WHOLE_PLOTS, fit.whole_plots), (RESIDUAL, fit.residual)):
+        error = SumOfSquares(name, stratum.df, stratum.df * stratum.mean_square if stratum.df else 0)
+        is_known = stratum.df and not partition.is_rounding(stratum.mean_square)
+        for term, columns in terms:
+            if fit.between[columns].all() != (name == WHOLE_PLOTS):
+                continue
+            if is_known:
+                ss = stratum.mean_square * wald(b[columns], root[columns])
+            else:
+                ss = wald(b[columns], partition.R_inverse[columns])
+            rows.append(partition.test(SumOfSquares(term, len(columns), ss), error))
+        rows.append(error.row())
+    if not fit.balanced:  # a mixed model's F is Wald's, and has no sums of squares
+        rows = [replace(row, SS=math.nan, MS=math.nan) for row in rows]
+    return [*rows, partition.total.row()]
 
 
-def _terms(design: Design) -> list[tuple[str, list[int]]]:
-    """A mixture's linear terms are tested together, for whether the parts differ."""
+def misfit_notes(anova: Sequence[AnovaRow]) -> list[Note]:
+    """Warn of curvature or, failing that, of any other lack of fit."""
+    test = find_test(anova, CURVATURE)
+    if test is None or not test.p_value < ALPHA:
+        return lack_of_fit_notes(anova)
+    text = (
+        f"The centre points show curvature (p = {test.p_value:.2g}), which this model cannot fit. "
+        "Add axial runs, and fit a quadratic."
+    )
+    return [Note("curvature", text, warning=True)]
+
+
+def _test_curvature(
+    design: Design, runs: Floats, partition: Partition, pure_error: SumOfSquares | None
+) -> list[AnovaRow]:
+    """Test a two-level design's centre points against its corners, unless the model fits that contrast."""
+    signs = two_level_signs(design, runs)
+    if signs is None:
+        return []
+    contrast = (signs == 0).any(axis=1).astype(float)
+    contrast -= contrast.mean() + partition.Q @ (partition.Q.T @ contrast)
+    if not contrast @ contrast > 1e-6:
+        return []
+    ss = float(contrast @ partition.residuals) ** 2 / float(contrast @ contrast)
+    rest = SumOfSquares(REST_OF_RESIDUAL, partition.residual.df - 1, partition.residual.value - ss)
+    return [partition.test(SumOfSquares(CURVATURE, 1, ss), pure_error or rest)]
+
+
+def _named_terms(design: Design) -> NamedTerms:
+    """List the terms to test. A mixture's linear terms are tested together, for whether the parts differ."""
     terms: dict[str, list[int]] = {}
     for term, span in zip(design.terms, design.spans(), strict=True):
         name = "linear blending" if design.is_linear_blending(term) else design.term_name(term)

@@ -1,81 +1,88 @@
-"""The final fit of one model."""
+"""The final fit of a response surface: its reduction, any whole plots, and its analysis."""
 
-import math
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
-
-import numpy as np
 
 from calfold.base.notes import Note
-from calfold.base.wording import series
-from calfold.calibration.assessment import Calibration
-from calfold.calibration.diagnostics import diagnose
-from calfold.calibration.distances import out_of_fold_distances
-from calfold.calibration.fit_interval import prediction_interval
-from calfold.calibration.learning import learning_curve
-from calfold.calibration.limits import find_domain
-from calfold.calibration.precision import fit_split_plot, pooled_precision
+from calfold.calibration.final import complete_fit, fit_model
+from calfold.calibration.in_sample import examine_fit
 from calfold.calibration.result import Fit
-from calfold.designs.analyse.analysis import analyse, cost_of_choosing, whole_plots, with_final_terms
-from calfold.methods.method import Structure
-from calfold.metrics.definitions import adjusted_r2, information_criteria
+from calfold.designs.analyse.analysis import analyse_surface
+from calfold.designs.analyse.split_plot import find_whole_plots, fit_split_plot
+from calfold.methods.linear import Linear
+from calfold.methods.reduction import reduction
+from calfold.methods.surface import Surface
+from calfold.validate.choice import Choice
 from calfold.validate.cross_validation import CrossValidation
 from calfold.validate.double import DoubleCV, join_outer_folds
 from calfold.validate.model import Model, naming_samples
-from calfold.validate.refit import baseline, refit
+from calfold.validate.regressor_model import RegressorModel
 
 
 @naming_samples
-def fit_model(model: Model, chosen: CrossValidation, outer_folds: Sequence[DoubleCV | Note]) -> Fit:
-    declared, choice, (model, notes) = model, chosen.choice, with_final_terms(model)
-    z, n, fitted = model.z, len(model.y), refit(model, choice)
-    X, precision = fitted.preprocess(model.inputs, model.predictors), None
-    if (plots := whole_plots(model)) is not None and n > X.shape[1] + 1:
-        mixed, precision = fit_split_plot(X, z, plots)
-        fitted = replace(fitted, regression=mixed)
-    first, own = baseline(model, choice)
-    setting = first.settings[own.setting]
-    if choice.members:
-        structure = Structure(first.method.project(X, z, setting))
-    else:
-        structure = model.method.structure(X, z, setting, fitted.regression)
-    notes += structure.notes
-    z_hat = fitted.predict(model.inputs, model.predictors, X)
-    rss, tss, p = float(np.square(z - z_hat).sum()), n * float(z.var()), structure.p
-    rss *= rss > 1e-24 * tss  # an exact fit leaves rounding error, whose logarithm means nothing
-    statistics, deviation = {}, math.nan
-    if p is not None:
-        aic, bic = information_criteria(rss, n, p)
-        statistics = {"p": p, "R2_adj": adjusted_r2(rss, tss, n, p), "AIC": aic, "BIC": bic}
-        deviation = math.sqrt(rss / (n - p)) if n > p else math.nan
+def fit_and_analyse(model: Model, chosen: CrossValidation, outer_folds: Sequence[DoubleCV | Note]) -> Fit:
+    """Make the final fit of any model. Only a response surface needs more than `fit_model`."""
+    double = join_outer_folds(outer_folds)
+    if isinstance(model, RegressorModel) and isinstance(model.method, Surface):
+        return fit_surface(model, chosen.choice, double)
+    return fit_model(model, chosen.choice, double)
 
-    distances = out_of_fold_distances(first, own)
-    domain = find_domain(model, structure.projection, X, distances)
-    interval = prediction_interval(model, join_outer_folds(outer_folds), distances, z_hat, structure)
-    widening = 1.0 if model.method is declared.method else cost_of_choosing(model, choice.rmsecv)
-    if interval.method == "t" and interval.half_width:
+
+def fit_surface(model: RegressorModel, choice: Choice, double: DoubleCV | None) -> Fit:
+    """Fit a response surface to all its runs, and analyse it."""
+    assert isinstance(model.method, Surface) and model.design is not None
+    is_reduced = model.method.reduce
+    model = replace(model, design=model.design.with_region(model.inputs))
+    notes: list[Note] = []
+    widening = 1.0
+    if is_reduced:
+        model, notes = _reduce(model)
+        widening = _cost_of_choosing(model, choice.rmsecv)
+
+    fitted = model.fit(choice)
+    split_plot = None
+    plots = find_whole_plots(model)
+    if plots is not None and len(model.y) > model.X.shape[1] + 1:
+        split_plot = fit_split_plot(model.X, model.z, plots)
+        fitted = replace(fitted, regression=split_plot.regression)
+    assert isinstance(fitted.regression, Linear)
+
+    in_sample = examine_fit(model, choice, fitted)
+    analysis = analyse_surface(model, fitted.regression, in_sample, split_plot, widening)
+    fit = complete_fit(model, choice, double, in_sample, analysis)
+    interval = fit.calibration.interval
+    if interval.method == "t" and interval.half_width:  # a conformal one has seen the choice of terms
         interval = replace(interval, half_width=widening * interval.half_width)
-    if interval.reason:
-        notes.append(Note("interval", f"Samples get no prediction interval: {interval.reason}"))
-    if held := fitted.holds():
-        text = f"To predict, the stored model holds the {series(held)} of calibration samples."
-        notes.append(Note("stored", f"{text} Share it only as you would those data."))
-    if model.method.least_squares:
-        precision = precision or pooled_precision(structure.projection, n, deviation)
-        precision = replace(precision, widening=widening)
-    tables, remarks = analyse(model, choice, fitted, X, structure, precision)
-    for row in tables.get("anova", ()):
-        if row["term"] == "lack of fit" and row["error"] == "pure error":
-            statistics |= {"lack_of_fit_F": row["F"], "lack_of_fit_p": row["p_value"]}
-    takes: dict[str, Any] = {"predictors": model.predictors, "transform": model.method.transform}
-    return Fit(
-        Calibration(**vars(fitted) | takes, domain=domain, interval=interval),
-        model.transform.inverse(z_hat),
-        statistics,
-        diagnose(X, z - z_hat, deviation, structure, domain, model.method.least_squares),
-        tables,
-        precision,
-        learning_curve(model, choice),
-        (*notes, *remarks),
-    )
+    return replace(fit, calibration=replace(fit.calibration, interval=interval), notes=(*notes, *fit.notes))
+
+
+def _reduce(model: RegressorModel) -> tuple[RegressorModel, list[Note]]:
+    """Fix the terms to those that the reduction keeps on all the runs, and warn where it may mislead."""
+    design = model.design
+    assert design is not None
+    search = reduction(design)
+    notes = []
+    if not search.stands_out(model.X, model.z):
+        text = (
+            "The reduction found no term that stands out from the noise, given how many it tried. The model "
+            "holds the strongest, which may be chance. Add runs before you act on it."
+        )
+        notes.append(Note("reduction", text, warning=True))
+    if find_whole_plots(model) is not None:
+        text = (
+            "The reduction judges all terms by one error, so it may drop real ones from a split plot. "
+            "List the terms in its place."
+        )
+        notes.append(Note("split plot", text, warning=True))
+    terms = tuple(itertools.compress(design.terms, search.choose(model.X, model.z)))
+    method = model.method.model_copy(update={"reduce": False})
+    return replace(model, method=method, design=replace(design, terms=terms)), notes
+
+
+def _cost_of_choosing(model: RegressorModel, rmsecv: float) -> float:
+    """Divide the RMSECV with the terms chosen in each fold by that with the final terms. It is at least 1."""
+    [scores] = model.search([model.all_rows()], "minimum")
+    if rmsecv > scores.score > 1e-9 * model.y.std():
+        return rmsecv / scores.score
+    return 1.0

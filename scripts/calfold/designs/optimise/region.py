@@ -33,17 +33,17 @@ class Response:
 
     def predict(self, settings: Floats) -> Floats:
         model = self.calibration
-        return TRANSFORMS[model.transform].inverse(model.predict(self.inputs(settings), model.predictors))
+        return TRANSFORMS[model.transform].inverse(model.predict(self.inputs(settings)))
 
     def uses(self, index: int) -> bool:
         design = self.calibration.design
-        return bool(self.calibration.members) or design is None or any(index in term for term in design.terms)
+        return design is None or any(index in term for term in design.terms)
 
 
 def over_settings(calibration: Calibration, runs: Floats, factors: Predictors) -> Response:
     """A model without terms of its own has the region of a plane through its runs."""
     design, own = calibration.design, calibration.predictors
-    if design is None or calibration.members:
+    if design is None:
         varies = [index for index, column in enumerate(runs.T) if np.ptp(column)]
         if len(varies) < runs.shape[1]:
             constant = next(name for index, name in enumerate(own.names) if index not in varies)

@@ -14,11 +14,13 @@ from calfold.base.specimens import identical_rows
 from calfold.base.wording import count
 from calfold.designs.analyse.aliases import find_aliases, two_level_signs
 from calfold.designs.plan.layouts import MAX_FACTORS, MAX_RUNS, TYPES, Request, mixture_total
-from calfold.designs.plan.proposal import propose, split_study
+from calfold.designs.plan.proposal import propose
 from calfold.engine.least_squares import aliased_columns
 from calfold.methods.study import study_from_mapping
 from calfold.read.dataset import Dataset, Predictors
-from calfold.validate.model import bind_model
+from calfold.validate.binding import bind_model
+from calfold.validate.dry_run import split_study
+from calfold.validate.regressor_model import RegressorModel
 
 RUN, BLOCK, FILE = "run", "block", "runs.csv"
 _DIGITS = 3  # of a factor's range, to which its settings are rounded
@@ -158,6 +160,7 @@ def estimable(sheet: Sheet, config: dict[str, Any]) -> Iterator[str]:
         yield "It fills the ranges evenly, for a Gaussian process, which needs no terms."
     if (design := model.design) is None:
         return
+    assert isinstance(model, RegressorModel)
     if (signs := two_level_signs(design, model.inputs)) is not None:
         cube = (signs != 0).all(axis=1)
         found = find_aliases(signs[cube], np.eye(sheet.blocks.max() + 1)[sheet.blocks][cube])

@@ -32,7 +32,7 @@ def adapt_calibration(
 
     def predict(X: Floats) -> Floats:
         try:
-            return parent.corrected(parent.transferred(X))
+            return parent.predict(parent.transferred(X))
         except RowError:  # a poor standardisation, such as one that makes a reflectance negative, just loses
             return np.full(len(X), np.nan)
 
@@ -87,9 +87,9 @@ def _move_limits(parent: Calibration, X: Floats, old: Floats | None) -> tuple[Do
     def wider(limit: float, values: Floats, level: float = 0.995) -> float:
         return max(limit, upper_limit(values, level, 4 * len(values)))
 
-    Z = parent.preprocess(X, parent.predictors)
+    Z = parent.preprocess(X)
     if old is not None:
-        offsets = Z - parent.preprocess(old, parent.predictors)
+        offsets = Z - parent.preprocess(old)
     else:  # without pairs, only what lies off the model is known to be new
         offsets = projection.decompose(Z)[1] * projection.scale
     (t2, q), moved = projection.distances(Z), projection.distances(Z - _mean_of_others(offsets))

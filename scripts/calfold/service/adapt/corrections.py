@@ -7,8 +7,9 @@ import numpy as np
 
 from calfold.base.arrays import Floats, Ints
 from calfold.base.specimens import rows_by_label
-from calfold.calibration.transfer import Transfer, standardise_piecewise
+from calfold.calibration.transfer import Transfer
 from calfold.engine.layout import other_rows
+from calfold.service.adapt.standardisation import standardise_piecewise
 
 NONE, BIAS, SLOPE, PDS = "none", "bias", "slope and bias", "piecewise direct standardisation"
 

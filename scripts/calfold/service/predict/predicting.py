@@ -15,7 +15,7 @@ from calfold.base.arrays import Ints
 from calfold.base.errors import InputError
 from calfold.base.names import list_names, name_key
 from calfold.base.wording import count
-from calfold.calibration.stored import StoredModel
+from calfold.calibration.stored import ModelFile
 from calfold.read.new_samples import NewSamples, distinct_names, read_new_samples
 from calfold.read.options import ReadOptions
 from calfold.service.predict.reasons import COLUMNS, FAILED, assess_rows
@@ -32,7 +32,7 @@ Columns = dict[str, Any]  # of some rows
 class Tally:
     """One model's rows."""
 
-    model: StoredModel
+    model: ModelFile
     # One buffer each: a small array kept from every batch would pin the freed memory around it.
     keys: bytearray = field(default_factory=bytearray)  # of the IDs, and far smaller than they are
     predictions: bytearray = field(default_factory=bytearray)
@@ -42,7 +42,7 @@ class Tally:
     first_failed: list[tuple[str, str]] = field(default_factory=list)  # sample and reason
 
     def add(self, batch: NewSamples) -> Columns:
-        about, n = self.model.about, len(batch.samples)
+        info, n = self.model.info, len(batch.samples)
         chunk = assess_rows(self.model.calibration, batch.X, batch.faults)
         keys = np.array([hash(name_key(sample)) for sample in batch.samples], dtype=np.intp)
         self.keys += np.where(batch.has_id, keys, self.rows + 1 + np.arange(n)).tobytes()
@@ -52,7 +52,7 @@ class Tally:
         del self.first_failed[_MOST_NAMED:]
         self.rows, self.failed = self.rows + n, self.failed + len(failed)
         self.outside += int(chunk["outside"].sum()) - len(failed)
-        labels = {"sample": batch.samples, "response": [about["response"]] * n, "unit": [about["unit"]] * n}
+        labels = {"sample": batch.samples, "response": [info.response] * n, "unit": [info.unit] * n}
         return {name: np.array(values, dtype=object) for name, values in labels.items()} | chunk
 
     def replicates(self) -> Columns:
@@ -67,8 +67,8 @@ class Tally:
         return dict(zip(_REPLICATES, (n.astype(int)[sample], mean[sample], sd[sample]), strict=True))
 
     def __str__(self) -> str:
-        about = self.model.about
-        text = about["response"] + f" ({about['unit']})" * bool(about["unit"])
+        info = self.model.info
+        text = info.response + f" ({info.unit})" * bool(info.unit)
         text += f": {self.rows - self.failed:,} predicted, {self.outside:,} of them outside."
         if not self.failed:
             return text
@@ -111,7 +111,7 @@ class Predictions:
 
 @contextmanager
 def predicting(
-    models: Sequence[StoredModel], data: "Path | pd.DataFrame", options: ReadOptions, labelled: bool = False
+    models: Sequence[ModelFile], data: "Path | pd.DataFrame", options: ReadOptions, labelled: bool = False
 ) -> Iterator[Predictions]:
     """Models with the same predictors share one reading of the data."""
     inputs = [model.calibration.takes for model in models]
@@ -131,7 +131,7 @@ def predicting(
 
 
 def predict_frame(
-    models: Sequence[StoredModel], data: "Path | pd.DataFrame", options: ReadOptions, labelled: bool = False
+    models: Sequence[ModelFile], data: "Path | pd.DataFrame", options: ReadOptions, labelled: bool = False
 ) -> "pd.DataFrame":
     """A DataFrame's rows keep their index, and its other columns their types."""
     import pandas as pd

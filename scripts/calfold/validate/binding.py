@@ -1,0 +1,142 @@
+"""Bind a declared method to one response's calibration rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from calfold.base.arrays import Floats
+from calfold.base.errors import InputError
+from calfold.base.names import find_name, label_key
+from calfold.config.split import FoldsConfig
+from calfold.methods.blend import Blend
+from calfold.methods.design import term_predictors
+from calfold.methods.method import Method
+from calfold.methods.regressor import Regressor
+from calfold.methods.surface import Surface
+from calfold.methods.transforms import TRANSFORMS
+from calfold.preprocessing.table import STEPS
+from calfold.read.dataset import Predictors
+from calfold.split.block import Block
+from calfold.split.folds import FoldScheme, fold_scheme
+from calfold.validate.blend_model import BlendModel
+from calfold.validate.model import Model
+from calfold.validate.regressor_model import RegressorModel
+
+
+def bind_model(calibration: Block, response: str, method: Method, folds: FoldsConfig, seed: int) -> Model:
+    """Bind a method to the rows that have a reference. Refuse, without fitting, what they cannot support."""
+    block = calibration.measured(response)
+    y = block.references[response]
+    if len(np.unique(y)) < 2:
+        raise InputError(
+            f"the calibration block has {len(y)} references and no two differ, so there is nothing to fit. "
+            "Check the column and the split."
+        )
+    with np.errstate(all="ignore"):
+        z = TRANSFORMS[method.transform].forward(y)
+    if not np.isfinite(z).all():
+        row = np.flatnonzero(~np.isfinite(z))[0]
+        raise InputError(
+            f"{block.place(row)}: {y[row]:g} has no {method.transform}. "
+            "Use another transform, or list the sample under data.exclude."
+        )
+    scheme = fold_scheme(block, folds, seed)
+    if isinstance(method, Blend):
+        return _bind_blend(block, y, method, scheme)
+    assert isinstance(method, Regressor)
+    return _bind_regressor(block, y, method, scheme)
+
+
+def _bind_regressor(block: Block, y: Floats, method: Regressor, folds: FoldScheme) -> RegressorModel:
+    rows = _fewest_training_rows(folds)
+    predictors = _predictors(block, method.block if isinstance(method, Surface) else None)
+    inputs = model_inputs(block, predictors)
+    method = method.bind(predictors, folds.seed)
+    design = None
+    if isinstance(method, Surface):
+        design = method.design(predictors, inputs)
+        method = method.with_design(design)
+    chains = method.chains()
+    spectral = {step.name for chain in chains for step in chain if STEPS[step.name].needs_wavelengths}
+    if predictors.axis is None and spectral:
+        raise InputError(
+            f"{min(spectral)} needs columns headed by wavelengths, and these have names. Remove it."
+        )
+    method.check_size(rows, len(term_predictors(predictors, design).names))
+    return RegressorModel(method, method.settings(), chains, design, predictors, block, inputs, y, folds)
+
+
+def _bind_blend(block: Block, y: Floats, method: Blend, folds: FoldScheme) -> BlendModel:
+    rows = _fewest_training_rows(folds)
+    predictors = _predictors(block, None)
+    inputs = model_inputs(block, predictors)
+    method = method.bind(predictors, folds.seed)
+    members = {}
+    passed_over = {}
+    for name, member in method.members(predictors, rows).items():
+        on_same_scale = member.model_copy(update={"transform": method.transform})
+        try:
+            members[name] = _bind_regressor(block, y, on_same_scale, folds)
+        except InputError as error:
+            passed_over[name] = str(error)
+    if not members:
+        raise InputError(next(iter(passed_over.values())))
+    return BlendModel(
+        method=method,
+        settings=method.settings(),
+        chains=method.chains(),
+        design=None,
+        predictors=predictors,
+        block=block,
+        inputs=inputs,
+        y=y,
+        folds=folds,
+        members=members,
+        passed_over=passed_over,
+    )
+
+
+def _fewest_training_rows(folds: FoldScheme) -> int:
+    """Count the training rows of the largest fold."""
+    labels = folds.assign()
+    return labels.shape[1] - max(int(np.bincount(repeat).max()) for repeat in labels)
+
+
+def _predictors(block: Block, block_column: str | None) -> Predictors:
+    """Return the data's predictors and any column of a design's blocks, with the levels that calibrate."""
+    predictors = block.predictors
+    categorical = list(predictors.levels)
+    if block_column:
+        name = find_name(block_column, block.metadata, "block")
+        categorical.append(name)
+        predictors = replace(predictors, names=(*predictors.names, name), kind="named", axis=None)
+    levels = {}
+    for name in categorical:
+        first_spellings = {label_key(cell): cell for cell in reversed(_cells(block, name))}
+        levels[name] = tuple(sorted(first_spellings.values()))
+    return replace(predictors, levels=levels)
+
+
+def _cells(block: Block, name: str) -> tuple[str, ...]:
+    """Return each row's level of a categorical predictor, or of a column of labels."""
+    if name not in block.predictors.levels:
+        return block.metadata[name]
+    codes = block.X[:, block.predictors.names.index(name)].astype(int)
+    return tuple(block.predictors.levels[name][code] for code in codes)
+
+
+def model_inputs(block: Block, predictors: Predictors) -> Floats:
+    """Return the block's X as a model with these predictors takes it, with the model's codes for levels."""
+    if not predictors.levels:
+        return block.X
+    X = np.pad(block.X, ((0, 0), (0, len(predictors.names) - block.X.shape[1])))
+    for name, levels in predictors.levels.items():
+        codes = {label_key(level): code for code, level in enumerate(levels) if level}
+        for row, cell in enumerate(_cells(block, name)):
+            if label_key(cell) not in codes:
+                fault = f'no calibration row has the level "{cell}"' if cell else "the cell is empty"
+                raise InputError(
+                    f"{block.place(row)}, column {name}: {fault}. Correct it, or change the split."
+                )
+            X[row, predictors.names.index(name)] = codes[label_key(cell)]
+    return X
