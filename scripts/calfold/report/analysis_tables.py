@@ -6,14 +6,14 @@ from calfold.base.names import list_names
 from calfold.base.rounding import UNDEFINED, decimals_for, estimate, interval, number, p_value, with_interval
 from calfold.base.wording import amount, labelled
 from calfold.designs.analyse.effects import LENTH
-from calfold.report.parts import Columns, Table, tabulate
+from calfold.report.parts import ColumnFormats, PageTable, tabulate
 from calfold.report.tables import MOST_ROWS, rest
 from calfold.results.findings import Findings, Row, records
 from calfold.results.results import Results
 from calfold.results.wording import fitted_scale
 
 
-def anova(findings: Findings, model: str) -> Table:
+def anova(findings: Findings, model: str) -> PageTable:
     rows = records(findings.rows("anova", model=model))
     errors = [row["MS"] for row in rows if pd.isna(row["F"]) and row["MS"] > 1e-12 * rows[-1]["SS"]]
     decimals, lines, terms = decimals_for(min(errors, default=1), 3), [], {row["term"] for row in rows}
@@ -30,10 +30,10 @@ def anova(findings: Findings, model: str) -> Table:
     if not findings.results.study.models[model].least_squares:
         notes.append("These runs also chose the terms, which makes the p-values too small.")
     header = ["Term", "df", "Sum of squares", "Mean square", "F", "p"]
-    return Table(f"Analysis of variance of {scale(findings, model)}: {model}", header, lines, notes=notes)
+    return PageTable(f"Analysis of variance of {scale(findings, model)}: {model}", header, lines, notes=notes)
 
 
-def coefficients(findings: Findings, model: str, basis: str) -> Table:
+def coefficients(findings: Findings, model: str, basis: str) -> PageTable:
     rows = findings.rows("coefficients", model=model, basis=basis)
     design = findings.results.models[findings.response, model].calibration.design
     notes = ["Brackets hold 95% intervals.", *rest(rows, "coefficients")]
@@ -43,7 +43,7 @@ def coefficients(findings: Findings, model: str, basis: str) -> Table:
         notes += [f"The coded factors are {', '.join(codes)}."] * bool(codes)
     else:
         notes.append("To compute predictions, take the unrounded values from coefficients.csv.")
-    columns: Columns = {
+    columns: ColumnFormats = {
         "Term": "term",
         "Coefficient": lambda row: with_interval(row, "coefficient"),
         "Standard error": lambda row: number(row["standard_error"], decimals_for(row["standard_error"])),
@@ -75,9 +75,9 @@ def alias_chains(findings: Findings, order: int) -> dict[str, list[str]]:
     return chains
 
 
-def effects(findings: Findings) -> Table:
+def effects(findings: Findings) -> PageTable:
     rows, chains = ranked_effects(findings), alias_chains(findings, 3)
-    columns: Columns = {"Term": lambda row: row["term"] + " (active)" * row["active"]}
+    columns: ColumnFormats = {"Term": lambda row: row["term"] + " (active)" * row["active"]}
     if aliased := any(row["term"] in chains for row in rows):
         columns["Aliased with"] = lambda row: list_names(chains.get(row["term"], []), 3)
     columns["Effect"] = lambda row: effect_size(row, rows)
@@ -93,7 +93,7 @@ def effects(findings: Findings) -> Table:
     return tabulate(caption, rows[:MOST_ROWS], columns, 1 + aliased, notes + rest(rows, "effects"))
 
 
-def adequacy(findings: Findings) -> Table:
+def adequacy(findings: Findings) -> PageTable:
     model, lines = findings.model, []
     for row in records(findings.rows("adequacy", model=model)):
         fit, left_out = findings.metrics[model, "calibration"], findings.metrics[model, "cv"]
@@ -102,10 +102,10 @@ def adequacy(findings: Findings) -> Table:
         lines.append([*noise, *shares, number(row["adequate_precision"])])
     header = ["Residual sd", "C.V. (%)", "R²", "Adjusted R²", "Predicted R²", "Adequate precision"]
     note = "Adequate precision is the fitted values' range over their standard error. Over 4 is good."
-    return Table(f"Fit of {scale(findings, model)}", header, lines, 0, [note])
+    return PageTable(f"Fit of {scale(findings, model)}", header, lines, 0, [note])
 
 
-def canonical(findings: Findings) -> Table:
+def canonical(findings: Findings) -> PageTable:
     rows = records(findings.rows("optimum", model=findings.model))
     values = [number(float(each)) for each in rows[0]["eigenvalues"].split()] if rows else []
     lines = [
@@ -113,7 +113,7 @@ def canonical(findings: Findings) -> Table:
         for row in rows
     ]
     note = "Under each eigenvalue is its eigenvector. One below a tenth of the largest marks a ridge."
-    return Table("Canonical analysis", ["Factor", "Stationary point", *values], lines, notes=[note])
+    return PageTable("Canonical analysis", ["Factor", "Stationary point", *values], lines, notes=[note])
 
 
 def setting(findings: Findings, row: Row) -> str:
@@ -124,7 +124,7 @@ def setting(findings: Findings, row: Row) -> str:
     return number(row["natural"], decimals_for(step, 3))
 
 
-def path(findings: Findings, goal: str) -> Table:
+def path(findings: Findings, goal: str) -> PageTable:
     rows, study = findings.rows("path", model=findings.model, goal=goal), findings.results.study
     lines = []
     for _, step in rows.groupby("radius"):
@@ -136,7 +136,7 @@ def path(findings: Findings, goal: str) -> Table:
     kind, way = "Ridge path" if curved else "Path", "ascent" if goal == "maximum" else "descent"
     header = ["Region", "Distance", *factors, f"Fitted {labelled(findings.response, findings.unit)}"]
     note = "The best setting at each coded distance. Outside the region, it is only a guide to new runs."
-    return Table(f"{kind} of steepest {way}", header, lines, notes=[note])
+    return PageTable(f"{kind} of steepest {way}", header, lines, notes=[note])
 
 
 def best_settings(results: Results) -> dict[str, str]:
@@ -150,7 +150,7 @@ def best_settings(results: Results) -> dict[str, str]:
     return found
 
 
-def expectations(results: Results) -> Table:
+def expectations(results: Results) -> PageTable:
     lines = []
     for row in records(results.tables["optimisation"].query("kind == 'response'")):
         mean = {"lower": row["mean_lower"], "upper": row["mean_upper"]}
@@ -165,15 +165,15 @@ def expectations(results: Results) -> Table:
     header = ["Response", "Goal", "Predicted", "Mean (95%)", "One run (95%)", "Desirability"]
     note = "A confirmation run at this setting should fall within the interval for one run. "
     note += "Desirability runs from 0, unacceptable, to 1, the goal; the setting's is their geometric mean."
-    return Table("What to expect at the best setting", header, lines, 2, [note])
+    return PageTable("What to expect at the best setting", header, lines, 2, [note])
 
 
-def alternatives(results: Results) -> Table:
+def alternatives(results: Results) -> PageTable:
     lines = []
     for _, rows in results.tables["alternatives"].groupby("rank"):
         cells = (x if type(x) is str else number(x, decimals_for(x, 4) if x else 0) for x in rows["value"])
         lines.append([number(rows["desirability"].iloc[0], 3), *cells])
-    return Table("Other local optima", ["Desirability", *results.predictors.names], lines, 0)
+    return PageTable("Other local optima", ["Desirability", *results.predictors.names], lines, 0)
 
 
 def scale(findings: Findings, model: str) -> str:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from calfold.base.rounding import decimals_for, number, p_statement
 from calfold.base.wording import amount, count, labelled, series
-from calfold.report.parts import Columns, Table, tabulate
+from calfold.report.parts import ColumnFormats, PageTable, tabulate
 from calfold.results.blend import BASELINE
 from calfold.results.findings import Findings, records
 from calfold.results.wording import SOURCES
@@ -31,11 +31,11 @@ def explain(findings: Findings, model: str) -> str:
     return f"{text} {tested} are those of that member."
 
 
-def members(findings: Findings, model: str) -> Table:
+def members(findings: Findings, model: str) -> PageTable:
     every = findings.rows("members", model=model)
     rows = every[every["weight"] > 0].sort_values("weight", ascending=False, kind="stable")
     decimals = decimals_for(rows["RMSECV"].min() or 1, 3)
-    columns: Columns = {"Member": "member", "Preprocessing": "preprocessing", "Setting": "setting"}
+    columns: ColumnFormats = {"Member": "member", "Preprocessing": "preprocessing", "Setting": "setting"}
     columns[labelled("RMSECV", findings.unit)] = lambda row: number(row["RMSECV"], decimals)
     columns["Weight"] = lambda row: f"{row['weight']:.2f}"
     caption = f"The members of {model}: cross-validation, n = {findings.summary[model]['n_calibration']:,}"

@@ -14,7 +14,7 @@ from calfold.methods.design import Design
 from calfold.metrics.inference import ALPHA
 from calfold.report import analysis_tables as shown
 from calfold.report.analysis_tables import anova, coefficients
-from calfold.report.parts import Answer, Figures, Part, fold
+from calfold.report.parts import Answer, Figures, PageElement, fold
 from calfold.results.findings import Findings, Row, records
 from calfold.results.results import Results
 
@@ -38,7 +38,7 @@ def answer(findings: Findings) -> Answer | None:
     return Answer(f"What the runs show about {findings.response}", "", paragraphs=paragraphs)
 
 
-def study_parts(results: Results) -> Iterator[Part]:
+def study_parts(results: Results) -> Iterator[PageElement]:
     """For the first screen and the terminal's summary, about all responses together."""
     if not (rows := records(results.tables["optimisation"])):
         return
@@ -60,7 +60,7 @@ def study_parts(results: Results) -> Iterator[Part]:
     yield fold(shown.alternatives(results))
 
 
-def parts(findings: Findings, figures: Figures) -> Iterator[Part]:
+def parts(findings: Findings, figures: Figures) -> Iterator[PageElement]:
     yield figures
     if surface_of(findings) is None:
         return
@@ -74,7 +74,7 @@ def parts(findings: Findings, figures: Figures) -> Iterator[Part]:
     yield from (fold(anova(findings, other)) for other in findings.summary if other != findings.model)
 
 
-def named_parts(findings: Findings) -> Iterator[Part]:
+def named_parts(findings: Findings) -> Iterator[PageElement]:
     """Where the winner is no surface."""
     if surface_of(findings) is not None:
         return

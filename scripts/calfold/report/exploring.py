@@ -7,7 +7,7 @@ from calfold.base.wording import capital, count
 from calfold.figures.exploring import distances, loadings, raw_spectra, scores
 from calfold.figures.gallery import exhibit
 from calfold.report.page import render_page
-from calfold.report.parts import Answer, Bullets, Figures, Section, Table, Worry
+from calfold.report.parts import Answer, Bullets, Figures, PageSection, PageTable, Worry
 from calfold.results.files import write_csv
 from calfold.service.explore.exploration import Exploration
 
@@ -22,7 +22,7 @@ def write_exploration(found: Exploration, folder: Path) -> None:
         files["chosen.csv"] = (folder / "chosen.csv").read_bytes()
     plots = {"spectra": raw_spectra, "scores": scores, "loadings": loadings, "distances": distances}
     figures = [exhibit(partial(draw, found), folder / "figures", name) for name, draw in plots.items()]
-    listed = Table(
+    listed = PageTable(
         f"Odd scans: {len(odd):,}",
         ["Sample", "Why"],
         [[sample, capital(why)] for sample, why in odd[["sample", "reason"]][:_MOST_ROWS].to_numpy()],
@@ -36,10 +36,10 @@ def write_exploration(found: Exploration, folder: Path) -> None:
         Answer("Odd scans", f"{len(odd):,}", f"of {len(found.table):,}", [first, *rest]),
         [Worry(named, "Look at each, and scan it again if in doubt.", "odd")] * bool(len(odd)),
         [
-            Section("figures", "Spectra and components", [Figures(figures)]),
-            Section("odd", "Odd scans", [listed]),
-            Section("picked", count(len(chosen), "chosen sample"), [", ".join(chosen)]),
-            Section("notes", "Notes", [Bullets(found.notes)]),
+            PageSection("figures", "Spectra and components", [Figures(figures)]),
+            PageSection("odd", "Odd scans", [listed]),
+            PageSection("picked", count(len(chosen), "chosen sample"), [", ".join(chosen)]),
+            PageSection("notes", "Notes", [Bullets(found.notes)]),
         ],
         files,
     )

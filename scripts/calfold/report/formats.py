@@ -5,7 +5,7 @@ import textwrap
 import unicodedata
 
 from calfold.base.wording import printable
-from calfold.report.parts import Table
+from calfold.report.parts import PageTable
 
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 _GREEK_NAMES = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau
@@ -51,7 +51,7 @@ def latex_text(text: str) -> str:
     return re.sub(r"([-,'`])(?=\1)|`|[^-,'A-Za-z0-9 ]", escape, unicodedata.normalize("NFC", printable(text)))
 
 
-def markdown(table: Table) -> str:
+def markdown(table: PageTable) -> str:
     rules = [":--" if column < table.words else "--:" for column in range(len(table.header))]
     lines = [list(map(markdown_text, row)) for row in [table.header, *table.rows]]
     if table.best is not None:
@@ -60,7 +60,7 @@ def markdown(table: Table) -> str:
     return "\n\n".join([f"{markdown_text(table.caption)}.", grid, *map(markdown_text, table.notes)]) + "\n"
 
 
-def latex(table: Table) -> str:
+def latex(table: PageTable) -> str:
     lines = [list(map(latex_text, row)) for row in [table.header, *table.rows]]
     if table.best is not None:
         lines[table.best + 1][0] = f"\\textbf{{{lines[table.best + 1][0]}}}"
@@ -78,7 +78,7 @@ def latex(table: Table) -> str:
     return "\n".join(parts) + "\n"
 
 
-def aligned(table: Table) -> list[str]:
+def aligned(table: PageTable) -> list[str]:
     """The header and rows, for a terminal."""
     lines = [list(map(printable, row)) for row in [table.header, *table.rows]]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

@@ -2,14 +2,14 @@
 
 from calfold.base.wording import capital
 from calfold.config.study import Conventions
-from calfold.report.parts import Terms
+from calfold.report.parts import Definitions
 from calfold.results.wording import difference
 
 
-def glossary(conventions: Conventions) -> Terms:
+def glossary(conventions: Conventions) -> Definitions:
     way = "under" if conventions.error_sign.startswith("reference") else "over"
     denominator = "n, so that RMSE² = bias² + SEPc²" if conventions.sep_denominator == "n" else "n − 1"
-    return Terms(
+    return Definitions(
         {
             "Error": f"{capital(difference(conventions))}. "
             f"A positive bias means that the model {way}predicts. "

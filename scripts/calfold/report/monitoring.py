@@ -7,7 +7,7 @@ from calfold.base.rounding import decimals_for, number, p_statement, p_value, wi
 from calfold.base.wording import amount, capital, labelled
 from calfold.metrics.control import RULES
 from calfold.report.page import render_page
-from calfold.report.parts import Answer, Bullets, Figures, Section, Table, Worry
+from calfold.report.parts import Answer, Bullets, Figures, PageSection, PageTable, Worry
 from calfold.results.files import write_csv
 from calfold.results.findings import records
 from calfold.service.monitor.monitoring import Monitoring
@@ -78,9 +78,9 @@ def write_monitoring(found: Monitoring, folder: Path) -> None:
     lines = [[_TESTS[r["test"]][0], with_interval(r), p_value(r["p_value"])] for r in records(found.tests)]
     note = f"An error is {labelled('reference − prediction', unit)}. A trend runs from first date to last."
     caption = f"Tests over all {len(table):,} checks, with 95% intervals"
-    tests = Table(caption, ["Test", "Value", "p"], lines, notes=[note])
+    tests = PageTable(caption, ["Test", "Value", "p"], lines, notes=[note])
     decimals = decimals_for(found.error["value"])
-    latest = Table(
+    latest = PageTable(
         f"The latest {min(len(table), _LATEST)} of {len(table):,} checks",
         ["Date", "Sample", "Rules broken", "Outside", "Reference", "Prediction", labelled("Error", unit)],
         [
@@ -102,10 +102,10 @@ def write_monitoring(found: Monitoring, folder: Path) -> None:
         ),
         [*[Worry("An alarm stands.", _ADVICE, "charts")] * (not found.in_control), *worries(found)],
         [
-            Section("charts", "Charts", [Figures(figures), basis]),
-            Section("tests", "Tests", [tests]),
-            Section("checks", "Checks", [latest]),
-            Section("notes", "Notes", [Bullets(found.notes)]),
+            PageSection("charts", "Charts", [Figures(figures), basis]),
+            PageSection("tests", "Tests", [tests]),
+            PageSection("checks", "Checks", [latest]),
+            PageSection("notes", "Notes", [Bullets(found.notes)]),
         ],
         {"monitor.csv": (folder / "monitor.csv").read_bytes()},
     )

@@ -9,7 +9,16 @@ from functools import partial
 from markupsafe import Markup
 
 from calfold.report.embedding import embed, inline_svg
-from calfold.report.parts import Answer, Chapter, Downloads, Part, Section, Verdict, Worry, is_shown
+from calfold.report.parts import (
+    Answer,
+    AnswerPanel,
+    Chapter,
+    Downloads,
+    PageElement,
+    PageSection,
+    Worry,
+    is_shown,
+)
 from calfold.report.templating import TEMPLATES, render
 
 
@@ -18,19 +27,19 @@ def render_page(
     subtitle: str,
     answer: Answer,
     worries: Sequence[Worry] | None,
-    sections: Sequence[Section],
+    sections: Sequence[PageSection],
     files: Mapping[str, bytes] | None = None,
 ) -> str:
     """A page with one answer. `files` download from it."""
-    downloads = Section("files", "Files", [Downloads(files or {})])
-    return render_parts(title, subtitle, [Verdict([answer], worries)], [*sections, downloads])
+    downloads = PageSection("files", "Files", [Downloads(files or {})])
+    return render_parts(title, subtitle, [AnswerPanel([answer], worries)], [*sections, downloads])
 
 
 def render_parts(
     title: str,
     subtitle: str,
-    lead: Sequence[Part],
-    sections: Sequence[Section],
+    lead: Sequence[PageElement],
+    sections: Sequence[PageSection],
     chapters: Sequence[Chapter] = (),
     formats: Sequence[str] = ("pdf", "csv"),
 ) -> str:
@@ -56,5 +65,5 @@ def render_parts(
     )
 
 
-def _filled(sections: Sequence[Section]) -> list[Section]:
+def _filled(sections: Sequence[PageSection]) -> list[PageSection]:
     return [section for section in sections if any(map(is_shown, section.parts))]

@@ -9,7 +9,7 @@ from calfold.results.findings import Row
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -19,14 +19,14 @@ class Table:
     links: Sequence[str] = ()  # for each row, the section that its first cell leads to
 
 
-Columns = dict[str, str | Callable[[Row], str]]  # by header: a row's key, or its cell
+ColumnFormats = dict[str, str | Callable[[Row], str]]  # by header: a row's key, or its cell
 
 
 def tabulate(
-    caption: str, rows: Iterable[Row], columns: Columns, words: int = 1, notes: Sequence[str] = ()
-) -> Table:
+    caption: str, rows: Iterable[Row], columns: ColumnFormats, words: int = 1, notes: Sequence[str] = ()
+) -> PageTable:
     lines = [[cell(row) if callable(cell) else str(row[cell]) for cell in columns.values()] for row in rows]
-    return Table(caption, list(columns), lines, words, notes)
+    return PageTable(caption, list(columns), lines, words, notes)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Worry:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class AnswerPanel:
     answers: Sequence[Answer]
     worries: Sequence[Worry] | None  # None where nothing was checked
 
@@ -60,11 +60,11 @@ class Figures:
 @dataclass(frozen=True)
 class Folded:
     title: str
-    parts: Sequence["Part"]
+    parts: Sequence["PageElement"]
 
 
 @dataclass(frozen=True)
-class Terms:
+class Definitions:
     meanings: Mapping[str, str]
 
 
@@ -79,22 +79,24 @@ class Downloads:
 
 
 @dataclass(frozen=True)
-class Samples:
+class SampleFinder:
     """A table with search, whose rows are linked to the marks in the figures. Three columns hold words."""
 
-    table: Table
+    table: PageTable
     keys: Sequence[str]  # of its rows, as the figures' pointers have them
     spectra: Mapping[str, Any]  # see report/traces.py
 
 
-Part = str | Table | Verdict | Figures | Folded | Terms | Bullets | Downloads | Samples
+PageElement = (
+    str | PageTable | AnswerPanel | Figures | Folded | Definitions | Bullets | Downloads | SampleFinder
+)
 
 
 @dataclass(frozen=True)
-class Section:
+class PageSection:
     name: str
     title: str
-    parts: Sequence[Part]
+    parts: Sequence[PageElement]
 
 
 @dataclass(frozen=True)
@@ -104,18 +106,18 @@ class Chapter:
     name: str
     title: str
     gist: str
-    lead: Sequence[Part]
-    sections: Sequence[Section]
+    lead: Sequence[PageElement]
+    sections: Sequence[PageSection]
 
 
-def fold(table: Table) -> Folded:
+def fold(table: PageTable) -> Folded:
     return Folded(table.caption, [table])
 
 
-def is_shown(part: Part) -> bool:
+def is_shown(part: PageElement) -> bool:
     match part:
         case Folded(_, parts):
             return any(map(is_shown, parts))
-        case Table(rows=held) | Figures(held) | Bullets(held) | Downloads(held):
+        case PageTable(rows=held) | Figures(held) | Bullets(held) | Downloads(held):
             return bool(held)
     return bool(part)

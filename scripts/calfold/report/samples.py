@@ -3,7 +3,7 @@
 from calfold.base.rounding import UNDEFINED, decimals_for, number
 from calfold.base.wording import labelled
 from calfold.figures.gallery import ALL_SHOWN
-from calfold.report.parts import Samples, Table
+from calfold.report.parts import PageTable, SampleFinder
 from calfold.report.traces import describe_spectra
 from calfold.results.findings import Findings, records
 from calfold.results.wording import SOURCES, difference
@@ -18,7 +18,7 @@ _FLAGS = (
 )
 
 
-def sample_list(findings: Findings) -> Samples:
+def sample_list(findings: Findings) -> SampleFinder:
     every, source = ranked_samples(findings), findings.error_sources[0]
     spectra = describe_spectra(findings, len(findings.results.study.data.responses) <= ALL_SHOWN)
     rows = listed(findings, every)
@@ -50,11 +50,11 @@ def sample_list(findings: Findings) -> Samples:
             "predictions.csv and diagnostics.csv have them all."
         )
     names = ["Fitted", "Residual"] if findings.error_sources == ["calibration"] else ["Predicted", "Error"]
-    table = Table(
+    table = PageTable(
         f"Samples of {labelled(findings.response, findings.unit)}, the largest error first",
         ["Sample", "Used for", "Flags", "Reference", *names, *distances],
         lines,
         3,
         notes,
     )
-    return Samples(table, list(map(str, rows["row"])), spectra)
+    return SampleFinder(table, list(map(str, rows["row"])), spectra)

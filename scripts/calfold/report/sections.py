@@ -13,16 +13,16 @@ from calfold.report.glossary import glossary
 from calfold.report.methods import Methods, software
 from calfold.report.page import render_parts
 from calfold.report.parts import (
+    AnswerPanel,
     Bullets,
     Chapter,
+    Definitions,
     Downloads,
     Figures,
     Folded,
-    Part,
-    Section,
-    Table,
-    Terms,
-    Verdict,
+    PageElement,
+    PageSection,
+    PageTable,
     fold,
 )
 from calfold.report.samples import sample_list
@@ -51,14 +51,14 @@ def render_report(
         return render_parts(study.name, subtitle, lead, [*only.sections, *closing])
     chapters = [_chapter(each, exhibits, f"-{index}", []) for index, each in enumerate(responses, 1)]
     lead = [*design.study_parts(results), _overview(responses, chapters)]
-    lead += [Verdict([], explain(worries, "-1"))] * bool(worries)
+    lead += [AnswerPanel([], explain(worries, "-1"))] * bool(worries)
     if not few:
         rest = "The version's folder has the others." if len(responses) <= ALL_DRAWN else ""
         lead.append(f"With over {ALL_SHOWN} responses, this page shows the main figures of each. {rest}")
     return render_parts(study.name, subtitle, lead, closing, chapters, ("pdf", "csv") if few else ("csv",))
 
 
-def _overview(responses: Sequence[Findings], chapters: Sequence[Chapter]) -> Table:
+def _overview(responses: Sequence[Findings], chapters: Sequence[Chapter]) -> PageTable:
     lines = []
     for findings in responses:
         row, margin = findings.headline, error_margin(findings)
@@ -80,23 +80,25 @@ def _overview(responses: Sequence[Findings], chapters: Sequence[Chapter]) -> Tab
     )
     header = ["Response", "Calibrated range", "One result may be off by", "Typical error", "Warnings"]
     links = [each.name for each in chapters]
-    return Table("How far a result may be off", header, lines, 1, [note], links=links)
+    return PageTable("How far a result may be off", header, lines, 1, [note], links=links)
 
 
 def _chapter(findings: Findings, exhibits: Sequence[Exhibit], suffix: str, notes: list[Row]) -> Chapter:
     own = [each for each in exhibits if each.response == findings.response]
     sections = [
-        Section(name + suffix, title, list(parts(findings, Figures([e for e in own if e.section == name]))))
+        PageSection(
+            name + suffix, title, list(parts(findings, Figures([e for e in own if e.section == name])))
+        )
         for name, (title, parts) in SECTIONS.items()
     ]
     answer = verdict.answer(findings)
     worries = explain([*notes, *findings.notes(worrying=True)], suffix)
-    lead: list[Part] = [Verdict(list(filter(None, [design.answer(findings), answer])), worries)]
+    lead: list[PageElement] = [AnswerPanel(list(filter(None, [design.answer(findings), answer])), worries)]
     gist = " · ".join(filter(None, [answer.value, count(len(worries), "warning") * bool(worries)]))
     return Chapter(f"response{suffix}", findings.response, gist, [*lead, tables.summary(findings)], sections)
 
 
-def _performance(findings: Findings, figures: Figures) -> Iterator[Part]:
+def _performance(findings: Findings, figures: Figures) -> Iterator[PageElement]:
     yield verdict.single_sample(findings)
     yield figures
     yield tables.metrics_by(findings)
@@ -104,12 +106,12 @@ def _performance(findings: Findings, figures: Figures) -> Iterator[Part]:
     yield from (fold(tables.metrics(findings, each)) for each in findings.summary if each != findings.model)
 
 
-def _samples(findings: Findings, figures: Figures) -> Iterator[Part]:
+def _samples(findings: Findings, figures: Figures) -> Iterator[PageElement]:
     yield sample_list(findings)
     yield figures
 
 
-def _data(findings: Findings, figures: Figures) -> Iterator[Part]:
+def _data(findings: Findings, figures: Figures) -> Iterator[PageElement]:
     yield " ".join(note["text"] for note in study_notes(findings.results, worrying=False))
     yield tables.blocks(findings)
     yield fold(tables.excluded(findings))
@@ -117,7 +119,7 @@ def _data(findings: Findings, figures: Figures) -> Iterator[Part]:
     yield figures
 
 
-def _selection(findings: Findings, figures: Figures) -> Iterator[Part]:
+def _selection(findings: Findings, figures: Figures) -> Iterator[PageElement]:
     if len(findings.rows("candidates")) == 1:
         yield "There was a single candidate, so nothing was chosen."
     yield " ".join(verdict.evidence(findings))
@@ -127,12 +129,12 @@ def _selection(findings: Findings, figures: Figures) -> Iterator[Part]:
     yield from map(fold, (tables.comparisons(findings), tables.rules(findings), tables.stability(findings)))
 
 
-def _model(findings: Findings, figures: Figures) -> Iterator[Part]:
+def _model(findings: Findings, figures: Figures) -> Iterator[PageElement]:
     yield figures
     yield from design.named_parts(findings)
 
 
-def _notes(findings: Findings, figures: Figures) -> Iterator[Part]:
+def _notes(findings: Findings, figures: Figures) -> Iterator[PageElement]:
     notes, predictors = findings.notes(worrying=False), findings.results.predictors
     if predictors.kind == "wavelengths" and not predictors.unit:
         notes.append({"model": "", "text": "The headers give the wavelengths no unit. Set data.axis_unit."})
@@ -140,7 +142,7 @@ def _notes(findings: Findings, figures: Figures) -> Iterator[Part]:
 
 
 # A figure appears in the section whose name it has in figures/draw.py.
-SECTIONS: dict[str, tuple[str, Callable[[Findings, Figures], Iterator[Part]]]] = {
+SECTIONS: dict[str, tuple[str, Callable[[Findings, Figures], Iterator[PageElement]]]] = {
     "surface": ("Effects and surface", design.parts),
     "performance": ("Accuracy", _performance),
     "samples": ("Samples", _samples),
@@ -151,11 +153,11 @@ SECTIONS: dict[str, tuple[str, Callable[[Findings, Figures], Iterator[Part]]]] =
 }
 
 
-def _closing(results: Results, methods: Methods, files: Mapping[str, bytes]) -> Iterator[Section]:
+def _closing(results: Results, methods: Methods, files: Mapping[str, bytes]) -> Iterator[PageSection]:
     study, files = results.study, dict(files)
     references = Folded("References", [Bullets([paper.reference() for paper in methods.papers])])
-    yield Section("methods", "Methods", [*methods.paragraphs, references])
-    yield Section("terms", "Terms", [glossary(study.conventions)])
+    yield PageSection("methods", "Methods", [*methods.paragraphs, references])
+    yield PageSection("terms", "Terms", [glossary(study.conventions)])
     for name in ["summary", "metrics", "notes", *["predictions"] * (len(study.data.responses) <= ALL_SHOWN)]:
         write_csv(results.tables[name], text := io.StringIO())
         files[f"{name}.csv"] = text.getvalue().encode()
@@ -166,4 +168,4 @@ def _closing(results: Results, methods: Methods, files: Mapping[str, bytes]) -> 
         "Software": ", ".join(map("\N{NO-BREAK SPACE}".join, software(results.libraries).items())),
     }
     rest = "The version's folder also holds the models, the settings, every other table, and tables.xlsx."
-    yield Section("files", "Files", [Downloads(files), rest, Terms(origin)])
+    yield PageSection("files", "Files", [Downloads(files), rest, Definitions(origin)])

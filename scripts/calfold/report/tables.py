@@ -17,7 +17,7 @@ from calfold.base.rounding import (
 )
 from calfold.base.wording import capital, labelled
 from calfold.config.study import WHOLE_PROCEDURE, Conventions
-from calfold.report.parts import Columns, Table, tabulate
+from calfold.report.parts import ColumnFormats, PageTable, tabulate
 from calfold.report.verdict import RULES, describe_model
 from calfold.results.findings import Findings, Row, records, rmse_row
 from calfold.results.wording import SOURCES, difference
@@ -45,7 +45,7 @@ _ERRORS = {"calibration": "RMSEC", "cv": "RMSECV", "double-cv": "Double CV", "pr
 _TESTS = {"bias": "p for bias = 0", "slope": "p for slope = 1"}
 
 
-def summary(findings: Findings) -> Table:
+def summary(findings: Findings) -> PageTable:
     models, metrics = list(findings.summary), findings.metrics
     sources = [source for source in SOURCES if any((model, source) in metrics for model in models)]
     last = sources[-1]
@@ -80,7 +80,7 @@ def summary(findings: Findings) -> Table:
         + f"The 95% interval in brackets, the bias and R² are from {where}. "
         + f"Bias is the mean of {difference(findings.results.study.conventions)}."
     )
-    return Table(
+    return PageTable(
         f"Errors for {labelled(findings.response, findings.unit)}, with {n} samples",
         ["Model", *(_ERRORS[source] for source in sources), "Bias", "R²"],
         [[model, *cells(model)] for model in models],
@@ -89,7 +89,9 @@ def summary(findings: Findings) -> Table:
     )
 
 
-def metric_table(caption: str, columns: Mapping[str, Mapping[str, Row]], conventions: Conventions) -> Table:
+def metric_table(
+    caption: str, columns: Mapping[str, Mapping[str, Row]], conventions: Conventions
+) -> PageTable:
     """`columns` holds each source's rows of metrics.csv, by metric."""
     sources = [{**rows, "RMSE": rmse_row(rows)} for rows in columns.values()]
     names = _METRICS | ({"RMSE": sources[0]["RMSE"]["metric"]} if len(sources) == 1 else {})
@@ -118,17 +120,17 @@ def metric_table(caption: str, columns: Mapping[str, Mapping[str, Row]], convent
         f"Brackets hold 95% intervals. An error is {difference(conventions)}. "
         "Slope and intercept are those of the reference regressed on the prediction."
     )
-    return Table(caption, ["Metric", *columns], lines, notes=[note])
+    return PageTable(caption, ["Metric", *columns], lines, notes=[note])
 
 
-def metrics(findings: Findings, model: str) -> Table:
+def metrics(findings: Findings, model: str) -> PageTable:
     columns = {
         capital(SOURCES[source]): rows for (name, source), rows in findings.metrics.items() if name == model
     }
     return metric_table(f"Metrics of {model}", columns, findings.results.study.conventions)
 
 
-def metrics_by(findings: Findings) -> Table:
+def metrics_by(findings: Findings) -> PageTable:
     """A group may lie in one block only, so both blocks' held-out errors are listed."""
     column, lines = findings.results.study.data.by, []
     inner = [source for source in findings.sources(findings.model) if source in ("cv", "double-cv")]
@@ -141,10 +143,10 @@ def metrics_by(findings: Findings) -> Table:
     note = "Brackets hold 95% intervals. A bias whose interval leaves out 0 sets that group apart."
     header = [str(column), "Source", "n", *(labelled(name, findings.unit) for name in ("RMSE", "Bias")), "R²"]
     notes = [note, *rest(lines, "metrics_by")]
-    return Table(f"Errors of {findings.model} by {column}", header, lines[:MOST_ROWS], 2, notes)
+    return PageTable(f"Errors of {findings.model} by {column}", header, lines[:MOST_ROWS], 2, notes)
 
 
-def blocks(findings: Findings) -> Table:
+def blocks(findings: Findings) -> PageTable:
     rows, figures = records(findings.rows("blocks")), ["minimum", "median", "maximum", "mean", "sd"]
     decimals = decimals_for(rows[0]["sd"], 3)
     header = ["Block", "Rows", "Independent samples", "Min", "Median", "Max", "Mean", "SD"]
@@ -152,21 +154,21 @@ def blocks(findings: Findings) -> Table:
         [row["block"], f"{row['n']:,}", f"{row['n_units']:,}", *(number(row[x], decimals) for x in figures)]
         for row in rows
     ]
-    return Table(f"Reference values of {labelled(findings.response, findings.unit)}", header, lines)
+    return PageTable(f"Reference values of {labelled(findings.response, findings.unit)}", header, lines)
 
 
-def excluded(findings: Findings) -> Table:
+def excluded(findings: Findings) -> PageTable:
     rows = findings.rows("samples", block="excluded")
     rows = rows.sort_values("note", key=lambda notes: notes.str.startswith("no reference"), kind="stable")
-    columns: Columns = {"Sample": "sample", "Reason": "note", "Row": "row"}
+    columns: ColumnFormats = {"Sample": "sample", "Reason": "note", "Row": "row"}
     caption = f"Rows left out: {len(rows):,}"
     return tabulate(caption, records(rows.head(MOST_ROWS)), columns, 2, rest(rows, "samples"))
 
 
-def rules(findings: Findings) -> Table:
+def rules(findings: Findings) -> PageTable:
     rows = records(findings.rows("rules"))
     rows = [row for row in rows if len(findings.rows("candidates", model=row["model"])) > 1]
-    columns: Columns = {
+    columns: ColumnFormats = {
         "Model": "model",
         "Rule": lambda row: RULES[row["rule"]].removeprefix("the ") + " (used)" * row["used"],
         "Choice": _candidate,
@@ -175,18 +177,22 @@ def rules(findings: Findings) -> Table:
     return tabulate("What each rule would choose", rows, columns, 3)
 
 
-def stability(findings: Findings) -> Table:
+def stability(findings: Findings) -> PageTable:
     rows = findings.rows("stability", model=WHOLE_PROCEDURE)
     picks = records(rows.head(MOST_ROWS)) if len(rows) > 1 else []
     lines = [[r["picked"], _candidate(r) + " (final)" * r["chosen"], str(r["folds"])] for r in picks]
     caption = "What won in the outer folds of double cross-validation"
-    return Table(caption, ["Model", "Choice", "Folds"], lines, 2, rest(rows, "stability"))
+    return PageTable(caption, ["Model", "Choice", "Folds"], lines, 2, rest(rows, "stability"))
 
 
-def comparisons(findings: Findings) -> Table:
+def comparisons(findings: Findings) -> PageTable:
     rows = [r for r in records(findings.rows("comparisons")) if findings.winner in (r["model"], r["against"])]
     squared = labelled("Difference in MSE", rows[0]["unit"] if rows else "")
-    columns: Columns = {"Model": "model", "Against": "against", "Source": lambda row: SOURCES[row["source"]]}
+    columns: ColumnFormats = {
+        "Model": "model",
+        "Against": "against",
+        "Source": lambda row: SOURCES[row["source"]],
+    }
     columns[squared] = lambda row: with_interval(row, "MSE_difference")
     columns["p"] = lambda row: p_value(row["p_value"])
     note = "A negative difference favours the model in the first column. Brackets hold 95% intervals."

@@ -7,7 +7,7 @@ from calfold.base.wording import printable
 from calfold.report import design, formats, tables, verdict
 from calfold.report.advice import explain
 from calfold.report.methods import describe_methods
-from calfold.report.parts import Part, Table
+from calfold.report.parts import PageElement, PageTable
 from calfold.report.sections import render_report
 from calfold.results.findings import Row, all_findings, study_notes
 from calfold.results.results import Results
@@ -52,10 +52,10 @@ def brief(results: Results) -> Iterator[str]:
         yield from warnings or [f"  No warning about {printable(findings.response)}."]
 
 
-def _in_text(part: Part) -> Iterator[str]:
+def _in_text(part: PageElement) -> Iterator[str]:
     if isinstance(part, str):
         yield from ("", *formats.wrapped(part))
-    elif isinstance(part, Table) and part.rows:
+    elif isinstance(part, PageTable) and part.rows:
         yield from ("", *(f"  {line}" for line in formats.aligned(part)))
 
 
