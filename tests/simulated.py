@@ -34,7 +34,7 @@ def config(models=None, data=None, **sections):
 
 
 def rows(results, name, **equal):
-    table = results.tables[name]
+    table = results.tables.by_name()[name]
     for column, value in equal.items():
         table = table[table[column] == value]
     return table
@@ -49,4 +49,4 @@ def metric(results, source, name, **equal):
 
 
 def notes(results):
-    return " ".join(results.tables["notes"]["text"])
+    return " ".join(results.tables.notes["text"])

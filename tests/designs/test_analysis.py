@@ -44,7 +44,7 @@ def test_partial_tests_equal_the_t_tests_in_any_order(fit, seed):
     results = fit(table, terms=terms)
     coded = rows(results, "coefficients", basis="coded").set_index("term")
     np.testing.assert_allclose(
-        results.tables["anova"].set_index("term")["p_value"][terms], coded["p_value"][terms]
+        results.tables.anova.set_index("term")["p_value"][terms], coded["p_value"][terms]
     )
     X = results.models["y", "m"].calibration.design.expand(table.to_numpy())
     X = np.column_stack([np.ones(25), X])
@@ -56,7 +56,7 @@ def test_a_balanced_split_plot_tests_whole_plots_on_their_means(fit):
     outer = smf.ols("y ~ w", table.groupby("plot", as_index=False).mean()).fit()
     inner = smf.ols("y ~ plot + s + w:s", table).fit()
     expected = [outer.pvalues["w"], inner.pvalues["s"], inner.pvalues["w:s"]]
-    for found in (results.tables["anova"], rows(results, "coefficients", basis="coded")):
+    for found in (results.tables.anova, rows(results, "coefficients", basis="coded")):
         np.testing.assert_allclose(found.set_index("term")["p_value"][["w", "s", "w*s"]], expected)
 
 
@@ -68,14 +68,14 @@ def test_an_unbalanced_split_plot_is_a_mixed_model(fit):
     errors = np.sqrt(np.diag(np.linalg.inv(X.T @ np.linalg.solve(V, X))))
     found = rows(results, "coefficients", basis="coded")[["coefficient", "standard_error"]]
     np.testing.assert_allclose(found, np.column_stack([mixed.fe_params, errors]), 1e-4)
-    anova = results.tables["anova"].set_index("term").loc[["w", "s", "w*s"]]
+    anova = results.tables.anova.set_index("term").loc[["w", "s", "w*s"]]
     np.testing.assert_allclose(anova["F"], (mixed.fe_params / errors)[1:] ** 2, 1e-4)
     assert anova["error_df"].tolist() == [4, 8, 8]
 
 
 def test_whole_plots_without_replicates_leave_their_terms_untested(fit):
     results = fit(split_plot().assign(plot=lambda table: table["w"]), {"group": "plot"}, degree=1)
-    p = results.tables["anova"].set_index("term")["p_value"]
+    p = results.tables.anova.set_index("term")["p_value"]
     assert np.isnan(p["w"]) and p["s"] < 1
 
 
@@ -125,7 +125,7 @@ def test_outside_follows_the_region_and_is_stored(fit, tmp_path):
 
 def test_canonical_analysis_and_ridge_path(fit):
     results = fit(composite(2, 1.5).eval("y = 2 * a * b + 0.5 * a**2 + 0.5 * b**2 + a - 0.3 * b"))
-    optimum = results.tables["optimum"]
+    optimum = results.tables.optimum
     vectors = np.array([text.split() for text in optimum["eigenvectors"]], dtype=float)
     values = np.array(optimum["eigenvalues"][0].split(), dtype=float)
     np.testing.assert_allclose(vectors * values @ vectors.T, 1.5**2 * np.array([[0.5, 1], [1, 0.5]]))
@@ -137,9 +137,7 @@ def test_canonical_analysis_and_ridge_path(fit):
 
 def test_box_cox_finds_the_logarithm(fit):
     table = composite()
-    profile = fit(table.assign(y=np.exp(table.eval("a + b - c") + 0.05 * noise(28))), degree=1).tables[
-        "boxcox"
-    ]
+    profile = fit(table.assign(y=np.exp(table.eval("a + b - c") + 0.05 * noise(28))), degree=1).tables.boxcox
     assert profile.loc[profile["plausible"], "power"].tolist() == [0]
 
 
@@ -154,7 +152,7 @@ def test_reduction_keeps_the_hierarchy_and_is_repeated_in_each_fold(fit):
     table = composite(3, 1.7)
     table["y"] = table.eval("5 * a * b + 0.8 * c") + noise(18)
     results = fit(table, reduce=True)
-    assert {"a", "b", "a*b"} <= set(results.tables["anova"]["term"]) and len(results.tables["anova"]) < 12
+    assert {"a", "b", "a*b"} <= set(results.tables.anova["term"]) and len(results.tables.anova) < 12
     design = Design(
         tuple(Factor(name, 0, 1.7, -1.7, 1.7) for name in "abc"),
         results.models["y", "m"].calibration.design.region.terms,

@@ -7,7 +7,7 @@ import statsmodels.formula.api as smf
 
 from calfold.base.errors import InputError
 from calfold.figures.design import drawings
-from calfold.results.findings import all_findings
+from calfold.results.verdict.findings import all_findings
 from simulated import notes
 
 
@@ -25,7 +25,7 @@ def best(fit, goal, table=None, **limits):
         {"categorical": ["metal"]},
         {"goals": {"y": goal}, "limits": limits},
     )
-    return results, results.tables["optimisation"].set_index("name")
+    return results, results.tables.optimisation.set_index("name")
 
 
 def test_the_maximum_has_the_intervals_of_statsmodels(fit):
@@ -93,4 +93,4 @@ def test_no_point_of_a_fine_grid_is_more_desirable(fit, seed):
     inside = models[0].get_prediction(fine).se_mean <= models[0].get_prediction(table).se_mean.max()
     y, z = (model.predict(fine[inside]) for model in models)
     on_grid = np.sqrt(((y + 1) / 4).clip(0, 1) * np.minimum(z + 1, 1 - z / 2).clip(0, 1)).max()
-    assert on_grid - 1e-9 <= results.tables["optimisation"]["value"].iloc[-1] < on_grid + 0.01
+    assert on_grid - 1e-9 <= results.tables.optimisation["value"].iloc[-1] < on_grid + 0.01

@@ -10,7 +10,7 @@ from calfold.designs.analyse.aliases import find_aliases
 from calfold.designs.plan.layouts import Factor, Request
 from calfold.designs.plan.sheet import plan_runs
 from calfold.figures.design import drawings
-from calfold.results.findings import all_findings
+from calfold.results.verdict.findings import all_findings
 from simulated import NO_CHECKS
 
 PLANE = "50 + 0.8 * A - 0.5 * B", {"A": 20, "B": 10}
@@ -48,7 +48,7 @@ def test_a_filled_sheet_recovers_the_response(cli, run_study, tmp_path, kind, op
     if kind == "latin-hypercube":
         study |= {"models": {"gp": study["models"]["gp"]}, "checks": {"permutations": 0}}
     results = run_study(study, {"runs.csv": sheet})
-    found = results.tables["optimisation"].set_index("name")
+    found = results.tables.optimisation.set_index("name")
     assert found["value"][list(optimum)].to_dict() == pytest.approx(optimum, abs=0.2)
     row = found.loc["Yield"]
     assert row["value"] == pytest.approx(pd.DataFrame([optimum]).eval(formula).item(), abs=0.2)

@@ -34,7 +34,7 @@ def test_resin(from_init):
     found = [squares[f"{name}^2"] for name in ("Temp", "Agitation", "Rate")]
     assert found == pytest.approx([200.82692, 12.98077, 48.51923], abs=1e-5)
     assert p["Agitation^2"] == pytest.approx(0.31154, abs=1e-5)
-    fit = results.tables["adequacy"][["residual_sd", "CV_percent", "adequate_precision"]]
+    fit = results.tables.adequacy[["residual_sd", "CV_percent", "adequate_precision"]]
     np.testing.assert_allclose(fit, [[3.201562, 5.60367, 10.28092]], atol=1e-5)
     assert "Significant at 5%: Temp*Rate (p < 0.001) and Temp^2 (p = 0.007)." in screen(results)
     assert "no evidence of lack of fit" in screen(results) and not warnings(results)
@@ -51,19 +51,19 @@ def test_resin(from_init):
 def test_tyre(from_init, limits, desirability, setting):
     optimise = {"goals": TYRE, "limits": {name: list(ends) for name, ends in limits.items()}}
     results = from_init("tyre", *TYRE, optimise=optimise, checks={"double_cv": False, "permutations": 0})
-    values = results.tables["optimisation"]["value"].to_numpy(float)
+    values = results.tables.optimisation["value"].to_numpy(float)
     assert values[-1] == pytest.approx(desirability, abs=1e-5)
     assert values[:3] == pytest.approx(setting, abs=1e-3)
     assert f"desirability of {desirability:.3f}" in screen(results)
     if not limits:
-        assert results.tables["alternatives"]["desirability"][0] == pytest.approx(0.60834, abs=1e-5)
+        assert results.tables.alternatives["desirability"][0] == pytest.approx(0.60834, abs=1e-5)
 
 
 def test_yarn(from_init):
     results = from_init("yarn", "y", optimise={"goals": {"y": {"goal": "maximum"}}})
     expected = {"x1": 11.7, "x2": 9.4, "x3": 16.4, "x1*x2": 19.0, "x1*x3": 11.4, "x2*x3": -9.6}
     assert column(results, "coefficients", "coefficient", basis="natural") == pytest.approx(expected)
-    best = results.tables["optimisation"]["value"][:4].tolist()
+    best = results.tables.optimisation["value"][:4].tolist()
     assert best == pytest.approx([0.29386, 0, 0.70614, 17.38443], abs=1e-5)
     assert "x1 = 0.294, x2 = 0.000 and x3 = 0.706" in screen(results)
 
@@ -77,7 +77,7 @@ def test_rounded_thirds(from_init, shared):
     assert found == pytest.approx(expected.params.tolist())
     assert found[:3] == pytest.approx([9.55, 14.25, 20.17], abs=0.005)
     assert metric(results, "cv", "PRESS") == pytest.approx(expected.get_influence().ess_press)
-    assert results.tables["optimum"].empty
+    assert results.tables.optimum.empty
 
 
 def test_a_lone_centre_point(from_init):
@@ -91,7 +91,7 @@ def test_a_lone_centre_point(from_init):
 
 def test_corrosion(from_init):
     results = from_init("corrosion", "y")
-    found = results.tables["anova"].set_index("term").loc[["Temp", "Coating", "Temp*Coating"]]
+    found = results.tables.anova.set_index("term").loc[["Temp", "Coating", "Temp*Coating"]]
     expected = [[2, 3, 2.75484, 0.20932], [3, 9, 11.47976, 0.0019769], [6, 9, 4.37571, 0.024066]]
     np.testing.assert_allclose(found[["df", "error_df", "F", "p_value"]].astype(float), expected, 3e-5)
     assert "Not significant: Temp (p = 0.21)" in screen(results) and not warnings(results)
@@ -102,10 +102,10 @@ def test_filtration(from_init):
     active = {"A": 21.625, "C": 9.875, "D": 14.625, "A*C": -18.125, "A*D": 16.625}
     assert column(results, "effects", "effect", active=True) == pytest.approx(active)
     np.testing.assert_allclose(
-        results.tables["effects"][["standard_error", "margin"]], [[2.625, 6.74778]] * 15, 1e-6
+        results.tables.effects[["standard_error", "margin"]], [[2.625, 6.74778]] * 15, 1e-6
     )
     assert "Reduction keeps A, C, D, A*C and A*D." in screen(results) and not warnings(results)
-    assert results.tables["optimum"].empty
+    assert results.tables.optimum.empty
 
 
 def test_half(from_init):

@@ -58,7 +58,7 @@ def test_categorical_factors_and_explicit_terms(run_study):
     fit = smf.ols("y ~ metal + a + metal:a + I(a**2)", table).fit()
     np.testing.assert_allclose(predicted(results, "calibration"), fit.fittedvalues)
     partial = smf.ols("y ~ C(metal, Sum) * a + I(a**2)", table.assign(a=(table["a"] - 20) / 10)).fit()
-    anova, expected = results.tables["anova"].set_index("term"), anova_lm(partial, typ=3)[1:]
+    anova, expected = results.tables.anova.set_index("term"), anova_lm(partial, typ=3)[1:]
     found = anova.loc[["metal", "a", "metal*a", "a^2", "residual"], ["SS", "df", "F", "p_value"]]
     np.testing.assert_allclose(found, expected)
     assert anova.loc["pure error", "df"] == 27
@@ -76,7 +76,7 @@ def test_categorical_factors_and_explicit_terms(run_study):
 )
 def test_the_nature_of_the_stationary_point(run_study, formula, nature, inside):
     results = surface(run_study, design().eval(f"y = {formula}"))
-    assert results.tables["optimum"][["nature", "inside"]].iloc[0].tolist() == [nature, inside]
+    assert results.tables.optimum[["nature", "inside"]].iloc[0].tolist() == [nature, inside]
     assert np.isnan(metric(results, "calibration", "AIC"))  # an exact fit
 
 
@@ -94,7 +94,7 @@ def test_leverage_one_gives_no_press_and_no_win(run_study):
     assert np.isnan(metric(results, "cv", "PRESS", model="curved"))
     assert "(leverage 1), without the fold of row 7" in notes(results)
     assert rows(results, "summary")["winner"].tolist() == [False, True]
-    assert not surface(run_study, table, ["a"]).tables["summary"]["winner"].any()
+    assert not surface(run_study, table, ["a"]).tables.summary["winner"].any()
 
 
 def test_an_outlier_is_flagged_and_kept(run_study):

@@ -50,7 +50,9 @@ def test_conventions_flip_every_sign_and_change_sepc(results, run_study):
     conventions = {"error_sign": "prediction-minus-reference", "sep_denominator": "n-1"}
     other = run_study(config(MODELS, split=TAIL, conventions=conventions), {"data.csv": spectra()})
     for table, column in (("predictions", "error"), ("diagnostics", "studentized_residual")):
-        pd.testing.assert_series_equal(other.tables[table][column], -results.tables[table][column])
+        pd.testing.assert_series_equal(
+            other.tables.by_name()[table][column], -results.tables.by_name()[table][column]
+        )
     bias, flipped = (rows(r, "metrics", metric="bias", source="prediction") for r in (results, other))
     np.testing.assert_allclose(flipped[["value", "lower", "upper"]], -bias[["value", "upper", "lower"]])
     errors = rows(other, "predictions", source="prediction", model="pls")["error"]
@@ -58,7 +60,7 @@ def test_conventions_flip_every_sign_and_change_sepc(results, run_study):
 
 
 def test_every_number_has_its_context(results):
-    table = results.tables["metrics"]
+    table = results.tables.metrics
     assert table[["n", "unit", "source", "convention"]].notna().all(axis=None)
     specimens = dict(zip(table["metric"], table["unit"], strict=True))
     assert (specimens["RMSEP"], specimens["MSE"], specimens["PRESS"], specimens["R2"]) == (

@@ -14,9 +14,9 @@ from calfold.metrics.table import metric_rows
 from calfold.report.advice import load_advice
 from calfold.report.sections import SECTIONS
 from calfold.report.verdict import more_samples
-from calfold.results import margin
-from calfold.results.concerns import model_concerns
-from calfold.results.findings import Findings
+from calfold.results.verdict import margin
+from calfold.results.verdict.concerns import model_concerns
+from calfold.results.verdict.findings import Findings
 from simulated import config, matrix, rows, spectra
 
 CHECKS = {"double_cv": True, "permutations": 0}

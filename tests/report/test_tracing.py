@@ -13,8 +13,8 @@ from PIL import Image
 from browsing import select, visit
 from calfold.preprocessing.axis import Axis
 from calfold.report.traces import _thinned, describe_spectra
-from calfold.results.findings import Findings
-from calfold.results.worst import listed, ranked_samples
+from calfold.results.verdict.findings import Findings
+from calfold.results.verdict.worst import listed, ranked_samples
 from simulated import config, rows, spectra
 
 webdriver = pytest.importorskip("selenium.webdriver")

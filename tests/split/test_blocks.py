@@ -27,7 +27,7 @@ def linked_table(seed):
 def test_a_specimen_is_never_on_both_sides(run_study, method, folds, seed):
     table = linked_table(seed)
     study = config(SMALL, {"group": "plot"}, split={"method": method, "size": 11}, folds=folds, seed=seed)
-    samples = run_study(study, {"data.csv": table}).tables["samples"]
+    samples = run_study(study, {"data.csv": table}).tables.samples
     assert samples["sample"].tolist() == table["sample"].tolist()
     assert (samples.groupby(table["unit"])[["block", "fold"]].nunique() == 1).all(axis=None)
     assert 11 <= (samples["block"] == "prediction").sum() < 11 + 6
@@ -38,7 +38,7 @@ def test_folds_follow_the_order_of_first_rows(run_study):
     for method, expected in {"venetian": "010202120", "contiguous": "000010122", "loo": "010232456"}.items():
         folds = {"method": method} | ({} if method == "loo" else {"k": 3})
         results = run_study(config(SMALL, {"group": "plot"}, folds=folds), {"data.csv": table})
-        assert "".join(results.tables["samples"]["fold"]) == expected
+        assert "".join(results.tables.samples["fold"]) == expected
 
 
 @pytest.mark.parametrize(("size", "count"), [(0.07, 7), (0.071, 8), (12, 12)])
@@ -64,7 +64,7 @@ def test_twins_in_a_fixed_block_are_excluded_by_name(run_study):
 def test_equal_runs_of_named_predictors_are_separate(run_study):
     table = pd.DataFrame({"x": [1, 1, 2, 2, 3, 3], "y": [1, 1.1, 2, 2.2, 3, 2.9]})
     study = config({"m": {"method": "ols"}}, {"id": None, "predictors": ["x"]}, folds={"method": "loo"})
-    assert run_study(study, {"data.csv": table}).tables["samples"]["fold"].nunique() == 6
+    assert run_study(study, {"data.csv": table}).tables.samples["fold"].nunique() == 6
 
 
 def test_a_prediction_file_in_another_column_order(run_study):
@@ -72,7 +72,7 @@ def test_a_prediction_file_in_another_column_order(run_study):
     tail = run_study(config(split={"method": "tail", "size": 10}), {"data.csv": table})
     files = {"data.csv": table[:30], "new.csv": table[30:].iloc[:, ::-1]}
     apart = run_study(config(split={"method": "file", "path": "new.csv"}), files)
-    pd.testing.assert_frame_equal(apart.tables["metrics"], tail.tables["metrics"])
+    pd.testing.assert_frame_equal(apart.tables.metrics, tail.tables.metrics)
 
 
 def test_the_blocks_are_compared(run_study):

@@ -15,7 +15,7 @@ SMALL = {"m": {"method": "pls", "max_components": 2}}
 def blocks(run_study):
     def find(table, method, **data):
         results = run_study(config(SMALL, data, split={"method": method}), {"data.csv": table})
-        return results.tables["samples"].set_index("sample")["block"]
+        return results.tables.samples.set_index("sample")["block"]
 
     return find
 

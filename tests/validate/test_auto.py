@@ -18,7 +18,7 @@ from calfold.methods.gp import Gp
 from calfold.methods.interval_ridge import IntervalRidge
 from calfold.methods.local import Local
 from calfold.methods.method import Method
-from calfold.results.findings import all_findings
+from calfold.results.verdict.findings import all_findings
 from simulated import config, matrix, notes, rows, spectra
 
 METHODS = {

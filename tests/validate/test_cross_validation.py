@@ -83,7 +83,7 @@ def test_shared_beginnings_give_each_chain_its_own_numbers(run_study):
     model = {"method": "pls", "max_components": 4}
     models = {"all": model | {"preprocessing": chains}}
     models |= {f"one {i}": model | {"preprocessing": [chain]} for i, chain in enumerate(alone)}
-    candidates = run_study(config(models), DATA).tables["candidates"]
+    candidates = run_study(config(models), DATA).tables.candidates
     together, apart = candidates[:28], candidates[28:]
     assert together["preprocessing"].tolist() == apart["preprocessing"].tolist()
     np.testing.assert_allclose(together[["RMSEC", "RMSECV"]], apart[["RMSEC", "RMSECV"]])
@@ -97,7 +97,7 @@ def test_work_in_parts_equals_work_in_one(run_study, monkeypatch):
     found = []
     for count in (1, 3):
         monkeypatch.setattr(effort, "part_count", lambda seconds, most, count=count: min(count, most))
-        found.append(run_study(config(models, checks={"permutations": 4}), DATA).tables)
+        found.append(run_study(config(models, checks={"permutations": 4}), DATA).tables.by_name())
     for name in ("candidates", "predictions", "permutations", "stability"):
         pd.testing.assert_frame_equal(found[0][name], found[1][name], rtol=1e-8)
 

@@ -53,7 +53,9 @@ def test_the_prediction_block_changes_no_bit_of_any_choice(run_study):
     study = config(models, split={"method": "tail", "size": 10}, checks={"permutations": 9})
     clean, changed = (run_study(study, {"data.csv": table}) for table in (TABLE, noisy))
     for name in ("candidates", "rules", "stability", "permutations", "coefficients"):
-        pd.testing.assert_frame_equal(clean.tables[name], changed.tables[name], check_exact=True)
+        pd.testing.assert_frame_equal(
+            clean.tables.by_name()[name], changed.tables.by_name()[name], check_exact=True
+        )
     for source in ("calibration", "cv", "double-cv"):
         assert np.array_equal(predicted(clean, source), predicted(changed, source))
     for key, model in clean.models.items():  # a file also states its version and RMSEP, which must differ

@@ -120,7 +120,7 @@ def test_components_chosen(shared, run_study, name, response, folds, most, minim
     results = run_study(
         study(shared, name, response, {"m": {"method": "pls", "max_components": most}}, folds)
     )
-    assert results.tables["summary"]["components"].item() == one_sigma
+    assert results.tables.summary["components"].item() == one_sigma
     assert rows(results, "rules", rule="minimum")["components"].item() == minimum
 
 
@@ -135,7 +135,7 @@ def test_kennard_stone(shared, run_study):
 def test_stationary_point(shared, run_study):
     response, predictors, model = LEAST_SQUARES["reaction", "quadratic + Block"]
     results = run_study(study(shared, "reaction", response, {"m": model}, data={"predictors": predictors}))
-    optimum = results.tables["optimum"]
+    optimum = results.tables.optimum
     np.testing.assert_allclose(optimum["natural"], [86.861477, 176.671901], atol=1e-6)
     assert set(optimum["nature"]) == {"maximum"} and optimum["inside"].all()
 

@@ -15,9 +15,9 @@ from calfold.api.inputs import study_of
 from calfold.api.procedure import run_procedure
 from calfold.base.errors import InputError
 from calfold.read.dataset import Dataset
-from calfold.results.findings import Findings, all_findings
 from calfold.results.results import Results
 from calfold.results.scorings import Provenance
+from calfold.results.verdict.findings import Findings, all_findings
 from calfold.service.model import StoredModel
 from calfold.split.block import Split
 from calfold.validate.dry_run import split_study
@@ -39,12 +39,12 @@ class Result:
     digests: dict[str, Any]
 
     def __getattr__(self, name: str) -> pd.DataFrame:
-        if name == "results" or name not in self.results.tables:
+        if name == "results" or name not in self.results.tables.by_name():
             raise AttributeError(f"The result has no attribute or table {name!r}.")
-        return self.results.tables[name]
+        return self.results.tables.by_name()[name]
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self.results.tables]
+        return [*super().__dir__(), *self.results.tables.by_name()]
 
     @property
     def models(self) -> dict[tuple[str, str], StoredModel]:

@@ -76,7 +76,7 @@ def _write(scored: Scored, unit: str, conventions: Conventions, folder: Path) ->
     from calfold.figures.export import export
     from calfold.figures.predictions import ERROR_PLOTS, Predicted, predicted_against_reference
     from calfold.results.files import write_csv
-    from calfold.results.findings import records
+    from calfold.results.tables.records import records
 
     folder.mkdir(parents=True, exist_ok=True)
     write_csv(scored.metrics, folder / "metrics.csv")

@@ -13,7 +13,7 @@ from calfold.methods.fitted import FittedBlend
 from calfold.methods.gp import is_spectrum
 from calfold.preprocessing.axis import axis_of
 from calfold.read.dataset import Predictors
-from calfold.results.findings import Findings
+from calfold.results.verdict.findings import Findings
 from calfold.results.wording import fitted_scale
 
 _STRETCHES, _MOST_NAMES, _MOST_ROWS = 32, 25, 60

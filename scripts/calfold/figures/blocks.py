@@ -8,7 +8,7 @@ import pandas as pd
 from calfold.base.wording import labelled
 from calfold.figures.plot import Plot, mark_samples, new_axes
 from calfold.figures.style import BLUE, ORANGE
-from calfold.results.findings import Findings
+from calfold.results.verdict.findings import Findings
 
 _BARS: dict[str, dict[str, Any]] = {
     "calibration": {"fill": True, "color": BLUE, "alpha": 0.3, "linewidth": 0},
@@ -32,7 +32,7 @@ def reference_spread(findings: Findings) -> Plot:
 
 
 def block_scores(findings: Findings) -> Plot:
-    samples, scores = findings.rows("samples"), findings.results.tables["scores"]
+    samples, scores = findings.rows("samples"), findings.results.tables.scores
     scores = scores[scores["row"].isin(samples.loc[samples["block"] != "excluded", "row"])]
     axes = new_axes(*(f"PC{a} ({100 * scores[f'PC{a}_share'].iloc[0]:.1f}% of the variance)" for a in (1, 2)))
     for block, rows in scores.groupby("block"):

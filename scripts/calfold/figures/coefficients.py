@@ -9,7 +9,7 @@ from calfold.figures.spectra import broken_at_gaps, lone_points, spectral_axes
 from calfold.figures.style import BLUE, GUIDE
 from calfold.preprocessing.axis import Axis, axis_of
 from calfold.preprocessing.chain import apply_chain
-from calfold.results.findings import Findings
+from calfold.results.verdict.findings import Findings
 from calfold.results.wording import fitted_scale
 
 _MOST_TERMS = 25

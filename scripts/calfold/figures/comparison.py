@@ -9,7 +9,7 @@ from calfold.base.rounding import p_statement
 from calfold.base.wording import labelled
 from calfold.figures.plot import Plot, is_wide, new_axes
 from calfold.figures.style import BLUE, INK, MARKS, ORANGE, PALE
-from calfold.results.findings import Findings
+from calfold.results.verdict.findings import Findings
 from calfold.results.wording import SOURCES
 
 

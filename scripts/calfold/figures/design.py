@@ -7,14 +7,14 @@ from functools import partial
 from calfold.figures import coefficients, effects, surface
 from calfold.figures.overlay import overlay
 from calfold.figures.plot import Plot
-from calfold.results.findings import Findings
+from calfold.results.verdict.findings import Findings
 
 _MOST_CONTOURS = 10  # every pair of five factors
 _MOST_LEVELS = 8  # that marks can tell apart
 
 
 def drawings(findings: Findings) -> Iterator[tuple[str, Callable[[], Plot]]]:
-    goals = findings.results.tables["optimisation"].dropna(subset="goal")["name"].tolist()
+    goals = findings.results.tables.optimisation.dropna(subset="goal")["name"].tolist()
     has_terms = findings.calibration.design is not None
     if not has_terms and findings.response not in goals:
         return

@@ -11,8 +11,8 @@ from calfold.base.names import shorten
 from calfold.base.wording import count
 from calfold.figures.plot import Plot, mark_samples, new_axes
 from calfold.figures.style import GUIDE, INK, SMALL
-from calfold.results.findings import Findings
-from calfold.results.worst import LIMITS, ranked_samples, with_limits
+from calfold.results.verdict.findings import Findings
+from calfold.results.verdict.worst import LIMITS, ranked_samples, with_limits
 
 _MOST_NAMED = 5
 _PLACES = sorted(  # of a name: the gap across, the rise, and the side

@@ -22,10 +22,10 @@ from calfold.figures import (
 from calfold.figures import predictions as errors
 from calfold.figures.gallery import ALL_DRAWN, exhibit, store_exhibits
 from calfold.figures.plot import CROWDED, Plot
-from calfold.results.findings import Findings, all_findings
 from calfold.results.results import Results
+from calfold.results.verdict.findings import Findings, all_findings
+from calfold.results.verdict.worst import listed, ranked_samples
 from calfold.results.wording import SOURCES
-from calfold.results.worst import listed, ranked_samples
 
 Drawings = Iterator[tuple[str, Callable[[], Plot]]]  # each under its file name
 
@@ -62,7 +62,7 @@ def catalogue(results: Results) -> Iterator[tuple[Findings, str, str, Callable[[
 
 
 def _data(findings: Findings) -> Drawings:
-    calibration, scores = findings.calibration, findings.results.tables["scores"]
+    calibration, scores = findings.calibration, findings.results.tables.scores
     if findings.has_spectra:
         yield "spectra-raw", partial(spectra.spectra, findings, preprocessed=False)
         if calibration.preprocessing.steps:

@@ -14,7 +14,7 @@ from calfold.figures.plot import Plot, new_axes
 from calfold.figures.style import BLUE, GUIDE, ORANGE, SHADES, SMALL
 from calfold.figures.surface import View
 from calfold.metrics.inference import ALPHA
-from calfold.results.findings import Findings
+from calfold.results.verdict.findings import Findings
 from calfold.results.wording import fitted_scale
 
 _NAMED = 3, 8  # the least and the most of the largest effects

@@ -3,7 +3,7 @@
 from calfold.base.wording import labelled
 from calfold.figures.plot import Plot, is_wide, new_axes
 from calfold.figures.style import BLUE
-from calfold.results.findings import Findings
+from calfold.results.verdict.findings import Findings
 
 
 def learning_curve(findings: Findings) -> Plot:

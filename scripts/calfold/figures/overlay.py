@@ -10,7 +10,8 @@ from calfold.base.wording import printable, series
 from calfold.figures.plot import Plot
 from calfold.figures.style import BLUE, INK, ORANGE, PALE
 from calfold.figures.surface import View, outside, plane, view_of
-from calfold.results.findings import Findings, records
+from calfold.results.tables.records import records
+from calfold.results.verdict.findings import Findings
 
 _COLOURS = (BLUE, ORANGE, "#1b7f5c", "#8e4a9e", "#a3262a", INK)
 _BOUNDS = {"maximum": ["low"], "minimum": ["high"], "target": ["low", "high"]}
@@ -20,7 +21,7 @@ def overlay(view: View, varied: Sequence[int]) -> Plot:
     results, grid = view.findings.results, plane(view, varied)
     names = [view.design.factors[index].name for index in varied]
     data, margins = pd.DataFrame(grid.settings[:, varied], columns=names), [-outside(view, grid.settings)]
-    goals = records(results.tables["optimisation"].dropna(subset="goal"))
+    goals = records(results.tables.optimisation.dropna(subset="goal"))
     for row, colour, dashes in zip(goals, itertools.cycle(_COLOURS), itertools.cycle(["-", "-.", ":", "--"])):
         data[f"fitted {row['name']}"] = z = view_of(Findings(results, row["name"])).predict(grid.settings)
         bounds = [row[side] for side in _BOUNDS[row["goal"]]]

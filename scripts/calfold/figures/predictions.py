@@ -13,7 +13,8 @@ from calfold.base.wording import amount, capital, labelled, series
 from calfold.config.study import Conventions
 from calfold.figures.plot import Plot, mark_samples, new_axes, padded
 from calfold.figures.style import GUIDE, MARKS
-from calfold.results.findings import Row, rmse_row
+from calfold.results.tables.records import Record
+from calfold.results.verdict.findings import rmse_row
 from calfold.results.wording import difference
 
 _COLUMNS = ["source", "row", "sample", "reference", "prediction", "error"]
@@ -29,7 +30,7 @@ class Predicted:
     source: str
     label: str  # the source in words
     rows: pd.DataFrame
-    metrics: Mapping[str, Row]
+    metrics: Mapping[str, Record]
     remark: str = ""
 
     @property

@@ -9,7 +9,8 @@ from calfold.base.rounding import number
 from calfold.base.wording import labelled
 from calfold.figures.plot import Plot, is_wide, new_axes
 from calfold.figures.style import BLUE, GREY, INK, ORANGE, PALE
-from calfold.results.findings import Findings, records
+from calfold.results.tables.records import records
+from calfold.results.verdict.findings import Findings
 
 _MOST_ROWS = 12
 _MOST_CURVES = 30

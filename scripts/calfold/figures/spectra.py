@@ -12,7 +12,7 @@ from calfold.figures.style import SHADES
 from calfold.preprocessing.axis import Axis, axis_of
 from calfold.preprocessing.chain import apply_chain, describe_steps
 from calfold.read.dataset import Predictors
-from calfold.results.findings import Findings
+from calfold.results.verdict.findings import Findings
 from calfold.results.wording import axis_label, falls
 
 _MOST_VERTICES = 8000  # beyond it, an SVG stores the lines as one image

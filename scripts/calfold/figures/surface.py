@@ -19,7 +19,7 @@ from calfold.figures.style import BLUE, GREY, INK, ORANGE, SMALL
 from calfold.methods.design import Design
 from calfold.methods.fitted import FittedRegressor
 from calfold.methods.transforms import TRANSFORMS
-from calfold.results.findings import Findings
+from calfold.results.verdict.findings import Findings
 
 _GRID = 41
 _HEIGHT = 3**0.5 / 2  # of the triangle
@@ -91,7 +91,7 @@ def view_of(findings: Findings) -> View:
     if mixture := response.design.mixture:
         setting[list(mixture.parts)] = mixture.rescale(runs)[:, list(mixture.parts)].mean(axis=0)
     optimum = findings.rows("optimum", model=findings.model)
-    if len(best := results.tables["optimisation"].query("kind == 'factor'")):
+    if len(best := results.tables.optimisation.query("kind == 'factor'")):
         levels, point = results.predictors.levels, "best setting"
         values = zip(names, best["value"], strict=True)
         setting = np.array([levels[name].index(x) if name in levels else x for name, x in values], float)

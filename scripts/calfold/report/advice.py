@@ -6,7 +6,7 @@ from functools import cache
 
 from calfold.report.parts import Worry
 from calfold.report.templating import TEMPLATES
-from calfold.results.findings import Row
+from calfold.results.tables.records import Record
 
 
 @cache
@@ -14,7 +14,7 @@ def load_advice() -> dict[str, dict[str, str]]:
     return tomllib.loads((TEMPLATES / "advice.toml").read_text(encoding="utf-8"))
 
 
-def explain(notes: Iterable[Row], suffix: str = "") -> list[Worry]:
+def explain(notes: Iterable[Record], suffix: str = "") -> list[Worry]:
     """A topic's advice is given once. `suffix` tells one response's sections from another's."""
     worries, seen = [], set()
     for note in notes:

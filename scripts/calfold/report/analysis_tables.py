@@ -8,8 +8,9 @@ from calfold.base.wording import amount, labelled
 from calfold.designs.analyse.effects import LENTH
 from calfold.report.parts import ColumnFormats, PageTable, tabulate
 from calfold.report.tables import MOST_ROWS, rest
-from calfold.results.findings import Findings, Row, records
 from calfold.results.results import Results
+from calfold.results.tables.records import Record, records
+from calfold.results.verdict.findings import Findings
 from calfold.results.wording import fitted_scale
 
 
@@ -56,13 +57,13 @@ def coefficients(findings: Findings, model: str, basis: str) -> PageTable:
     return tabulate(caption, records(rows.head(MOST_ROWS)), columns, notes=notes)
 
 
-def ranked_effects(findings: Findings) -> list[Row]:
+def ranked_effects(findings: Findings) -> list[Record]:
     """The largest first."""
     rows = records(findings.rows("effects", model=findings.model))
     return sorted(rows, key=lambda row: -abs(row["effect"]))
 
 
-def effect_size(row: Row, rows: list[Row]) -> str:
+def effect_size(row: Record, rows: list[Record]) -> str:
     return "+" * (row["effect"] > 0) + number(row["effect"], decimals_for(rows[0]["effect"], 3))
 
 
@@ -116,7 +117,7 @@ def canonical(findings: Findings) -> PageTable:
     return PageTable("Canonical analysis", ["Factor", "Stationary point", *values], lines, notes=[note])
 
 
-def setting(findings: Findings, row: Row) -> str:
+def setting(findings: Findings, row: Record) -> str:
     """A factor's value in a row of optimum.csv or path.csv."""
     design = findings.calibration.design
     assert design is not None
@@ -141,7 +142,7 @@ def path(findings: Findings, goal: str) -> PageTable:
 
 def best_settings(results: Results) -> dict[str, str]:
     found = {}
-    for row in records(results.tables["optimisation"].query("kind == 'factor'")):
+    for row in records(results.tables.optimisation.query("kind == 'factor'")):
         value = row["value"]
         if not isinstance(value, str):
             reach = (row["high"] - row["low"]) / 2
@@ -152,7 +153,7 @@ def best_settings(results: Results) -> dict[str, str]:
 
 def expectations(results: Results) -> PageTable:
     lines = []
-    for row in records(results.tables["optimisation"].query("kind == 'response'")):
+    for row in records(results.tables.optimisation.query("kind == 'response'")):
         mean = {"lower": row["mean_lower"], "upper": row["mean_upper"]}
         reach = (row["upper"] - row["lower"]) / 2
         decimals = decimals_for(row["value"], 3)
@@ -170,7 +171,7 @@ def expectations(results: Results) -> PageTable:
 
 def alternatives(results: Results) -> PageTable:
     lines = []
-    for _, rows in results.tables["alternatives"].groupby("rank"):
+    for _, rows in results.tables.alternatives.groupby("rank"):
         cells = (x if type(x) is str else number(x, decimals_for(x, 4) if x else 0) for x in rows["value"])
         lines.append([number(rows["desirability"].iloc[0], 3), *cells])
     return PageTable("Other local optima", ["Desirability", *results.predictors.names], lines, 0)

@@ -5,8 +5,9 @@ import pandas as pd
 from calfold.base.rounding import decimals_for, number, p_statement
 from calfold.base.wording import amount, count, labelled, series
 from calfold.report.parts import ColumnFormats, PageTable, tabulate
-from calfold.results.blend import BASELINE
-from calfold.results.findings import Findings, records
+from calfold.results.tables.blend import BASELINE
+from calfold.results.tables.records import records
+from calfold.results.verdict.findings import Findings
 from calfold.results.wording import SOURCES
 
 

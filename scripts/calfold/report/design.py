@@ -15,8 +15,9 @@ from calfold.metrics.inference import ALPHA
 from calfold.report import analysis_tables as shown
 from calfold.report.analysis_tables import anova, coefficients
 from calfold.report.parts import Answer, Figures, PageElement, fold
-from calfold.results.findings import Findings, Row, records
 from calfold.results.results import Results
+from calfold.results.tables.records import Record, records
+from calfold.results.verdict.findings import Findings
 
 _MOST_NAMED = 10
 _ERRORS = "residual", WHOLE_PLOTS  # against which a term is tested
@@ -40,7 +41,7 @@ def answer(findings: Findings) -> Answer | None:
 
 def study_parts(results: Results) -> Iterator[PageElement]:
     """For the first screen and the terminal's summary, about all responses together."""
-    if not (rows := records(results.tables["optimisation"])):
+    if not (rows := records(results.tables.optimisation)):
         return
     whole, place = rows[-1], series(map(" = ".join, shown.best_settings(results).items()))
     text = f"The {'best' if whole['value'] else 'least bad'} setting is {place}, "
@@ -95,7 +96,7 @@ def _listed(items: Sequence[str]) -> str:
     return series(items) if len(items) <= _MOST_NAMED else list_names(items, _MOST_NAMED)
 
 
-def _what_matters(findings: Findings, design: Design, anova: dict[str, Row]) -> Iterator[str]:
+def _what_matters(findings: Findings, design: Design, anova: dict[str, Record]) -> Iterator[str]:
     effects = shown.ranked_effects(findings)
     if judged := [row for row in effects if row["method"]]:
         active = [row for row in judged if row["active"]]
@@ -143,7 +144,7 @@ def _aliases(findings: Findings) -> Iterator[str]:
         yield f"Main effects are partly aliased with interactions (|r| ≤ {r[r < 1].max():.2f}; aliases.csv)."
 
 
-def _fit(findings: Findings, anova: dict[str, Row]) -> Iterator[str]:
+def _fit(findings: Findings, anova: dict[str, Record]) -> Iterator[str]:
     model = findings.model
     for term in ("curvature", "lack of fit"):
         if term in anova and pd.notna(p := anova[term]["p_value"]):

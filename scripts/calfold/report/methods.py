@@ -15,8 +15,8 @@ from calfold.preprocessing.chain import describe_steps
 from calfold.preprocessing.declared import expand_chains
 from calfold.report.templating import TEMPLATES, render
 from calfold.report.verdict import describe_model
-from calfold.results.findings import Findings
-from calfold.results.margin import error_margin
+from calfold.results.verdict.findings import Findings
+from calfold.results.verdict.margin import error_margin
 from calfold.split.folds import MAX_OUTER_FOLDS
 
 _MOST_CHAINS = 6  # that are spelt out one by one
@@ -107,7 +107,7 @@ def describe_methods(responses: Sequence[Findings]) -> Methods:
         study=results.study,
         results=results,
         responses=responses,
-        summary=results.tables["summary"],
+        summary=results.tables.summary,
         rules=rules,
         fold_count=folds,
         fewer_folds=folds > MAX_OUTER_FOLDS,

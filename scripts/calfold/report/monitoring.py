@@ -9,7 +9,7 @@ from calfold.metrics.control import RULES
 from calfold.report.page import render_page
 from calfold.report.parts import Answer, Bullets, Figures, PageSection, PageTable, Worry
 from calfold.results.files import write_csv
-from calfold.results.findings import records
+from calfold.results.tables.records import records
 from calfold.service.monitor.monitoring import Monitoring
 
 _LATEST, _SIGNIFICANT = 20, 0.01

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from calfold.figures.gallery import Exhibit
-from calfold.results.findings import Row
+from calfold.results.tables.records import Record
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,11 @@ class PageTable:
     links: Sequence[str] = ()  # for each row, the section that its first cell leads to
 
 
-ColumnFormats = dict[str, str | Callable[[Row], str]]  # by header: a row's key, or its cell
+ColumnFormats = dict[str, str | Callable[[Record], str]]  # by header: a row's key, or its cell
 
 
 def tabulate(
-    caption: str, rows: Iterable[Row], columns: ColumnFormats, words: int = 1, notes: Sequence[str] = ()
+    caption: str, rows: Iterable[Record], columns: ColumnFormats, words: int = 1, notes: Sequence[str] = ()
 ) -> PageTable:
     lines = [[cell(row) if callable(cell) else str(row[cell]) for cell in columns.values()] for row in rows]
     return PageTable(caption, list(columns), lines, words, notes)

@@ -5,9 +5,10 @@ from calfold.base.wording import labelled
 from calfold.figures.gallery import ALL_SHOWN
 from calfold.report.parts import PageTable, SampleFinder
 from calfold.report.traces import describe_spectra
-from calfold.results.findings import Findings, records
+from calfold.results.tables.records import records
+from calfold.results.verdict.findings import Findings
+from calfold.results.verdict.worst import listed, ranked_samples
 from calfold.results.wording import SOURCES, difference
-from calfold.results.worst import listed, ranked_samples
 
 _FLAGS = (
     "T² is a sample's distance from the centre of the calibration, and Q its distance from what the model "

@@ -15,9 +15,9 @@ from calfold.metrics.table import error_sign, metric_rows
 from calfold.read.named_columns import NamedColumns
 from calfold.report import formats
 from calfold.report.tables import metric_table
-from calfold.results import concerns
-from calfold.results.columns import COLUMNS
-from calfold.results.findings import records
+from calfold.results.tables.columns import COLUMNS
+from calfold.results.tables.records import records
+from calfold.results.verdict import concerns
 
 
 @dataclass(frozen=True)

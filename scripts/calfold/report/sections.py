@@ -27,9 +27,10 @@ from calfold.report.parts import (
 )
 from calfold.report.samples import sample_list
 from calfold.results.files import write_csv
-from calfold.results.findings import Findings, Row, study_notes
-from calfold.results.margin import error_margin
 from calfold.results.results import Results
+from calfold.results.tables.records import Record
+from calfold.results.verdict.findings import Findings, study_notes
+from calfold.results.verdict.margin import error_margin
 
 
 def render_report(
@@ -39,7 +40,7 @@ def render_report(
     exhibits = [each for each in load_exhibits(folders) if few or each.main]
     study, worries = results.study, study_notes(results, worrying=True)
     sizes = [
-        count(results.tables["samples"]["row"].max(), "row"),
+        count(results.tables.samples["row"].max(), "row"),
         count(len(results.predictors.names), "predictor"),
         count(len(study.models), "model"),
     ]
@@ -83,7 +84,7 @@ def _overview(responses: Sequence[Findings], chapters: Sequence[Chapter]) -> Pag
     return PageTable("How far a result may be off", header, lines, 1, [note], links=links)
 
 
-def _chapter(findings: Findings, exhibits: Sequence[Exhibit], suffix: str, notes: list[Row]) -> Chapter:
+def _chapter(findings: Findings, exhibits: Sequence[Exhibit], suffix: str, notes: list[Record]) -> Chapter:
     own = [each for each in exhibits if each.response == findings.response]
     sections = [
         PageSection(
@@ -159,7 +160,7 @@ def _closing(results: Results, methods: Methods, files: Mapping[str, bytes]) -> 
     yield PageSection("methods", "Methods", [*methods.paragraphs, references])
     yield PageSection("terms", "Terms", [glossary(study.conventions)])
     for name in ["summary", "metrics", "notes", *["predictions"] * (len(study.data.responses) <= ALL_SHOWN)]:
-        write_csv(results.tables[name], text := io.StringIO())
+        write_csv(results.tables.by_name()[name], text := io.StringIO())
         files[f"{name}.csv"] = text.getvalue().encode()
     origin = {
         "Version": f"{results.version}, a digest of the data, the settings, the code and the libraries",

@@ -19,7 +19,8 @@ from calfold.base.wording import capital, labelled
 from calfold.config.study import WHOLE_PROCEDURE, Conventions
 from calfold.report.parts import ColumnFormats, PageTable, tabulate
 from calfold.report.verdict import RULES, describe_model
-from calfold.results.findings import Findings, Row, records, rmse_row
+from calfold.results.tables.records import Record, records
+from calfold.results.verdict.findings import Findings, rmse_row
 from calfold.results.wording import SOURCES, difference
 
 MOST_ROWS = 40
@@ -90,7 +91,7 @@ def summary(findings: Findings) -> PageTable:
 
 
 def metric_table(
-    caption: str, columns: Mapping[str, Mapping[str, Row]], conventions: Conventions
+    caption: str, columns: Mapping[str, Mapping[str, Record]], conventions: Conventions
 ) -> PageTable:
     """`columns` holds each source's rows of metrics.csv, by metric."""
     sources = [{**rows, "RMSE": rmse_row(rows)} for rows in columns.values()]
@@ -100,7 +101,7 @@ def metric_table(
         lines[0][0] = "Rows"
         lines.append(["Independent samples", *(f"{rows['bias']['n_units']:,}" for rows in sources)])
 
-    def cell(rows: Mapping[str, Row], metric: str) -> str:
+    def cell(rows: Mapping[str, Record], metric: str) -> str:
         if metric not in rows:
             return ""
         if metric in ("bias", "SEPc", "MAE") and pd.isna(rows[metric]["lower"]):
@@ -199,7 +200,7 @@ def comparisons(findings: Findings) -> PageTable:
     return tabulate("Paired comparisons", rows, columns, 3, [note])
 
 
-def _candidate(row: Row) -> str:
+def _candidate(row: Record) -> str:
     chain = row["preprocessing"] if row["preprocessing"] != "none" else ""
     return "; ".join(filter(None, [row["setting"], chain])) or "as declared"
 

@@ -7,7 +7,7 @@ import numpy as np
 from calfold.base.arrays import Floats
 from calfold.preprocessing.axis import Axis, axis_of
 from calfold.preprocessing.chain import apply_chain
-from calfold.results.findings import Findings
+from calfold.results.verdict.findings import Findings
 from calfold.results.wording import axis_label, falls
 
 _MOST_POINTS = 280  # of a line; a plot's width in pixels

@@ -9,8 +9,9 @@ from calfold.config.study import CRITERIA, WHOLE_PROCEDURE
 from calfold.methods.fitted import FittedRegressor
 from calfold.preprocessing.chain import describe_steps
 from calfold.report.parts import Answer
-from calfold.results.findings import Findings, records
-from calfold.results.margin import Margin, error_margin, level_ratios
+from calfold.results.tables.records import records
+from calfold.results.verdict.findings import Findings
+from calfold.results.verdict.margin import Margin, error_margin, level_ratios
 from calfold.results.wording import fitted_scale
 
 ERRORS = {

@@ -43,7 +43,7 @@ _CONTENTS = {
 
 
 def write_workbook(results: Results, path: Path) -> None:
-    tables = {name: table for name, table in results.tables.items() if len(table)}
+    tables = {name: table for name, table in results.tables.by_name().items() if len(table)}
     if "scorings" in tables:  # the samples' fingerprints mean nothing to a reader, and can outgrow a cell
         tables["scorings"] = tables["scorings"].drop(columns="samples")
     contents = pd.DataFrame(

@@ -9,8 +9,9 @@ from calfold.report.advice import explain
 from calfold.report.methods import describe_methods
 from calfold.report.parts import PageElement, PageTable
 from calfold.report.sections import render_report
-from calfold.results.findings import Row, all_findings, study_notes
 from calfold.results.results import Results
+from calfold.results.tables.records import Record
+from calfold.results.verdict.findings import all_findings, study_notes
 
 
 def write_report(results: Results, figures: list[Path], folder: Path) -> None:
@@ -59,6 +60,6 @@ def _in_text(part: PageElement) -> Iterator[str]:
         yield from ("", *(f"  {line}" for line in formats.aligned(part)))
 
 
-def _warnings(notes: list[Row]) -> Iterator[str]:
+def _warnings(notes: list[Record]) -> Iterator[str]:
     for each in explain(notes):
         yield from formats.wrapped(f"{each.text} {each.advice}", "  ! ")

@@ -5,8 +5,8 @@ import pandas as pd
 from calfold.calibration.info import ModelInfo, StatedError
 from calfold.methods.study import Study
 from calfold.metrics.table import RMSE_NAMES
-from calfold.results.choices import describe_candidate
 from calfold.results.outcome import ResponseOutcome
+from calfold.results.tables.choices import describe_candidate
 
 _FEWEST_SPECIMENS = 20  # of a prediction block whose RMSEP is steady enough to set control limits
 

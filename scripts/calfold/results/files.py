@@ -25,7 +25,7 @@ def write_csv(table: pd.DataFrame, target: Path | IO[str]) -> None:
 
 
 def write_tables(results: Results, folder: Path) -> None:
-    for name, table in results.tables.items():
+    for name, table in results.tables.by_name().items():
         if len(table) or name in _ALWAYS:
             write_csv(table, folder / f"{name}.csv")
     for (response, model), stored in results.models.items():

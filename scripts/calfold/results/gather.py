@@ -17,15 +17,17 @@ from calfold.designs.plan.models import is_planned
 from calfold.methods.study import Study
 from calfold.metrics.comparison import comparison_rows
 from calfold.metrics.table import describe_conventions, error_sign, metric_rows, metric_rows_by
-from calfold.results import blend, blocks, choices, concerns
 from calfold.results.about import describe_stored
-from calfold.results.columns import COLUMNS, COUNTS
 from calfold.results.optimisation import optimisation_tables
 from calfold.results.outcome import Outcome, ResponseOutcome
-from calfold.results.predictions import diagnostic_tables, prediction_tables
 from calfold.results.results import Results, Shown
 from calfold.results.scorings import Provenance, count_configurations, fingerprint
-from calfold.results.worst import worst_inputs
+from calfold.results.tables import blend, blocks, choices
+from calfold.results.tables.columns import COLUMNS, COUNTS
+from calfold.results.tables.predictions import diagnostic_tables, prediction_tables
+from calfold.results.tables.result_tables import ResultTables
+from calfold.results.verdict import concerns
+from calfold.results.verdict.worst import worst_inputs
 from calfold.service.model import StoredModel
 from calfold.split.block import Split
 from calfold.validate.binding import model_inputs
@@ -51,12 +53,12 @@ class _Tables:
     def note(self, notes: Iterable[Note], response: str = "", model: str = "") -> None:
         self.add("notes", map(asdict, notes), response=response, model=model)
 
-    def whole(self) -> dict[str, pd.DataFrame]:
+    def whole(self) -> ResultTables:
         tables = {}
         for name, columns in COLUMNS.items():
             table = pd.concat(self.parts[name] or [pd.DataFrame(columns=columns)], ignore_index=True)
             tables[name] = table.astype(dict.fromkeys(COUNTS.intersection(columns), "Int64")).infer_objects()
-        return tables
+        return ResultTables(**tables)
 
 
 def gather_results(

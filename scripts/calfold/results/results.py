@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass, field
 
-import pandas as pd
-
 from calfold.base.arrays import Floats
 from calfold.methods.study import Study
 from calfold.read.dataset import Predictors
+from calfold.results.tables.result_tables import ResultTables
 from calfold.service.model import StoredModel
 
 
@@ -25,7 +24,7 @@ class Results:
     version: str
     libraries: dict[str, str]
     predictors: Predictors
-    tables: dict[str, pd.DataFrame]  # by file name, without .csv; docs/results.md lists their columns
+    tables: ResultTables
     models: dict[tuple[str, str], StoredModel]  # by response and model
     shown: dict[str, Shown]  # by response
     worst: dict[str, dict[int, Floats]] = field(default_factory=dict)  # by response: spectra, by row

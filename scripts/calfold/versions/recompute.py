@@ -27,7 +27,7 @@ def largest_difference(version: Version, split: Split, results: Results) -> Diff
 
 def _table_differences(version: Version, split: Split, results: Results) -> Iterator[Difference]:
     """Compare each table whole. One that the version lacks must be empty."""
-    for name, table in results.tables.items():
+    for name, table in results.tables.by_name().items():
         if name in _FROM_HISTORY:
             continue
         text = io.StringIO()

@@ -2,24 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.results.outcome import Outcome, ResponseOutcome
+from calfold.results.tables.records import Record
 from calfold.validate.cross_validation import CrossValidation
 
-Row = dict[str, Any]
 
-
-def describe_candidate(chosen: CrossValidation, chain: int, setting: int) -> Row:
+def describe_candidate(chosen: CrossValidation, chain: int, setting: int) -> Record:
     tried = chosen.settings[setting]
     columns = {name: tried.values.get(name) for name in ("components", "penalty")}
     return {"preprocessing": chosen.chains[chain]} | columns | {"setting": tried.label}
 
 
-def candidate_rows(outcome: Outcome) -> Iterator[Row]:
+def candidate_rows(outcome: Outcome) -> Iterator[Record]:
     chosen = outcome.chosen
     for place in np.ndindex(len(chosen.chains), len(chosen.settings)):
         figures = {name: values[place] for name, values in chosen.figures.items()}
@@ -27,14 +25,14 @@ def candidate_rows(outcome: Outcome) -> Iterator[Row]:
         yield describe_candidate(chosen, *place) | figures | {"chosen": picked, "n": len(outcome.fit.fitted)}
 
 
-def rule_rows(outcome: Outcome, rule: str) -> Iterator[Row]:
+def rule_rows(outcome: Outcome, rule: str) -> Iterator[Record]:
     used = rule if rule in outcome.chosen.by_rule else "minimum"
     for name, choice in outcome.chosen.by_rule.items():
         picked = describe_candidate(outcome.chosen, choice.chain, choice.setting)
         yield {"rule": name, "used": name == used} | picked | {"RMSECV": choice.rmsecv}
 
 
-def stability_rows(response: ResponseOutcome) -> Iterator[Row]:
+def stability_rows(response: ResponseOutcome) -> Iterator[Record]:
     """How often each candidate was chosen in the outer folds."""
     picks = {
         model: [(model, choice.chain, choice.setting) for choice in outcome.double.choices]

@@ -8,7 +8,7 @@ from scipy.special import bdtrc
 
 from calfold.methods.transforms import TRANSFORMS
 from calfold.metrics.inference import ALPHA, conformal_half_width
-from calfold.results.findings import Findings
+from calfold.results.verdict.findings import Findings
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from calfold.base.arrays import Floats
-from calfold.results.findings import Findings
 from calfold.results.outcome import ResponseOutcome
 from calfold.results.results import Results
+from calfold.results.verdict.findings import Findings
 from calfold.validate.binding import model_inputs
 
 LIMITS = {"calibration": ("T2_calibration", "Q_calibration"), "prediction": ("T2_new", "Q")}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,16 +13,11 @@ from calfold.calibration.assessment import Calibration
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.methods.fitted import FittedBlend
 from calfold.results.results import Results
+from calfold.results.tables.records import Record, records
 from calfold.results.wording import SOURCES
 
-Row = dict[str, Any]
 
-
-def records(table: pd.DataFrame) -> list[Row]:
-    return cast(list[Row], table.to_dict("records"))
-
-
-def rmse_row(metrics: Mapping[str, Row]) -> Row:
+def rmse_row(metrics: Mapping[str, Record]) -> Record:
     """From one source's rows, by metric."""
     return next(metrics[name] for name in ("RMSEC", "RMSECV", "RMSEP") if name in metrics)
 
@@ -34,7 +29,7 @@ class Findings:
 
     def rows(self, table: str, **equal: Any) -> pd.DataFrame:
         if table not in self._own:
-            rows = self.results.tables[table]
+            rows = self.results.tables.by_name()[table]
             self._own[table] = rows[(rows["response"] == self.response).to_numpy(bool)]
         rows = self._own[table]
         wanted = np.ones(len(rows), dtype=bool)
@@ -55,13 +50,13 @@ class Findings:
         return self.results.study.data.responses[self.response].unit
 
     @cached_property
-    def summary(self) -> dict[str, Row]:
+    def summary(self) -> dict[str, Record]:
         return {row["model"]: row for row in records(self.rows("summary"))}
 
     @cached_property
-    def metrics(self) -> dict[tuple[str, str], dict[str, Row]]:
+    def metrics(self) -> dict[tuple[str, str], dict[str, Record]]:
         """By model and source, then by metric."""
-        found: dict[tuple[str, str], dict[str, Row]] = {}
+        found: dict[tuple[str, str], dict[str, Record]] = {}
         for row in records(self.rows("metrics")):
             found.setdefault((row["model"], row["source"]), {})[row["metric"]] = row
         return found
@@ -89,7 +84,7 @@ class Findings:
         """The calibration rows that figures show, as the model takes them."""
         return self.results.shown[self.response].inputs[self.model]
 
-    def rmse(self, model: str, source: str) -> Row | None:
+    def rmse(self, model: str, source: str) -> Record | None:
         row = rmse_row(self.metrics[model, source]) if (model, source) in self.metrics else None
         return row if row and pd.notna(row["value"]) else None
 
@@ -118,7 +113,7 @@ class Findings:
         return bool((self.rows("stability", model=WHOLE_PROCEDURE)["picked"] == self.winner).all())
 
     @cached_property
-    def headline(self) -> Row | None:
+    def headline(self) -> Record | None:
         if self.winner is None:
             return None
         source = self.sources(self.winner)[-1]
@@ -134,7 +129,7 @@ class Findings:
         n = self.metrics[model, source]["bias"]["n"]
         return f"{self.response}, {model}: {SOURCES[source]}, n = {n:,}"
 
-    def notes(self, worrying: bool) -> list[Row]:
+    def notes(self, worrying: bool) -> list[Record]:
         """The worries are the warnings about this response and its winner."""
         return [
             note
@@ -147,5 +142,5 @@ def all_findings(results: Results) -> list[Findings]:
     return [Findings(results, response) for response in results.study.data.responses]
 
 
-def study_notes(results: Results, worrying: bool) -> list[Row]:
-    return [n for n in records(results.tables["notes"]) if not n["response"] and n["warning"] == worrying]
+def study_notes(results: Results, worrying: bool) -> list[Record]:
+    return [n for n in records(results.tables.notes) if not n["response"] and n["warning"] == worrying]

@@ -11,7 +11,7 @@ from calfold.base.cells import as_text
 from calfold.base.names import name_key
 from calfold.methods.projection import principal_projection
 from calfold.results.outcome import ResponseOutcome
-from calfold.results.predictions import fold_labels
+from calfold.results.tables.predictions import fold_labels
 from calfold.split.block import Block, Roster, Split
 
 

@@ -1,0 +1,1 @@
+"""Building the result tables. Nothing here judges a model."""
