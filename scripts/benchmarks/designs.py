@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from calfold.api.calibrate import calibrate
-from calfold.designs.plan.layouts import Factor, Request
+from calfold.designs.plan.layouts import PlannedFactor, Request
 from calfold.designs.plan.sheet import plan_runs
 
 
 def main() -> None:
     names, rng = list("abcdef"), np.random.default_rng(0)
     X = plan_runs(
-        "central-composite", Request(tuple(Factor(name, "", -1, 1) for name in names)), None, 1
+        "central-composite", Request(tuple(PlannedFactor(name, "", -1, 1) for name in names)), None, 1
     ).settings
     Y = X @ rng.normal(size=(6, 4)) + X**2 @ rng.normal(size=(6, 4)) + 0.3 * rng.normal(size=(len(X), 4))
     goals = {"p": "maximum", "q": "minimum", "r": {"goal": "target", "target": 0}, "s": "maximum"}

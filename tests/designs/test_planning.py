@@ -7,7 +7,7 @@ import yaml
 
 from calfold.base.errors import InputError
 from calfold.designs.analyse.aliases import find_aliases
-from calfold.designs.plan.layouts import Factor, Request
+from calfold.designs.plan.layouts import PlannedFactor, Request
 from calfold.designs.plan.sheet import plan_runs
 from calfold.figures.design import drawings
 from calfold.results.verdict.findings import all_findings
@@ -57,7 +57,9 @@ def test_a_filled_sheet_recovers_the_response(cli, run_study, tmp_path, kind, op
 
 
 def plan(kind, count, **keys):
-    return plan_runs(kind, Request(tuple(Factor(str(i), "", -1, 1) for i in range(count)), **keys), 0, 1)
+    return plan_runs(
+        kind, Request(tuple(PlannedFactor(str(i), "", -1, 1) for i in range(count)), **keys), 0, 1
+    )
 
 
 @pytest.mark.parametrize(
@@ -96,7 +98,12 @@ def test_the_seed_sets_the_order_alone():
 
 
 def test_a_bounded_mixture_keeps_its_bounds_and_sum():
-    parts = (Factor("a", "", 40, 60), Factor("b", "", 10, 50), Factor("c", "", 10, 50), Factor("d", "", 3, 8))
+    parts = (
+        PlannedFactor("a", "", 40, 60),
+        PlannedFactor("b", "", 10, 50),
+        PlannedFactor("c", "", 10, 50),
+        PlannedFactor("d", "", 3, 8),
+    )
     blends = plan_runs("mixture", Request(parts), None, 1).settings
     np.testing.assert_allclose(blends.sum(axis=1), 100)
     assert (blends >= [40, 10, 10, 3]).all() and (blends <= [60, 50, 50, 8]).all()

@@ -17,7 +17,7 @@ from calfold.base.wording import count
 from calfold.commands.study_text import flow, goal_lines
 
 if TYPE_CHECKING:
-    from calfold.designs.plan.layouts import Factor
+    from calfold.designs.plan.layouts import PlannedFactor
 
 _TYPES = "factorial, fractional, plackett-burman, central-composite, box-behnken, mixture or latin-hypercube."
 
@@ -101,8 +101,8 @@ def _with_unit(text: str) -> tuple[str, str]:
     return name, unit
 
 
-def _factor(text: str) -> Factor:
-    from calfold.designs.plan.layouts import Factor
+def _factor(text: str) -> PlannedFactor:
+    from calfold.designs.plan.layouts import PlannedFactor
 
     head, _, values = text.partition("=")
     name, unit = _with_unit(head)
@@ -115,11 +115,11 @@ def _factor(text: str) -> Factor:
             raise InputError(
                 f'--factor "{shorten(text)}" needs a range, or two or more different levels. {advice}'
             )
-        return Factor(name, unit, levels=levels)
+        return PlannedFactor(name, unit, levels=levels)
     try:
         low, high = map(float, values.split(":"))
     except ValueError:
         low = high = math.nan
     if not -math.inf < low < high < math.inf:
         raise InputError(f'--factor "{shorten(text)}" has no range from low to high. {advice}')
-    return Factor(name, unit, low, high)
+    return PlannedFactor(name, unit, low, high)

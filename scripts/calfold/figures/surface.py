@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from calfold.base.arrays import Floats
 from calfold.base.rounding import decimals_for, number
 from calfold.base.wording import labelled, printable, series
-from calfold.designs.optimise.region import Response, over_settings
+from calfold.designs.optimise.region import FactorModel, over_settings
 from calfold.figures.plot import Plot, mark_samples, new_axes, padded
 from calfold.figures.style import BLUE, GREY, INK, ORANGE, SMALL
 from calfold.methods.design import Design
@@ -31,7 +31,7 @@ class View:
     """A response's winner, and the setting through which its surface is cut."""
 
     findings: Findings
-    response: Response
+    response: FactorModel
     runs: Floats
     setting: Floats  # NaN for a categorical factor that is averaged over
     point: str  # what the setting is, if it is worth a mark

@@ -13,12 +13,12 @@ from calfold.base.notes import Note
 from calfold.calibration.assessment import LEVELS
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.designs.analyse.concerns import design_concerns
+from calfold.designs.optimise.best_setting import WinningModel, find_best_setting
 from calfold.designs.plan.models import is_planned
 from calfold.methods.study import Study
 from calfold.metrics.comparison import comparison_rows
 from calfold.metrics.table import describe_conventions, error_sign, metric_rows, metric_rows_by
 from calfold.results.about import describe_stored
-from calfold.results.optimisation import optimisation_tables
 from calfold.results.outcome import Outcome, ResponseOutcome
 from calfold.results.results import Results, Shown
 from calfold.results.scorings import Provenance, count_configurations, fingerprint
@@ -83,10 +83,11 @@ def gather_results(
             about = describe_stored(study, response, name, metrics, provenance.version)
             models[response.name, name] = StoredModel(about, outcome.fit.calibration)
         shown[response.name] = _shown(response)
-    best, notes = optimisation_tables(study, split.calibration.predictors, responses, shown)
-    for name, rows in best.items():
-        tables.add(name, rows)
-    tables.note(notes)
+    winning = {response.name: _winning_model(response) for response in responses} if study.optimise else {}
+    best = find_best_setting(study, split.calibration.predictors, winning)
+    tables.add("optimisation", map(vars, best.rows))
+    tables.add("alternatives", map(vars, best.alternatives))
+    tables.note(best.notes)
     version, predictors = provenance.version, split.calibration.predictors
     results = Results(study, version, provenance.libraries, predictors, tables.whole(), models, shown)
     return replace(results, worst={each.name: worst_inputs(results, each) for each in responses})
@@ -225,3 +226,11 @@ def _shown(response: ResponseOutcome) -> Shown:
     fits = {name: outcome.fit for name, outcome in response.models.items()}
     inputs = {name: model_inputs(block, fit.calibration.predictors) for name, fit in fits.items()}
     return Shown(block.samples, inputs, block.references[response.name])
+
+
+def _winning_model(response: ResponseOutcome) -> WinningModel:
+    """Return the response's winner, or its first model if none won."""
+    name = response.winner.model or next(iter(response.models))
+    fit = response.models[name].fit
+    runs = model_inputs(response.calibration, fit.calibration.predictors)
+    return WinningModel(name, fit, runs, response.calibration.references[response.name])

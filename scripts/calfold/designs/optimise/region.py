@@ -17,14 +17,15 @@ from calfold.read.dataset import Predictors, level_codes
 
 
 @dataclass(frozen=True)
-class Response:
-    """A model over settings, which hold the study's factors. Any block is the first."""
+class FactorModel:
+    """One response's model, as a function of the study's factors. Any block is the first."""
 
     calibration: Calibration
     design: Design  # which gives the region
     codes: dict[int, Floats]  # by categorical factor: the model's code for each of the study's levels, or NaN
 
     def inputs(self, settings: Floats) -> Floats:
+        """Return settings (n, factors) as the model takes them."""
         X = np.zeros((len(settings), len(self.design.factors)))
         X[:, : settings.shape[1]] = settings
         for index, codes in self.codes.items():
@@ -32,96 +33,126 @@ class Response:
         return X
 
     def predict(self, settings: Floats) -> Floats:
-        model = self.calibration
-        return TRANSFORMS[model.transform].inverse(model.predict(self.inputs(settings)))
+        """Predict the response at each setting, in its original unit."""
+        z = self.calibration.predict(self.inputs(settings))
+        return TRANSFORMS[self.calibration.transform].inverse(z)
 
     def uses(self, index: int) -> bool:
+        """Tell whether a factor is in the model. A reduction may have dropped it."""
         design = self.calibration.design
         return design is None or any(index in term for term in design.terms)
 
 
-def over_settings(calibration: Calibration, runs: Floats, factors: Predictors) -> Response:
-    """A model without terms of its own has the region of a plane through its runs."""
-    design, own = calibration.design, calibration.predictors
+def over_settings(calibration: Calibration, runs: Floats, factors: Predictors) -> FactorModel:
+    """Make a model take the study's factors. One without terms has the region of a plane through its runs."""
+    own = calibration.predictors
+    design = calibration.design
     if design is None:
-        varies = [index for index, column in enumerate(runs.T) if np.ptp(column)]
-        if len(varies) < runs.shape[1]:
-            constant = next(name for index, name in enumerate(own.names) if index not in varies)
-            raise InputError(f"optimise: {constant} never varies. Remove it from data.predictors.")
+        for name, values in zip(own.names, runs.T, strict=True):
+            if not np.ptp(values):
+                raise InputError(f"optimise: {name} never varies. Remove it from data.predictors.")
         design = Surface(method="surface", degree=1).design(own, runs).with_region(runs)
-    names = factors.names
-    codes = {names.index(name): level_codes(each, own.levels[name]) for name, each in factors.levels.items()}
-    return Response(calibration, design, codes)
+    codes = {
+        factors.names.index(name): level_codes(levels, own.levels[name])
+        for name, levels in factors.levels.items()
+    }
+    return FactorModel(calibration, design, codes)
 
 
 @dataclass(frozen=True)
 class Region:
-    responses: Sequence[Response]
+    """The settings that are within the user's limits, and within every response's design."""
+
+    responses: Sequence[FactorModel]
     low: Floats
     high: Floats
     levels: dict[int, list[int]]  # those allowed, by categorical factor
     mixture: Mixture | None
 
+    def predict(self, settings: Floats) -> Floats:
+        """Predict every response: (settings, responses)."""
+        return np.column_stack([response.predict(settings) for response in self.responses])
+
     def reach(self, settings: Floats) -> Floats:
-        """(settings, responses), which is at most 1 within the region."""
+        """Measure how far out each setting lies in each design: (settings, responses), at most 1 within."""
         return np.column_stack([each.design.reach(each.inputs(settings)) for each in self.responses])
 
     def holds(self, settings: Floats, rounding: float = 1e-7) -> Bools:
+        """Tell which settings lie in the region."""
         spare = rounding * np.maximum(self.high - self.low, np.abs(self.high))
         inside = ((settings >= self.low - spare) & (settings <= self.high + spare)).all(axis=1)
-        if mixture := self.mixture:
-            inside &= np.isclose(settings[:, list(mixture.parts)].sum(axis=1), mixture.total, rounding, 0)
+        if self.mixture:
+            sums = settings[:, list(self.mixture.parts)].sum(axis=1)
+            inside &= np.isclose(sums, self.mixture.total, rtol=rounding, atol=0)
         return np.asarray(inside & (self.reach(settings) <= 1 + rounding).all(axis=1))
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
-        """Within the ranges, and from the centre outwards, since a box of many factors is mostly corners."""
-        shares = 0.5 + rng.uniform(-0.5, 0.5, (count, len(self.low))) * rng.uniform(0, 2, (count, 1))
+        """Draw settings within the ranges, from the centre outwards, since a box is mostly corners."""
+        directions = rng.uniform(-0.5, 0.5, (count, len(self.low)))
+        shares = 0.5 + directions * rng.uniform(0, 2, (count, 1))
         settings = self.low + shares.clip(0, 1) * (self.high - self.low)
         for index, allowed in self.levels.items():
             settings[:, index] = rng.choice(allowed, count)
-        if mixture := self.mixture:
-            parts = list(mixture.parts)
+        if self.mixture:  # each part takes up what the sum lacks in proportion to its room
+            parts = list(self.mixture.parts)
             amounts = settings[:, parts]
-            lack = mixture.total - amounts.sum(axis=1, keepdims=True)
+            lack = self.mixture.total - amounts.sum(axis=1, keepdims=True)
             room = np.where(lack > 0, self.high[parts] - amounts, amounts - self.low[parts])
             settings[:, parts] += lack * room / np.maximum(room.sum(axis=1, keepdims=True), 1e-300)
         return settings
 
 
 def find_region(
-    responses: Sequence[Response], factors: Predictors, limits: Mapping[str, Sequence[float | str]]
+    responses: Sequence[FactorModel], factors: Predictors, limits: Mapping[str, Sequence[float | str]]
 ) -> Region:
-    """The responses' common region, cut to the limits. A factor that no model uses is held."""
-    count = len(factors.names)
-    ranges = np.array([[(each.low, each.high) for each in one.design.factors[:count]] for one in responses])
-    low, high = ranges[:, :, 0].max(axis=0), ranges[:, :, 1].min(axis=0)
-    levels = {
-        index: np.flatnonzero(np.isfinite(sum(each.codes[index] for each in responses))).tolist()
-        for index in responses[0].codes
-    }
-    for name, limit in limits.items():
-        index = factors.names.index(name := find_name(name, factors.names, "optimise.limits"))
+    """Find the responses' common region, cut to the limits. A factor that no model uses is held."""
+    indices = range(len(factors.names))
+    designs = [response.design for response in responses]
+    low = np.array([max(design.factors[index].low for design in designs) for index in indices])
+    high = np.array([min(design.factors[index].high for design in designs) for index in indices])
+    levels = {}
+    for index in responses[0].codes:
+        known_to_all = np.isfinite([response.codes[index] for response in responses]).all(axis=0)
+        levels[index] = np.flatnonzero(known_to_all).tolist()
+
+    for given_name, limit in limits.items():
+        name = find_name(given_name, factors.names, "optimise.limits")
+        index = factors.names.index(name)
         if index in levels:
             known = {label_key(factors.levels[name][code]): code for code in levels[index]}
-            wanted = (label_key(each if isinstance(each, str) else f"{each:.15g}") for each in limit)
-            levels[index] = [known[find_name(each, known, f"optimise.limits.{name}")] for each in wanted]
-            continue
-        ends = [each for each in limit if not isinstance(each, str)]
-        if len(ends) < len(limit) or len(ends) > 2 or ends != sorted(ends):
-            raise InputError(f"optimise.limits.{name}: give one number, or [low, high].")
-        if ends[0] > high[index] or ends[-1] < low[index]:
-            raise InputError(
-                f"optimise.limits.{name}: the runs go from {low[index]:g} to {high[index]:g}, "
-                "and these limits leave none of that. Widen them, or add runs."
-            )
-        low[index], high[index] = max(low[index], ends[0]), min(high[index], ends[-1])
-    mixture = next((each.design.mixture for each in responses if each.design.mixture), None)
-    for index in range(count):
-        used = any(each.uses(index) for each in responses) or (mixture and index in mixture.parts)
+            levels[index] = _limit_levels(name, known, limit)
+        else:
+            low[index], high[index] = _limit_range(name, low[index], high[index], limit)
+
+    mixture = next((design.mixture for design in designs if design.mixture), None)
+    for index in indices:
+        is_part = mixture is not None and index in mixture.parts
+        used = is_part or any(response.uses(index) for response in responses)
         if index in levels:
-            levels[index] = levels[index][: None if used else 1]
-            low[index], high[index] = min(levels[index]), max(levels[index])
+            if not used:
+                levels[index] = levels[index][:1]
+            low[index] = min(levels[index])
+            high[index] = max(levels[index])
         elif not used:
-            factor = responses[0].design.factors[index]
+            factor = designs[0].factors[index]
             low[index] = high[index] = np.clip((factor.low + factor.high) / 2, low[index], high[index])
     return Region(responses, low, high, levels, mixture)
+
+
+def _limit_levels(name: str, known: Mapping[str, int], limit: Sequence[float | str]) -> list[int]:
+    """Return the codes of the levels that a limit allows."""
+    labels = [level if isinstance(level, str) else f"{level:.15g}" for level in limit]
+    return [known[find_name(label_key(label), known, f"optimise.limits.{name}")] for label in labels]
+
+
+def _limit_range(name: str, low: float, high: float, limit: Sequence[float | str]) -> tuple[float, float]:
+    """Cut a factor's range to a limit, which is one value or [low, high]."""
+    ends = [end for end in limit if not isinstance(end, str)]
+    if len(ends) < len(limit) or len(ends) > 2 or ends != sorted(ends):
+        raise InputError(f"optimise.limits.{name}: give one number, or [low, high].")
+    if ends[0] > high or ends[-1] < low:
+        raise InputError(
+            f"optimise.limits.{name}: the runs go from {low:g} to {high:g}, "
+            "and these limits leave none of that. Widen them, or add runs."
+        )
+    return max(low, ends[0]), min(high, ends[-1])

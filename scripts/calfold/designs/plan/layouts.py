@@ -18,7 +18,7 @@ _TRIES = 100  # at the contrasts for blocks
 
 
 @dataclass(frozen=True)
-class Factor:
+class PlannedFactor:
     name: str
     unit: str = ""
     low: float = 0
@@ -28,7 +28,7 @@ class Factor:
 
 @dataclass(frozen=True)
 class Request:
-    factors: tuple[Factor, ...]
+    factors: tuple[PlannedFactor, ...]
     runs: int | None = None  # without centre points and replicates
     levels: int | None = None
     alpha: str | None = None
