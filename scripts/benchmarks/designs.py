@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from calfold.api.calibrate import calibrate
-from calfold.designs.plan.layouts import PlannedFactor, Request
+from calfold.designs.plan.request import PlannedFactor, Request
 from calfold.designs.plan.sheet import plan_runs
 
 

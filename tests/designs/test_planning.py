@@ -7,7 +7,7 @@ import yaml
 
 from calfold.base.errors import InputError
 from calfold.designs.analyse.aliases import find_aliases
-from calfold.designs.plan.layouts import PlannedFactor, Request
+from calfold.designs.plan.request import PlannedFactor, Request
 from calfold.designs.plan.sheet import plan_runs
 from calfold.figures.design import drawings
 from calfold.results.verdict.findings import all_findings

@@ -17,7 +17,7 @@ from calfold.base.wording import count
 from calfold.commands.study_text import flow, goal_lines
 
 if TYPE_CHECKING:
-    from calfold.designs.plan.layouts import PlannedFactor
+    from calfold.designs.plan.request import PlannedFactor
 
 _TYPES = "factorial, fractional, plackett-burman, central-composite, box-behnken, mixture or latin-hypercube."
 
@@ -53,8 +53,9 @@ def design(
     seed: Annotated[int, _option("For the order of the runs.", 0)] = 0,
 ) -> None:
     """Plan an experiment: write a run sheet in random order, and the study that analyses it."""
-    from calfold.designs.plan.layouts import Request
-    from calfold.designs.plan.sheet import BLOCK, FILE, RUN, estimable, plan_runs, study_for
+    from calfold.designs.plan.request import Request
+    from calfold.designs.plan.sheet import BLOCK, FILE, RUN, plan_runs
+    from calfold.designs.plan.study import estimable, study_for
 
     factors, measured = tuple(map(_factor, factor)), list(map(_with_unit, response))
     names = [RUN, BLOCK, *(each.name for each in factors), *(name for name, _ in measured)]
@@ -102,7 +103,7 @@ def _with_unit(text: str) -> tuple[str, str]:
 
 
 def _factor(text: str) -> PlannedFactor:
-    from calfold.designs.plan.layouts import PlannedFactor
+    from calfold.designs.plan.request import PlannedFactor
 
     head, _, values = text.partition("=")
     name, unit = _with_unit(head)

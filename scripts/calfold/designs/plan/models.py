@@ -16,16 +16,69 @@ from calfold.split.block import Block
 _FEWEST_TO_REDUCE = 6  # runs
 _MOST_CROSSED = 15  # factors; with more, no products are tried
 
+NamedModel = tuple[str, dict[str, Any]]  # as under `models` in a study file
+
 
 def is_planned(runs: Block) -> bool:
-    """Several factors, each at a few levels that come back."""
-    if runs.predictors.kind != "named" or len(levels := _count_levels(runs)) < 2 or min(levels.values()) < 2:
+    """Tell whether runs look like a design: a mixture, or several factors at a few levels that come back."""
+    if runs.predictors.kind != "named":
         return False
-    few = len(runs.X) <= 100
-    if few and len(levels) <= _MOST_CROSSED and _linear(runs).mixture:
+    levels = _count_levels(runs)
+    if len(levels) < 2 or min(levels.values()) < 2:
+        return False
+    few_runs = len(runs.X) <= 100
+    if few_runs and len(levels) <= _MOST_CROSSED and _linear(runs).mixture:
         return True
-    numeric = [levels[name] for name in levels if name not in runs.predictors.levels]
-    return max(numeric, default=2) <= min(7 if few else 5, 0.6 * len(runs.X))
+    numeric_levels = [levels[name] for name in levels if name not in runs.predictors.levels]
+    most_levels = min(7 if few_runs else 5, 0.6 * len(runs.X))
+    return max(numeric_levels, default=2) <= most_levels
+
+
+def design_models(runs: Block, block: str | None) -> Iterator[NamedModel]:
+    """Yield the models to try for a design, from the fullest down. The first that the runs bear is used."""
+    names = runs.predictors.names
+    design = _linear(runs)
+    surface: dict[str, Any] = {"method": "surface"}
+    if block:
+        surface["block"] = block
+    if design.mixture:
+        parts = [names[index] for index in design.mixture.parts]
+        surface["mixture"] = True if len(parts) == len(names) else parts
+    linear = surface | {"degree": 1}
+    interactions = linear | {"interactions": True}
+    crossed = len(names) <= _MOST_CROSSED
+    numeric = [name for name in names if name not in runs.predictors.levels]
+    levels = _count_levels(runs)
+    curved = [name for name in numeric if levels[name] > 2]
+
+    signs = two_level_signs(design, runs.X)
+    if signs is not None:
+        if _is_replicated_factorial(signs) and runs.groups is None:
+            return  # no run that is left out is an extrapolation, so cross-validation can compare models
+        # Without replicates, only the small effects can say what the noise is.
+        has_replicates = identical_rows(runs.X).max() + 1 < len(runs.X)
+        if has_replicates or runs.groups is not None:
+            yield "interactions", interactions
+        if runs.groups is None and len(runs.X) >= _FEWEST_TO_REDUCE:
+            yield "screening", (interactions if crossed else linear) | {"reduce": True}
+    elif crossed and design.mixture:
+        yield "quadratic", surface | {"degree": 2}
+        yield "interactions", interactions
+    elif crossed and curved:
+        quadratic = surface | {"degree": 2}
+        coding = _cube_coding(names, runs.X) if len(curved) == len(names) else {}
+        if coding:
+            quadratic["coding"] = coding
+        if curved == numeric:
+            yield "quadratic", quadratic
+        else:  # a factor at two levels can have no square
+            pairs = ["*".join(pair) for pair in itertools.combinations(names, 2)]
+            squares = [f"{name}^2" for name in curved]
+            yield "quadratic", surface | {"terms": [*names, *pairs, *squares]}
+        yield "screening", quadratic | {"reduce": True}
+    elif crossed:
+        yield "interactions", interactions
+    yield "linear", linear
 
 
 def _linear(runs: Block) -> Design:
@@ -36,47 +89,23 @@ def _count_levels(runs: Block) -> dict[str, int]:
     return {name: len(np.unique(x)) for name, x in zip(runs.predictors.names, runs.X.T, strict=True)}
 
 
-def design_models(runs: Block, block: str | None) -> Iterator[tuple[str, dict[str, Any]]]:
-    predictors, X, design, levels = runs.predictors, runs.X, _linear(runs), _count_levels(runs)
-    surface: dict[str, Any] = {"method": "surface"} | ({"block": block} if block else {})
-    crossed = len(predictors.names) <= _MOST_CROSSED
-    linear, products = {"degree": 1}, {"degree": 1, "interactions": True}
-    if design.mixture:
-        parts = [predictors.names[index] for index in design.mixture.parts]
-        surface["mixture"] = len(parts) == len(predictors.names) or parts
-    amounts = [name for name in levels if name not in predictors.levels]
-    curved = [name for name in amounts if levels[name] > 2 or name in (parts if design.mixture else ())]
-    if (signs := two_level_signs(design, X)) is not None:
-        repeats = np.bincount(identical_rows(signs[(signs != 0).all(axis=1)]))
-        full = len(levels) <= 8 and len(repeats) == 2 ** len(levels)
-        if full and repeats.min() > 1 and runs.groups is None:
-            return  # no run that is left out is an extrapolation, so cross-validation can compare models
-        # Without replicates, only the small effects can say what the noise is.
-        if identical_rows(X).max() + 1 < len(X) or runs.groups is not None:
-            yield "interactions", surface | products
-        if runs.groups is None and len(X) >= _FEWEST_TO_REDUCE:
-            yield "screening", surface | (products if crossed else linear) | {"reduce": True}
-    elif crossed and curved and not design.mixture:
-        coding = _cube(predictors.names, X) if curved == list(levels) else {}
-        quadratic = surface | {"degree": 2} | ({"coding": coding} if coding else {})
-        pairs = map("*".join, itertools.combinations(levels, 2))
-        terms = {"terms": [*levels, *pairs, *(f"{name}^2" for name in curved)]}
-        yield "quadratic", quadratic if curved == amounts else surface | terms
-        yield "screening", quadratic | {"reduce": True}
-    elif crossed:
-        yield from [("quadratic", surface | {"degree": 2})] * bool(curved)
-        yield "interactions", surface | products
-    yield "linear", surface | linear
+def _is_replicated_factorial(signs: Floats) -> bool:
+    """Tell whether every corner of the cube, of up to eight factors, was run more than once."""
+    k = signs.shape[1]
+    repeats = np.bincount(identical_rows(signs[(signs != 0).all(axis=1)]))
+    return bool(k <= 8 and len(repeats) == 2**k and repeats.min() > 1)
 
 
-def _cube(names: tuple[str, ...], X: Floats) -> dict[str, dict[str, float]]:
-    """A central composite design's coding, which puts its cube at ±1 and its axial runs beyond."""
+def _cube_coding(names: tuple[str, ...], X: Floats) -> dict[str, dict[str, float]]:
+    """Code a central composite design with its cube at ±1, if its axial runs lie beyond. Else code none."""
     halves = np.ptp(X, axis=0) / 2
-    off = np.abs(X - X.min(axis=0) - halves) > 0.1 * halves
-    cube = X[off.all(axis=1)]
-    if len(cube) < 4 or not np.isin(off.sum(axis=1), (0, 1, len(names))).all():
+    off_centre = np.abs(X - X.min(axis=0) - halves) > 0.1 * halves
+    cube = X[off_centre.all(axis=1)]
+    # Each run must be a centre point, an axial run or a corner.
+    if len(cube) < 4 or not np.isin(off_centre.sum(axis=1), (0, 1, len(names))).all():
         return {}
-    low, high = cube.min(axis=0), cube.max(axis=0)
+    low = cube.min(axis=0)
+    high = cube.max(axis=0)
     if not (high > low).all() or np.allclose(high - low, 2 * halves):
         return {}
     return {

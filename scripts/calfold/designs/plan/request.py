@@ -1,0 +1,49 @@
+"""What an experimenter asks of a design."""
+
+from dataclasses import dataclass
+
+from calfold.base.errors import InputError
+from calfold.base.wording import series
+
+
+@dataclass(frozen=True)
+class PlannedFactor:
+    """A factor to vary: over a range, or among levels."""
+
+    name: str
+    unit: str = ""
+    low: float = 0
+    high: float = 1
+    levels: tuple[str, ...] = ()  # of a categorical factor
+
+
+@dataclass(frozen=True)
+class Request:
+    """The factors, and the options of `calfold design`."""
+
+    factors: tuple[PlannedFactor, ...]
+    runs: int | None = None  # without centre points and replicates
+    levels: int | None = None
+    alpha: str | None = None
+    total: float | None = None
+    blocks: int = 1
+    seed: int = 0
+
+    @property
+    def mixture_total(self) -> float:
+        """What a mixture's parts add up to. By default it is 1 for shares, and else 100."""
+        if self.total:
+            return self.total
+        return 1 if max(factor.high for factor in self.factors) <= 1 else 100
+
+
+def check_possible(asked: int, possible: list[int], what: str, option: str) -> None:
+    """Refuse an option's value that a design cannot have, and name the nearest that it can."""
+    if asked in possible:
+        return
+    nearest = min(possible, key=lambda value: (abs(value - asked), -value))
+    words = list(map(str, possible))
+    options = series(words, "or") if len(words) < 9 else f"{words[0]}, {words[1]} … {words[-1]}"
+    raise InputError(
+        f"{what} cannot have {asked} {option}, only {options}. The nearest is --{option} {nearest}."
+    )
