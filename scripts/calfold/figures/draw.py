@@ -20,7 +20,8 @@ from calfold.figures import (
     spectra,
 )
 from calfold.figures import predictions as errors
-from calfold.figures.gallery import ALL_DRAWN, exhibit, store_exhibits
+from calfold.figures.export import exhibit
+from calfold.figures.gallery import ALL_DRAWN, store_exhibits
 from calfold.figures.plot import CROWDED, Plot
 from calfold.results.results import Results
 from calfold.results.verdict.findings import Findings, all_findings

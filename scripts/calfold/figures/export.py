@@ -15,39 +15,47 @@ from PIL import Image
 
 from calfold.base.arrays import Floats
 from calfold.base.wording import printable
-from calfold.figures.gallery import Pointer
+from calfold.figures.gallery import Exhibit, Pointer
 from calfold.figures.layout import fix_ticks, lay_out
 from calfold.figures.plot import CROWDED, DPI, Plot
 from calfold.figures.style import settings
 from calfold.results.files import write_csv
 
+_SCREEN_DPI = 200
+_SPOT = 3  # points: in a crowd, the samples within a square of this side share a pointer
+
 
 @contextmanager
 def laid_out(draw: Callable[[], Plot], salt: str, headed: bool = False) -> Iterator[tuple[Plot, Figure]]:
-    """The salt makes an SVG's ids repeatable, and unlike those of the others on the report's page."""
-    with (
-        matplotlib.style.context(["default", settings() | {"svg.hashsalt": salt}]),
-        warnings.catch_warnings(),
-    ):
+    """Draw a plot and lay it out, in calfold's style, which lasts as long as the context.
+
+    The salt makes an SVG's ids repeatable, and unlike those of the others on the report's page.
+    """
+    style = settings() | {"svg.hashsalt": salt}
+    with matplotlib.style.context(["default", style]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the SVG has the character all the same
         plot = draw()
         yield plot, lay_out(plot, headed)
 
 
 def as_png(draw: Callable[[], Plot]) -> bytes:
+    """Return a plot, with its heading, as an image for a notebook."""
+    image = io.BytesIO()
     with laid_out(draw, "", headed=True) as (_, figure):
-        figure.savefig(image := io.BytesIO(), format="png", dpi=200)
+        figure.savefig(image, format="png", dpi=_SCREEN_DPI)
     return image.getvalue()
 
 
 def export(draw: Callable[[], Plot], folder: Path, name: str) -> tuple[Plot, list[Pointer]]:
+    """Write a figure's five files. Return the plot, and where each sample lies in it."""
     folder.mkdir(parents=True, exist_ok=True)
     with laid_out(draw, f"{folder.name}/{name}") as (plot, figure):
         fix_ticks(figure)
-        figure.savefig(
-            folder / f"{name}.svg", dpi=200, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
-        )
-        figure.savefig(folder / f"{name}.pdf", dpi=DPI, metadata=dict.fromkeys(["CreationDate", "Creator"]))
+        # Without its metadata, a file is the same whenever it is drawn.
+        svg_metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
+        pdf_metadata = dict.fromkeys(["CreationDate", "Creator"])
+        figure.savefig(folder / f"{name}.svg", dpi=_SCREEN_DPI, metadata=svg_metadata)
+        figure.savefig(folder / f"{name}.pdf", dpi=DPI, metadata=pdf_metadata)
         assert isinstance(figure.canvas, FigureCanvasAgg)
         figure.canvas.draw()
         image = Image.fromarray(np.asarray(figure.canvas.buffer_rgba())).convert("RGB")
@@ -58,23 +66,30 @@ def export(draw: Callable[[], Plot], folder: Path, name: str) -> tuple[Plot, lis
     return plot, _pointers(plot)
 
 
-def frame(plot: Plot) -> dict[str, object]:
-    """The limits of a plot of spectra, and where they lie."""
+def exhibit(draw: Callable[[], Plot], folder: Path, name: str) -> Exhibit:
+    """Write a figure's files, and describe it for a page."""
+    plot, pointers = export(draw, folder, name)
+    return Exhibit(folder / name, plot.title, list(plot.heading), plot.caption, pointers, _frame(plot))
+
+
+def _frame(plot: Plot) -> dict[str, object]:
+    """Return the limits of a plot of spectra and where they lie, for the page's script."""
     if not plot.view:
         return {}
-    x, y = plot.axes.get_xlim(), plot.axes.get_ylim()
+    x = plot.axes.get_xlim()
+    y = plot.axes.get_ylim()
     corners = _places(plot, np.column_stack([x, y]))
     return {"view": plot.view, "x": x, "y": y, "across": corners[:, 0].tolist(), "up": corners[:, 1].tolist()}
 
 
 def _places(plot: Plot, values: Floats) -> Floats:
-    """In points from the top left corner."""
+    """Convert (n, 2) data values to points from the figure's top left corner."""
     x, y = plot.axes.transData.transform(values).T
     return np.column_stack([x, plot.axes.figure.bbox.height - y]) * 72 / DPI
 
 
 def _pointers(plot: Plot) -> list[Pointer]:
-    """In a crowd, samples at one spot share a pointer, which bounds the page's size."""
+    """Locate each sample. In a crowd, those at one spot share a pointer, which bounds the page's size."""
     if plot.samples is None:
         return []
     rows = plot.data.dropna(subset=list(plot.samples))
@@ -82,7 +97,7 @@ def _pointers(plot: Plot) -> list[Pointer]:
     keys = rows["row" if "row" in rows else "sample"].to_numpy()
     kept = np.isfinite(places.sum(axis=1))
     if len(rows) > CROWDED:
-        alone = ~pd.DataFrame(np.round(places / 3)).duplicated().to_numpy()
-        kept &= alone | pd.Index(keys).isin(plot.followed)
+        first_at_spot = ~pd.DataFrame(np.round(places / _SPOT)).duplicated().to_numpy()
+        kept &= first_at_spot | pd.Index(keys).isin(plot.followed)
     marks = zip(places[kept].round(1).tolist(), rows["sample"].to_numpy()[kept], keys[kept], strict=True)
     return [(x, y, printable(sample), str(key)) for (x, y), sample, key in marks]

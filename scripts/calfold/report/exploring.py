@@ -5,7 +5,7 @@ from pathlib import Path
 
 from calfold.base.wording import capital, count
 from calfold.figures.exploring import distances, loadings, raw_spectra, scores
-from calfold.figures.gallery import exhibit
+from calfold.figures.export import exhibit
 from calfold.report.page import render_page
 from calfold.report.parts import Answer, Bullets, Figures, PageSection, PageTable, Worry
 from calfold.results.files import write_csv

@@ -62,7 +62,7 @@ def worries(found: Monitoring) -> list[Worry]:
 
 
 def write_monitoring(found: Monitoring, folder: Path) -> None:
-    from calfold.figures.gallery import exhibit
+    from calfold.figures.export import exhibit
     from calfold.figures.monitoring import distance_chart, error_chart
 
     about, table, unit = found.about, found.table, found.about["unit"]
