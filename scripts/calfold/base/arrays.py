@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class _FromList:
+    """Tells pydantic to turn a list into an array of this type."""
+
     dtype: type
 
     def __get_pydantic_core_schema__(self, *_: Any) -> Any:

@@ -6,4 +6,7 @@ _FORMULA = re.compile(r"(?![+-]\d+([.,]\d*)?\Z)(\s*[=+\-@]|[\t\r])")  # a plain 
 
 
 def as_text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    """Put an apostrophe before text that a spreadsheet would run as a formula. Leave other cells alone."""
+    if isinstance(cell, str) and _FORMULA.match(cell):
+        return f"'{cell}"
+    return cell

@@ -10,12 +10,14 @@ from calfold.base.errors import InputError
 
 FORMAT_VERSION = 2
 
+# A file name on every system: short, ASCII, and none of the device names that Windows reserves.
 _SAFE = re.compile(
     r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w .+-]{0,58}[\w+-])?", re.IGNORECASE | re.ASCII
 )
 
 
 def check_format(found: int, path: Path) -> None:
+    """Raise an InputError unless this calfold can read the format `found` in the file at `path`."""
     if found not in range(1, FORMAT_VERSION + 1):
         raise InputError(
             f"{path} has format {found}, and this calfold reads up to {FORMAT_VERSION}. Upgrade calfold."
@@ -23,14 +25,23 @@ def check_format(found: int, path: Path) -> None:
 
 
 def slugs(names: Iterable[str]) -> dict[str, str]:
-    """Each name as part of a path: itself, unless it is unsafe or differs from another in case alone."""
+    """Map each name to its form in a path.
+
+    That is the name itself, unless it is unsafe or differs from another in case alone.
+    """
     names = list(names)
     spellings = Counter(name.casefold() for name in names)
-
-    def slug(name: str) -> str:
+    slug_of = {}
+    for name in names:
         if _SAFE.fullmatch(name) and spellings[name.casefold()] == 1:
-            return name
-        letters = "-".join(re.findall(r"[A-Za-z0-9]+", name))[:40] or "name"
-        return f"{letters}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+            slug_of[name] = name
+        else:
+            slug_of[name] = _hashed_slug(name)
+    return slug_of
 
-    return {name: slug(name) for name in names}
+
+def _hashed_slug(name: str) -> str:
+    """Return the name's letters and digits, with a hash that keeps different names apart."""
+    letters = "-".join(re.findall(r"[A-Za-z0-9]+", name))[:40] or "name"
+    digest = hashlib.sha256(name.encode()).hexdigest()
+    return f"{letters}-{digest[:8]}"

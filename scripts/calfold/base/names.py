@@ -15,55 +15,73 @@ _NUMBERING = str.maketrans("", "", "0123456789.,+-_ ")
 
 
 def name_key(name: str) -> str:
-    """The name without its case, padding or way of storing accents."""
+    """Return the name as it is compared: without its case, padding or way of storing accents."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def is_id_name(name: str) -> bool:
+    """Tell whether a header is a usual one for sample IDs, such as "Sample no."."""
     return any(pattern.fullmatch(name_key(name)) for pattern in ID_NAMES)
 
 
 def label_key(label: str) -> str:
-    """A label as it is compared: Test is test, and 1.0 is 1."""
-    whole, point, zeros = label.replace(",", ".").partition(".")
-    return name_key(whole if point and whole.lstrip("-").isdigit() and not zeros.strip("0") else label)
+    """Return a label as it is compared: Test is test, and 1.0 is 1."""
+    whole, point, decimals = label.replace(",", ".").partition(".")
+    if point and whole.lstrip("-").isdigit() and not decimals.strip("0"):
+        return name_key(whole)
+    return name_key(label)
 
 
 def label_pattern(label: str) -> str:
-    """What is left of a label without its numbering: M001 and M12-3 are alike, and unlike Mean."""
-    return label and "#" + label.translate(_NUMBERING)
+    """Return a label without its numbering, so that M001 and M12-3 are alike, and unlike Mean."""
+    if not label:
+        return ""
+    return "#" + label.translate(_NUMBERING)  # the sign keeps a bare number apart from an empty label
 
 
 def shorten(text: str, width: int = 60) -> str:
-    """The text on one short line, fit for a message."""
+    """Put the text on one short line, fit for a message."""
     line = "".join(character if character.isprintable() else " " for character in text[:width])
-    return line + "…" * (len(text) > width)
+    if len(text) > width:
+        line += "…"
+    return line
 
 
 def list_names(names: Sequence[str], most: int = 8) -> str:
+    """List the first `most` names for a message, and count the rest."""
     shown = ", ".join(shorten(name) for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+    if len(names) <= most:
+        return shown
+    return f"{shown} and {len(names) - most:,} more"
 
 
 def suggest_name(name: str, names: Iterable[str]) -> str:
-    """A sentence that offers the nearest name, or else lists them."""
+    """Return a sentence that offers the nearest of `names`, or else lists them."""
     by_key = {name_key(other): other for other in names if other}
+    if not by_key:
+        return "There is none to choose."
     key = name_key(name)
-    nearest = difflib.get_close_matches(key, by_key, n=1) or [k for k in by_key if key and k.startswith(key)]
+    nearest = difflib.get_close_matches(key, by_key, n=1)
+    if key and not nearest:
+        nearest = [other for other in by_key if other.startswith(key)]
     if nearest:
         return f'Did you mean "{shorten(by_key[nearest[0]])}"?'
-    return f"Choose from: {list_names(list(by_key.values()), 14)}." if by_key else "There is none to choose."
+    return f"Choose from: {list_names(list(by_key.values()), 14)}."
 
 
 def matching_names(name: str, names: Sequence[str]) -> list[int]:
-    """Where the name stands. An exact spelling wins, so that CO and Co can both be named."""
+    """Return the indices of the name in `names`. An exact spelling wins, so CO and Co can both be named."""
     key = name_key(name)
     matches = [index for index, other in enumerate(names) if name_key(other) == key]
-    return [index for index in matches if names[index].strip() == name.strip()] or matches
+    exact = [index for index in matches if names[index].strip() == name.strip()]
+    return exact or matches
 
 
 def find_name(name: str, names: Iterable[str], what: str) -> str:
-    """The file's spelling of a name. `what` opens the message, as in "data.group"."""
+    """Return the file's spelling of a name, or raise an InputError unless it stands there just once.
+
+    `what` opens the message, as in "data.group".
+    """
     names = list(names)
     matches = matching_names(name, names)
     if not matches:

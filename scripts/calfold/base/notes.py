@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Note:
+    """A remark or a warning for the user, filed under a topic."""
+
     topic: str
     text: str
     warning: bool = False  # warnings reach the report's first screen

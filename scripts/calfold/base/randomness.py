@@ -6,5 +6,5 @@ import numpy as np
 
 
 def generator(seed: int, purpose: str, index: int = 0) -> np.random.Generator:
-    """A stream of its own for each purpose and index, so that the order of jobs cannot matter."""
+    """Return a separate random stream for each purpose and index, so that the order of jobs cannot matter."""
     return np.random.default_rng([seed, zlib.crc32(purpose.encode()), index])

@@ -9,29 +9,34 @@ from calfold.base.arrays import Floats, Ints
 
 
 def number_by_first_row(labels: Iterable[Hashable]) -> Ints:
-    """0 for the first label, 1 for the next new one, and so on."""
+    """Number the labels in order of appearance: 0 for the first, 1 for the next new one, and so on."""
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(label, len(numbers)) for label in labels], dtype=np.intp)
 
 
 def identical_rows(X: Floats) -> Ints:
-    """A label for each row of X, shared by equal rows."""
+    """Return a label for each row of X, shared by equal rows."""
     # Adding zero turns −0.0 into 0.0, which has other bytes.
     return number_by_first_row(hashlib.sha256((row + 0.0).tobytes()).digest() for row in X)
 
 
 def link_specimens(links: Sequence[Ints], rows: Ints) -> Ints:
-    """The specimen of each of `rows`: rows that share a label in any of `links` are joined, transitively."""
+    """Return the specimen of each of `rows`.
+
+    Rows that share a label in any of `links` are joined, and so are rows that are joined to the same row.
+    """
     pairs: list[tuple[int, int]] = []
     for labels in links:
         _, first, label = np.unique(labels[rows], return_index=True, return_inverse=True)
-        later = np.flatnonzero(first[label] != np.arange(len(rows)))
-        pairs += zip(later.tolist(), first[label[later]].tolist(), strict=True)
+        first_alike = first[label]  # for each row, the first that has its label
+        later = np.flatnonzero(first_alike != np.arange(len(rows)))
+        pairs += zip(later.tolist(), first_alike[later].tolist(), strict=True)
     return join_pairs(len(rows), pairs)
 
 
 def join_pairs(count: int, pairs: Iterable[tuple[int, int]]) -> Ints:
-    """A label for each of `count` rows, shared by those that a chain of pairs connects."""
+    """Return a label for each of `count` rows, shared by those that a chain of pairs connects."""
+    # Union-find: each row points to a parent, and connected rows lead to the same root.
     parent = list(range(count))
 
     def root(row: int) -> int:
@@ -46,19 +51,23 @@ def join_pairs(count: int, pairs: Iterable[tuple[int, int]]) -> Ints:
 
 
 def rows_by_label(labels: Ints) -> list[Ints]:
-    """The rows of each label, in the labels' order."""
+    """Return the rows of each label, from the lowest label to the highest."""
     order = np.argsort(labels, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+    starts = np.flatnonzero(np.diff(labels[order])) + 1
+    return np.split(order, starts)
 
 
 def specimen_sums(values: Floats, specimens: Ints) -> Floats:
-    """values (n, …) summed over the rows of each specimen 0, 1, …"""
+    """Sum values (n, …) over the rows of each specimen 0, 1, …"""
     sums = np.zeros((specimens.max() + 1, *values.shape[1:]))
     np.add.at(sums, specimens, values)
     return sums
 
 
 def specimen_means(values: Floats, specimens: Ints) -> Floats:
+    """Average values (n, …) over the rows of each specimen 0, 1, …"""
+    counts = np.bincount(specimens)
+    other_axes = tuple(range(1, values.ndim))
     means = specimen_sums(values, specimens)
-    means /= np.bincount(specimens).reshape(-1, *[1] * (values.ndim - 1))
+    means /= np.expand_dims(counts, other_axes)
     return means

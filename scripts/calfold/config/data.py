@@ -6,9 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from calfold.base.names import name_key
 from calfold.config.section import Section
-from calfold.config.source import Source, StudyPath
-
-__all__ = ["Data", "Response", "StudyPath", "WavelengthChoice", "WavelengthRange"]
+from calfold.config.source import Source
 
 
 class Response(Section):
@@ -43,10 +41,16 @@ class WavelengthChoice(Section):
 
 
 def _unit_alone(value: object) -> object:
-    return value if isinstance(value, dict | Response) else {"unit": "" if value is None else value}
+    """Write out the shorthand `fat: "%"` as `fat: {unit: "%"}`."""
+    if isinstance(value, dict | Response):
+        return value
+    if value is None:
+        return {"unit": ""}
+    return {"unit": value}
 
 
 def _one_or_many(value: object) -> object:
+    """Wrap a single name in a list. Leave anything else, such as a range of wavelengths, as it is."""
     return [value] if isinstance(value, str | int | float) else value
 
 
@@ -84,6 +88,7 @@ class Data(Source):
 
     @model_validator(mode="after")
     def _roles_agree(self) -> Self:
+        """Check that no name is empty, and that each categorical column is a named predictor."""
         named = self.predictors if isinstance(self.predictors, tuple) else ()
         if self.predictors == ():
             raise ValueError("predictors is empty. List the columns, or remove the key to use the spectra.")

@@ -14,6 +14,7 @@ T = TypeVar("T", bound=BaseModel)
 
 
 def read_document(path: Path) -> Document:
+    """Read a study file as plain values, without checking its keys."""
     try:
         with path.open("rb") as file:
             content = file.read(limits.MAX_CONFIG_BYTES + 1)
@@ -28,6 +29,10 @@ def read_document(path: Path) -> Document:
 
 
 def validate_document(document: Document, folder: Path | None, kind: type[T]) -> T:
+    """Check a document against the pydantic model `kind`, or raise an InputError that lists its faults.
+
+    Paths start from `folder`, and must exist. Without a folder they are not checked.
+    """
     if not isinstance(document.content, dict):
         raise InputError(
             f"{document.name} is not a study file: it should hold keys such as name, data and models. "
@@ -43,8 +48,11 @@ def validate_document(document: Document, folder: Path | None, kind: type[T]) ->
 
 
 def _retype(document: Document, failure: ValidationError, retyped: set[Place]) -> bool:
-    """The key settles a value's type: the ID 1E5 is text, and the count "10" is a number."""
-    before = len(retyped)
+    """Convert values to the type that their key takes, and tell whether any changed.
+
+    The ID 1E5 is text, and the count "10" is a number. Each place is converted once, and added to `retyped`.
+    """
+    changed = False
     for error in failure.errors():
         place, value = locate(document.content, error["loc"])
         if error["type"] in ("string_type", "path_type") and isinstance(value, int | float):
@@ -54,6 +62,8 @@ def _retype(document: Document, failure: ValidationError, retyped: set[Place]) -
         else:
             continue
         if place not in retyped and meant != value and meant is not None:
-            locate(document.content, place[:-1])[1][place[-1]] = meant
+            _, parent = locate(document.content, place[:-1])
+            parent[place[-1]] = meant
             retyped.add(place)
-    return len(retyped) > before
+            changed = True
+    return changed

@@ -23,7 +23,9 @@ class Goal(Section):
 
     @model_validator(mode="after")
     def _bounds_are_in_order(self) -> Self:
-        if (self.goal == "target") != (self.target is not None):
+        aims_at_target = self.goal == "target"
+        has_target = self.target is not None
+        if aims_at_target != has_target:
             raise ValueError("goal: target and the key target go together. Give both, or neither.")
         given = [value for value in (self.low, self.target, self.high) if value is not None]
         if given != sorted(set(given)):
@@ -32,15 +34,17 @@ class Goal(Section):
 
 
 def _word_alone(value: object) -> object:
+    """Write out the shorthand `maximum` as `{goal: maximum}`."""
     return {"goal": value} if isinstance(value, str) else value
+
+
+_Goal = Annotated[Goal, BeforeValidator(_word_alone, json_schema_input_type=Goal | str)]
 
 
 class Optimise(Section):
     """The best setting within the design's region, by each response's winner."""
 
-    goals: dict[str, Annotated[Goal, BeforeValidator(_word_alone, json_schema_input_type=Goal | str)]] = (
-        Field(min_length=1)
-    )
+    goals: dict[str, _Goal] = Field(min_length=1)
     """For each response that matters: `{yield: maximum}`, or its keys."""
     limits: dict[str, Candidates[float | str]] = Field(default_factory=dict)
     """A factor's `[low, high]` or one fixed value; for a categorical factor, the levels allowed."""

@@ -6,7 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
 
 
 def listed(value: Any) -> Any:
-    """For a key that takes one value or a list of them."""
+    """Wrap a single value in a list, for a key that takes one value or several."""
     return value if isinstance(value, list | tuple) else [value]
 
 

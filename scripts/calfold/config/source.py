@@ -9,9 +9,14 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 from calfold.base.names import suggest_name
 from calfold.config.section import Section
 
+_BLANK_SEPARATORS = {"\t": "tab", "\\t": "tab", " ": "space"}
+
 
 def _resolve(path: Path, info: ValidationInfo) -> Path:
-    """Only a study being loaded has a folder; one rebuilt from its dump needs no files."""
+    """Make a path absolute, starting from the study file's folder, and check that it exists.
+
+    Only a study being loaded has a folder. One rebuilt from its dump needs no files.
+    """
     folder = (info.context or {}).get("folder")
     if path == Path():
         raise ValueError("The path is empty. Name a file.")
@@ -19,13 +24,18 @@ def _resolve(path: Path, info: ValidationInfo) -> Path:
         path = (folder or Path()) / path.expanduser()
         path = path.parent.resolve() / path.name  # a link keeps its own name and extension
         if folder and not path.exists():
-            if not path.parent.is_dir():
-                raise ValueError(f"{path} does not exist. Paths start from the study file's folder.")
-            others = sorted(other.name for other in path.parent.iterdir() if other.name[0] != ".")
-            raise ValueError(f"{path} does not exist. {suggest_name(path.name, others)}")
+            raise ValueError(f"{path} does not exist. {_suggest_path(path)}")
     except (OSError, RuntimeError) as error:
         raise ValueError(f"{path} cannot be opened: {error}") from None
     return path
+
+
+def _suggest_path(path: Path) -> str:
+    """Return a sentence that helps to correct a path that does not exist."""
+    if not path.parent.is_dir():
+        return "Paths start from the study file's folder."
+    others = sorted(other.name for other in path.parent.iterdir() if not other.name.startswith("."))
+    return suggest_name(path.name, others)
 
 
 StudyPath = Annotated[Path, AfterValidator(_resolve)]
@@ -62,16 +72,19 @@ class Source(Section):
     @field_validator("separator", mode="before")
     @classmethod
     def _name_blank_separators(cls, value: object) -> object:
-        return (
-            {"\t": "tab", "\\t": "tab", " ": "space"}.get(value, value) if isinstance(value, str) else value
-        )
+        """Take a tab or a space that was typed as itself."""
+        if isinstance(value, str):
+            return _BLANK_SEPARATORS.get(value, value)
+        return value
 
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, name: str | None) -> str | None:
+        """Return the name of an encoding, if Python can read text in it."""
+        if name is None:
+            return None
         try:
-            if name is not None:
-                "a".encode(codecs.lookup(name).name)
+            "a".encode(codecs.lookup(name).name)  # some codecs, such as base64, are not for text
         except (LookupError, UnicodeError):
             raise ValueError(f'"{name}" is not a text encoding. Try cp1250, cp1251 or shift_jis.') from None
         return name

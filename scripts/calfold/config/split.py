@@ -4,11 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat, StrictInt
 
-from calfold.config.data import StudyPath
 from calfold.config.section import Section, listed
+from calfold.config.source import StudyPath
 
 
 def _count_or_fraction(size: float) -> float:
+    """Return the size of a prediction block, if it is a count of rows or a fraction."""
     if 0 < size < 1 or (isinstance(size, int) and size >= 1):
         return size
     raise ValueError(f"size is {size}. Give a whole number of rows, or a fraction between 0 and 1.")

@@ -27,7 +27,10 @@ class Selection(Section):
 
     @property
     def leading(self) -> str:
-        """What picks the chain. The rules of parsimony choose within the one that leads on RMSECV."""
+        """Return the rule that picks the chain of preprocessing.
+
+        The rules of parsimony choose only within the chain that has the lowest RMSECV.
+        """
         return self.rule if self.rule in CRITERIA else "minimum"
 
 
@@ -41,11 +44,12 @@ class Checks(Section):
 
     @field_validator("permutations", mode="before")
     @classmethod
-    def _false_is_none(cls, value: object) -> object:
+    def _false_is_zero(cls, value: object) -> object:
         return 0 if value is False else value
 
     @property
     def shuffles(self) -> int | None:
+        """Return the number of permutations that was asked for, or None for `auto`."""
         return None if self.permutations == "auto" else self.permutations
 
 
@@ -61,6 +65,8 @@ class Conventions(Section):
 
 
 class Sections(Section):
+    """The top level of a study file, with its models still unchecked."""
+
     name: str = Field(min_length=1, max_length=200)
     """Results go to `results/<name>/`."""
     data: Data
@@ -82,16 +88,20 @@ class Sections(Section):
     """The source of all randomness."""
 
     def prediction_source(self) -> tuple[Path | None, str | None]:
-        """The file and sheet of a prediction block that is read apart."""
+        """Return the file and sheet of a prediction block that is read apart, or None for both."""
         if not isinstance(self.split, FileSplit):
             return None, None
         return self.split.path or self.data.path, self.split.sheet
 
     def factor_unit(self, name: str) -> str:
-        return next((unit for key, unit in self.data.units.items() if name_key(key) == name_key(name)), "")
+        """Return the unit that `data.units` gives a factor, or "" if it gives none."""
+        for factor, unit in self.data.units.items():
+            if name_key(factor) == name_key(name):
+                return unit
+        return ""
 
     def label_columns(self) -> list[str]:
-        """The columns that mark blocks or folds, and so can never be predictors."""
+        """List the columns that mark blocks or folds, and so can never be predictors."""
         return [section.column for section in (self.split, self.folds) if hasattr(section, "column")]
 
     @model_validator(mode="after")
