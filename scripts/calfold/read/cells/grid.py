@@ -9,17 +9,22 @@ from calfold.base.errors import InputError
 
 Cell = str | float  # a float where the format stores numbers as numbers
 
-_HEAD_ROWS, _HEAD_CELLS, _FEWEST_HEAD_ROWS = 300, 6_000, 8
+_HEAD_ROWS = 300
+_HEAD_CELLS = 6_000
+_FEWEST_HEAD_ROWS = 8
 _LARGE_BYTES = 8_000_000
 
 
 class Row(NamedTuple):
+    """One row of a file."""
+
     number: int  # as an editor or spreadsheet shows it
     cells: list[Cell]
     packed: bool = False  # the columns of the `Run` asked for stand in one cell: unsplit text, or an array
 
     @property
     def texts(self) -> list[str]:
+        """Return the cells as stripped text."""
         return list(map(cell_text, self.cells))
 
 
@@ -33,6 +38,8 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True)
 class Grid:
+    """The rows of a file or sheet, before its header is found, with what its format tells about them."""
+
     name: str  # for messages: the file, and the sheet
     rows: Callable[[Run | None], Iterator[Row]]  # from the top at each call, without empty rows
     separator: str | None = None  # of a text file; " " stands for any run of blanks
@@ -46,36 +53,45 @@ class Grid:
 
     @property
     def large(self) -> bool:
-        """Enough text to repay importing pandas."""
+        """Tell whether there is enough text to repay importing pandas."""
         return self.size > _LARGE_BYTES
 
 
 def cell_text(cell: Cell) -> str:
-    """The cell as stripped text. A workbook's 12.0 is 12."""
+    """Return the cell as stripped text. A workbook's 12.0 is 12."""
     if isinstance(cell, str):
         return unicodedata.normalize("NFC", cell.strip().strip("\0\ufeff\u200b").strip())
     return str(cell).removesuffix(".0")
 
 
 def is_filled(cell: Cell) -> bool:
+    """Tell whether a cell holds a number, or any text but blanks."""
     return not isinstance(cell, str) or bool(cell.strip())
 
 
 def take_head(rows: Iterable[Row]) -> list[Row]:
-    """Enough of the first rows to see how the table is laid out."""
+    """Take enough of the first rows to see how the table is laid out."""
     head: list[Row] = []
-    cells = full_rows = widest = 0
+    cells = 0
+    widest = 0
+    table_rows = 0
     for row in rows:
         head.append(row)
         filled = sum(map(is_filled, row.cells))
-        cells, widest = cells + filled, max(widest, filled)
-        full_rows = 1 if filled == widest and 2 * filled > cells else full_rows + 1
-        if len(head) >= _HEAD_ROWS or (cells > _HEAD_CELLS and full_rows >= _FEWEST_HEAD_ROWS):
+        cells += filled
+        widest = max(widest, filled)
+        # A row with more cells than all before it together starts the table: those were titles.
+        if filled == widest and 2 * filled > cells:
+            table_rows = 1
+        else:
+            table_rows += 1
+        if len(head) >= _HEAD_ROWS or (cells > _HEAD_CELLS and table_rows >= _FEWEST_HEAD_ROWS):
             break
     return head
 
 
 def check_limit(name: str, found: int, limit: int, what: str) -> None:
+    """Raise an InputError if the file `name` has more than `limit` of `what`, such as bytes or cells."""
     if found > limit:
         raise InputError(
             f"{name} passes the limit of {limit:,} {what}. Save the samples and columns that you need "

@@ -15,7 +15,8 @@ from calfold.config.data import Data, WavelengthChoice
 from calfold.read.cells.grid import take_head
 from calfold.read.cells.interpolation import Interpolation
 from calfold.read.cells.numbers import is_missing, parse_cells, rough_number
-from calfold.read.cells.spacing import confirm_strays, is_ordered
+from calfold.read.cells.spacing import is_ordered
+from calfold.read.cells.strays import confirm_strays
 from calfold.read.cells.wavelengths import Band, find_bands, standard_prefix, standard_unit
 from calfold.read.columns.ids import suggest_layout
 from calfold.read.dataset import Predictors
