@@ -11,7 +11,7 @@ from calfold.read.tables.table import open_table
 @pytest.fixture
 def scans():
     def scans(path, axis=(), **keys):
-        """A folder or an instrument file, as its IDs, axis, unit, values and notes."""
+        """Read a folder or an instrument file as its IDs, axis, unit, values and notes."""
         table = open_table(Source(path=path, **keys), (), DATA, True, axis)
         start = table.headers.index("file") + 1
         _, *rows = (row.cells for row in table.grid.rows(None))

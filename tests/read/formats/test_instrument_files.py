@@ -10,8 +10,22 @@ from numpy.testing import assert_allclose
 from calfold.base.errors import InputError
 
 LIBRARIES = {".0": "brukeropus", ".SPA": "spectrochempy_omnic"}
-FILES = """NDR0002.SPC nir.spc m_ordz.spc KKSAM.SPC OceanOptics_period.jdx BRUKER2.JCM SPECFILE.DX dupinc2.jdx
-fixinc2.jdx jtpolys.jdx 617262_1TP_C-1_A5.0 629266_1TP_A-1_C1.0 7_CZ0-100_Pd_3.SPA spectra.sp""".split()  # noqa: SIM905
+FILES = [
+    "NDR0002.SPC",
+    "nir.spc",
+    "m_ordz.spc",
+    "KKSAM.SPC",
+    "OceanOptics_period.jdx",
+    "BRUKER2.JCM",
+    "SPECFILE.DX",
+    "dupinc2.jdx",
+    "fixinc2.jdx",
+    "jtpolys.jdx",
+    "617262_1TP_C-1_A5.0",
+    "629266_1TP_A-1_C1.0",
+    "7_CZ0-100_Pd_3.SPA",
+    "spectra.sp",
+]
 
 
 @pytest.fixture
@@ -41,7 +55,8 @@ def test_right_values(scans, real, shared, name):
 
 def test_asd_gives_reflectance(scans, real):
     content = real("soil.asd").read_bytes()
-    counts, white = (np.frombuffer(content, "<f8", 2151, at) for at in (484, 17712))
+    counts = np.frombuffer(content, "<f8", 2151, offset=484)
+    white = np.frombuffer(content, "<f8", 2151, offset=17712)
     found = scans(real("soil.asd"))
     assert_allclose(found.axis, np.arange(350, 2501))
     assert_allclose(found.X[0], counts / white)
@@ -53,7 +68,8 @@ def test_opus_files_from_one_instrument_share_an_axis(scans, real, tmp_path):
     files = [real(name) for name in FILES if name.endswith(".0")]
     for file in files:
         shutil.copy(file, tmp_path)
-    first, second = map(scans, files)
+    first = scans(files[0])
+    second = scans(files[1])
     found = scans(tmp_path)
     assert_allclose(found.axis, first.axis[:-1])
     assert_allclose(found.X[0], first.X[0, :-1])
@@ -64,14 +80,16 @@ def test_opus_files_from_one_instrument_share_an_axis(scans, real, tmp_path):
 
 @pytest.mark.parametrize("name", [*FILES, "soil.asd"])
 def test_a_cut_file_is_refused_unless_all_its_spectra_are_whole(scans, real, tmp_path, capfd, name):
-    content, whole = real(name).read_bytes(), scans(real(name))
+    content = real(name).read_bytes()
+    whole = scans(real(name))
     refused = 0
     for size in (0, 1, 30, *np.random.default_rng(0).integers(100, len(content), 12)):
         (tmp_path / name).write_bytes(content[:size])
         try:
             found = scans(tmp_path / name)
         except InputError as error:
-            refused += str(error).startswith(name)
+            if str(error).startswith(name):
+                refused += 1
         else:
             assert np.array_equal(found.X, whole.X)
     assert refused >= 10

@@ -44,15 +44,18 @@ def test_squeezed_fives_are_not_exponents(scans, write):
 
 
 def compress(number, positive, negative):
+    """Write a number with one letter, from `positive` or `negative`, for its sign and first digit."""
     digits = str(abs(number))
-    return (negative if number < 0 else positive)[int(digits[0])] + digits[1:]
+    letters = negative if number < 0 else positive
+    return letters[int(digits[0])] + digits[1:]
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_random_difdup(scans, write, seed):
     random = np.random.default_rng(seed)
     runs = list(zip(random.integers(-300, 300, 40), random.integers(1, 25, 40), strict=True))
-    values, lines = [17], []
+    values = [17]
+    lines = []
     for start in range(0, 40, 5):
         lines.append(str(len(values)) + compress(values[-1], "@ABCDEFGHI", " abcdefghi"))
         for step, count in runs[start : start + 5]:

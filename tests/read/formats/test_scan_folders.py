@@ -14,10 +14,12 @@ TITLES = ["", "Opérateur: Zoé\n\n2024-03-01 10:15\n12\nPoints,12\n3 scans, 8 m
 
 
 def text(values, axis=AXIS, separator=",", mark=".", title="Wavelength (nm),Absorbance\n", quote=""):
-    rows = zip(axis, values, strict=True)
-    return title + "".join(
-        separator.join(f"{quote}{n}{quote}".replace(".", mark) for n in row) + "\n" for row in rows
-    )
+    """Write one scan as the content of a text file."""
+    content = title
+    for row in zip(axis, values, strict=True):
+        cells = [f"{quote}{number}{quote}".replace(".", mark) for number in row]
+        content += separator.join(cells) + "\n"
+    return content
 
 
 @pytest.fixture
@@ -34,7 +36,8 @@ def test_any_way_of_saving_gives_the_same_numbers(scans, folder, seed):
         return choices[random.integers(len(choices))]
 
     random = np.random.default_rng(seed)
-    separator, mark = pick(",", ", ", ";", "; ", "\t", " ", "   ", "|", " \t"), pick(".", ",")
+    separator = pick(",", ", ", ";", "; ", "\t", " ", "   ", "|", " \t")
+    mark = pick(".", ",")
     quote = '"' if mark in separator else pick("", "", '"')
     order = slice(None, None, pick(1, -1))
     content = text(X[1, order], AXIS[order], separator, mark, "", quote)

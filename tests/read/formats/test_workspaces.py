@@ -31,7 +31,8 @@ def test_a_numbered_response_of_another_matrix_leaves_the_spectra_whole(read, tm
 
 
 def test_dataset_objects(read, shared):
-    path, right = shared / "data/instruments/dataset-objects.mat", read(shared / "data/tecator.csv")
+    path = shared / "data/instruments/dataset-objects.mat"
+    right = read(shared / "data/tecator.csv")
     for keys, lab in (({}, {}), ({"variable": "spectra"}, {"variable": "lab"})):
         dataset = read(path, **keys, references={"path": path, **lab})
         assert (dataset.samples, dataset.predictors.axis) == (right.samples[:30], right.predictors.axis)
@@ -47,7 +48,7 @@ def test_a_matrix_beside_tables(read, write, shared):
 
 
 def save_hdf5(path, variables):
-    """As MATLAB's -v7.3 lays out structs, cell arrays, text and matrices."""
+    """Save structs, cell arrays, text and matrices as MATLAB's -v7.3 lays them out."""
     h5py = pytest.importorskip("h5py")
 
     def put(group, name, value):
@@ -56,13 +57,16 @@ def save_hdf5(path, variables):
             for field, member in value.items():
                 put(node, field, member)
             return node
-        value, kind = np.atleast_2d(value), "double"
+        value = np.atleast_2d(value)
+        kind = "double"
         if value.dtype == object:
-            kind, cells = "cell", file.require_group("#refs#")
+            kind = "cell"
+            cells = file.require_group("#refs#")
             references = [put(cells, str(len(cells)), cell).ref for cell in value.ravel()]
             value = np.array(references, h5py.ref_dtype).reshape(value.shape)
         elif value.dtype.kind == "U":
-            kind, value = "char", value.T.copy().view(np.uint32).astype(np.uint16)
+            kind = "char"
+            value = value.T.copy().view(np.uint32).astype(np.uint16)
         node = group.create_dataset(name, data=value.T)
         node.attrs["MATLAB_class"] = np.bytes_(kind)
         return node
@@ -128,17 +132,23 @@ def test_data_frames(read, tmp_path, name):
 
 
 def test_a_matrix_as_a_column_of_an_r_data_frame(read, write):
-    """As the pls package keeps spectra, in R's ASCII serialisation, after a function that rdata fails on."""
+    """Read spectra as the pls package keeps them, in R's ASCII form, after a function that rdata fails on."""
     pytest.importorskip("rdata")
 
     def text(value):
         return [9 | 64 << 12, len(value), value]
 
     def strings(*values):
-        return [16, len(values), *(item for value in values for item in text(value))]
+        items = [16, len(values)]
+        for value in values:
+            items += text(value)
+        return items
 
     def named(**members):
-        return [item for name, value in members.items() for item in (1026, 1, *text(name), *value)] + [254]
+        items = []
+        for name, value in members.items():
+            items += [1026, 1, *text(name), *value]
+        return [*items, 254]
 
     shape = named(dim=[13, 2, 5, 4], dimnames=[19, 2, 254, *strings(*map(str, AXIS))])
     columns = [14, 5, *("NA" if np.isnan(y) else y for y in FAT), 14 | 512, 20, *X.ravel("F"), *shape]

@@ -11,6 +11,7 @@ from calfold.read.formats.spectrum import NoSpectrum
 
 @contextmanager
 def reading(name: str, remedy: str = "Save it again.") -> Iterator[None]:
+    """Turn any failure of a reader into an InputError that names the file `name` and the remedy."""
     try:
         yield
     except (InputError, NoSpectrum):
@@ -21,5 +22,7 @@ def reading(name: str, remedy: str = "Save it again.") -> Iterator[None]:
             'In a clone, run: pip install ".[instruments]"'
         ) from None
     except Exception as error:  # the libraries raise many kinds for a damaged file
-        cause = "it is cut short" if isinstance(error, struct.error | EOFError) else str(error) or repr(error)
+        cause = str(error) or repr(error)
+        if isinstance(error, struct.error | EOFError):
+            cause = "it is cut short"
         raise InputError(f"{name} cannot be read ({shorten(cause, 200)}). {remedy}") from None

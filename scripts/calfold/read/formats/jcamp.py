@@ -6,24 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from calfold.base import limits
-from calfold.base.names import shorten
+from calfold.read.formats.jcamp_numbers import read_ordinates, read_pairs
 from calfold.read.formats.spectrum import NoSpectrum, Spectrum, ratio, standard_quantity
 
-# Each character stands for a sign and a first digit: of a value (SQZ), a difference (DIF) or a count (DUP).
-_SQZ = dict(zip("@ABCDEFGHIabcdefghi", [*"0123456789", *(f"-{d}" for d in "123456789")], strict=True))
-_DIF = dict(zip("%JKLMNOPQRjklmnopqr", _SQZ.values(), strict=True))
-_DUP = dict(zip("STUVWXYZs", "123456789", strict=True))
-_PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)"
-_TOKEN = re.compile(rf"[@%A-Za-s]\d*\.?\d*|{_PLAIN}|[^\s,;]")
-_PLAIN_TOKEN = re.compile(rf"{_PLAIN}(?:[eE][-+]?\d+)?|[^\s,;]")
-_COMPRESSED = re.compile(r"[@%A-DF-Za-df-s]")  # E alone may be an exponent
+_Records = dict[str, str]  # of one block: the text after each ##LABEL=
+
 _ROLE = re.compile(r"\b(dark|reference|background|white)(?:[ _](?:spectrum|scan|current|reference))?$")
-_MOST_PERCENT = 200
+_MOST_PERCENT = 200  # larger values are counts
 
 
 def read_jcamp(content: bytes) -> list[Spectrum]:
-    text = re.sub(r"\$\$.*", "", content.decode("utf-8-sig", "replace").replace("\r", "\n"))
-    blocks = _blocks(text)
+    """Read the spectra of a JCAMP-DX file. Dark and reference blocks beside them count as no spectra."""
+    text = content.decode("utf-8-sig", "replace").replace("\r", "\n")
+    blocks = _blocks(re.sub(r"\$\$.*", "", text))  # $$ opens a comment
     if not blocks:
         raise NoSpectrum("it is not a JCAMP-DX file")
     tables = [block for block in blocks if "XYDATA" in block or "XYPOINTS" in block]
@@ -31,58 +26,80 @@ def read_jcamp(content: bytes) -> list[Spectrum]:
         raise NoSpectrum("it has no XYDATA or XYPOINTS table")
     if sum(_number(block, "NPOINTS", 0) for block in tables) > limits.MAX_SPECTRUM_BYTES // 8:
         raise ValueError("NPOINTS is too large")
-    found = [(_role(block), _spectrum(block)) for block in tables]
-    scans = [spectrum for role, spectrum in found if not role]
-    others = {role: spectrum for role, spectrum in found if role}
-    if not (scans and others):
-        return [spectrum for _, spectrum in found]
-    from_ocean = any(re.search("ocean|spectrasuite", b.get("ORIGIN", "") + b["TITLE"], re.I) for b in blocks)
-    return [_beside(scan, others, from_ocean) for scan in scans]
+
+    spectra = [_spectrum(block) for block in tables]
+    scans = []
+    by_role = {}
+    for block, spectrum in zip(tables, spectra, strict=True):
+        role = _role(block)
+        if role:
+            by_role[role] = spectrum
+        else:
+            scans.append(spectrum)
+    if not scans or not by_role:
+        return spectra
+    from_ocean = any(map(_is_from_ocean_optics, blocks))
+    return [_with_references(scan, by_role, from_ocean) for scan in scans]
 
 
-def _blocks(text: str) -> list[dict[str, str]]:
-    """The labelled records of each block, in the order of the file. Blocks nest."""
-    blocks: list[dict[str, str]] = []
-    unfinished: list[dict[str, str]] = []
+def _blocks(text: str) -> list[_Records]:
+    """Return the labelled records of each block, in the order of the file. Blocks nest."""
+    blocks: list[_Records] = []
+    unfinished: list[_Records] = []
     for record in re.split(r"(?m)^[ \t]*##", text)[1:]:
         label, _, value = record.partition("=")
         label = re.sub(r"[\s/_-]", "", label).upper()
-        if label == "TITLE":
+        if label == "TITLE":  # which opens a block
             blocks.append({})
             unfinished.append(blocks[-1])
         if unfinished:
             unfinished[-1][label] = value.strip()
             if label == "END":
                 unfinished.pop()
+    # Writers forget the ##END= of the outermost block, which only links the others. Any other is a cut.
     for block in unfinished:
-        lost = _number(block, "BLOCKS", 0) >= len(blocks)
-        if lost or block.get("DATATYPE", "").upper() != "LINK":  # writers forget the outermost ##END=
+        lacks_blocks = _number(block, "BLOCKS", 0) >= len(blocks)
+        is_link = block.get("DATATYPE", "").upper() == "LINK"
+        if lacks_blocks or not is_link:
             raise EOFError
     return blocks
 
 
-def _role(block: dict[str, str]) -> str:
-    labels = (block.get(label, "").lower() for label in ("TITLE", "SAMPLEDESCRIPTION", "DATATYPE"))
-    names = (label.rpartition(":")[2].strip() for label in labels)
-    return next((match[1] for name in names if (match := _ROLE.fullmatch(name))), "")
+def _role(block: _Records) -> str:
+    """Return "dark", "reference", "background" or "white" for a block so named, and "" for a sample's."""
+    for label in ("TITLE", "SAMPLEDESCRIPTION", "DATATYPE"):
+        _, _, name = block.get(label, "").lower().rpartition(":")
+        match = _ROLE.fullmatch(name.strip())
+        if match:
+            return match[1]
+    return ""
 
 
-def _beside(scan: Spectrum, others: dict[str, Spectrum], from_ocean: bool) -> Spectrum:
-    """Ocean Optics stores the detector's counts, under the name of the ratio that its screen shows."""
+def _is_from_ocean_optics(block: _Records) -> bool:
+    return bool(re.search("ocean|spectrasuite", block.get("ORIGIN", "") + block["TITLE"], re.IGNORECASE))
+
+
+def _with_references(scan: Spectrum, by_role: dict[str, Spectrum], from_ocean: bool) -> Spectrum:
+    """Turn a scan's counts into percent with the dark and reference blocks, or note that they went unused.
+
+    Ocean Optics stores the detector's counts, under the name of the ratio that its screen shows.
+    """
     quantity = standard_quantity(scan.quantity)
-    dark, white = others.get("dark"), others.get("reference")
-    counts = from_ocean or np.median(scan.values) > _MOST_PERCENT
-    if dark and white and counts and quantity in ("transmittance", "reflectance", "absorbance"):
+    dark = by_role.get("dark")
+    white = by_role.get("reference")
+    holds_counts = from_ocean or np.median(scan.values) > _MOST_PERCENT
+    if dark and white and holds_counts and quantity in ("transmittance", "reflectance", "absorbance"):
         return replace(
             scan,
             values=100 * ratio(scan.values - dark.values, white.values - dark.values),
             quantity="transmittance" if quantity == "absorbance" else quantity,
             note="Counts were turned into percent, as 100 × (sample − dark) / (reference − dark)",
         )
-    return replace(scan, note=f"The {' and '.join(others)} blocks were passed over")
+    return replace(scan, note=f"The {' and '.join(by_role)} blocks were passed over")
 
 
-def _number(block: dict[str, str], label: str, default: float | None = None) -> float:
+def _number(block: _Records, label: str, default: float | None = None) -> float:
+    """Return the number in a record. Without a `default`, the record must be there."""
     if not block.get(label) and default is not None:
         return default
     try:
@@ -91,56 +108,19 @@ def _number(block: dict[str, str], label: str, default: float | None = None) -> 
         raise ValueError(f"##{label}= gives no number") from None
 
 
-def _spectrum(block: dict[str, str]) -> Spectrum:
-    form, _, table = block.get("XYDATA", block.get("XYPOINTS", "")).partition("\n")
+def _spectrum(block: _Records) -> Spectrum:
+    """Read the spectrum in a block's table, whose first line names its form."""
+    record = block["XYDATA"] if "XYDATA" in block else block["XYPOINTS"]
+    form, _, table = record.partition("\n")
     if "++" in form:
         points = int(_number(block, "NPOINTS"))
-        values = np.array(_ordinates(table, points))
+        values = read_ordinates(table, points)
         axis = np.linspace(_number(block, "FIRSTX"), _number(block, "LASTX"), len(values))
     else:
-        if "." not in table and re.search(r"\d,\d+, ", table):  # written with decimal commas
-            table = re.sub(r",(?=\d)", ".", table)
-        tokens = _PLAIN_TOKEN.findall(table)
-        numbers = np.array([np.nan if token == "?" else float(token) for token in tokens])
-        axis, values = numbers[::2] * _number(block, "XFACTOR", 1), numbers[1::2]
+        axis, values = read_pairs(table)
+        axis = axis * _number(block, "XFACTOR", 1)
         points = int(_number(block, "NPOINTS", len(axis)))
     if not len(values) == len(axis) == points:
         raise ValueError(f"it has {len(values):,} points where NPOINTS is {points:,}")
     values *= _number(block, "YFACTOR", 1)
     return Spectrum(axis, values, block.get("XUNITS", ""), block.get("YUNITS", ""))
-
-
-def _ordinates(table: str, points: int) -> list[float]:
-    lines = [line for line in table.split("\n") if line.strip()]
-    compressed = _COMPRESSED.search(table) or len(_PLAIN_TOKEN.findall(table)) < len(lines) + points
-    token = _TOKEN if compressed else _PLAIN_TOKEN
-    values: list[float] = []
-    repeats_last = False  # a line that ends in a difference has its last value again on the next, as a check
-    for line in lines:
-        found, ends_in_difference = _expand(token.findall(line)[1:], points)
-        if repeats_last and found:
-            closing = line is lines[-1] and found == [0]  # some writers close with a zero for the check
-            if abs(found.pop(0) - values[-1]) > 1e-6 and not closing:
-                raise ValueError(f'the check value fails in the line "{shorten(line.strip(), 20)}"')
-        values += found
-        repeats_last = ends_in_difference
-        if len(values) > points:
-            raise ValueError(f"it has more points than NPOINTS, {points:,}")
-    return values
-
-
-def _expand(tokens: list[str], points: int) -> tuple[list[float], bool]:
-    values: list[float] = []
-    difference = None
-    for token in tokens:
-        first, rest = token[0], token[1:]
-        if first in _DUP and values:
-            for _ in range(min(int(_DUP[first] + rest) - 1, points + 2 - len(values))):
-                values.append(values[-1] + (difference or 0))
-        elif first in _DIF and values:
-            difference = float(_DIF[first] + rest)
-            values.append(values[-1] + difference)
-        else:
-            difference = None
-            values.append(np.nan if token == "?" else float(_SQZ.get(first, first) + rest))
-    return values, difference is not None

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -18,114 +17,171 @@ from calfold.read.cells.grid import Cell, check_limit
 from calfold.read.cells.wavelengths import unit_among
 from calfold.read.formats.frame import Frame
 
-_NUMERIC = {"double", "single", "logical", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}
+_INTEGERS = {"int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"}
+_NUMERIC = {"double", "single", "logical", *_INTEGERS}
+_VERSION_4 = 0  # as SciPy's matfile_version numbers them
+_VERSION_7_3 = 2  # which is HDF5
+_ROWS = 0  # the modes of a DataSet
+_COLUMNS = 1
 
 
 def read_matlab(path: Path, names: list[str]) -> dict[str, Frame]:
-    """The matrices under the variables in `names`, or under all if one is absent or there are none."""
+    """Read the matrices of a MATLAB file, by name. The fields of a struct are name.field.
+
+    Only the variables in `names` are loaded, unless one of them is absent or there are none.
+    """
     with path.open("rb") as file:
         version = matfile_version(file)[0]
-    variables = _load_hdf5(path, names) if version == 2 else _load(path, names, version)
-    frames = {name: frame for variable, value in variables for name, frame in _frames(variable, value)}
-    return frames if frames or not names else read_matlab(path, [])  # so that the error can offer others
+    variables = _load_hdf5(path, names) if version == _VERSION_7_3 else _load_classic(path, names, version)
+    frames: dict[str, Frame] = {}
+    for variable, value in variables:
+        frames.update(_frames(variable, value))
+    if names and not frames:
+        return read_matlab(path, [])  # so that the error can offer others
+    return frames
 
 
-def _needed(cells: dict[str, int], names: list[str], path: Path) -> list[str]:
-    """`cells` gives the cells of each variable."""
-    tops = {name.partition(".")[0] for name in names}
-    needed = [name for name in cells if name in tops or not (tops and tops <= cells.keys())]
-    check_limit(path.name, sum(cells[name] for name in needed), limits.MAX_CELLS, "cells")
+def _needed(sizes: dict[str, int], names: list[str], path: Path) -> list[str]:
+    """List the variables to load, and refuse too many cells. `sizes` counts the cells of each variable."""
+    named = {name.partition(".")[0] for name in names}
+    needed = list(sizes)
+    if named and named.issubset(sizes):
+        needed = [name for name in sizes if name in named]
+    check_limit(path.name, sum(sizes[name] for name in needed), limits.MAX_CELLS, "cells")
     return needed
 
 
-def _load(path: Path, names: list[str], version: int) -> Iterator[tuple[str, Any]]:
+def _load_classic(path: Path, names: list[str], version: int) -> Iterator[tuple[str, Any]]:
+    """Yield the needed variables of a file from before version 7.3, each with its name."""
+    sizes: dict[str, int] = {}
     with path.open("rb") as file:
-        cells: dict[str, int] = {}
-        for _, part in varmats_from_mat(file) if version else [("", file)]:
-            with suppress(TypeError):  # SciPy cannot list a table, a string or another new kind of object
-                cells |= {name: prod(shape) for name, shape, _ in whosmat(part) if name[:1].isalpha()}
-    needed = _needed(cells, names, path)
+        # SciPy cannot list a table, a string or another new kind of object, so each variable is listed alone.
+        parts = [("", file)] if version == _VERSION_4 else varmats_from_mat(file)
+        for _, part in parts:
+            with suppress(TypeError):
+                sizes |= {name: prod(shape) for name, shape, _ in whosmat(part) if name[:1].isalpha()}
+    needed = _needed(sizes, names, path)
     with warnings.catch_warnings(action="ignore"):
         content = loadmat(path, variable_names=needed)
-    return ((name, _from_scipy(content[name])) for name in needed)
+    for name in needed:
+        yield name, _from_scipy(content[name])
 
 
 def _from_scipy(value: Any) -> Any:
-    """A struct or object as a dict, a cell array as an array of objects, and text as a list of its rows."""
+    """Convert a struct or object to a dict, a cell array to an array of objects, and text to its rows."""
     if not isinstance(value, np.ndarray):
         return None
     if value.dtype.names:
-        return {field: _from_scipy(value[field].item()) for field in value.dtype.names if value.size == 1}
+        if value.size != 1:  # an array of structs
+            return {}
+        return {field: _from_scipy(value[field].item()) for field in value.dtype.names}
     if value.dtype == object:
         return np.frompyfunc(_from_scipy, 1, 1)(value)
-    return value.ravel().tolist() if value.dtype.kind == "U" else value
+    if value.dtype.kind == "U":
+        return value.ravel().tolist()
+    return value
 
 
 def _load_hdf5(path: Path, names: list[str]) -> Iterator[tuple[str, Any]]:
+    """Yield the needed variables of a file of version 7.3, each with its name."""
     import h5py
 
     def convert(node: Any) -> Any:
-        """As `_from_scipy`. HDF5 has the dimensions in reverse."""
+        """Convert a node to what `_from_scipy` would give. HDF5 has the dimensions in reverse."""
         if isinstance(node, h5py.Group):
-            return None if "MATLAB_sparse" in node.attrs else {field: convert(node[field]) for field in node}
+            if "MATLAB_sparse" in node.attrs:
+                return None
+            return {field: convert(node[field]) for field in node}
         check_limit(path.name, node.size, limits.MAX_CELLS, "cells")
         kind = np.asarray(node.attrs.get("MATLAB_class", ""), str).item()
         if node.attrs.get("MATLAB_empty"):
             return None
         if kind == "cell":
-            return np.frompyfunc(lambda reference: convert(file[reference]), 1, 1)(node[()].T)
+            convert_each = np.frompyfunc(lambda reference: convert(file[reference]), 1, 1)
+            return convert_each(node[()].T)
         if kind == "char":
             return ["".join(map(chr, row.ravel())) for row in node[()].T]
         return node[()].T if kind in _NUMERIC else None
 
     with h5py.File(path) as file:
-        cells = {name: getattr(file[name], "size", 1) for name in file if name[0] != "#"}
-        for name in _needed(cells, names, path):
+        variables = [name for name in file if not name.startswith("#")]  # #refs# holds cells' contents
+        sizes = {name: getattr(file[name], "size", 1) for name in variables}
+        for name in _needed(sizes, names, path):
             yield name, convert(file[name])
 
 
 def _is_matrix(value: Any) -> bool:
+    """Tell whether a value is a matrix of real numbers that is not empty."""
     return isinstance(value, np.ndarray) and value.dtype.kind in "fiub" and value.ndim == 2 and value.size > 0
 
 
+def _is_dataset(fields: dict[str, Any]) -> bool:
+    """Tell whether a struct has the fields of an Eigenvector DataSet."""
+    return {"label", "axisscale", "include"}.issubset(fields) and _is_matrix(fields.get("data"))
+
+
 def _frames(name: str, value: Any) -> Iterator[tuple[str, Frame]]:
+    """Yield each matrix and DataSet in a variable, with its name."""
     if _is_matrix(value):
         yield name, Frame(value.astype(np.float64, copy=False))
+    elif isinstance(value, dict) and _is_dataset(value):
+        dataset = _dataset(name, value)
+        yield name, dataset
+        yield f"{name}.data", Frame(dataset.values, part=True)
     elif isinstance(value, dict):
-        is_dataset = {"label", "axisscale", "include"} <= value.keys() and _is_matrix(value.get("data"))
-        if is_dataset:
-            yield name, _dataset(name, value)
-        for field in ["data"] if is_dataset else value:
-            for path, frame in _frames(f"{name}.{field}", value[field]):
-                yield path, replace(frame, part=True) if is_dataset else frame
+        for field, member in value.items():
+            yield from _frames(f"{name}.{field}", member)
 
 
 def _dataset(name: str, fields: dict[str, Any]) -> Frame:
-    """`label` and `axisscale` are cell arrays of (mode, value or its name, set). The first set is used."""
+    """Return a DataSet as a frame, with a note of the rows and columns that it marks as excluded."""
     values = fields["data"].astype(np.float64, copy=False)
+    ids = _labels(fields, _ROWS)
+    headers = _labels(fields, _COLUMNS)
+    axis = _entry(fields["axisscale"], _COLUMNS)
+    only_numbers_the_labels = bool(headers) and axis == list(range(1, len(axis) + 1))
+    if len(axis) == values.shape[1] and not only_numbers_the_labels:
+        axis_name = "".join(_entry(fields["axisscale"], _COLUMNS, place=1))
+        unit = unit_among(axis_name)
+        headers = [f"{wavelength:.10g} {unit}".strip() for wavelength in axis]
 
-    def entry(field: str, mode: int, place: int = 0) -> list[Any]:
-        with suppress(IndexError, TypeError):
-            if (found := np.atleast_3d(fields[field])[mode, place, 0]) is not None:
-                return np.ravel(found).tolist()
-        return []
-
-    def labels(mode: int) -> list[Cell]:
-        texts: list[Cell] = [str(label).strip() for label in entry("label", mode)]
-        return texts if len(texts) == values.shape[mode] and any(texts) else []
-
-    headers, axis = labels(1), entry("axisscale", 1)
-    if len(axis) == values.shape[1] and not (headers and axis == list(range(1, len(axis) + 1))):
-        unit = unit_among("".join(entry("axisscale", 1, 1)))
-        headers = [f"{x:.10g} {unit}".strip() for x in axis]
     notes = []
-    for mode, (what, names) in enumerate((("rows", labels(0)), ("columns", headers))):
-        included = set(entry("include", mode))
-        hidden = [
-            str(names[i] if names else i + 1) for i in range(values.shape[mode]) if i + 1 not in included
-        ]
-        if included and hidden:
+    for what, mode, labels in (("rows", _ROWS, ids), ("columns", _COLUMNS, headers)):
+        excluded = _excluded(fields, mode, labels)
+        if excluded:
             notes.append(
-                f"These {what} are marked as excluded in {name}, but were read: {list_names(hidden)}."
+                f"These {what} are marked as excluded in {name}, but were read: {list_names(excluded)}."
             )
-    return Frame(values, headers, labels(0), tuple(notes))
+    return Frame(values, headers, ids, tuple(notes))
+
+
+def _entry(cell_array: Any, mode: int, place: int = 0) -> list[Any]:
+    """Return what a DataSet's `label`, `axisscale` or `include` holds for one mode, as a flat list.
+
+    They are cell arrays of (mode, place, set). Place 0 is the value and 1 its name. The first set is used.
+    """
+    with suppress(IndexError, TypeError):
+        found = np.atleast_3d(cell_array)[mode, place, 0]
+        if found is not None:
+            return np.ravel(found).tolist()
+    return []
+
+
+def _labels(fields: dict[str, Any], mode: int) -> list[Cell]:
+    """List a DataSet's labels of its rows or columns, or none unless there is one for each."""
+    labels: list[Cell] = [str(label).strip() for label in _entry(fields["label"], mode)]
+    if len(labels) == fields["data"].shape[mode] and any(labels):
+        return labels
+    return []
+
+
+def _excluded(fields: dict[str, Any], mode: int, labels: list[Cell]) -> list[str]:
+    """Name the rows or columns that a DataSet's `include` leaves out, by label or else by number."""
+    included = set(_entry(fields["include"], mode))
+    if not included:
+        return []
+    numbers = range(1, fields["data"].shape[mode] + 1)
+    excluded = [number for number in numbers if number not in included]
+    if labels:
+        return [str(labels[number - 1]) for number in excluded]
+    return [str(number) for number in excluded]

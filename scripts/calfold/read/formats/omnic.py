@@ -8,6 +8,7 @@ from calfold.read.formats.spectrum import NoSpectrum, Spectrum
 
 
 def read_spa(content: bytes) -> list[Spectrum]:
+    """Read the one spectrum of a .spa file."""
     if not content.startswith(b"Spectral "):
         raise NoSpectrum("it is not an OMNIC file")
     from spectrochempy_omnic import OMNICReader
@@ -16,4 +17,6 @@ def read_spa(content: bytes) -> list[Spectrum]:
     scan = OMNICReader(content, suffix=".spa")
     if scan.x_title == "data points":
         raise NoSpectrum("it is an interferogram")
-    return [Spectrum(np.asarray(scan.x, float), scan.data[0].astype(float), scan.x_units or "", scan.title)]
+    axis = np.asarray(scan.x, float)
+    values = scan.data[0].astype(float)
+    return [Spectrum(axis, values, scan.x_units or "", scan.title)]

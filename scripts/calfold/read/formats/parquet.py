@@ -12,6 +12,7 @@ _PANDAS_INDEX = "__index_level_0__"
 
 
 def read_parquet(path: Path) -> Frame:
+    """Read a Parquet file as a frame. An unnamed index that pandas stored becomes the IDs."""
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(path) as file:
@@ -26,7 +27,8 @@ def read_parquet(path: Path) -> Frame:
         else:
             values = np.fromiter(column.to_pylist(), object)
         columns.append(as_cells(values))
-    values, names = np.column_stack(columns), table.column_names
+    values = np.column_stack(columns)
+    names = table.column_names
     if names[-1] == _PANDAS_INDEX:
-        return Frame(values[:, :-1], names[:-1], values[:, -1].tolist())
-    return Frame(values, names)
+        return Frame(values[:, :-1], headers=names[:-1], ids=values[:, -1].tolist())
+    return Frame(values, headers=names)

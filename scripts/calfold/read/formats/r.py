@@ -15,80 +15,125 @@ from calfold.base.names import list_names
 from calfold.read.cells.grid import Cell, check_limit
 from calfold.read.formats.frame import Frame, as_cells
 
+_INTEGER64_NA = -(2**63)
+
 
 def read_r(path: Path) -> dict[str, Frame]:
+    """Read the data frames and numeric matrices of an R file, by name. A list's members are name.member."""
     import rdata
 
     check_limit(path.name, path.stat().st_size, limits.MAX_SPECTRUM_BYTES, "bytes")
-    classes: dict[str | bytes, Any] = {
+    constructors: dict[str | bytes, Any] = {  # by R's class; each takes the object and its attributes
         "data.frame": _data_frame,
         "factor": _factor,
         "Date": lambda days, _: as_cells(days).astype("datetime64[D]"),
         "POSIXct": lambda seconds, _: as_cells(seconds).astype("datetime64[s]"),
-        "integer64": lambda bits, _: np.ma.masked_equal(np.asarray(bits).view(np.int64), -(2**63)),
+        "integer64": lambda bits, _: np.ma.masked_equal(np.asarray(bits).view(np.int64), _INTEGER64_NA),
     }
-    frames: dict[str, Frame] = {}
     with warnings.catch_warnings(action="ignore"):  # of each class that is left as the plain object
         parsed = rdata.parser.parse_file(path)
-        converter = rdata.conversion.SimpleConverter(classes, default_encoding=parsed.extra.encoding)
-        node = parsed.object
-        if node.info.type.name != "LIST":
-            content = converter.convert(node)
-            return dict(_frames("" if isinstance(content, Mapping) else path.stem, content))
-        while node.tag:  # a workspace: one variable at a time, since rdata fails on some functions and models
-            value, following = node.value
-            with suppress(AssertionError, NotImplementedError):
-                frames |= _frames(converter.convert(node.tag), converter.convert(value))
-            node = following
+        converter = rdata.conversion.SimpleConverter(constructors, default_encoding=parsed.extra.encoding)
+        if parsed.object.info.type.name == "LIST":
+            return _workspace_frames(parsed.object, converter)
+        content = converter.convert(parsed.object)
+        name = "" if isinstance(content, Mapping) else path.stem  # an .rds file holds one unnamed object
+        return dict(_frames(name, content))
+
+
+def _workspace_frames(node: Any, converter: Any) -> dict[str, Frame]:
+    """Convert a workspace one variable at a time, since rdata fails on some functions and models."""
+    frames: dict[str, Frame] = {}
+    while node.tag:  # each node holds a name, a value and the next node
+        value, following = node.value
+        with suppress(AssertionError, NotImplementedError):
+            name = converter.convert(node.tag)
+            frames.update(_frames(name, converter.convert(value)))
+        node = following
     return frames
 
 
 def _frames(name: str, value: Any) -> Iterator[tuple[str, Frame]]:
+    """Yield each data frame and numeric matrix in a value, with its name."""
     if isinstance(value, Mapping):
         for field, member in value.items():
             yield from _frames(f"{name}.{field}" if name else field, member)
     elif isinstance(value, Frame):
         yield str(name), value
-    elif (frame := _matrix(value)) and frame.values.dtype != object:
-        yield str(name), frame
+    else:
+        frame = _matrix(value)
+        if frame is not None and frame.values.dtype != object:
+            yield str(name), frame
 
 
 def _matrix(value: Any) -> Frame | None:
-    """A vector is one column. One with names, as a matrix with dimnames, comes as an xarray."""
+    """Return a matrix as a frame, a vector as a frame of one column, and None for anything else."""
     if getattr(value, "ndim", 0) not in (1, 2):
         return None
-    names: list[list[Cell]] = [[], []]
-    if hasattr(value, "dims"):
-        for mode, dimension in enumerate(value.dims):
-            names[mode] = list(map(str, value.coords[dimension].values)) if dimension in value.coords else []
+    ids: list[Cell] = []
+    headers: list[Cell] = []
+    if hasattr(value, "dims"):  # a vector with names, or a matrix with dimnames, comes as an xarray
+        ids = _dimension_names(value, 0)
+        if value.ndim == 2:
+            headers = _dimension_names(value, 1)
         value = value.values
-    return Frame(as_cells(value if value.ndim == 2 else value[:, None]), names[1], names[0])
+    if value.ndim == 1:
+        value = value[:, None]
+    return Frame(as_cells(value), headers, ids)
+
+
+def _dimension_names(array: Any, mode: int) -> list[Cell]:
+    """List the names of an xarray's rows (mode 0) or columns (mode 1), if it has any."""
+    dimension = array.dims[mode]
+    if dimension not in array.coords:
+        return []
+    return list(map(str, array.coords[dimension].values))
 
 
 def _data_frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> Frame | Mapping[str, Any]:
+    """Join the columns of a data frame into a frame. Leave them as a list unless they are of one length."""
     names = list(map(str, attributes.get("names", ())))
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"a data frame has several columns named {repeated[0]}")
-    parts = {
-        name: part
-        for name, column in (columns.items() if isinstance(columns, Mapping) else ())
-        if (part := column if isinstance(column, Frame) else _matrix(column))
-    }
-    if len({len(part.values) for part in parts.values()}) != 1:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"a data frame has several columns named {name}")
+    if not isinstance(columns, Mapping):
         return columns
-    wide = [name for name, part in parts.items() if part.values.shape[1] > 1]
+
+    parts: dict[str, Frame] = {}
+    for name, column in columns.items():
+        part = column if isinstance(column, Frame) else _matrix(column)
+        if part is not None:
+            parts[name] = part
+    lengths = {len(part.values) for part in parts.values()}
+    if len(lengths) != 1:
+        return columns
+
+    ids = []
+    row_names = attributes.get("row.names")
+    if row_names is not None and row_names.dtype.kind == "U":  # otherwise the rows are merely numbered
+        ids = row_names.tolist()
+    lists = [name for name in names if name not in parts]
+    notes = (f"Columns of lists were passed over: {list_names(lists)}.",) if lists else ()
+    values = np.hstack([part.values for part in parts.values()])
+    return Frame(values, _headers(parts), ids, notes)
+
+
+def _headers(parts: dict[str, Frame]) -> list[Cell]:
+    """List the headers of a data frame. A matrix NIR gives NIR.900, …, or 900, … if it is the only one."""
+    matrices = [name for name, part in parts.items() if part.values.shape[1] > 1]
     headers: list[Cell] = []
     for name, part in parts.items():
-        inner = part.headers or range(1, part.values.shape[1] + 1)
-        prefix = "" if wide == [name] and part.headers else f"{name}."
-        headers += [f"{prefix}{header}" for header in inner] if name in wide else [str(name)]
-    row_names = attributes.get("row.names")
-    ids = row_names.tolist() if row_names is not None and row_names.dtype.kind == "U" else []
-    lists = [name for name in names if name not in parts]
-    notes = (f"Columns of lists were passed over: {list_names(lists)}.",) * bool(lists)
-    return Frame(np.hstack([part.values for part in parts.values()]), headers, ids, notes)
+        if name not in matrices:
+            headers.append(str(name))
+        elif not part.headers:
+            headers += [f"{name}.{number}" for number in range(1, part.values.shape[1] + 1)]
+        elif len(matrices) == 1:
+            headers += [str(header) for header in part.headers]
+        else:
+            headers += [f"{name}.{header}" for header in part.headers]
+    return headers
 
 
 def _factor(codes: Any, attributes: Mapping[str, Any]) -> NDArray[Any]:
+    """Return the level of each entry of a factor, with "" for NA. R counts the levels from 1."""
     levels = np.array(["", *attributes["levels"]], object)
     return levels[np.nan_to_num(as_cells(codes)).astype(int)]

@@ -9,7 +9,7 @@ import numpy as np
 from calfold.base.arrays import Floats
 
 SINGLE_BEAM = "single beam"
-_QUANTITIES = {
+_QUANTITIES = {  # each quantity, and a pattern for the ways that files word it
     "absorbance": r"absor[bp]|\babs\b|log\W*1/[rt]",
     "transmittance": r"transm|% ?t\b|\bt ?%",
     "reflectance": r"r[eé]fle[ckx]|% ?r\b|\br ?%",
@@ -24,6 +24,8 @@ class NoSpectrum(Exception):
 
 @dataclass(frozen=True)
 class Spectrum:
+    """The values at each point of an axis, with what the file says about them."""
+
     axis: Floats
     values: Floats
     unit: str = ""  # of the axis
@@ -34,10 +36,15 @@ class Spectrum:
 
 @lru_cache
 def standard_quantity(text: str) -> str:
-    return next((name for name, form in _QUANTITIES.items() if re.search(form, text, re.IGNORECASE)), "")
+    """Return the quantity that a label names, such as transmittance for %T, or "" if it names none."""
+    for quantity, wordings in _QUANTITIES.items():
+        if re.search(wordings, text, re.IGNORECASE):
+            return quantity
+    return ""
 
 
 def read_array(content: bytes, dtype: str, count: int, offset: int) -> Floats:
+    """Read `count` binary numbers from `offset` on, as floats. Raise an EOFError if they are cut off."""
     if offset + count * np.dtype(dtype).itemsize > len(content):
         raise EOFError
     with np.errstate(invalid="ignore"):  # a signalling NaN
@@ -45,5 +52,5 @@ def read_array(content: bytes, dtype: str, count: int, offset: int) -> Floats:
 
 
 def ratio(sample: Floats, white: Floats) -> Floats:
-    """Zero at pixels that the reference left unlit, as the instruments' own programs give."""
+    """Divide a sample by its white reference. Unlit pixels give zero, as in the instruments' own programs."""
     return np.divide(sample, white, out=np.zeros_like(sample), where=white != 0)

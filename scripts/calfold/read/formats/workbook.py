@@ -23,56 +23,83 @@ from calfold.read.cells.grid import Cell, Grid, Row, Run, check_limit, is_filled
 from calfold.read.formats.failures import reading
 from calfold.read.formats.workbook_size import SPAN, check_workbook_size
 
+# For each cell that is merged down one column: its (row, column), and the last row that it covers.
+_MergedCells = dict[tuple[int, int], int]
+
 
 def open_sheets(path: Path, sheet: str | None) -> Iterator[tuple[str, Grid]]:
-    """The named sheet, or else every visible one, each with its name."""
+    """Yield the named sheet, or else every visible one, each with its name. Empty sheets are left out."""
     with reading(path.name, "Save it again as .xlsx or CSV."):
-        check_workbook_size(path)
-        try:
-            with path.open("rb") as file:  # by content, since extensions mislead
-                workbook = CalamineWorkbook.from_filelike(file)
-        except PasswordError:
-            raise InputError(f"{path.name} has a password. Save a copy without one.") from None
-        sheets = [about for about in workbook.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
-        if sheet is None:
-            names = [about.name for about in sheets if about.visible == SheetVisibleEnum.Visible]
-        else:
-            names = [find_name(sheet, (about.name for about in sheets), f"{path.name}, sheet")]
-        for name in names:
-            try:
-                cells = workbook.get_sheet_by_name(name, load_merged_cells=True)
-                merged = {top: end[0] for top, end in cells.merged_cell_ranges if top[1] == end[1]}
-            except MergedCellsNotSupported:  # OpenDocument
-                cells, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), {}
-            title = f"{path.name}, sheet {name}"
+        workbook = _open_workbook(path)
+        for name in _sheet_names(workbook, sheet, path):
+            cells, merged = _load_sheet(workbook, name)
             if cells.end:
-                check_limit(title, (cells.end[0] + 1) * (cells.end[1] + 1), limits.MAX_SHEET_CELLS, SPAN)
+                title = f"{path.name}, sheet {name}"
+                last_row, last_column = cells.end
+                check_limit(title, (last_row + 1) * (last_column + 1), limits.MAX_SHEET_CELLS, SPAN)
                 yield name, Grid(title, partial(_rows, cells, merged))
 
 
-def _rows(sheet: CalamineSheet, merged: dict[tuple[int, int], int], run: Run | None) -> Iterator[Row]:
-    """A cell merged down a column, such as a batch name, counts for each of its rows."""
+def _open_workbook(path: Path) -> CalamineWorkbook:
+    check_workbook_size(path)
+    try:
+        with path.open("rb") as file:  # by content, since extensions mislead
+            return CalamineWorkbook.from_filelike(file)
+    except PasswordError:
+        raise InputError(f"{path.name} has a password. Save a copy without one.") from None
+
+
+def _sheet_names(workbook: CalamineWorkbook, sheet: str | None, path: Path) -> list[str]:
+    """List the sheet that was asked for, as the workbook spells it, or else all visible worksheets."""
+    sheets = [about for about in workbook.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
+    if sheet is None:
+        return [about.name for about in sheets if about.visible == SheetVisibleEnum.Visible]
+    return [find_name(sheet, [about.name for about in sheets], f"{path.name}, sheet")]
+
+
+def _load_sheet(workbook: CalamineWorkbook, name: str) -> tuple[CalamineSheet, _MergedCells]:
+    """Return a sheet, and those of its cells that are merged down a column."""
+    merged: _MergedCells = {}
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+            if left == right:
+                merged[top, left] = bottom
+    except MergedCellsNotSupported:  # OpenDocument
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+    return sheet, merged
+
+
+def _rows(sheet: CalamineSheet, merged: _MergedCells, run: Run | None) -> Iterator[Row]:
+    """Yield the filled rows. A cell merged down a column, such as a batch name, counts for each row."""
     rows = cast(Iterator[list[object]], sheet.iter_rows(preserve_errors=True))
-    margin: list[Cell] = [""] * (sheet.start or (0, 0))[1]
-    merging: dict[int, tuple[int, Cell]] = {}
+    _, first_column = sheet.start or (0, 0)
+    margin: list[Cell] = [""] * first_column  # calamine leaves out the empty columns on the left
     merged_columns = {column for _, column in merged}
+    # By column: the value of the latest merged cell, and the last row that it covers.
+    carried: dict[int, Cell] = {}
+    last_row: dict[int, int] = {}
     for index, values in enumerate(rows):
         cells = margin + [value if type(value) is float else _cell(value) for value in values]
         if not any(map(is_filled, cells)):
             continue
         for column in merged_columns.intersection(range(len(cells))):
             if (index, column) in merged:
-                merging[column] = merged[index, column], cells[column]
-            elif column in merging and index <= merging[column][0]:
-                cells[column] = merging[column][1]
+                carried[column] = cells[column]
+                last_row[column] = merged[index, column]
+            elif column in carried and index <= last_row[column]:
+                cells[column] = carried[column]
         yield Row(index + 1, cells)
 
 
 def _cell(value: object) -> Cell:
+    """Convert one of calamine's values to a number, or to text as a CSV export would hold it."""
     if isinstance(value, CellError):
         return value.value
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ")
-    return float(value) if isinstance(value, int) else str(value)
+    if isinstance(value, int):
+        return float(value)
+    return str(value)

@@ -13,10 +13,12 @@ from calfold.read.cells.keys import Keys
 from calfold.read.cells.numbers import Decimal, find_decimal, is_number
 from calfold.read.cells.wavelengths import find_bands
 from calfold.read.formats.failures import reading
-from calfold.read.formats.frame import open_frame, open_variable
-from calfold.read.formats.instruments import is_instrument_file, is_scan_for, open_spectra
+from calfold.read.formats.frame import open_frame
+from calfold.read.formats.instruments import is_instrument_file
 from calfold.read.formats.parquet import read_parquet
 from calfold.read.formats.r import read_r
+from calfold.read.formats.scan_grid import is_scan_for, open_spectra
+from calfold.read.formats.variables import open_variable
 from calfold.read.tables.header import find_header, usual_width
 from calfold.read.tables.long_table import widen
 from calfold.read.tables.transpose import transpose
