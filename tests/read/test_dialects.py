@@ -15,16 +15,14 @@ def render(rng, rows, separator):
     if separator == " ":
         quoted = [[f'"{c.replace(chr(34), 2 * chr(34))}"' if " " in c else c for c in row] for row in rows]
         return ["".join(f" {cell:>14}" for cell in row) for row in quoted]
-    quoting, pad, tail = (
-        rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-        rng.random() < 0.3,
-        rng.random() < 0.2,
-    )
+    quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    padding = " " if rng.random() < 0.3 else ""
+    tail = [""] if rng.random() < 0.2 else []
     lines = []
     for row in rows:
         line = io.StringIO()
         writer = csv.writer(line, delimiter=separator, quoting=int(quoting), lineterminator="")
-        writer.writerow([cell + " " * pad for cell in row] + [""] * tail)
+        writer.writerow([cell + padding for cell in row] + tail)
         lines.append(line.getvalue())
     return lines
 
@@ -37,15 +35,18 @@ def test_random_dialect(read, seed):
     def pick(*options):
         return options[rng.integers(len(options))]
 
-    n, p = rng.integers(3, 13), rng.integers(3, 30)
-    separator, mark = pick(",", ";", "\t", "|", " "), pick(".", ",")
+    n = rng.integers(3, 13)
+    p = rng.integers(3, 30)
+    separator = pick(",", ";", "\t", "|", " ")
+    mark = pick(".", ",")
     form = pick("{!r}", "{:.5f}", "{:.8e}", "{:.17g}")
     cells = [
         [form.format(x) for x in row] for row in (rng.normal(size=(n, p + 1)) * pick(1e-3, 1, 50)).tolist()
     ]
     values = np.array([[float(cell) for cell in row] for row in cells])
     axis = (pick(400, 1100, 4000) + pick(2, 0.5, -1.25) * np.arange(p)).tolist()
-    spelling, ids = pick(*HEADERS), [str(i) for i in rng.permutation(IDS)[:n]]
+    spelling = pick(*HEADERS)
+    ids = [str(i) for i in rng.permutation(IDS)[:n]]
     rows = [
         [
             pick("Sample", "sample ID"),
@@ -78,9 +79,11 @@ def test_random_dialect(read, seed):
 @pytest.mark.parametrize("seed", range(60))
 def test_random_headerless_matrix(read, write, seed):
     rng = np.random.default_rng(seed)
-    n, p = rng.integers(5, 20), rng.integers(1, 40)
+    n = rng.integers(5, 20)
+    p = rng.integers(1, 40)
     shapes = [rng.normal(size=(n, p)), rng.random((n, p)).cumsum(axis=1), 900 + 50 * rng.random((n, p))]
-    X, y = shapes[seed % 3], rng.normal(size=n)
+    X = shapes[seed % 3]
+    y = rng.normal(size=n)
     paths = write("", "X.txt"), write("", "y.txt")
     np.savetxt(paths[0], X, delimiter=str(rng.choice([" ", ",", "\t", ";"])))
     np.savetxt(paths[1], y)

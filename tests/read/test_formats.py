@@ -75,7 +75,8 @@ def test_opendocument(read, tmp_path, repeats, error):
 
 
 def test_matlab(read, tmp_path):
-    X, path = np.random.default_rng(0).random((5, 3)), tmp_path / "corn.mat"
+    X = np.random.default_rng(0).random((5, 3))
+    path = tmp_path / "corn.mat"
     savemat(
         path, {"m5": {"data": X}, "turned": X.T, "y": np.arange(5.0), "nm": [900, 902, 904], "note": "hi"}
     )

@@ -17,7 +17,8 @@ def test_a_slight_shift_agrees_with_numpy_in_any_order(seed):
     random = np.random.default_rng(seed)
     found = AXIS + random.uniform(-0.9, 0.9)
     X = random.normal(size=(3, len(found)))
-    order, wanted = random.permutation(len(found)), random.permutation(AXIS)
+    order = random.permutation(len(found))
+    wanted = random.permutation(AXIS)
     expected = [np.interp(wanted, found, row) for row in X]
     np.testing.assert_allclose(onto(found[order], wanted)(X[:, order]), expected, atol=1e-12)
 

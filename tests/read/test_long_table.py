@@ -11,7 +11,7 @@ from calfold.base.errors import InputError
 from calfold.config.source import Source
 from calfold.read.cells.keys import OPTIONS
 from calfold.read.new_samples import read_new_samples
-from calfold.read.tables.table import open_table
+from calfold.read.tables.opening import open_table
 
 
 def wide(rng, n=6, p=24):

@@ -115,4 +115,4 @@ def test_all_rows_at_once(write, monkeypatch):
     X[250] = 0.1, np.nan, 0.3
     scans = read_scans(open_samples(write("\n".join(["900,910,920", *lines])), SPECTRUM), SPECTRUM)
     assert_array_equal(scans.X, X)
-    assert (scans.samples[-1], scans.numbers[-1], list(scans.faults)) == ("300", 301, [250])
+    assert (scans.samples[-1], scans.row_numbers[-1], list(scans.faults)) == ("300", 301, [250])

@@ -15,7 +15,7 @@ from calfold.read.cells.missing_codes import find_codes
 from calfold.read.named_columns import read_columns
 from calfold.read.new_samples import read_new_samples
 from calfold.read.survey import SurveyHints, survey
-from calfold.read.tables.table import open_table
+from calfold.read.tables.opening import open_table
 
 FAT = [22.5, 40.1, 8.4, 5.9, 25.5, 42.7, 10.6]
 
@@ -108,7 +108,8 @@ def test_random_rows_of_units_change_nothing(read, write, seed):
         for _ in range(rng.integers(1, 3))
     ]
     text = "\n".join([header, *(",".join((row + row[-1:] * 2)[:5]) for row in rows), body])
-    clean, found = read(table()), read(text)
+    clean = read(table())
+    found = read(text)
     assert found.samples == clean.samples
     assert_array_equal(found.X, clean.X)
     assert_array_equal(found.references["fat"], FAT)

@@ -126,7 +126,8 @@ def test_wavelength_headers(read, headers, axis):
 )
 def test_neither_numeric_ids_nor_the_axis_become_data(read, write, above):
     X = np.random.default_rng(0).random((6, 25))
-    axis, counted = ",".join(map(str, range(900, 925))), ",".join(f"V{i + 1}" for i in range(25))
+    axis = ",".join(map(str, range(900, 925)))
+    counted = ",".join(f"V{i + 1}" for i in range(25))
     lines = [above.format(axis=axis, counted=counted)] if above else []
     lines += [f"{50 + 7 * i}," + ",".join(map(str, row)) for i, row in enumerate(X)]
     dataset = read("\n".join(lines), references={"path": write("id,fat\n57,1\n50,2\n", "lab.csv")})

@@ -51,7 +51,8 @@ def with_rows(table, rows):
 def test_random_summaries_change_nothing(read, write, monkeypatch, seed):
     rng = np.random.default_rng(seed)
     monkeypatch.setattr(batches, "_BATCH_CELLS", int(rng.choice([20, 300, 10**5])))
-    table, digits = spectra(rng, rng.integers(8, 90)), rng.integers(4, 8)
+    table = spectra(rng, rng.integers(8, 90))
+    digits = rng.integers(4, 8)
     table = table.round(digits) if seed % 2 else table  # a spreadsheet keeps more digits than it saves
     labels = list(rng.permutation(list(STATISTICS))[: rng.integers(1, 7)])
     whole = with_rows(table, {label: STATISTICS[label](table) for label in labels})
@@ -60,7 +61,8 @@ def test_random_summaries_change_nothing(read, write, monkeypatch, seed):
         whole.index = [*table.index, *[""] * len(labels)]
     elif style == 2:
         whole.index = [f"M{i:03}" for i in range(len(whole))]
-    clean, found = (read(as_text(each, digits, ids=style != 3)) for each in (table, whole))
+    clean = read(as_text(table, digits, ids=style != 3))
+    found = read(as_text(whole, digits, ids=style != 3))
     assert found.samples == clean.samples
     assert_array_equal(found.X, clean.X)
     assert_array_equal(found.references["fat"], clean.references["fat"])
@@ -74,9 +76,8 @@ def test_random_summaries_change_nothing(read, write, monkeypatch, seed):
 def test_two_rounded_columns_suffice(write, label, shown):
     rng = np.random.default_rng(1)
     lab = rng.gamma(3, 5, 14)
-    table = pd.DataFrame({"Lab": lab, "NIR": lab + rng.normal(size=14)}, [f"S{i}" for i in range(14)]).round(
-        1
-    )
+    nir = lab + rng.normal(size=14)
+    table = pd.DataFrame({"Lab": lab, "NIR": nir}, [f"S{i}" for i in range(14)]).round(1)
     text = as_text(with_rows(table, {shown.format(label): STATISTICS[label](table)}), 2)
     assert read_columns(write(text), ["Lab", "NIR"]).samples == tuple(table.index)
 
@@ -191,10 +192,10 @@ def test_the_shared_cases(shared, read):
 
 @pytest.mark.parametrize(("row", "value"), [(0, 0), (6, 3), (11, 0), (11, 3)])
 def test_a_dead_scan_is_no_summary(write, row, value):
-    X = np.random.default_rng(0).normal(1.5, 0.1, (12, 1)) + np.random.default_rng(1).normal(
-        0, 0.01, (12, 30)
-    )
-    X[row], names = value, tuple(str(900 + 2 * j) for j in range(30))
+    offsets = np.random.default_rng(0).normal(1.5, 0.1, (12, 1))
+    X = offsets + np.random.default_rng(1).normal(0, 0.01, (12, 30))
+    X[row] = value
+    names = tuple(str(900 + 2 * j) for j in range(30))
     text = pd.DataFrame(X, [f"M{i}" for i in range(12)], names).to_csv(index_label="id")
     [batch] = read_new_samples(write(text), Predictors(names, "wavelengths", tuple(map(float, names))))
     assert len(batch.samples) == 12

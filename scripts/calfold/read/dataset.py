@@ -25,26 +25,30 @@ class Predictors:
     occurrence: int = 0  # how many spectra under the same headers stand before this one in a row
 
     def detectors(self) -> list[slice]:
+        """Return the columns of each detector. Where none overlap, all columns count as one detector."""
         return [slice(*ends) for ends in pairwise((0, *self.detector_starts, len(self.names)))]
 
     def rising(self) -> tuple[Ints, Self]:
-        """The order of X's columns in which each detector's wavelengths rise, and the predictors in it."""
+        """Return the order of X's columns in which wavelengths rise, and the predictors in that order.
+
+        Detectors stay whole, and go by their lowest wavelength.
+        """
         if self.axis is None:
             return np.arange(len(self.names)), self
         axis = self.axis
-        parts = [part.start + np.argsort(axis[part]) for part in self.detectors()]
-        parts.sort(key=lambda columns: axis[columns[0]])
-        order = np.concatenate(parts)
+        by_detector = [detector.start + np.argsort(axis[detector]) for detector in self.detectors()]
+        by_detector.sort(key=lambda columns: axis[columns[0]])
+        order = np.concatenate(by_detector)
         return order, replace(
             self,
             names=tuple(self.names[column] for column in order),
             axis=tuple(axis[column] for column in order),
-            detector_starts=tuple(accumulate(map(len, parts[:-1]))),
+            detector_starts=tuple(accumulate(map(len, by_detector[:-1]))),
         )
 
 
 def level_codes(labels: Iterable[str], levels: Sequence[str]) -> Floats:
-    """Each label as X holds it: the index of its level, or NaN where it has none."""
+    """Return each label as X holds it: the index of its level, or NaN where it has none."""
     codes = {label_key(level): code for code, level in enumerate(levels)}
     return np.array([codes.get(label_key(label), np.nan) for label in labels], dtype=float)
 

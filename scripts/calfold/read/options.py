@@ -27,12 +27,17 @@ class ReadOptions:
     interpolate: bool = False
 
     def source(self, path: Path) -> Source:
+        """Return the file with these options, checked as a study's keys would be."""
         try:
             return Source.model_validate({"path": path, **self.given()}, context={"folder": Path.cwd()})
         except ValidationError as failure:
             error = failure.errors()[0]
-            key, problem = str(error["loc"][0]), error["msg"].removeprefix("Value error, ")
-            raise InputError(problem if key == "path" else f"{getattr(OPTIONS, key)}: {problem}") from None
+            key = str(error["loc"][0])
+            message = error["msg"].removeprefix("Value error, ")
+            if key != "path":
+                message = f"{getattr(OPTIONS, key)}: {message}"
+            raise InputError(message) from None
 
     def given(self) -> dict[str, Any]:
+        """Return the options that were set, by key."""
         return {key: value for key, value in asdict(self).items() if value not in (None, False)}

@@ -1,6 +1,7 @@
 """A dataset as a version keeps it: the columns that the study used, as they were read."""
 
 import json
+import math
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,57 +15,73 @@ if TYPE_CHECKING:
     from calfold.config.data import Data
 
 LABELS = "dataset.json"
+_MATRIX = "predictors.npy"
 
 
 def write_dataset(dataset: Dataset, data: "Data", folder: Path, **further: Any) -> None:
+    """Write X as an array, and all else as JSON, with the keys that it was read with and any `further`."""
     document = {name: value for name, value in vars(dataset).items() if name != "X"}
-    document |= {"predictors": asdict(dataset.predictors), "read_with": _reading(data)} | further
+    document["predictors"] = asdict(dataset.predictors)
+    document["read_with"] = _reading_keys(data)
+    document.update(further)
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / LABELS).write_text(json.dumps(document, default=_listed), encoding="utf-8")
-    np.save(folder / "predictors.npy", dataset.X)
+    (folder / LABELS).write_text(json.dumps(document, default=_as_list), encoding="utf-8")
+    np.save(folder / _MATRIX, dataset.X)
 
 
 def load_dataset(folder: Path, data: "Data | None" = None) -> Dataset:
-    """With `data`, for a new run: that must ask for the data as they were read."""
+    """Load a stored dataset. A new run gives its `data`, which must ask for the data as they were read."""
     try:
-        found = as_tuples(json.loads((folder / LABELS).read_bytes()))
+        document = as_tuples(json.loads((folder / LABELS).read_bytes()))
         dataset = Dataset(
-            np.load(folder / "predictors.npy", allow_pickle=False),
-            Predictors(**found["predictors"]),
-            found["samples"],
-            np.array(found["has_id"]),
-            {name: np.array(values, dtype=float) for name, values in found["references"].items()},
-            found["metadata"],
-            {int(row): reason for row, reason in found["excluded"].items()},
-            found["n_from_prediction_file"],
-            found["notes"],
+            X=np.load(folder / _MATRIX, allow_pickle=False),
+            predictors=Predictors(**document["predictors"]),
+            samples=document["samples"],
+            has_id=np.array(document["has_id"]),
+            references={name: np.array(y, dtype=float) for name, y in document["references"].items()},
+            metadata=document["metadata"],
+            excluded={int(row): reason for row, reason in document["excluded"].items()},
+            n_from_prediction_file=document["n_from_prediction_file"],
+            notes=document["notes"],
         )
     except (OSError, ValueError, LookupError, TypeError, EOFError):
         raise InputError(f"The stored data in {folder.name} are damaged. Restore them from a copy.") from None
-    if data is not None and "withheld_digest" in found:
-        raise InputError("A sealed version lacks the held-out references. Name the original under data.path.")
-    asked = {} if data is None else as_tuples(_reading(data))
-    if changed := [key for key, value in asked.items() if found["read_with"].get(key, value) != value]:
-        raise InputError(
-            f"A version keeps its data as they were read, so data.{changed[0]} cannot change. "
-            "Name the original file under data.path."
-        )
+    if data is not None:
+        _check_reuse(document, data)
     return dataset
 
 
 def as_tuples(value: Any) -> Any:
-    """JSON's lists as the tuples that they were, at any depth."""
+    """Turn JSON's lists back into the tuples that they were, at any depth."""
     if isinstance(value, dict):
         return {key: as_tuples(item) for key, item in value.items()}
-    return tuple(map(as_tuples, value)) if isinstance(value, list) else value
+    if isinstance(value, list):
+        return tuple(map(as_tuples, value))
+    return value
 
 
-def _reading(data: "Data") -> dict[str, Any]:
+def _check_reuse(document: dict[str, Any], data: "Data") -> None:
+    """Refuse a new run on sealed data, or one that would read the data otherwise."""
+    if "withheld_digest" in document:
+        raise InputError("A sealed version lacks the held-out references. Name the original under data.path.")
+    read_with = document["read_with"]
+    for key, value in as_tuples(_reading_keys(data)).items():
+        if key in read_with and read_with[key] != value:
+            raise InputError(
+                f"A version keeps its data as they were read, so data.{key} cannot change. "
+                "Name the original file under data.path."
+            )
+
+
+def _reading_keys(data: "Data") -> dict[str, Any]:
+    """Return the keys that decide what is read. Paths, units and the rule for duplicates do not."""
     keys = data.model_dump(
         mode="json", exclude={"path": True, "duplicates": True, "units": True, "references": {"path"}}
     )
-    return keys | {"responses": list(data.responses)}
+    keys["responses"] = list(data.responses)
+    return keys
 
 
-def _listed(values: np.ndarray) -> list[Any]:
-    return [None if value != value else value for value in values.tolist()]
+def _as_list(values: np.ndarray) -> list[Any]:
+    """Return an array as JSON can hold it, with None for NaN."""
+    return [None if math.isnan(value) else value for value in values.tolist()]

@@ -5,7 +5,7 @@ import pytest
 
 from calfold.config.source import Source
 from calfold.read.cells.keys import DATA
-from calfold.read.tables.table import open_table
+from calfold.read.tables.opening import open_table
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from calfold.base.names import label_key, name_key, shorten
 from calfold.read.cells.grid import cell_text
 from calfold.read.cells.numbers import is_missing, is_number, rough_number
+from calfold.read.columns.labels import PREDICTION_MARK, WHOLE_PLOTS
 from calfold.read.columns.rows import read_rows
 from calfold.read.tables.table import Table
 
@@ -16,89 +17,117 @@ _BOOKKEEPING = re.compile(
     r"|lot|group|set|fold|date|(center|centre)[ ._-]?(pt|point)|(pt|point|space|build)[ ._-]?type"
     r"|comments?|remarks?|notes?)([ ._-]?(id|no\.?|nr\.?|number))?"
 )
-WHOLE_PLOTS = re.compile(r"((whole|main)[ ._-]?plots?|wp)([ ._-]?(id|no\.?|nr\.?|number))?")
-PREDICTION_MARK = re.compile(r"(test|val|valid|validation|pred|prediction)( set)?")
 _POINT_TYPE = re.compile(r"factorial|cube|axial|star|cent(er|re|roid)|vertex|edge")
 _DATE = re.compile(r"\d{1,4}([-./])\w{1,3}\1\d{1,4}\b.*|\d\d?:\d\d:\d\d")
+_DASHES = "-–"
 _MOST_LEVELS = 20
 _MOST_READ_WHOLE = 20  # columns; those of a wider table that hold fractions are judged by their first rows
 
 
 @dataclass(frozen=True)
-class _Column:
+class FactorColumns:
+    """The names of the columns that are factors, and of those that are not."""
+
+    factors: list[str]
+    categorical: list[str]  # those of the factors that hold text
+    left_out: dict[str, str]  # each with the reason
+
+
+@dataclass(frozen=True)
+class _ColumnValues:
+    """What a column holds."""
+
     cells: tuple[str, ...]  # as labels are compared; "" where a value is missing
     counts: Counter[str]  # of the values
     numeric: bool
 
     def whole_numbers(self) -> list[int]:
-        """The distinct values in order, if all are whole."""
+        """Return the distinct values in order if all are whole, and else none."""
         values = sorted(map(rough_number, self.counts))
         return list(map(int, values)) if all(value.is_integer() for value in values) else []
 
 
 def lacks_a_level(cell: str) -> bool:
-    """A minus sign is a design's low level, and Na is sodium."""
+    """Tell whether a factor's level is missing. A minus sign is a design's low level, and Na is sodium."""
     return cell not in ("-", "--", "–", "Na") and is_missing(cell)
 
 
-def find_factors(
-    table: Table, id_column: int | None, responses: Collection[int]
-) -> tuple[list[str], list[str], dict[str, str]]:
-    """The factors' names, those of them that are categorical, and why each other column is none."""
+def find_factors(table: Table, id_column: int | None, responses: Collection[int]) -> FactorColumns:
+    """Sort the columns other than the ID and the responses into factors and the rest."""
     columns = _read_columns(table, id_column, responses)
-    why = {column: _why_no_factor(table.headers[column], found) for column, found in columns.items()}
-    kept = {column: found for column, found in columns.items() if not why[column]}
-    counters = [column for column in kept if _numbers_the_rows(kept[column], kept.values())]
-    if len(counters) < len(kept):  # otherwise they are the settings, as x = 1, 2, 3, …
-        why |= dict.fromkeys(counters, "it numbers the rows")
-    for column in reversed(kept):
-        others = (other for other in kept if other != column and not why[other])
-        if not why[column] and _holds_labels(kept[column]):
-            nested = next((other for other in others if _lies_within(kept[column], kept[other])), None)
-            why[column] = "" if nested is None else f"each of its labels has one {table.names[nested]}"
-    for column in kept:
-        if not why[column] and WHOLE_PLOTS.fullmatch(name_key(table.names[column])):
-            why[column] = "it marks the whole plots"
-    factors = [column for column in kept if not why[column]]
-    return (
-        [table.names[column] for column in factors],
-        [table.names[column] for column in factors if not kept[column].numeric],
-        {table.names[column]: reason for column, reason in why.items() if reason},
+    reasons = {column: _why_no_factor(table.headers[column], values) for column, values in columns.items()}
+    factors = {column: values for column, values in columns.items() if not reasons[column]}
+
+    def leave_out(column: int, reason: str) -> None:
+        reasons[column] = reason
+        del factors[column]
+
+    counters = [column for column, values in factors.items() if _numbers_the_rows(values, factors.values())]
+    if len(counters) < len(factors):  # otherwise they are the settings, as x = 1, 2, 3, …
+        for column in counters:
+            leave_out(column, "it numbers the rows")
+    for column in reversed(list(factors)):
+        outer = _find_outer_factor(column, factors)
+        if outer is not None:
+            leave_out(column, f"each of its labels has one {table.names[outer]}")
+    for column in list(factors):
+        if WHOLE_PLOTS.fullmatch(name_key(table.names[column])):
+            leave_out(column, "it marks the whole plots")
+    return FactorColumns(
+        factors=[table.names[column] for column in factors],
+        categorical=[table.names[column] for column, values in factors.items() if not values.numeric],
+        left_out={table.names[column]: reason for column, reason in reasons.items() if reason},
     )
 
 
-def _read_columns(table: Table, id_column: int | None, responses: Collection[int]) -> dict[int, _Column]:
+def _read_columns(
+    table: Table, id_column: int | None, responses: Collection[int]
+) -> dict[int, _ColumnValues]:
+    """Read each free column. Of a wide table, only those likeliest to hold labels are read in full."""
     free = [column for column in table.columns if column != id_column and column not in responses]
-    texts: dict[int, Sequence[str]] = {c: list(map(cell_text, table.first_cells(c))) for c in free}
-    whole = free
+    texts: dict[int, Sequence[str]] = {}
+    for column in free:
+        texts[column] = [cell_text(cell) for cell in table.first_cells(column)]
+    in_full = free
     if len(free) > _MOST_READ_WHOLE:
-        whole = [c for c in free if not any(rough_number(cell) % 1 > 0 for cell in texts[c])]
-        whole = sorted(whole, key=table.holds_numbers)[:_MOST_READ_WHOLE]
-    rows = read_rows(table, id_column, (), [*whole, *responses])
-    texts |= {column: rows.text(column) for column in whole}
-    return {column: _column(cells) for column, cells in texts.items()}
+        without_fractions = [column for column in free if not _has_fractions(texts[column])]
+        in_full = sorted(without_fractions, key=table.holds_numbers)[:_MOST_READ_WHOLE]
+    rows = read_rows(table, id_column, (), [*in_full, *responses])
+    for column in in_full:
+        texts[column] = rows.text(column)
+    return {column: _count_values(cells) for column, cells in texts.items()}
 
 
-def _column(texts: Sequence[str]) -> _Column:
-    filled = {text: is_number(text) for text in set(texts) if not lacks_a_level(text)}
-    numbers = sum(filled.get(text, 0) for text in texts)
-    numeric = 2 * numbers > sum(text.strip("-–") in filled for text in texts)
-    labels = {text: label_key(text) for text in filled if not numeric or text.strip("-–")}
+def _has_fractions(texts: Sequence[str]) -> bool:
+    return any(rough_number(text) % 1 > 0 for text in texts)
+
+
+def _count_values(texts: Sequence[str]) -> _ColumnValues:
+    """Count a column's values. A dash is a level among texts, but a gap among numbers."""
+    filled = {text for text in set(texts) if not lacks_a_level(text)}
+    numbers = set(filter(is_number, filled))
+    n_numbers = sum(text in numbers for text in texts)
+    n_filled = sum(text.strip(_DASHES) in filled for text in texts)
+    numeric = 2 * n_numbers > n_filled
+    if numeric:
+        filled = {text for text in filled if text.strip(_DASHES)}
+    labels = {text: label_key(text) for text in filled}
     cells = tuple(labels.get(text, "") for text in texts)
-    return _Column(cells, Counter(filter(None, cells)), numeric)
+    return _ColumnValues(cells, Counter(filter(None, cells)), numeric)
 
 
-def _why_no_factor(header: str, column: _Column) -> str:
-    counts = column.counts
+def _why_no_factor(header: str, values: _ColumnValues) -> str:
+    """Say why a column, seen alone, is no factor. Return "" if it may be one."""
+    counts = values.counts
     if not header:
         return "it has no header"
-    if 2 * counts.total() < len(column.cells):
+    if 2 * counts.total() < len(values.cells):
         return "most of its cells are empty"
     if len(counts) < 2:
         return "it never varies"
     if _BOOKKEEPING.fullmatch(name_key(header)):
         return "it records how the runs were made"
-    if column.numeric:
+    if values.numeric:
         return ""
     if any(map(PREDICTION_MARK.fullmatch, counts)):
         return "it marks a split"
@@ -112,25 +141,44 @@ def _why_no_factor(header: str, column: _Column) -> str:
     return f'only one row has "{shorten(lone[0])}"'
 
 
-def _numbers_the_rows(column: _Column, columns: Collection[_Column]) -> bool:
-    """From 0 or 1 in any order; or, beside a design's few levels, from anywhere and with runs deleted."""
-    n, numbers = column.counts.total(), column.whole_numbers()
+def _numbers_the_rows(values: _ColumnValues, columns: Collection[_ColumnValues]) -> bool:
+    """Tell whether a column numbers the rows, in any order.
+
+    It counts from 0 or 1. Beside a design's few levels, it may start anywhere and have runs deleted.
+    """
+    n = values.counts.total()
+    numbers = values.whole_numbers()
     if len(numbers) < max(n, 4):
         return False
     span = numbers[-1] - numbers[0] + 1
+    if numbers[0] in (0, 1) and span == n:
+        return True
     is_design = sum(2 * len(other.counts) <= n for other in columns) >= 2
-    return (numbers[0] in (0, 1) and span == n) or (is_design and numbers[0] >= 0 and span <= 1.5 * n)
+    return is_design and numbers[0] >= 0 and span <= 1.5 * n
 
 
-def _holds_labels(column: _Column) -> bool:
-    """Text, or the codes 1, 2, 3, … with each used again."""
-    codes = list(range(1, len(column.counts) + 1))
-    repeated = min(column.counts.values()) > 1
-    return not column.numeric or (len(codes) > 3 and repeated and column.whole_numbers() == codes)
+def _find_outer_factor(column: int, factors: dict[int, _ColumnValues]) -> int | None:
+    """Find another factor within whose levels this column's labels lie."""
+    if _holds_labels(factors[column]):
+        for other, values in factors.items():
+            if other != column and _lies_within(factors[column], values):
+                return other
+    return None
 
 
-def _lies_within(labels: _Column, factor: _Column) -> bool:
-    """As whole plots or treatment numbers do. A model could not tell such labels from the factor."""
+def _holds_labels(values: _ColumnValues) -> bool:
+    """Tell whether a column holds text, or the codes 1, 2, 3, … with each used again."""
+    if not values.numeric:
+        return True
+    codes = list(range(1, len(values.counts) + 1))
+    return len(codes) > 3 and min(values.counts.values()) > 1 and values.whole_numbers() == codes
+
+
+def _lies_within(labels: _ColumnValues, factor: _ColumnValues) -> bool:
+    """Tell whether each label has one level of the factor, as whole plots or treatment numbers do.
+
+    A model could not tell such labels from the factor.
+    """
     too_few_codes = labels.numeric and len(labels.counts) <= len(factor.counts)
     if too_few_codes or len(labels.cells) != len(factor.cells):
         return False

@@ -1,33 +1,32 @@
 """Which columns are a study's predictors."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from itertools import compress
-
-import numpy as np
+from dataclasses import dataclass
 
 from calfold.base.arrays import Floats
 from calfold.base.errors import InputError
-from calfold.base.names import list_names, name_key
+from calfold.base.names import list_names
 from calfold.config.data import Data, WavelengthChoice
-from calfold.read.cells.grid import take_head
 from calfold.read.cells.interpolation import Interpolation
-from calfold.read.cells.numbers import is_missing, parse_cells, rough_number
-from calfold.read.cells.spacing import is_ordered
-from calfold.read.cells.strays import confirm_strays
-from calfold.read.cells.wavelengths import Band, find_bands, standard_prefix, standard_unit
-from calfold.read.columns.ids import suggest_layout
+from calfold.read.cells.numbers import rough_number
+from calfold.read.cells.wavelengths import Band, find_bands
+from calfold.read.columns.spectra import (
+    refuse_repeats,
+    select_spectrum,
+    spectral_columns,
+    without_foreign_columns,
+)
+from calfold.read.columns.spectrum_notes import notes_on_neighbours, notes_on_spectra, refuse_slipped_headers
+from calfold.read.columns.turned import refuse_turned, suggest_layout
 from calfold.read.dataset import Predictors
-from calfold.read.tables.header import wide_rows
 from calfold.read.tables.table import Table
-
-_MANY = 10
 
 
 @dataclass(frozen=True)
 class PredictorColumns:
+    """The predictors, and the columns of one table that they are read from."""
+
     predictors: Predictors
     columns: tuple[int, ...]  # in the order of the predictors, or of the interpolation's input
     spectral: frozenset[int]  # every wavelength column, used or not
@@ -35,220 +34,108 @@ class PredictorColumns:
     interpolation: Interpolation | None = None
 
     def values(self, X: Floats) -> Floats:
-        """The numeric predictors, from the values in `columns`."""
+        """Return the numeric predictors, given the values in the `numeric` columns."""
         return self.interpolation(X) if self.interpolation else X
 
     @property
     def categorical(self) -> dict[str, int]:
-        """The column of each, in the order of the predictors."""
+        """Return the column of each categorical predictor, in the order of the predictors."""
         names = self.predictors.names
         return {name: self.columns[at] for at, name in enumerate(names) if name in self.predictors.levels}
 
     @property
     def numeric(self) -> list[int]:
+        """Return the columns that are read as numbers."""
         categorical = self.categorical.values()
         return [column for column in self.columns if column not in categorical]
 
 
+def listed_predictors(data: Data) -> tuple[str, ...]:
+    """Return the names under data.predictors, or none where it is not a list."""
+    return data.predictors if isinstance(data.predictors, tuple) else ()
+
+
 def choose_predictors(table: Table, data: Data, taken: Collection[int]) -> PredictorColumns:
-    bands = find_bands(table.headers, taken, table.decimal)
+    """Find the predictors that a study lists, or else its spectrum. `taken` columns have other roles."""
     if isinstance(data.predictors, tuple):
-        return _named(table, data, taken, bands)
+        return _choose_listed(table, data, taken)
+    bands = _find_spectra(table, taken)
+    whole, used = select_spectrum(table, bands, data.predictors or WavelengthChoice())
+    refuse_turned(table, data, used)
+    refuse_repeats(table, used)
+    names = tuple(table.names[column] for column in used.columns)
+    spectral = spectral_columns(bands)
     if table.headerless:
-        columns = tuple(column for column in table.columns if column not in taken)
-        bands = [Band(columns, tuple(map(float, range(1, len(columns) + 1))))] if columns else []
-    else:
-        bands = [_without_foreign_columns(table, band) for band in bands]
-    if not bands:
-        others = [table.names[column] for column in table.columns if column not in taken]
-        raise InputError(
-            f"{table.name}: no columns are headed by wavelengths. List the predictors under data.predictors; "
-            f"the columns are {list_names(others, 12) or 'all in use'}.{suggest_layout(table)}"
-        )
-    whole, band = _within(table, bands, data.predictors or WavelengthChoice())
-    _refuse_turned(table, data, band)
-    refuse_repeats(table, band)
-    names, spectral = tuple(table.names[column] for column in band.columns), spectral_columns(bands)
-    if table.headerless:
-        return PredictorColumns(
-            Predictors(names, "headerless", band.axis, width=len(spectral)), band.columns, spectral
-        )
-    alike = [b for b in bands if (b.prefix, b.suffix, b.axis) == (band.prefix, band.suffix, whole.axis)]
+        predictors = Predictors(names, "headerless", used.axis, width=len(spectral))
+        return PredictorColumns(predictors, used.columns, spectral)
+
+    refuse_slipped_headers(table, whole)
     predictors = Predictors(
         names,
         "wavelengths",
-        band.axis,
-        band.unit,
-        detector_starts=tuple(detector.start for detector in band.detectors()[1:]),
-        occurrence=sum(other.columns < whole.columns for other in alike),
+        used.axis,
+        used.unit,
+        detector_starts=tuple(detector.start for detector in used.detectors()[1:]),
+        occurrence=_count_alike_before(whole, bands),
     )
-    spectral |= {*whole.columns, *band.columns}
-    notes = _notes_on_neighbours(table, whole, band, spectral, taken) + _notes_on_spectra(table, bands, band)
-    return PredictorColumns(predictors, band.columns, spectral, tuple(notes))
+    spectral |= {*whole.columns, *used.columns}
+    notes = notes_on_neighbours(table, whole, used, spectral, taken) + notes_on_spectra(table, bands, used)
+    return PredictorColumns(predictors, used.columns, spectral, tuple(notes))
 
 
-def spectral_columns(bands: Sequence[Band]) -> frozenset[int]:
-    real = [band for band in bands if band is bands[0] or (len(band.columns) >= _MANY and not band.counted)]
-    return frozenset(column for band in real for column in band.columns)
-
-
-def rival_spectra(bands: Sequence[Band]) -> list[Band]:
-    """The likeliest of the bands, and any that could as well be meant, from left to right."""
-    fewest = min(_MANY, len(bands[0].columns))
-    rivals = [band for band in bands if len(band.columns) >= fewest and band.counted == bands[0].counted]
-    return sorted(rivals, key=lambda band: band.columns)
-
-
-def _first_values(table: Table, columns: Sequence[int]) -> Floats:
-    """Those of the first rows that have a number in each of these columns."""
-    last = max(columns)
-    rows = [[row.cells[column] for column in columns] for row in table.head[:8] if len(row.cells) > last]
-    values = np.reshape([parse_cells(cells, table.decimal) for cells in rows], (-1, len(columns)))
-    return values[~np.isnan(values).any(axis=1)]
-
-
-def _without_foreign_columns(table: Table, band: Band) -> Band:
-    """Where a header is odd but could be a wavelength, values far from the spectrum's show that it is not."""
-    if len(band.columns) < 6 or band.unit or not len(values := _first_values(table, band.columns)):
-        return band
-    levels = np.median(values, axis=0)
-    low, high = np.quantile(levels, [0.2, 0.8])
-    foreign = (np.abs(levels - (low + high) / 2) > 10 * (high - low)) & (high > low)
-    kept = band.wavelengths()
-    strays = {c: kept.pop(c) for c in compress(band.columns, confirm_strays(np.array(band.axis), foreign))}
-    return replace(band.only(kept), strays=band.strays | strays)
-
-
-def _within(table: Table, bands: list[Band], limits: WavelengthChoice) -> tuple[Band, Band]:
-    """The spectrum that is meant: whole, and cut to its range."""
-    low = -np.inf if limits.start is None else limits.start
-    high = np.inf if limits.to is None else limits.to
-    low, high = sorted((low, high))
-    rivals, cut = rival_spectra(bands), []
-    for band in bands if limits.spectrum is None else rivals[limits.spectrum - 1 : limits.spectrum]:
-        offered = band.wavelengths()
-        if {low, high} & set(band.strays.values()) - set(band.axis):
-            offered |= band.strays
-        kept = {column: x for column, x in offered.items() if low <= x <= high}
-        if kept and (limits.prefix is None or standard_prefix(limits.prefix) == band.prefix):
-            cut.append((band, band.only(kept)))
-    listed = [*rivals, *(band for band in bands if band not in rivals)]
-    spans = " and ".join(band.span(table.names) for band in listed[:4])
-    if not cut:
-        raise InputError(f"{table.name}: data.predictors selects no column. The file has {spans}.")
-    if len(rival_spectra([part for _, part in cut])) > 1:
+def _find_spectra(table: Table, taken: Collection[int]) -> list[Band]:
+    """Find at least one band. Without a header, all free columns are one, at the positions 1, 2, …"""
+    free = tuple(column for column in table.columns if column not in taken)
+    if table.headerless and free:
+        positions = tuple(map(float, range(1, len(free) + 1)))
+        return [Band(free, positions)]
+    bands = find_bands(table.headers, taken, table.decimal)
+    if not bands:
+        names = list_names([table.names[column] for column in free], 12) or "all in use"
         raise InputError(
-            f"{table.name} has more than one spectrum in a row: {spans}. "
-            "Choose one under data.predictors: {spectrum: 1} is the first."
+            f"{table.name}: no columns are headed by wavelengths. List the predictors under data.predictors; "
+            f"the columns are {names}.{suggest_layout(table)}"
         )
-    return cut[0]
+    return [without_foreign_columns(table, band) for band in bands]
 
 
-def _refuse_turned(table: Table, data: Data, band: Band) -> None:
-    """With samples in columns, the row "fat, 22.5, 40.1, …" passes for a header of wavelengths."""
-    if data.header_row is not None or table.headerless or not (remedy := suggest_layout(table)):
-        return
-    above = [row for row in wide_rows(take_head(table.grid.rows(None))) if row.number < table.head[0].number]
-    first = table.names[table.columns[0]]
-    is_response = name_key(first) in map(name_key, data.responses)
-    names_an_axis = not is_response and (standard_unit(first) or name_key(first).startswith("wave"))
-    if names_an_axis or (is_response and (len(above) > 1 or not is_ordered(band.axis))):
-        raise InputError(
-            f'{table.name}: the values under "{first}" look like wavelengths.{remedy} '
-            f"If not, set {table.keys.header_row} to {above[-1].number if above else 1}."
-        )
+def _count_alike_before(band: Band, bands: Sequence[Band]) -> int:
+    """Count the spectra under the very same headers that stand to the left of this one."""
+    headed = (band.prefix, band.suffix, band.axis)
+    alike = [other for other in bands if (other.prefix, other.suffix, other.axis) == headed]
+    return sum(other.columns < band.columns for other in alike)
 
 
-def refuse_repeats(table: Table, band: Band) -> None:
-    for detector in band.detectors():
-        [(wavelength, count)] = Counter(band.axis[detector]).most_common(1)
-        if count > 1:
-            raise InputError(
-                f"{table.name}: the wavelength {wavelength:.10g} heads {count} {table.grid.column_word}s. "
-                f"Delete one, or export the headers with more decimals. If the table has no header, "
-                f"set {table.keys.header_row} to none."
-            )
+def _choose_listed(table: Table, data: Data, taken: Collection[int]) -> PredictorColumns:
+    """Find the listed predictors. They are a spectrum if all are wavelengths, and 900 then finds "900 nm"."""
+    bands = find_bands(table.headers, taken, table.decimal)
+    spectrum = bands[0] if bands and not bands[0].counted else Band((), ())
+    wavelengths = spectrum.strays | spectrum.wavelengths()
+    by_wavelength = {wavelength: column for column, wavelength in wavelengths.items()}
+    columns = tuple(_find_listed(table, name, by_wavelength) for name in listed_predictors(data))
+    _refuse_two_roles(table, columns, taken)
+
+    names = tuple(table.names[column] for column in columns)
+    if all(column in wavelengths for column in columns) and not data.categorical:
+        axis = tuple(wavelengths[column] for column in columns)
+        predictors = Predictors(names, "wavelengths", axis, spectrum.unit)
+    else:
+        categorical = [table.names[table.find(name, "data.categorical")] for name in data.categorical]
+        predictors = Predictors(names, "named", levels=dict.fromkeys(categorical, ()))
+    return PredictorColumns(predictors, columns, frozenset(spectrum.columns))
 
 
-def _notes_on_neighbours(
-    table: Table, whole: Band, band: Band, spectral: Collection[int], taken: Collection[int]
-) -> list[str]:
-    """A mistyped wavelength must not drop out unseen."""
-    first, after = whole.columns[0], whole.columns[-1] + 1
-    if after < len(table.names) and not table.headers[after] and table.holds_numbers(after):
-        raise InputError(
-            f"{table.name}: the numbers after {table.names[after - 1]} have no header, so the headers may "
-            "have slipped by one cell. Line them up, or name that column."
-        )
-    strays = sorted(whole.strays.keys() - set(band.columns))
-    odd = [
-        table.names[column]
-        for column in table.columns
-        if column not in spectral
-        and column not in strays
-        and (column not in taken or not table.headers[column])
-        and (
-            (column not in taken and (first < column < after or _is_damaged(table, column)))
-            or (column == first - 1 and _continues(table, column, whole.columns))
-            or (column == after and _continues(table, column, whole.columns[::-1]))
-        )
-    ]
-    notes = [f"Not taken as wavelengths: {list_names(odd)}."] * bool(odd)
-    if strays:
-        notes.append(
-            f"Not taken as wavelengths, being off the axis of {whole.span(table.names)}: "
-            f"{list_names([table.names[column] for column in strays])}. If one is mistyped, correct it."
-        )
-    return notes
+def _find_listed(table: Table, name: str, by_wavelength: dict[float, int]) -> int:
+    """Find a predictor's column by its header, or else by its wavelength."""
+    if not table.has(name) and rough_number(name) in by_wavelength:
+        return by_wavelength[rough_number(name)]
+    return table.find(name, "data.predictors")
 
 
-def _is_damaged(table: Table, column: int) -> bool:
-    header = table.headers[column]
-    return table.holds_numbers(column) and (is_missing(header) or bool(re.search(r"\d{3}|^#.", header)))
-
-
-def _continues(table: Table, column: int, spectrum: Sequence[int]) -> bool:
-    """The column's values would pass for the spectrum's next point."""
-    jumps = np.abs(np.diff(_first_values(table, [column, *spectrum[:20]])))
-    return bool(len(jumps) and np.median(jumps[:, 0]) <= 3 * np.median(jumps[:, 1:], axis=0).max())
-
-
-def _notes_on_spectra(table: Table, bands: list[Band], band: Band) -> list[str]:
-    notes, rivals = [], rival_spectra(bands)
-    if others := [other.span(table.names) for other in rivals if set(other.columns).isdisjoint(band.columns)]:
-        notes.append(f"The spectrum used is {band.span(table.names)}, and not {list_names(others)}.")
-    if len(detectors := band.detectors()) > 1:
-        spans = [f"{band.axis[part][0]:g} to {band.axis[part][-1]:g}" for part in detectors]
-        notes.append(
-            f"The wavelengths overlap, and were taken as {len(spans)} detectors: {list_names(spans)}. "
-            "Each is smoothed and differentiated alone."
-        )
-    return notes
-
-
-def _named(table: Table, data: Data, taken: Collection[int], bands: list[Band]) -> PredictorColumns:
-    assert isinstance(data.predictors, tuple)
-    real = bands[0] if bands and not bands[0].counted else Band((), ())
-    wavelengths = real.strays | real.wavelengths()
-    by_wavelength = {x: column for column, x in wavelengths.items()}
-    columns = tuple(
-        by_wavelength[rough_number(name)]
-        if not table.has(name) and rough_number(name) in by_wavelength
-        else table.find(name, "data.predictors")
-        for name in data.predictors
-    )
+def _refuse_two_roles(table: Table, columns: Sequence[int], taken: Collection[int]) -> None:
     for column, count in Counter(columns).items():
         if count > 1 or column in taken:
             role = "twice" if count > 1 else "and is also a response, the ID, or a split or fold column"
             raise InputError(
                 f'{table.name}: "{table.names[column]}" is under data.predictors {role}. Remove it.'
             )
-    names = tuple(table.names[column] for column in columns)
-    spectral = frozenset(real.columns)
-    if wavelengths.keys() >= set(columns) and not data.categorical:
-        axis = tuple(wavelengths[column] for column in columns)
-        return PredictorColumns(Predictors(names, "wavelengths", axis, real.unit), columns, spectral)
-    categorical = [table.names[table.find(name, "data.categorical")] for name in data.categorical]
-    return PredictorColumns(
-        Predictors(names, "named", levels=dict.fromkeys(categorical, ())), columns, spectral
-    )

@@ -1,4 +1,4 @@
-"""One file of a study, read in full, before its rows are judged."""
+"""A table that has been read in full, before its rows are judged."""
 
 import math
 from collections.abc import Sequence
@@ -30,6 +30,8 @@ GIVE_AS_MISSING = "Correct it, or give that text to --missing."
 
 @dataclass(frozen=True)
 class SampleRows:
+    """All the samples of a table, with their IDs. Methods take a row's index here, not its number."""
+
     table: Table
     body: Batch
     id_column: int | None
@@ -41,22 +43,27 @@ class SampleRows:
 
     @property
     def numbered(self) -> bool:
-        """The IDs are only row numbers."""
+        """Tell whether the IDs are only row numbers."""
         return is_counter(self.ids)
 
     def text(self, column: int) -> tuple[str, ...]:
+        """Return a column's cells as stripped text."""
         return tuple(map(cell_text, self.body.cells[column]))
 
     def texts(self, columns: Sequence[int]) -> dict[str, tuple[str, ...]]:
-        """By name. A repeated name gets its column's number."""
+        """Return the text of several columns, by name. A repeated name gets its column's number."""
         found: dict[str, tuple[str, ...]] = {}
         for column in columns:
             name = self.table.names[column]
-            found[f"{name} ({column + 1})" if name in found else name] = self.text(column)
+            if name in found:
+                name = f"{name} ({column + 1})"
+            found[name] = self.text(column)
         return found
 
     def error(self, index: int, column: int | None, text: str) -> InputError:
-        return InputError(f"{self.table.place(self.body.numbers[index], self.ids[index], column)}: {text}")
+        """Return an error that names a row, or one of its cells, and then says `text`."""
+        place = self.table.place(self.body.row_numbers[index], self.ids[index], column)
+        return InputError(f"{place}: {text}")
 
     def check(self, used: Sequence[int], remedy: str) -> None:
         """Refuse the first fault among these rows."""
@@ -65,50 +72,59 @@ class SampleRows:
                 raise self.error(index, fault.column, f"{fault.problem} {remedy}")
 
     def numbers(self, column: int, used: Sequence[int], missing: Sequence[str], remedy: str) -> Floats:
-        """A column's values, with NaN for a missing one. Text is refused only in the `used` rows."""
+        """Return a column's values, with NaN for a missing one. Text is refused only in the `used` rows.
+
+        `missing` adds marks for a missing value, which may be numbers such as -999.
+        """
         cells = self.body.cells[column]
-        decimal = find_decimal(cells[:2000], self.table.decimal)
+        values = parse_cells(cells, find_decimal(cells[:2000], self.table.decimal))
         marks = MISSING_MARKS | set(map(name_key, missing))
-        values = parse_cells(cells, decimal)
-        unread = ((index, cell_text(cells[index])) for index in used if math.isnan(values[index]))
-        texts = {index: text for index, text in unread if name_key(text) not in marks}
-        if texts:
+        unread = [index for index in used if math.isnan(values[index])]
+        with_text = [index for index in unread if name_key(cell_text(cells[index])) not in marks]
+        if with_text:
             if not any(is_number(cells[index]) for index in used):
-                self._refuse_classes(column, list(texts.values()))
-            first = next(iter(texts))
+                self._refuse_classes(column, [cell_text(cells[index]) for index in with_text])
+            first = with_text[0]
             raise self.error(first, column, f"{why_not_a_number(cells[first], self.table.keys)} {remedy}")
         values[np.isin(values, list(map(rough_number, missing)))] = np.nan
         self._refuse_codes(column, values, np.array(used, dtype=np.intp))
         return values
 
     def _refuse_classes(self, column: int, texts: Sequence[str]) -> None:
+        """Refuse a column of names that repeat."""
         classes = list(dict.fromkeys(texts))
         if 1 < len(classes) < len(texts) and any(name[0].isalpha() for name in classes):
             raise InputError(
-                f"{self.table.name}, {self.table.grid.column_word} {self.table.names[column]} holds names "
-                f"({list_names(classes, 4)}), not numbers. calfold does regression, not classification. "
-                "Choose a measured quantity."
+                f"{self._name_column(column)} holds names ({list_names(classes, 4)}), not numbers. "
+                "calfold does regression, not classification. Choose a measured quantity."
             )
 
     def _refuse_codes(self, column: int, values: Floats, used: Ints) -> None:
+        """Refuse a value such as -999 that is likely to stand for a missing one."""
         coded = used[find_codes(values[used])]
         if not len(coded):
             return
-        others, table = values[np.setdiff1d(used, coded)], self.table
+        others = values[np.setdiff1d(used, coded)]
         codes = list_names([f"{code:.10g}" for code in np.unique(values[coded])])
-        places = [table.row_name(self.body.numbers[index], self.ids[index]) for index in coded]
+        places = [self.table.row_name(self.body.row_numbers[index], self.ids[index]) for index in coded]
         raise InputError(
-            f"{table.name}, {table.grid.column_word} {table.names[column]}: {codes} in "
+            f"{self._name_column(column)}: {codes} in "
             f"{list_names(places, 20)} looks like a code for a missing value, as the others run from "
             f"{np.nanmin(others):g} to {np.nanmax(others):g}. List it under data.missing (--missing on the "
             "command line). If it was measured, add a decimal, as in 999.01."
         )
 
+    def _name_column(self, column: int) -> str:
+        return f"{self.table.name}, {self.table.grid.column_word} {self.table.names[column]}"
+
 
 def read_rows(
     table: Table, id_column: int | None, numeric: Sequence[int], other: Sequence[int]
 ) -> SampleRows:
-    kept = {*other, *({table.columns[0]} - set(numeric))}  # the first column labels any summary rows
+    """Read all samples: the `numeric` columns as X, and the IDs and the `other` columns as cells."""
+    kept = set(other)
+    if table.columns[0] not in numeric:  # it labels any summary rows
+        kept.add(table.columns[0])
     if id_column is not None:
         kept.add(id_column)
     body = join_batches(table, read_batches(table, numeric, sorted(kept)), len(numeric))

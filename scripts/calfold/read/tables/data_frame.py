@@ -17,35 +17,41 @@ if TYPE_CHECKING:
 
 
 def has_numbered_columns(frame: "pd.DataFrame") -> bool:
-    """As a DataFrame made from an array has."""
+    """Tell whether the columns are 0, 1, 2, …, as in a DataFrame made from an array."""
     return list(frame.columns) == list(range(frame.shape[1]))
 
 
 def frame_table(frame: "pd.DataFrame", headerless: bool, keys: Keys) -> Table:
+    """Return a table with the frame's headers and first rows. `frame_batches` gives all of its rows."""
     if frame.empty:
         raise InputError("The DataFrame is empty. Give it a row for each sample.")
-    head = [Row(number, _cells(row)) for number, row in enumerate(frame.head(8).to_numpy(object), start=1)]
-    headers = tuple("" if headerless else cell_text(name) for name in _cells(frame.columns))
+    first_rows = frame.head(8).to_numpy(object)
+    head = [Row(number, _as_cells(row)) for number, row in enumerate(first_rows, start=1)]
+    headers = tuple("" if headerless else cell_text(name) for name in _as_cells(frame.columns))
     return Table(Grid("the DataFrame", lambda run: iter(head)), keys, headers, head, POINT)
 
 
 def frame_batches(frame: "pd.DataFrame", numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
+    """Yield the frame as one batch: the `numeric` columns as X, and the `other` columns as cells."""
     import pandas as pd
 
     chosen = frame.iloc[:, list(numeric)]
     if len(chosen.select_dtypes(exclude="number").columns):
         chosen = chosen.apply(pd.to_numeric, errors="coerce")
     X = chosen.to_numpy(float, na_value=np.nan)
-    bad = ~np.isfinite(X)
-    faults = {
-        row: Fault(numeric[bad[row].argmax()], "this is not a finite number.")
-        for row in np.flatnonzero(bad.any(axis=1)).tolist()
-    }
-    yield Batch(list(range(1, len(X) + 1)), X, {c: _column_cells(frame.iloc[:, c]) for c in other}, faults)
+    not_finite = ~np.isfinite(X)
+    faults = {}
+    for row in np.flatnonzero(not_finite.any(axis=1)).tolist():
+        faults[row] = Fault(numeric[not_finite[row].argmax()], "this is not a finite number.")
+    cells = {column: _column_cells(frame.iloc[:, column]) for column in other}
+    yield Batch(list(range(1, len(X) + 1)), X, cells, faults)
 
 
 def columns_beside(X: Any, rows: int, values: Any, name: str) -> dict[str, list[Cell]]:
-    """An argument with one or more values for each row of X. Columns without names take its `name`."""
+    """Return, as named columns, an argument such as y that has one or more values for each row of X.
+
+    Columns without names take the argument's `name`: y, or y1, y2, …
+    """
     import pandas as pd
 
     table = pd.DataFrame([values] if np.isscalar(values) else values)
@@ -61,6 +67,7 @@ def columns_beside(X: Any, rows: int, values: Any, name: str) -> dict[str, list[
 
 
 def column_beside(X: Any, rows: int, values: Any, name: str) -> list[Cell]:
+    """Return the cells of an argument such as `groups` that must have one value for each row of X."""
     cells, *more = columns_beside(X, rows, values, name).values()
     if more:
         raise InputError(f"{name} has several columns. Give one.")
@@ -68,13 +75,19 @@ def column_beside(X: Any, rows: int, values: Any, name: str) -> list[Cell]:
 
 
 def index_cells(frame: "pd.DataFrame") -> list[Cell]:
-    """Empty for an index of whole numbers, which is what is left of another table's row numbers."""
-    return [] if frame.index.dtype.kind in "iu" else _column_cells(frame.index.to_flat_index())
+    """Return the labels of the frame's rows, or none where they are whole numbers.
+
+    Those are what is left of another table's row numbers, and name no sample.
+    """
+    if frame.index.dtype.kind in "iu":
+        return []
+    return _column_cells(frame.index.to_flat_index())
 
 
 def _column_cells(column: "pd.Series | pd.Index") -> list[Cell]:
-    return ["" if gap else cell for cell, gap in zip(_cells(column), column.isna(), strict=True)]
+    """Return a column's cells, with "" for a missing value."""
+    return ["" if gap else cell for cell, gap in zip(_as_cells(column), column.isna(), strict=True)]
 
 
-def _cells(values: Iterable[object]) -> list[Cell]:
+def _as_cells(values: Iterable[object]) -> list[Cell]:
     return [value if isinstance(value, float) else str(value) for value in values]

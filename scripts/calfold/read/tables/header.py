@@ -1,237 +1,136 @@
-"""Find the row that names the columns, under any title rows."""
+"""Read a table's header, which may stand under title rows, take two rows, and have units below it."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
-from calfold.base.arrays import Floats
 from calfold.base.errors import InputError
-from calfold.base.names import is_id_name, list_names, name_key
+from calfold.base.names import list_names, name_key
 from calfold.read.cells.grid import Grid, Row, is_filled
 from calfold.read.cells.keys import Keys
-from calfold.read.cells.numbers import is_missing, is_number, rough_number
-from calfold.read.cells.spacing import is_even, is_ordered
-from calfold.read.cells.wavelengths import find_bands
-from calfold.read.tables.unit_rows import count_unit_rows, is_under_header, units_in
+from calfold.read.cells.numbers import is_number
+from calfold.read.tables.axis_row import completes_header, has_wavelengths
+from calfold.read.tables.header_row import find_row_by_names, find_row_by_shape
+from calfold.read.tables.unit_rows import count_unit_rows, find_units
+from calfold.read.tables.widths import usual_width, wide_rows
+
+_COMMENT_SIGN = re.compile(r"^#\s+(?=\S)|^#(?=\d)")
 
 
 @dataclass(frozen=True)
 class Header:
+    """The names of a table's columns, and the first rows under them."""
+
     names: tuple[str, ...] | None  # None where there is no header; "" for a column without a name
     body: list[Row]  # the first rows of data
     notes: tuple[str, ...] = ()
     units: tuple[str, ...] = ()  # by column, where a row gives them
 
 
-def usual_width(rows: Sequence[Row]) -> int:
-    return Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-
-
-def wide_rows(head: Sequence[Row]) -> list[Row]:
-    """The rows that fill over half of the table's width. Titles and export details do not."""
-    counts = [sum(map(is_filled, row.cells)) + _lacks_only_its_corner(row) for row in head]
-    data = [count for row, count in zip(head, counts, strict=True) if any(map(is_number, row.cells))]
-    widest = max(data or counts)
-    return [row for row, count in zip(head, counts, strict=True) if 2 * count > widest]
-
-
-def _lacks_only_its_corner(row: Row) -> bool:
-    return len(row.cells) == 2 and not is_filled(row.cells[0])
-
-
 def find_header(
     grid: Grid, head: list[Row], stated: int | Literal["none"] | None, wanted: Sequence[str], keys: Keys
 ) -> Header:
+    """Find the header among the first rows, `head`, unless its row number is `stated`, and read it."""
     if stated == "none":
         return Header(None, head)
     if stated is None:
         wide = wide_rows(head)
-        row = _by_names(head, wide, wanted) or _by_shape(grid, wide, keys)
+        row = find_row_by_names(head, wide, wanted) or find_row_by_shape(grid, wide, keys)
         if row is None:
-            return _headerless(grid, head, wide[0], keys)
-    elif not (row := next((row for row in head if row.number == stated), None)):
-        raise InputError(f"{grid.name}: row {stated} is empty or past the end. Correct {keys.header_row}.")
-    at = head.index(row)
-    names, body = row.texts, head[at + 1 :]
-    described: list[Row] = []
-    if at and not _has_band(row) and _continues(head[at - 1], body, names):
-        names = [own or above for own, above in zip(names, head[at - 1].texts, strict=True)]
-    if len(body) > 1 and _continues(body[0], body[1:], names):
-        second, asked = body.pop(0), set(map(name_key, wanted))
-        pairs = zip(names, second.texts, strict=True)
-        names = [upper if name_key(upper) in asked else lower or upper for upper, lower in pairs]
-        if any(units := [lower * (name != lower) for name, lower in zip(names, second.texts, strict=True)]):
-            described.append(Row(second.number, [*units]))
-    count = count_unit_rows(body)
-    described, body = described + body[:count], body[count:]
-    if not body:
-        raise InputError(f"{grid.name} has a header but no samples. Export it again.")
-    if grid.separator == " " and names[0] == "#" and len(names) == usual_width(body) + 1:
-        del names[0]  # NumPy's savetxt
-    if grid.separator and names[0] not in wanted:
-        names[0] = re.sub(r"^#\s+(?=\S)|^#(?=\d)", "", names[0])
-    row_names = _has_row_names(grid, names, body)
-    names = [""] * row_names + names
-    notes = tuple(
-        f"{grid.name}, {grid.row_word} {row.number} was taken as units or types, not as a sample: "
-        f"{list_names(list(dict.fromkeys(filter(None, row.texts))), 5)}."
-        for row in described
-    )
-    return Header(tuple(names), body, notes, units_in(described, names, row_names))
+            return _without_header(grid, head, head.index(wide[0]))
+    else:
+        row = next((row for row in head if row.number == stated), None)
+        if row is None:
+            raise InputError(
+                f"{grid.name}: row {stated} is empty or past the end. Correct {keys.header_row}."
+            )
+    return _read_header(grid, head, head.index(row), wanted)
 
 
-def _headerless(grid: Grid, head: list[Row], first: Row, keys: Keys) -> Header:
-    start = head.index(first)
-    if start and all(map(is_number, filter(is_filled, head[start - 1].cells))):
-        raise InputError(
-            f"{grid.name}, {grid.row_word} {head[start - 1].number}: these numbers could be a title or "
-            f"a sample with gaps. Delete them, or complete the sample."
-        )
+def _without_header(grid: Grid, head: list[Row], start: int) -> Header:
+    """Take the rows from `start` as data, unless the row above them could be a sample too."""
+    if start > 0:
+        above = head[start - 1]
+        if all(is_number(cell) for cell in above.cells if is_filled(cell)):
+            raise InputError(
+                f"{grid.name}, {grid.row_word} {above.number}: these numbers could be a title or "
+                f"a sample with gaps. Delete them, or complete the sample."
+            )
     return Header(None, head[start:])
 
 
-def _by_names(head: Sequence[Row], wide: Sequence[Row], wanted: Sequence[str]) -> Row | None:
-    """The row that holds most of the names that the study asks for."""
-    keys = {name_key(name) for name in wanted if not is_number(name)}
-    if not keys:
-        return None
-    wide_numbers = {row.number for row in wide}
-    best, best_score = None, (0, 0)
-    for at, row in enumerate(head):
-        found = len(keys & {name_key(cell) for cell in row.cells if isinstance(cell, str)})
-        if found and (row.number in wide_numbers or _is_short_header(head, at)):
-            score = found, len(set(row.texts) - {""})
-            # "Property, fat" above the header ties with it in a narrow table; the data come after both.
-            title = best is not None and not any(is_number(c) for r in head[best:at] for c in r.cells)
-            if score > best_score or (score == best_score and title):
-                best, best_score = at, score
-    return None if best is None else head[best]
+def _read_header(grid: Grid, head: list[Row], at: int, wanted: Sequence[str]) -> Header:
+    """Read the header in `head[at]`, with any second row above or below it, and any rows of units."""
+    names = head[at].texts
+    body = head[at + 1 :]
+    unit_rows: list[Row] = []
+    if at > 0 and not has_wavelengths(head[at]) and completes_header(head[at - 1], body, names):
+        names = [own or above for own, above in zip(names, head[at - 1].texts, strict=True)]
+    if len(body) > 1 and completes_header(body[0], body[1:], names):
+        second = body.pop(0)
+        names, units = _merge_second_row(names, second.texts, wanted)
+        if any(units):
+            unit_rows.append(Row(second.number, [*units]))
+
+    count = count_unit_rows(body)
+    unit_rows += body[:count]
+    body = body[count:]
+    if not body:
+        raise InputError(f"{grid.name} has a header but no samples. Export it again.")
+
+    names = _without_comment_sign(grid, names, body, wanted)
+    has_row_names = _has_row_names(grid, names, body)
+    if has_row_names:
+        names = ["", *names]
+    notes = tuple(_note_on_unit_row(grid, row) for row in unit_rows)
+    return Header(tuple(names), body, notes, find_units(unit_rows, names, has_row_names))
 
 
-def _is_short_header(head: Sequence[Row], at: int) -> bool:
-    """A row that fills little of the width can be R's header of one column, or half of a header."""
-    names, below = head[at].texts, head[at + 1 :]
-    one_short = len(below) > 0 and len(names) == 1 and len(below[0].cells) == 2
-    under_axis = at > 0 and _continues(head[at - 1], below, names)
-    return one_short or under_axis or (len(below) > 1 and _continues(below[0], below[1:], names))
+def _merge_second_row(
+    upper: Sequence[str], lower: Sequence[str], wanted: Sequence[str]
+) -> tuple[list[str], list[str]]:
+    """Return the names and the units of a header of two rows.
+
+    The lower cell names a column, unless it is empty or the upper one is wanted. It is then the unit.
+    """
+    wanted_keys = set(map(name_key, wanted))
+    names = []
+    units = []
+    for above, below in zip(upper, lower, strict=True):
+        name = above if name_key(above) in wanted_keys or not below else below
+        names.append(name)
+        units.append("" if name == below else below)
+    return names, units
 
 
-def _by_shape(grid: Grid, wide: Sequence[Row], keys: Keys) -> Row | None:
-    """The last row of names before the numbers start, or a first row of numbers that is an axis."""
-    start = next((i for i, row in enumerate(wide) if _is_data_like(row, wide[-1])), len(wide))
-    while start and all(map(is_missing, wide[start - 1].cells)):
-        start -= 1
-    named = [row for row in wide[:start] if len(set(row.cells)) * 2 > sum(map(is_filled, row.cells))]
-    named = named[: max((i + 1 for i, row in enumerate(named) if _has_band(row)), default=None)]
-    while len(named) > 1 and not _has_band(named[-1]) and is_under_header(named[-1], named[-2]):
-        named.pop()
-    if start < len(wide):
-        first, rest = wide[start], wide[start + 1 :]
-        rest = rest[count_unit_rows(rest) :]
-        verdict = _is_axis(first, rest)
-        if verdict and named and _continues(first, rest, named[-1].texts):
-            return named[-1]
-        if verdict and not (named and _has_band(named[-1])):
-            return first
-        if verdict is None and not named:
-            raise InputError(
-                f"{grid.name}, {grid.row_word} {first.number} could be a header or the first sample. "
-                f"Set {keys.header_row} to {first.number} or to none."
-            )
-    elif named:
-        return named[0]
-    full = [row for row in named if len(row.cells) >= usual_width(wide[start:] or wide) - 1]
-    return next(reversed(full or named or wide[:start]), None)
-
-
-def _is_data_like(row: Row, last: Row) -> bool:
-    """A header with a numeric name or two, such as 2024, is not."""
-    count = sum(map(is_number, row.cells))
-    return count > 0 and 2 * count >= min(sum(map(is_number, last.cells)), sum(map(is_filled, row.cells)))
-
-
-def _has_band(row: Row) -> bool:
-    return any(not band.counted for band in find_bands(row.texts))
-
-
-def _numbers(row: Row, width: int) -> Floats:
-    """Aligned on the right, as R's short header is."""
-    cells = row.cells[-width:]
-    return np.array([np.nan] * (width - len(cells)) + [rough_number(cell) for cell in cells])
-
-
-def _is_axis(first: Row, rest: Sequence[Row]) -> bool | None:
-    """Whether a row with numbers is a header of wavelengths. None where nothing settles it."""
-    width = len(first.cells)
-    values = _numbers(first, width)
-    others = np.array([_numbers(row, width) for row in rest[:6]]).reshape(-1, width)
-    columns = np.flatnonzero(~np.isnan(values))
-    texts = [c for c, cell in enumerate(first.cells) if np.isnan(values[c]) and not is_missing(cell)]
-    text_over_numbers = len(rest) > 0 and bool((~np.isnan(others[:, texts])).all(axis=0).any())
-    if len(columns) < 3:
-        return text_over_numbers or (len(columns) == 2 and _far_apart(values[columns], others[:, columns]))
-    bands = find_bands(first.texts)
-    if bands and not bands[0].prefix and len(bands[0].columns) >= len(columns) - 2:
-        columns, values[list(bands[0].columns)] = np.array(bands[0].columns), bands[0].axis
-    axis, others = values[columns], others[:, columns]
-    steps = np.diff(axis)
-    far = _far_apart(axis, others)
-    whole = [bool((row == row.round()).all()) for row in (axis, *others)]
-    if whole[0] and len(others) > 1 and not any(whole[1:]) and axis.min() >= 100:
-        return True
-    if any(is_id_name(str(first.cells[column])) for column in texts):
-        return True
-    if not is_ordered(axis):
-        nearly = max((steps > 0).mean(), (steps < 0).mean()) >= 0.9  # detectors that overlap
-        if far and (nearly or text_over_numbers):
-            return True
-        return None if text_over_numbers or (far and len(axis) >= 10) else False
-    even = is_even(axis)
-    others_ordered = [is_ordered(row) for row in others]
-    if far or text_over_numbers or (even and len(axis) >= 5 and not any(others_ordered)):
-        return True
-    if not len(others):
-        return None if even else False
-    return False if not even and (any(others_ordered) or len(axis) < 6) else None
-
-
-def _far_apart(axis: Floats, others: Floats) -> bool:
-    """The row differs from those below it by far more than they differ among themselves."""
-    others = others[:, ~np.isnan(others).any(axis=0)]
-    if not others.size or np.median(axis) <= 0:
-        return False
-    low, high = np.quantile(others, [0.05, 0.95])
-    reach = 3 * max(high - low, abs(high))
-    return bool(np.median(axis) > high + reach or (np.min(axis) >= 100 and np.max(axis) < low / 2))
-
-
-def _continues(row: Row, rest: Sequence[Row], names: Sequence[str]) -> bool:
-    """The other row of a header: wavelengths for blanks, V1, V2, … or a name such as Absorbance."""
-    if len(names) != len(row.cells) or not (bands := find_bands(row.texts)):
-        return False
-    band, rest = bands[0], rest[count_unit_rows(rest) :]
-    labelled = bool(band.prefix or band.unit)
-    numbered = [other.axis[:2] in ((0, 1), (1, 2)) for other in find_bands(names)] == [True]
-    if numbered and not labelled:
-        return len(rest) > 1 and min(band.axis) >= 100 and is_ordered(band.axis) and _stands_out(row, rest)
-    above = {names[column] for column in band.columns} - {""}
-    return (len(above) <= 1 or numbered) and (labelled or bool(_is_axis(row, rest)))
-
-
-def _stands_out(row: Row, rest: Sequence[Row]) -> bool:
-    values = np.array([_numbers(other, len(row.cells)) for other in (row, *rest[:6])])
-    columns = ~np.isnan(values[0])
-    return _far_apart(values[0, columns], values[1:, columns])
+def _without_comment_sign(
+    grid: Grid, names: list[str], body: Sequence[Row], wanted: Sequence[str]
+) -> list[str]:
+    """Remove the # that NumPy's savetxt writes before the header of a text file."""
+    if grid.separator == " " and names[0] == "#" and len(names) == usual_width(body) + 1:
+        names = names[1:]
+    if grid.separator and names[0] not in wanted:
+        names = [_COMMENT_SIGN.sub("", names[0]), *names[1:]]
+    return names
 
 
 def _has_row_names(grid: Grid, names: Sequence[str], body: Sequence[Row]) -> bool:
-    rows = [row.cells for row in body if len(row.cells) == len(names) + 1]
-    if not grid.separator or 2 * len(rows) <= len(body) or not any(is_filled(cells[-1]) for cells in rows):
+    """Tell whether the rows start with a name that has no header, as R writes them."""
+    longer = [row.cells for row in body if len(row.cells) == len(names) + 1]
+    if not grid.separator or 2 * len(longer) <= len(body):
         return False
-    points = any("." in str(cell) for cells in rows for cell in cells[1:])
-    split_decimals = grid.separator == "," and not points and len(names) < 10
-    return len({cells[0] for cells in rows}) == len(rows) and not split_decimals
+    if not any(is_filled(cells[-1]) for cells in longer):  # only a separator at the end of each line
+        return False
+    has_points = any("." in str(cell) for cells in longer for cell in cells[1:])
+    may_be_decimal_comma = grid.separator == "," and not has_points and len(names) < 10
+    are_distinct = len({cells[0] for cells in longer}) == len(longer)
+    return are_distinct and not may_be_decimal_comma
+
+
+def _note_on_unit_row(grid: Grid, row: Row) -> str:
+    distinct = list(dict.fromkeys(text for text in row.texts if text))
+    return (
+        f"{grid.name}, {grid.row_word} {row.number} was taken as units or types, not as a sample: "
+        f"{list_names(distinct, 5)}."
+    )

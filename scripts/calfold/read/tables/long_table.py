@@ -19,27 +19,51 @@ from calfold.read.tables.header import Header
 
 _MOST_COLUMNS = 40
 _ROWS_JUDGED = 20_000
+_LEVELS_JUDGED = 50
 _AXIS_NAME = re.compile(r"wave|lambda|λ|shift|freq|\b(nm|cm|wl|wn)\b")
 
 
 @dataclass(frozen=True, eq=False)
-class _Column:
+class _CodedColumn:
+    """A column that holds each of its distinct cells once."""
+
     name: str
     levels: list[Cell]  # the distinct cells, as first met
     codes: Ints  # (rows,): the index of each row's level
 
     @cached_property
-    def numeric(self) -> bool:
-        return 2 * sum(map(is_number, self.levels[:50])) > len(self.levels[:50])
+    def is_numeric(self) -> bool:
+        first = self.levels[:_LEVELS_JUDGED]
+        return 2 * sum(map(is_number, first)) > len(first)
 
     @cached_property
-    def is_axis(self) -> bool:
-        few = len(self.levels) <= min(len(self.codes) / 2, limits.MAX_COLUMNS)
-        return few and all(parse_wavelength(cell_text(level)) for level in self.levels)
+    def holds_wavelengths(self) -> bool:
+        repeats = len(self.levels) <= min(len(self.codes) / 2, limits.MAX_COLUMNS)
+        return repeats and all(parse_wavelength(cell_text(level)) for level in self.levels)
+
+
+@dataclass(frozen=True)
+class _CodedTable:
+    """The whole body of a table that may be long."""
+
+    columns: list[_CodedColumn]
+    row_numbers: list[int]
+    first_overlong: int  # the number of the first row with more cells than headers, or 0
+
+
+@dataclass(frozen=True)
+class _LongRoles:
+    """What each column of a long table holds."""
+
+    sample: _CodedColumn
+    axis: _CodedColumn
+    signal: _CodedColumn
+    details: list[_CodedColumn]  # with one value for a whole scan, as a reference has
+    unused: list[_CodedColumn]
 
 
 def widen(grid: Grid, header: Header, wanted: Sequence[str]) -> Grid | None:
-    """The table with a row for each scan, or None if it is not long.
+    """Return the table with a row for each scan, or None if it is not long.
 
     In a long table, each `wanted` column has one value for a whole spectrum. A designed experiment's
     response changes with its factors, so it is never taken for one.
@@ -47,127 +71,199 @@ def widen(grid: Grid, header: Header, wanted: Sequence[str]) -> Grid | None:
     names = header.names or ()
     if not 3 <= len(names) <= _MOST_COLUMNS or find_bands(names):
         return None
-    if not (read := _read_columns(grid, header.body[0].number, names)):
+    coded = _read_coded(grid, header.body[0].number, names)
+    if coded is None:
         return None
-    columns, numbers, ragged = read
-    asked = [column for column in columns if name_key(column.name) in map(name_key, wanted)]
-    columns_by_role = permutations(sorted(columns, key=lambda column: not is_id_name(column.name)), 2)
-    for sample, axis in sorted(columns_by_role, key=lambda pair: not _is_named_as_axis(pair[1])):
-        if not _are_crossed(sample, axis) or axis in asked:
-            continue
-        filled = {column: _filled_down(column, sample) for column in columns}
-        if any(_count(sample, filled[column]) > 1.5 * len(sample.levels) for column in asked):
-            continue
-        rest = [filled[column] for column in columns if column not in (sample, axis)]
-        scans = 1.5 * len(numbers) / len(axis.levels)
-        details = [column for column in rest if _count(sample, column) <= scans]
-        varying = [column for column in rest if _count(sample, column) > scans]
-        measured = (column for column in varying if column.numeric and not _counts_rows(column))
-        signal = next((column for column in measured if _count(axis, column) > len(axis.levels)), None)
-        if signal is None:
-            continue
-        if ragged:
-            raise InputError(f"{grid.name}, row {ragged}: there are more cells than headers. Correct it.")
-        unused = [column.name for column in varying if column is not signal]
-        note = (
-            f"{grid.name} has a row for each sample and wavelength. It was read as spectra of "
-            f'"{signal.name}" against "{axis.name}", for each "{sample.name}".'
-        ) + f" Left out: {list_names(unused)}." * bool(unused)
-        return _spectra(grid, numbers, [sample, *details], axis, signal, (*header.notes, note))
-    return None
+    roles = _find_roles(coded.columns, wanted)
+    if roles is None:
+        return None
+    if coded.first_overlong:
+        raise InputError(
+            f"{grid.name}, row {coded.first_overlong}: there are more cells than headers. Correct it."
+        )
+    note = (
+        f"{grid.name} has a row for each sample and wavelength. It was read as spectra of "
+        f'"{roles.signal.name}" against "{roles.axis.name}", for each "{roles.sample.name}".'
+    )
+    if roles.unused:
+        note += f" Left out: {list_names([column.name for column in roles.unused])}."
+    return _as_spectra(grid, coded.row_numbers, roles, (*header.notes, note))
 
 
-def _read_columns(
-    grid: Grid, start: int, names: Sequence[str]
-) -> tuple[list[_Column], list[int], int] | None:
-    """The columns, each row's number, and that of the first row with too many cells, or 0.
+def _read_coded(grid: Grid, start: int, names: Sequence[str]) -> _CodedTable | None:
+    """Read the rows from number `start` on. Return None for a large table of another kind.
 
-    None for a large table of another kind, which is not worth holding as text.
+    Such a table is not worth holding as text.
     """
     levels: list[dict[Cell, int]] = [{} for _ in names]
     codes: list[list[int]] = [[] for _ in names]
-    numbers, ragged = [], 0
+    row_numbers = []
+    first_overlong = 0
+    padding: list[Cell] = [""] * len(names)
     for number, cells, _ in grid.rows(None):
         if number < start or sum(map(is_filled, cells)) < 2 or cells == list(names):
             continue
-        ragged = ragged or number * any(map(is_filled, cells[len(names) :]))
-        numbers.append(number)
-        measured = len(numbers) == _ROWS_JUDGED and sum(len(known) > _ROWS_JUDGED / 2 for known in levels) > 4
-        if measured or len(numbers) * len(names) > limits.MAX_TEXT_CELLS:
+        if not first_overlong and any(map(is_filled, cells[len(names) :])):
+            first_overlong = number
+        row_numbers.append(number)
+        if len(row_numbers) * len(names) > limits.MAX_TEXT_CELLS:
             return None
-        for known, column, cell in zip(levels, codes, [*cells, *[""] * len(names)], strict=False):
-            column.append(known.setdefault(cell.strip() if isinstance(cell, str) else cell, len(known)))
-    columns = zip(names, levels, codes, strict=True)
-    return [_Column(name, list(known), np.array(c, np.intp)) for name, known, c in columns], numbers, ragged
+        if len(row_numbers) == _ROWS_JUDGED:
+            n_measured = sum(len(known) > _ROWS_JUDGED / 2 for known in levels)
+            if n_measured > 4:
+                return None
+        for known, column_codes, cell in zip(levels, codes, [*cells, *padding], strict=False):
+            level = cell.strip() if isinstance(cell, str) else cell
+            column_codes.append(known.setdefault(level, len(known)))
+    columns = [
+        _CodedColumn(name, list(known), np.array(column_codes, np.intp))
+        for name, known, column_codes in zip(names, levels, codes, strict=True)
+    ]
+    return _CodedTable(columns, row_numbers, first_overlong)
 
 
-def _is_named_as_axis(column: _Column) -> bool:
+def _find_roles(columns: list[_CodedColumn], wanted: Sequence[str]) -> _LongRoles | None:
+    """Try each pair of columns as the sample and the axis, first those that are named so."""
+    wanted_keys = set(map(name_key, wanted))
+    asked = [column for column in columns if name_key(column.name) in wanted_keys]
+    ids_first = sorted(columns, key=lambda column: not is_id_name(column.name))
+    pairs = sorted(permutations(ids_first, 2), key=lambda pair: not _is_named_as_axis(pair[1]))
+    for sample, axis in pairs:
+        if axis in asked or not _are_crossed(sample, axis):
+            continue
+        roles = _roles_beside(sample, axis, columns, asked)
+        if roles is not None:
+            return roles
+    return None
+
+
+def _roles_beside(
+    sample: _CodedColumn, axis: _CodedColumn, columns: list[_CodedColumn], asked: list[_CodedColumn]
+) -> _LongRoles | None:
+    """Give the other columns their roles. Return None if an `asked` one varies, or none is a signal."""
+    filled = {column: _filled_down(column, sample) for column in columns}
+    if any(_count_pairs(sample, filled[column]) > 1.5 * len(sample.levels) for column in asked):
+        return None
+    most_scans = 1.5 * len(axis.codes) / len(axis.levels)
+    details = []
+    varying = []
+    for column in columns:
+        if column in (sample, axis):
+            continue
+        if _count_pairs(sample, filled[column]) <= most_scans:
+            details.append(filled[column])
+        else:
+            varying.append(filled[column])
+    for signal in varying:
+        if signal.is_numeric and not _counts_rows(signal) and _count_pairs(axis, signal) > len(axis.levels):
+            unused = [column for column in varying if column is not signal]
+            return _LongRoles(sample, axis, signal, details, unused)
+    return None
+
+
+def _is_named_as_axis(column: _CodedColumn) -> bool:
     return bool(_AXIS_NAME.search(name_key(column.name).replace("_", " ")))
 
 
-def _are_crossed(sample: _Column, axis: _Column) -> bool:
-    """Nearly every sample has every wavelength. The less the names say, the longer the axis must be."""
-    fewest = 5 if _is_named_as_axis(axis) else 10 if is_id_name(sample.name) else 20
-    cells = len(sample.levels) * len(axis.levels)
-    if len(sample.levels) < 2 or len(axis.levels) < fewest or 0.8 * cells > len(axis.codes):
+def _are_crossed(sample: _CodedColumn, axis: _CodedColumn) -> bool:
+    """Tell whether nearly every sample has every wavelength."""
+    if len(sample.levels) < 2 or len(axis.levels) < _fewest_wavelengths(sample, axis):
         return False
-    return axis.is_axis and not is_id_name(axis.name) and _count(sample, axis) >= 0.8 * cells
+    pairs_needed = 0.8 * (len(sample.levels) * len(axis.levels))
+    if len(axis.codes) < pairs_needed:
+        return False
+    return axis.holds_wavelengths and not is_id_name(axis.name) and _count_pairs(sample, axis) >= pairs_needed
 
 
-def _count(first: _Column, second: _Column) -> int:
-    """Of distinct pairs."""
+def _fewest_wavelengths(sample: _CodedColumn, axis: _CodedColumn) -> int:
+    """Return how long an axis must be. The less the names say, the longer."""
+    if _is_named_as_axis(axis):
+        return 5
+    return 10 if is_id_name(sample.name) else 20
+
+
+def _count_pairs(first: _CodedColumn, second: _CodedColumn) -> int:
+    """Count the distinct pairs of cells that the rows have in two columns."""
     return len(np.unique(first.codes * len(second.levels) + second.codes))
 
 
-def _counts_rows(column: _Column) -> bool:
-    values = [rough_number(level) for level in column.levels[:50]]
+def _counts_rows(column: _CodedColumn) -> bool:
+    """Tell whether a column only numbers the rows."""
+    values = [rough_number(level) for level in column.levels[:_LEVELS_JUDGED]]
     return len(column.levels) == len(column.codes) and bool((np.diff(values) == 1).all())
 
 
-def _filled_down(column: _Column, sample: _Column) -> _Column:
-    """A value that is written once for a sample counts for all of its rows."""
+def _filled_down(column: _CodedColumn, sample: _CodedColumn) -> _CodedColumn:
+    """Copy a value that is written once for a sample to all of its rows, unless some sample has two."""
     if "" not in column.levels:
         return column
     blank = column.levels.index("")
     given = column.codes != blank
-    own = np.full(len(sample.levels), blank)
-    own[sample.codes[given]] = column.codes[given]
-    codes = own[sample.codes]
-    return _Column(column.name, column.levels, codes) if (codes == column.codes)[given].all() else column
+    by_sample = np.full(len(sample.levels), blank)
+    by_sample[sample.codes[given]] = column.codes[given]
+    codes = by_sample[sample.codes]
+    if (codes[given] != column.codes[given]).any():
+        return column
+    return _CodedColumn(column.name, column.levels, codes)
 
 
-def _spectra(
-    grid: Grid,
-    numbers: Sequence[int],
-    details: Sequence[_Column],
-    axis: _Column,
-    signal: _Column,
-    notes: tuple[str, ...],
-) -> Grid:
-    """`details` are the columns that describe a scan. A wavelength that comes again starts another scan."""
-    scans: dict[tuple[int, ...], list[list[Cell]]] = {}
-    met: dict[tuple[int, ...], list[int]] = {}
-    body: list[Row] = []
-    keys = zip(*(column.codes.tolist() for column in details), strict=True)
-    readings = zip(numbers, keys, axis.codes.tolist(), signal.codes.tolist(), strict=True)
-    for number, key, point, value in readings:
-        if key not in met:
-            scans[key], met[key] = [], [0] * len(axis.levels)
-        if met[key][point] == len(scans[key]):
-            cells = [column.levels[code] for column, code in zip(details, key, strict=True)]
-            body.append(Row(number, cells + [""] * len(axis.levels)))
-            scans[key].append(body[-1].cells)
-            check_limit(grid.name, len(body) * len(axis.levels), limits.MAX_TEXT_CELLS, "cells")
-        scans[key][met[key][point]][len(details) + point] = signal.levels[value]
-        met[key][point] += 1
-    unit = unit_among(axis.name)
-    points = [f"{cell_text(level)} {unit * is_number(level)}".strip() for level in axis.levels]
-    ranks = np.array([rough_number(found.number) for point in points if (found := parse_wavelength(point))])
-    falling = (np.diff(ranks) < 0).all()
-    order = [*range(len(details)), *(len(details) + np.argsort(-ranks if falling else ranks)).tolist()]
-    top = Row(numbers[0] - 1, [*(column.name for column in details), *points])
+def _as_spectra(grid: Grid, row_numbers: Sequence[int], roles: _LongRoles, notes: tuple[str, ...]) -> Grid:
+    """Return a grid with a row for each scan: the sample, its details, and the spectrum in order."""
+    labels = [roles.sample, *roles.details]
+    scans = _collect_scans(grid.name, row_numbers, labels, roles.axis, roles.signal)
+    wavelengths = _wavelength_headers(roles.axis)
+    header = Row(row_numbers[0] - 1, [*(column.name for column in labels), *wavelengths])
+    order = list(range(len(labels))) + (len(labels) + _wavelength_order(wavelengths)).tolist()
 
     def rows(run: Run | None) -> Iterator[Row]:
-        return (Row(row.number, [row.cells[column] for column in order]) for row in (top, *body))
+        for row in (header, *scans):
+            yield Row(row.number, [row.cells[column] for column in order])
 
-    return Grid(grid.name, rows, header_row=top.number, first_column_is_id=True, notes=grid.notes + notes)
+    return Grid(grid.name, rows, header_row=header.number, first_column_is_id=True, notes=grid.notes + notes)
+
+
+def _collect_scans(
+    name: str,
+    row_numbers: Sequence[int],
+    labels: Sequence[_CodedColumn],
+    axis: _CodedColumn,
+    signal: _CodedColumn,
+) -> list[Row]:
+    """Gather the readings that share their `labels`. A wavelength that comes again starts another scan."""
+    n_points = len(axis.levels)
+    scans: list[Row] = []
+    scans_of: dict[tuple[int, ...], list[Row]] = {}  # by the labels' codes
+    times_met: dict[tuple[int, ...], list[int]] = {}  # by the same, for each wavelength
+    keys = zip(*(column.codes.tolist() for column in labels), strict=True)
+    readings = zip(row_numbers, keys, axis.codes.tolist(), signal.codes.tolist(), strict=True)
+    for number, key, point, value in readings:
+        if key not in scans_of:
+            scans_of[key] = []
+            times_met[key] = [0] * n_points
+        repeat = times_met[key][point]
+        if repeat == len(scans_of[key]):
+            cells = [column.levels[code] for column, code in zip(labels, key, strict=True)]
+            scan = Row(number, cells + [""] * n_points)
+            scans.append(scan)
+            scans_of[key].append(scan)
+            check_limit(name, len(scans) * n_points, limits.MAX_TEXT_CELLS, "cells")
+        scans_of[key][repeat].cells[len(labels) + point] = signal.levels[value]
+        times_met[key][point] += 1
+    return scans
+
+
+def _wavelength_headers(axis: _CodedColumn) -> list[str]:
+    """Write each wavelength as a header. A bare number gets any unit that the column's name gives."""
+    unit = unit_among(axis.name)
+    return [
+        f"{cell_text(level)} {unit}".strip() if is_number(level) else cell_text(level)
+        for level in axis.levels
+    ]
+
+
+def _wavelength_order(headers: Sequence[str]) -> Ints:
+    """Return the order that makes the wavelengths rise, unless they fall throughout."""
+    wavelengths = filter(None, map(parse_wavelength, headers))
+    values = np.array([rough_number(wavelength.number) for wavelength in wavelengths])
+    falling = (np.diff(values) < 0).all()
+    return np.argsort(-values if falling else values)
