@@ -6,13 +6,18 @@ from pathlib import Path
 sys.path.insert(0, str(Path(str(workflow.current_basedir), "scripts")))  # a clone's package comes first
 
 try:
-    from calfold.jobs.launch import announce_failure, announce_success, open_plan, start_run
+    from calfold.jobs import launch, reading, writing
+    from calfold.procedure import stages
     from calfold.versions.digests import WORKFLOW_ROOT
 except ModuleNotFoundError as error:
     sys.exit(f"error: {error.name} is not installed. Install calfold with pip, beside Snakemake.")
 
-plan = open_plan(workflow, config, release="0.3.0")
+plan = launch.open_plan(workflow, config, release="0.3.0")
 RULES = WORKFLOW_ROOT / "workflow" / "rules"  # the package's own, also where this file came from a URL
+
+
+envvars:
+    launch.plan_variable(workflow, config),
 
 
 # {key} is a digest of all that a job depends on: data, settings, code and libraries.
@@ -27,6 +32,7 @@ rule all:
         plan.receipt,
 
 
+# Each rule passes its named inputs to the function of its own name. procedure/order.py says which jobs there are.
 include: RULES / "data.smk"
 include: RULES / "validate.smk"
 include: RULES / "fit.smk"
@@ -34,12 +40,12 @@ include: RULES / "results.smk"
 
 
 onstart:
-    start_run(workflow, plan)
+    launch.start_run(workflow, plan)
 
 
 onsuccess:
-    announce_success(plan)
+    launch.announce_success(plan)
 
 
 onerror:
-    announce_failure(plan)
+    launch.announce_failure(plan)

@@ -24,4 +24,4 @@ dependencies:
   - pip:  # conda-forge lacks these, or has only older releases
       - pydoe >=1.7
       - python-calamine >=0.12
-      - snakemake >=9.0,<10
+      - snakemake >=9.17,<10

@@ -1,4 +1,3 @@
-import itertools
 import os
 import subprocess
 import sys
@@ -8,8 +7,9 @@ import pytest
 import yaml
 from threadpoolctl import threadpool_limits
 
-from calfold.jobs.plan import plan_study
-from calfold.jobs.run import load, run_job
+from calfold.jobs.job import WorkFile
+from calfold.jobs.run import run_job
+from calfold.jobs.study_jobs import plan_study
 from calfold.methods.study import load_study
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
 
 @pytest.fixture(scope="session")
 def shared():
-    """The folder beside the checkout that holds real data and reference values from R."""
+    """Return the folder beside the checkout that holds real data and reference values from R."""
     folder = ROOT.parent / "shared"
     if not (folder / "reference").is_dir():
         pytest.skip("../shared, with the real data and reference values, is absent")
@@ -26,7 +26,7 @@ def shared():
 
 @pytest.fixture(scope="session", autouse=True)
 def one_thread():
-    """As in a job. Test workers would otherwise fight over the cores."""
+    """Limit BLAS to one thread, as in a job. Test workers would otherwise fight over the cores."""
     with threadpool_limits(1):
         yield
 
@@ -48,16 +48,18 @@ def write_study(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def run_study(write_study):
-    """Run the workflow's own jobs in this process. Gives the `Results`, or the version if until="publish"."""
+    """Run the workflow's own jobs in this process. Return the `Results`, or with "publish" the version."""
 
     def run(config, tables=None, until="metrics", folder=None):
         path = write_study(config, tables, folder)
         plan = plan_study(load_study(path), path.name, path.parent / "work", path.parent / "results")
         jobs = list(plan.jobs.values())
-        last = max(index for index, job in enumerate(jobs) if job.stage == until)
-        for job in itertools.islice(jobs, last + 1):
-            run_job(job)
-        return plan.home / plan.version if until == "publish" else load(jobs[last].output())
+        last = max(index for index, job in enumerate(jobs) if job.rule == until)
+        for job in jobs[: last + 1]:
+            run_job(job, job.inputs)
+        if until == "publish":
+            return plan.version_folder
+        return WorkFile(jobs[last].subject, jobs[last].output()).load()
 
     return run
 
@@ -67,9 +69,10 @@ def command():
     """Run `calfold` or `snakemake` as a user would, in a folder."""
 
     def run(program, *arguments, folder, root=ROOT, **options):
-        start = ["--snakefile", root / "Snakefile", "--cores", "2"] if program == "snakemake" else []
+        if program == "snakemake":
+            arguments = ("--snakefile", root / "Snakefile", "--cores", "2", *arguments)
         environment = os.environ | {"PYTHONPATH": str(root / "scripts")}
-        words = list(map(str, [sys.executable, "-m", program, *start, *arguments]))
+        words = [sys.executable, "-m", program, *map(str, arguments)]
         return subprocess.run(words, cwd=folder, env=environment, capture_output=True, text=True, **options)
 
     return run

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
 from calfold.base.errors import InputError
-from calfold.jobs import effort
+from calfold.procedure import effort
 from simulated import config, matrix, metric, notes, predicted, rows, spectra
 
 TABLE = spectra()

@@ -9,7 +9,7 @@ from importlib import metadata
 import pytest
 
 import calfold
-from calfold.jobs.plan import plan_study
+from calfold.jobs.study_jobs import plan_study
 from calfold.methods.study import load_study
 from calfold.versions import digests
 from calfold.versions.digests import NEUTRAL_LIBRARIES, NUMERICAL_LIBRARIES, PRESENTATION_LIBRARIES
@@ -61,7 +61,7 @@ def plan(write_study):
 
 
 def stages_run_again(before, after):
-    return {job.stage for name, job in after.jobs.items() if name not in before.jobs}
+    return {job.rule for name, job in after.jobs.items() if name not in before.jobs}
 
 
 def test_every_dependency_is_classed_once():
@@ -88,7 +88,7 @@ def test_an_upgrade_redoes_just_the_work_that_it_can_sway(plan, monkeypatch, lib
     again = stages_run_again(before, after)
     assert (after.version == before.version) == (library in NEUTRAL_LIBRARIES)
     if library in NUMERICAL_LIBRARIES:
-        assert again == {job.stage for job in after.jobs.values()} - {"snapshot"}
+        assert again == {job.rule for job in after.jobs.values()} - {"snapshot"}
     elif library in PRESENTATION_LIBRARIES:
         assert again == {"metrics", "tables", "figures", "report", "publish"}
     else:

@@ -9,8 +9,8 @@ import subprocess
 import pandas as pd
 import pytest
 
-from calfold.jobs.job import leaves
-from calfold.jobs.plan import plan_study
+from calfold.jobs.job import input_files
+from calfold.jobs.study_jobs import plan_study
 from calfold.methods.study import load_study
 from calfold.versions.digests import WORKFLOW_ROOT, tree_digests
 from simulated import config, spectra
@@ -125,11 +125,11 @@ def test_each_change_makes_a_new_version_and_redoes_only_what_it_touches(
 
 def test_no_fitting_job_has_the_prediction_file_upstream(tmp_path):
     plan = plan_study(load_study(WORKFLOW_ROOT / "config/config.yaml"), "config.yaml", tmp_path, tmp_path)
-    reached = {job.output("prediction"): "split" for job in plan.jobs.values() if job.stage == "split"}
+    reached = {job.output("prediction"): "split" for job in plan.jobs.values() if job.rule == "split"}
     for job in plan.jobs.values():
-        if reached.keys() & set(leaves(job.inputs)):
-            reached[job.output()] = job.stage
-    assert {job.stage for job in plan.jobs.values()} >= FITTING
+        if reached.keys() & set(input_files(job.inputs)):
+            reached[job.output()] = job.rule
+    assert {job.rule for job in plan.jobs.values()} >= FITTING
     assert set(reached.values()) == {"split", "predict", "metrics", "tables", "figures", "report", "publish"}
 
 

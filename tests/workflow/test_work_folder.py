@@ -10,8 +10,8 @@ import pytest
 from calfold.base.errors import InputError
 from calfold.jobs.cache import cached, discard_if_damaged, trim
 from calfold.jobs.path_length import MAX_PATH, check_path_length
-from calfold.jobs.plan import plan_study
 from calfold.jobs.run import run_job
+from calfold.jobs.study_jobs import plan_study
 from calfold.methods.study import load_study
 from simulated import config, spectra
 
@@ -30,7 +30,7 @@ def pretend(plan, finished=True):
     for path in plan.files():
         with cached(path) as partial:
             partial.write_text(path.name)
-    trim(plan.work, plan.job("snapshot").key, plan.files(), finished)
+    trim(plan.work, plan.data_digest, plan.files(), finished)
 
 
 def is_whole(plan):
@@ -103,5 +103,5 @@ def test_paths_too_long_for_the_system_are_refused_before_the_work(planned, monk
 
     monkeypatch.setattr(Path, "replace", measured)
     for job in plan.jobs.values():
-        run_job(job)
+        run_job(job, job.inputs)
     assert MAX_PATH - 30 < max(len(str(path)) for path in written) <= MAX_PATH

@@ -2,28 +2,28 @@
 rule fit:
     input:
         calibration=rules.split.output.calibration,
-        choice=plan.inputs("fit", "select"),
-        outer_folds=plan.inputs("fit", "double_cv"),
+        choice=plan.input(stages.fit, "choice"),
+        outer_folds=plan.input(stages.fit, "outer_folds"),
     output:
         plan.work / "fit/{response}/{model}/{key}.pickle",
     log:
         plan.work / "logs/fit/{response}/{model}/{key}.log",
     resources:
-        **plan.resources("fit"),
+        **plan.resources(stages.fit),
     run:
-        plan.run("fit", wildcards, input)
+        plan.run(stages.fit, wildcards, **input)
 
 
 # The first rule to open the prediction block.
 rule predict:
     input:
-        fit=plan.inputs("predict", "fit"),
+        fit=plan.input(stages.predict, "fit"),
         prediction=rules.split.output.prediction,
     output:
         plan.work / "predict/{response}/{model}/{key}.pickle",
     log:
         plan.work / "logs/predict/{response}/{model}/{key}.log",
     resources:
-        **plan.resources("predict"),
+        **plan.resources(stages.predict),
     run:
-        plan.run("predict", wildcards, input)
+        plan.run(stages.predict, wildcards, **input)

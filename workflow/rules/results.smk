@@ -4,42 +4,42 @@ rule metrics:
         calibration=rules.split.output.calibration,
         prediction=rules.split.output.prediction,
         roster=rules.split.output.roster,
-        choices=plan.inputs("metrics", "select"),
-        outer_folds=plan.inputs("metrics", "double_cv"),
-        shuffles=plan.inputs("metrics", "permute"),
-        winners=plan.inputs("metrics", "winner"),
-        fits=plan.inputs("metrics", "fit"),
-        predictions=plan.inputs("metrics", "predict"),
+        choices=plan.input(stages.metrics, "choices"),
+        outer_folds=plan.input(stages.metrics, "outer_folds"),
+        shuffles=plan.input(stages.metrics, "shuffles"),
+        winners=plan.input(stages.metrics, "winners"),
+        fits=plan.input(stages.metrics, "fits"),
+        assessments=plan.input(stages.metrics, "assessments"),
     output:
-        plan.job("metrics").output(),
+        results=plan.job(stages.metrics).output(),
     log:
-        plan.job("metrics").log,
+        plan.job(stages.metrics).log,
     resources:
-        **plan.resources("metrics"),
+        **plan.resources(stages.metrics),
     run:
-        plan.run("metrics", wildcards, input)
+        plan.run(stages.metrics, wildcards, **input)
 
 
 rule tables:
     input:
-        results=rules.metrics.output,
-        dataset=rules.read.output,
+        results=rules.metrics.output.results,
+        dataset=rules.read.output.dataset,
         calibration=rules.split.output.calibration,
         prediction=rules.split.output.prediction,
         roster=rules.split.output.roster,
     output:
-        report(directory(plan.job("tables").output()), patterns=["{table}.csv"], category="Tables"),
+        report(directory(plan.job(writing.tables).output()), patterns=["{table}.csv"], category="Tables"),
     log:
-        plan.job("tables").log,
+        plan.job(writing.tables).log,
     resources:
-        **plan.resources("tables"),
+        **plan.resources(writing.tables),
     run:
-        plan.run("tables", wildcards, input)
+        plan.run(writing.tables, wildcards, **input)
 
 
 rule figures:
     input:
-        results=rules.metrics.output,
+        results=rules.metrics.output.results,
     output:
         report(
             directory(plan.work / "figures/{key}"),
@@ -51,39 +51,39 @@ rule figures:
         plan.work / "logs/figures/{key}.log",
     priority: 1  # the report waits for these, and not for the tables
     resources:
-        **plan.resources("figures"),
+        **plan.resources(writing.figures),
     run:
-        plan.run("figures", wildcards, input)
+        plan.run(writing.figures, wildcards, **input)
 
 
 rule report:
     input:
-        results=rules.metrics.output,
-        figures=plan.inputs("report", "figures"),
+        results=rules.metrics.output.results,
+        figures=plan.input(writing.report, "figures"),
     output:
-        report(directory(plan.job("report").output()), patterns=["{page}.html"], category="Report"),
+        report(directory(plan.job(writing.report).output()), patterns=["{page}.html"], category="Report"),
     log:
-        plan.job("report").log,
+        plan.job(writing.report).log,
     resources:
-        **plan.resources("report"),
+        **plan.resources(writing.report),
     run:
-        plan.run("report", wildcards, input)
+        plan.run(writing.report, wildcards, **input)
 
 
 # The output is only a receipt. Snakemake deletes outputs before a forced rerun, and a version must outlive that.
 rule publish:
     input:
-        tables=plan.inputs("publish", "tables"),
-        figures=plan.inputs("publish", "figures"),
-        report=plan.inputs("publish", "report"),
+        tables=plan.input(writing.publish, "tables"),
+        figures=plan.input(writing.publish, "figures"),
+        report=plan.input(writing.publish, "report"),
     output:
-        plan.job("publish").output(),
+        plan.job(writing.publish).output(),
     log:
-        plan.job("publish").log,
+        plan.job(writing.publish).log,
     resources:
-        **plan.resources("publish"),
+        **plan.resources(writing.publish),
     run:
-        plan.run("publish", wildcards, input)
+        plan.run(writing.publish, wildcards, **input)
 
 
 localrules:

@@ -7,24 +7,24 @@ rule cross_validate:
     log:
         plan.work / "logs/cross_validate/{response}/{model}/{key}.log",
     resources:
-        **plan.resources("cross_validate"),
+        **plan.resources(stages.cross_validate),
     run:
-        plan.run("cross_validate", wildcards, input)
+        plan.run(stages.cross_validate, wildcards, **input)
 
 
 # The candidate that the selection rule picks.
 rule select:
     input:
         calibration=rules.split.output.calibration,
-        candidates=plan.inputs("select", "cross_validate"),
+        candidates=plan.input(stages.select, "candidates"),
     output:
         plan.work / "select/{response}/{model}/{key}.pickle",
     log:
         plan.work / "logs/select/{response}/{model}/{key}.log",
     resources:
-        **plan.resources("select"),
+        **plan.resources(stages.select),
     run:
-        plan.run("select", wildcards, input)
+        plan.run(stages.select, wildcards, **input)
 
 
 # The whole choice again, inside each outer fold.
@@ -36,9 +36,9 @@ rule double_cv:
     log:
         plan.work / "logs/double_cv/{response}/{model}/{key}.log",
     resources:
-        **plan.resources("double_cv"),
+        **plan.resources(stages.double_cv),
     run:
-        plan.run("double_cv", wildcards, input)
+        plan.run(stages.double_cv, wildcards, **input)
 
 
 # The whole choice again, for each shuffle of the response.
@@ -50,21 +50,21 @@ rule permute:
     log:
         plan.work / "logs/permute/{response}/{model}/{key}.log",
     resources:
-        **plan.resources("permute"),
+        **plan.resources(stages.permute),
     run:
-        plan.run("permute", wildcards, input)
+        plan.run(stages.permute, wildcards, **input)
 
 
 # The best model of each response, by cross-validation alone.
 rule winner:
     input:
-        choices=plan.inputs("winner", "select"),
-        outer_folds=plan.inputs("winner", "double_cv"),
+        choices=plan.input(stages.winner, "choices"),
+        outer_folds=plan.input(stages.winner, "outer_folds"),
     output:
         plan.work / "winner/{response}/{key}.pickle",
     log:
         plan.work / "logs/winner/{response}/{key}.log",
     resources:
-        **plan.resources("winner"),
+        **plan.resources(stages.winner),
     run:
-        plan.run("winner", wildcards, input)
+        plan.run(stages.winner, wildcards, **input)

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from calfold.api.inputs import study_of
-from calfold.api.procedure import run_procedure
 from calfold.base.errors import InputError
+from calfold.procedure.in_memory import run_procedure
 from calfold.read.dataset import Dataset
 from calfold.results.results import Results
 from calfold.results.scorings import Provenance

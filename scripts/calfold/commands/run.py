@@ -1,20 +1,22 @@
 """`calfold run`: the Snakefile, with progress in place of its log."""
 
 import errno
-import json
 import os
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from calfold.base.errors import InputError
+from calfold.jobs.parent import STUDY_VARIABLE
 from calfold.versions.digests import WORKFLOW_ROOT
 
 _BAR_WIDTH = 60  # wiped with spaces, as an older Windows console knows no escape codes
+_SECONDS_TO_CANCEL = 20
 
 
 def run(
@@ -27,49 +29,90 @@ def run(
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show Snakemake's own log.")] = False,
 ) -> None:
     """Run a study into results/ in the working directory."""
+    command = _snakemake_command(cores, slurm) + (snakemake_options or [])
     # Not as --configfile, which Snakemake would parse by its own rules and may even run as a template.
-    named = "study=" + json.dumps(str(study.absolute()), ensure_ascii=False)
-    command = [sys.executable, "-P", "-m", "snakemake", "--config", named]
-    command += ["--snakefile", str(WORKFLOW_ROOT / "Snakefile")]
-    command += ["--workflow-profile", str(WORKFLOW_ROOT / "profiles" / "default")]
-    command += ["--profile", str(WORKFLOW_ROOT / "workflow" / "profiles" / "slurm")] if slurm else []
-    command += ["--cores", str(cores or "all")] if cores or not slurm else []
-    command += snakemake_options or []
-    environment = os.environ | {"PYTHONIOENCODING": "utf-8"}
+    # Nor as --config, which it would write into the shell command of each cluster job.
+    environment = os.environ | {STUDY_VARIABLE: str(study.absolute()), "PYTHONIOENCODING": "utf-8"}
+    exit_status, log = _run_snakemake(command, environment, verbose)
     if verbose:
-        raise typer.Exit(1 if subprocess.call(command, env=environment) else 0)
-    with subprocess.Popen(
-        command, env=environment, stderr=subprocess.PIPE, encoding="utf-8", errors="replace"
-    ) as snakemake:
-        assert snakemake.stderr is not None
-        log = "".join(map(_show, snakemake.stderr))
-    if snakemake.returncode:
-        raise InputError(_cause(log))
-    if "\nNothing to be done" in log and (report := re.search("^up to date: (.+)", log, re.MULTILINE)):
+        raise typer.Exit(1 if exit_status else 0)
+    if exit_status:
+        _wipe_progress_bar()
+        raise InputError(_explain_failure(log))
+    report = re.search("^up to date: (.+)", log, re.MULTILINE)
+    if report and "\nNothing to be done" in log:
         print(Path(report[1]).with_name("summary.txt").read_text(encoding="utf-8"))
         print(f"Nothing to do. Report: {report[1]}")
 
 
-def _show(line: str) -> str:
+def _snakemake_command(cores: int | None, slurm: bool) -> list[str]:
+    command = [sys.executable, "-P", "-m", "snakemake"]
+    command += ["--snakefile", str(WORKFLOW_ROOT / "Snakefile")]
+    command += ["--workflow-profile", str(WORKFLOW_ROOT / "profiles" / "default")]
+    if slurm:
+        command += ["--profile", str(WORKFLOW_ROOT / "workflow" / "profiles" / "slurm")]
+    if cores:
+        command += ["--cores", str(cores)]
+    elif not slurm:
+        command += ["--cores", "all"]
+    return command
+
+
+def _run_snakemake(command: list[str], environment: dict[str, str], verbose: bool) -> tuple[int, str]:
+    """Run Snakemake to its end. Return its exit status and its log, which is empty if it was shown."""
+    lines = []
+    with subprocess.Popen(
+        command,
+        env=environment,
+        stdin=subprocess.PIPE,  # Snakemake ends when this closes, and so with this process
+        stderr=None if verbose else subprocess.PIPE,
+        encoding="utf-8",
+        errors="replace",
+    ) as snakemake:
+        try:
+            for line in snakemake.stderr or ():
+                lines.append(line)
+                _show_progress(line)
+            snakemake.wait()
+        except KeyboardInterrupt:
+            # Ctrl-C has reached Snakemake too, which needs a moment to cancel a cluster's jobs.
+            with suppress(subprocess.TimeoutExpired):
+                snakemake.wait(_SECONDS_TO_CANCEL)
+            raise
+    return snakemake.returncode, "".join(lines)
+
+
+def _show_progress(line: str) -> None:
+    """Show what a line of Snakemake's log says of the progress: as a bar, or in a file at each quarter."""
     if line.startswith("waiting: "):
         print(line, end="", file=sys.stderr, flush=True)
-    elif step := re.match(r"(\d+) of (\d+) steps", line):
-        done, total = map(int, step.groups())
-        if sys.stderr.isatty():
-            bar = f"[{'#' * (30 * done // total):<30}] {done} of {total} jobs" if done < total else ""
-            print(f"\r{bar:<{_BAR_WIDTH}}\r", end="", file=sys.stderr, flush=True)
-        elif done * 4 // total > (done - 1) * 4 // total:
+    step = re.match(r"(\d+) of (\d+) steps", line)
+    if not step:
+        return
+    done = int(step[1])
+    total = int(step[2])
+    if not sys.stderr.isatty():
+        if done * 4 // total > (done - 1) * 4 // total:
             print(f"{done} of {total} jobs done", file=sys.stderr, flush=True)
-    return line
+    elif done < total:
+        filled = "#" * (30 * done // total)
+        bar = f"[{filled:<30}] {done} of {total} jobs"
+        print(f"\r{bar:<{_BAR_WIDTH}}\r", end="", file=sys.stderr, flush=True)
+    else:
+        _wipe_progress_bar()
 
 
-def _cause(log: str) -> str:
+def _wipe_progress_bar() -> None:
     if sys.stderr.isatty():
-        print(" " * _BAR_WIDTH, end="\r", file=sys.stderr)
-    if ours := re.search(r"^error: (.+?)(\n\n|\Z)", log, re.MULTILINE | re.DOTALL):
-        return ours[1].strip()
+        print(f"\r{' ' * _BAR_WIDTH}\r", end="", file=sys.stderr, flush=True)
+
+
+def _explain_failure(log: str) -> str:
+    """Find calfold's own message in Snakemake's log, or else give the log's last lines."""
+    own_message = re.search(r"^error: (.+?)(\n\n|\Z)", log, re.MULTILINE | re.DOTALL)
+    if own_message:
+        return own_message[1].strip()
     if os.strerror(errno.ENOSPC) in log:  # the job could not even write its own message
         return "The disk is full. Free some space, and run the same command again."
-    return "Snakemake stopped. Its last words follow; --verbose shows them all.\n" + "\n".join(
-        log.splitlines()[-12:]
-    )
+    last_lines = "\n".join(log.splitlines()[-12:])
+    return f"Snakemake stopped. Its last words follow; --verbose shows them all.\n{last_lines}"

@@ -37,7 +37,7 @@ def verify(version_dir: Annotated[Path, typer.Argument(help="Such as results/NAM
 
 def _compute_again(version: Version) -> None:
     """Run the whole procedure on the version's own blocks, and compare all that comes of it."""
-    from calfold.api.procedure import run_procedure
+    from calfold.procedure.in_memory import run_procedure
     from calfold.results.scorings import Provenance
     from calfold.versions.recompute import largest_difference
 

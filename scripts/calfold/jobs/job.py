@@ -1,55 +1,92 @@
-"""One job: a stage, the files that it takes and makes, and the settings that it is given."""
+"""One job: a stage, the settings that it is given, and the files that it takes and makes."""
 
-from collections.abc import Callable, Iterator
+import pickle
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
+
+from calfold.procedure.runner import Output, Subject
+
+T = TypeVar("T")
+Stage = Callable[..., Any]
 
 SPLIT_FILES = ("calibration", "prediction", "roster")
-FOLDER_STAGES = ("snapshot", "tables", "figures", "report")
+
+
+@dataclass(frozen=True)
+class WorkFile(Output[T]):
+    """A job's output in the work folder: a pickle, or a folder that the job has filled."""
+
+    path: Path
+
+    def load(self) -> T:
+        """Return the pickle's content, or the folder's path."""
+        if self.path.is_dir():
+            return cast(T, self.path)
+        # Only ever a file that a job of this working directory wrote. Versions hold no pickles.
+        with self.path.open("rb") as file:
+            return pickle.load(file)
+
+
+Inputs = Mapping[str, WorkFile | list[WorkFile]]  # by the name that both the rule and the stage give each
+
+
+class Storage(Enum):
+    """How a job's output is kept."""
+
+    PICKLE = auto()  # what the stage returns
+    SPLIT = auto()  # the stage returns a split, which goes into one pickle for each of SPLIT_FILES
+    FOLDER = auto()  # the stage fills the folder that is its first argument
 
 
 @dataclass(frozen=True)
 class Job:
-    stage: str
-    place: tuple[str, ...]  # its rule's wildcards: the response and the model, as far as it has them
-    key: str
-    inputs: dict[str, Any]  # by the rule's name for each: a path, or lists and dictionaries of paths
-    settings: dict[str, Any]
+    """One call of a stage, as the rule of the same name makes it."""
+
+    stage: Stage
+    subject: Subject
+    settings: tuple[Any, ...]
+    inputs: Inputs
+    storage: Storage
+    name: str  # rule/response/model/key, with the response and the model as far as it has them
     work: Path
     code: str  # its digest when the run began
-    subject: str  # opens its error messages
+    error_prefix: str  # says which study and model an error is about
     seconds: float  # a rough guess, for a cluster's time limit
 
     @property
-    def name(self) -> str:
-        return "/".join([self.stage, *self.place, self.key])
+    def rule(self) -> str:
+        """Return the name of the rule that runs this job."""
+        return self.stage.__name__
 
-    def output(self, part: str = "") -> Path:
-        suffix = "" if self.stage in (*FOLDER_STAGES, "publish") else f".{part}.pickle" if part else ".pickle"
-        return self.work / f"{self.name}{suffix}"
+    def output(self, split_file: str = "") -> Path:
+        """Return the path of the job's output. The split has one for each of SPLIT_FILES."""
+        if self.storage is Storage.FOLDER:
+            return self.work / self.name
+        if self.storage is Storage.SPLIT:
+            return self.work / f"{self.name}.{split_file}.pickle"
+        return self.work / f"{self.name}.pickle"
 
     def outputs(self) -> list[Path]:
-        return [self.output(part) for part in (SPLIT_FILES if self.stage == "split" else [""])]
+        """Return the paths of all the job's outputs, in the order in which they are written."""
+        if self.storage is Storage.SPLIT:
+            return [self.output(split_file) for split_file in SPLIT_FILES]
+        return [self.output()]
 
     @property
     def log(self) -> Path:
+        """Return the file that holds all that the job prints."""
         return self.work / "logs" / f"{self.name}.log"
 
-    @property
-    def file(self) -> Path:
-        return self.work / "jobs" / f"{self.name}.pickle"
 
-
-def leaves(tree: Any) -> Iterator[Path]:
-    if isinstance(tree, Path):
-        yield tree
-    else:
-        for branch in tree.values() if isinstance(tree, dict) else tree:
-            yield from leaves(branch)
-
-
-def map_leaves(tree: Any, change: Callable[[Path], Any]) -> Any:
-    if isinstance(tree, dict):
-        return {key: map_leaves(branch, change) for key, branch in tree.items()}
-    return change(tree) if isinstance(tree, Path) else [map_leaves(branch, change) for branch in tree]
+def input_files(inputs: Inputs) -> list[Path]:
+    """Return the path of every input."""
+    paths: list[Path] = []
+    for taken in inputs.values():
+        if isinstance(taken, list):
+            paths.extend(file.path for file in taken)
+        else:
+            paths.append(taken.path)
+    return paths

@@ -1,4 +1,4 @@
-"""What the Snakefile calls: find the study, plan it once, and report how the run ended."""
+"""What the Snakefile calls: plan the study once, and report how the run ended."""
 
 import os
 import pickle
@@ -13,67 +13,75 @@ from filelock import FileLock, Timeout
 from calfold import __version__
 from calfold.base.console import write_utf8
 from calfold.base.errors import InputError
+from calfold.jobs import invocation, writing
 from calfold.jobs.cache import discard_if_damaged
-from calfold.jobs.job import leaves
+from calfold.jobs.job import input_files
+from calfold.jobs.parent import STUDY_VARIABLE, listen_to_parent
 from calfold.jobs.path_length import check_path_length
-from calfold.jobs.plan import Plan, plan_study, work_folder
-from calfold.methods.study import Study, load_study, study_from_mapping
+from calfold.jobs.plan import Plan
+from calfold.jobs.quoting import check_paths_for_cluster
+from calfold.jobs.study_jobs import plan_study, work_folder
 from calfold.versions.atomic import write_file
-from calfold.versions.digests import WORKFLOW_ROOT, digest
+from calfold.versions.digests import digest, find_damage
 from calfold.versions.latest import is_latest
 
 _locks: dict[Path, FileLock] = {}  # held until the process ends, however it ends
 
 
 def open_plan(workflow: Any, config: Mapping[str, Any], release: str) -> Plan:
-    """A cluster job parses the Snakefile again, after the data may have changed, so it is given the plan."""
+    """Plan the study that Snakemake was started for, or end the process with a message.
+
+    A cluster's job parses the Snakefile again, after the data may have changed, so it reads the stored plan.
+    """
     if release != __version__:
         sys.exit(
             f"error: this Snakefile is calfold {release}'s, and calfold {__version__} is installed. "
             "Install calfold from the URL and tag that the module names."
         )
-    imported = workflow.modifier.base_snakefile is not None
-    variable = "CALFOLD_PLAN_" + digest(str(config.get("study", config.get("name"))) if imported else "")[:8]
-    if not workflow.is_main_process:
+    variable = plan_variable(workflow, config)
+    if not invocation.is_main_process(workflow):
         return pickle.loads(Path(os.environ[variable]).read_bytes())
     write_utf8()
+    if STUDY_VARIABLE in os.environ:
+        listen_to_parent()
     try:
-        study, source = _find_study(workflow, config, imported)
-        _wait_for_turn(work_folder(study))
-        plan = plan_study(study, source, work_folder(study))
-        check_path_length(study, plan)
-        os.environ[variable] = str(_hand_out(plan))
+        plan = _make_plan(workflow, config)
     except InputError as error:
         sys.exit(f"error: {error}")
     except OSError as error:
         sys.exit(f"error: {error.filename or Path.cwd()}: {error.strerror}. Put that right, and run again.")
-    workflow.register_envvars(variable)
-    if plan.receipt.exists() and not imported:  # with nothing to do, Snakemake calls no `onsuccess`
-        print(f"up to date: {plan.home / plan.version / 'report.html'}", file=sys.stderr, flush=True)
+    os.environ[variable] = str(plan.file)  # relative, so that it needs no quotes
+    # With nothing to do, Snakemake calls no `onsuccess`.
+    if plan.receipt.exists() and not invocation.is_module(workflow):
+        print(f"up to date: {plan.version_folder / 'report.html'}", file=sys.stderr, flush=True)
     return plan
 
 
-def _find_study(workflow: Any, config: Mapping[str, Any], imported: bool) -> tuple[Study, str]:
-    files = [] if imported else list(workflow.overwrite_configfiles or ())
-    overrides = {} if imported else workflow.config_settings.config
-    if len(files) + ("study" in overrides) > 1 or set(overrides) - {"study"}:
-        raise InputError("A study is one file. Put every setting in it, and name it once with --configfile.")
-    if imported and config and "study" not in config:
-        return study_from_mapping(config, _data_folder(workflow, config)), "config"
-    path = Path(files[0] if files else str(config.get("study", WORKFLOW_ROOT / "config" / "config.yaml")))
-    return load_study(path), path.name
+def plan_variable(workflow: Any, config: Mapping[str, Any]) -> str:
+    """Return the name of the environment variable that tells a cluster's jobs where the plan is."""
+    if not invocation.is_module(workflow):
+        return "CALFOLD_PLAN"
+    study = str(config.get("study", config.get("name")))  # a workflow may load the module for several
+    return f"CALFOLD_PLAN_{digest(study)[:8]}"
 
 
-def _data_folder(workflow: Any, config: Mapping[str, Any]) -> Path:
-    """The working directory or, where the data lie beside a `configfile:`, that file's folder."""
-    data = config.get("data")
-    name = str(data.get("path") if isinstance(data, Mapping) else "")
-    folders = [Path.cwd(), *(Path(file).parent for file in workflow.configfiles)]
-    return next((folder for folder in folders if (folder / name).exists()), folders[0])
+def _make_plan(workflow: Any, config: Mapping[str, Any]) -> Plan:
+    """Take the study's lock, plan its jobs, and store the plan."""
+    study, source = invocation.find_study(workflow, config)
+    work = work_folder(study)
+    _wait_for_turn(work)
+    plan = plan_study(study, source, work)
+    check_path_length(study, plan)
+    if not _is_up_to_date(plan):
+        plan.receipt.unlink(missing_ok=True)
+        for job in plan.jobs.values():
+            discard_if_damaged(job.outputs())
+    write_file(plan.file, pickle.dumps(plan))
+    return plan
 
 
 def _wait_for_turn(work: Path) -> None:
-    """Unlike Snakemake's own lock, this one goes when its holder is killed."""
+    """Take the work folder's lock. Unlike Snakemake's own, it goes when its holder is killed."""
     work.mkdir(parents=True, exist_ok=True)
     lock = _locks.setdefault(work.resolve(), FileLock(work / "run.lock"))
     try:
@@ -83,40 +91,43 @@ def _wait_for_turn(work: Path) -> None:
         lock.acquire()
 
 
-def _hand_out(plan: Plan) -> Path:
-    whole = all(path.exists() for path in (*leaves(plan.job("publish").inputs), plan.home / "index.csv"))
-    if not (whole and plan.finished and is_latest(plan.home / plan.version)):
-        plan.receipt.unlink(missing_ok=True)
-    for job in plan.jobs.values():
-        if not plan.receipt.exists():
-            discard_if_damaged(job.outputs())
-        write_file(job.file, pickle.dumps(job))
-    write_file(plan.file, pickle.dumps(plan))
-    return plan.file.resolve()
+def _is_up_to_date(plan: Plan) -> bool:
+    """Say whether the version is there, whole and the latest, and its last jobs' outputs are there too."""
+    version = plan.version_folder
+    if not version.exists() or find_damage(version):
+        return False
+    needed = [plan.receipt, plan.home / "index.csv", *input_files(plan.job(writing.publish).inputs)]
+    return all(path.exists() for path in needed) and is_latest(version)
 
 
 def start_run(workflow: Any, plan: Plan) -> None:
-    # The limit spares a cluster's scheduler, and its timer delays the exit by a second.
-    if workflow.local_exec:
-        workflow.scheduler.job_rate_limiter = None
+    """Make ready for the first job. Snakemake calls this only when there is work, and not in a dry run."""
+    if invocation.submits_jobs(workflow):
+        try:
+            check_paths_for_cluster()
+        except InputError as error:
+            sys.exit(f"error: {error}")
     for job in plan.jobs.values():
         if not job.outputs()[-1].exists():  # an old failure must not be reported as this run's
             job.log.unlink(missing_ok=True)
 
 
 def announce_success(plan: Plan) -> None:
-    version = plan.home / plan.version
+    """Print the summary and the report's path, unless the run stopped at an earlier target."""
     if plan.receipt.exists():
-        print((version / "summary.txt").read_text(encoding="utf-8"))
-        print(f"Report: {version / 'report.html'}", flush=True)
+        print((plan.version_folder / "summary.txt").read_text(encoding="utf-8"))
+        print(f"Report: {plan.version_folder / 'report.html'}", flush=True)
 
 
 def announce_failure(plan: Plan) -> None:
-    """Bring the first job's own message out from under Snakemake's."""
+    """Print the first failed job's own message, which would else be buried under Snakemake's."""
     for job in plan.jobs.values():
-        text = job.log.read_text(encoding="utf-8", errors="replace") if job.log.exists() else ""
+        if not job.log.exists():
+            continue
+        text = job.log.read_text(encoding="utf-8", errors="replace")
         if "Traceback" in text:
             text += f"\nerror: the job '{job.name}' failed through a fault in calfold. See {job.log}."
-        if error := re.search("^error: .*", text, re.MULTILINE | re.DOTALL):
+        error = re.search("^error: .*", text, re.MULTILINE | re.DOTALL)
+        if error:
             print(f"\n{error[0].rstrip()}\n", file=sys.stderr, flush=True)
             return

@@ -4,6 +4,7 @@ jobs: 100
 retries: 2  # each with twice the memory and three times the time
 latency-wait: 60
 slurm-init-seconds-before-status-checks: 10
+slurm-pass-command-as-script: true  # else a second shell reads each command, and any quotes or $ in its paths
 
 # Short jobs that follow one another share a submission.
 groups:
