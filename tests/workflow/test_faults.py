@@ -64,7 +64,8 @@ def assert_finishes(command, folder, expected):
 @pytest.mark.parametrize("seed", range(20))
 def test_a_killed_run_recovers(command, folder, expected, seed):
     """Moments follow the log, so that they cover every job on a machine of any speed."""
-    rng, jobs = random.Random(seed), 0
+    rng = random.Random(seed)
+    jobs = 0
     with start(folder) as run:
         for line in run.stderr:
             jobs += line.startswith(("rule ", "localrule "))
@@ -72,8 +73,11 @@ def test_a_killed_run_recovers(command, folder, expected, seed):
                 break
         with contextlib.suppress(subprocess.TimeoutExpired):
             run.wait(rng.uniform(0, 0.4))
-        with contextlib.suppress(ProcessLookupError):  # odd seeds leave the jobs behind as orphans
-            (os.kill if seed % 2 else os.killpg)(run.pid, signal.SIGKILL)
+        with contextlib.suppress(ProcessLookupError):  # it may have finished
+            if seed % 2:
+                os.kill(run.pid, signal.SIGKILL)  # Snakemake alone
+            else:
+                os.killpg(run.pid, signal.SIGKILL)
     assert jobs > min(seed, 15)
     assert_intact(folder)
     assert_finishes(command, folder, expected)

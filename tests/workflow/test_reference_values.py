@@ -37,7 +37,8 @@ def study(shared, name, response, models, folds="loo", data=None, **sections):
 
 def extended_precision_sepc(shared):
     table = pd.read_csv(shared / "data/tecator.csv")
-    X, Y = matrix(table), table[["fat"]].to_numpy()
+    X = matrix(table)
+    Y = table[["fat"]].to_numpy()
     return float(np.std(Y[172:, 0] - loop(nipals, X, Y, [np.arange(172, 215)], 20, True)[172:, 0, -1]))
 
 
@@ -69,7 +70,9 @@ def test_pls_and_pcr_at_every_component_count(shared, run_study, name, folds):
             model = f"{method} {scale} {step} {row['components']}"
             assert metric(results, "cv", "R2", model=model) == pytest.approx(row["R2_cv"], rel=1e-7)
             assert rows(results, "summary", model=model)["n_calibration"].item() == row["n_calibration"]
-            for column in ("RMSEP", "bias", "SEPc", "MAE", "R2_prediction") * (name != "sugarcane"):
+            if name == "sugarcane":  # it has no prediction block
+                continue
+            for column in ("RMSEP", "bias", "SEPc", "MAE", "R2_prediction"):
                 found = metric(results, "prediction", column.removesuffix("_prediction"), model=model)
                 if (name, model, column) == ("tecator", "pls True none 20", "SEPc"):
                     # R's own rounding error passes 1e-7 here, so extended precision stands in for it.

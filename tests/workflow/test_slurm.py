@@ -4,8 +4,15 @@ import subprocess
 import numpy as np
 import pytest
 
+from calfold.base.errors import InputError
+from calfold.jobs import quoting
+from calfold.versions.digests import WORKFLOW_ROOT
 from calfold.versions.stored import open_version
 from simulated import config, spectra
+
+POLLING = ["--slurm-status-command", "squeue", "--slurm-no-account"]
+POLLING += ["--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"]
+ANY_SIGN = 'Jörg\'s "lab" $HOME `id` {x} 5%j & co; a\\b'
 
 
 def output(*words):
@@ -25,10 +32,8 @@ def test_slurm_makes_the_same_choices_as_a_local_run(cluster, command, run_study
     study = config(models, split={"method": "duplex"}, checks={"permutations": 19})
     local = open_version(run_study(study, {"data.csv": table}, until="publish"))
     path = write_study(study, {"data.csv": table}, tmp_path)
-    polling = ["--slurm-status-command", "squeue", "--slurm-no-account"]
-    polling += ["--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"]
     done = command(
-        "calfold", "run", path, "--slurm", "--verbose", "--", *polling, folder=tmp_path, timeout=900
+        "calfold", "run", path, "--slurm", "--verbose", "--", *POLLING, folder=tmp_path, timeout=900
     )
     assert done.returncode == 0, done.stderr
     assert "submitted with SLURM jobid" in done.stderr
@@ -38,3 +43,58 @@ def test_slurm_makes_the_same_choices_as_a_local_run(cluster, command, run_study
     assert remote.table("candidates")["chosen"].equals(local.table("candidates")["chosen"])
     predictions = (version.table("predictions")["prediction"].astype(float) for version in (local, remote))
     np.testing.assert_allclose(*predictions, rtol=0, atol=1e-6 * table["y"].std())
+
+
+@pytest.mark.parametrize(
+    ("program", "working_directory"),
+    [("calfold", "Jörg's lab {x} & (co)"), ("snakemake", 'the "lab" $HOME `id` {x} 5%j')],
+)
+def test_paths_may_hold_signs_that_a_shell_reads(
+    cluster, command, write_study, tmp_path, program, working_directory
+):
+    folder = tmp_path / working_directory
+    for each in (folder, tmp_path / ANY_SIGN):
+        each.mkdir()
+    study = config({"my pls": {"method": "pls", "max_components": 3}}, name=ANY_SIGN)
+    path = write_study(study, {"data.csv": spectra()}, tmp_path / ANY_SIGN)
+    if program == "calfold":
+        words = ["run", path, "--slurm", "--verbose", "--"]
+    else:
+        words = ["--configfile", path, "--profile", WORKFLOW_ROOT / "workflow/profiles/slurm"]
+    done = command(program, *words, *POLLING, "--retries", "0", folder=folder, timeout=900)
+    assert done.returncode == 0, done.stderr
+    assert "submitted with SLURM jobid" in done.stderr
+    (latest,) = folder.glob("results/*/latest")
+    assert open_version(latest).manifest["name"] == ANY_SIGN
+
+
+def test_a_working_directory_that_snakemake_cannot_quote_is_refused(cluster, command, write_study, tmp_path):
+    folder = tmp_path / "Jörg's $HOME"
+    folder.mkdir()
+    path = write_study(config(), {"data.csv": spectra()}, folder)
+    done = command("calfold", "run", path, "--slurm", "--verbose", "--", *POLLING, folder=folder, timeout=900)
+    assert done.returncode == 1 and "Run the command in another folder" in done.stderr
+    assert "submitted with SLURM jobid" not in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    "name", ["a b", "a'b", 'a"b', "$x `y`", "a'$x", "a'`true`", "a'\"", "a\\b", "a\tb", "ö{}"]
+)
+def test_just_the_folders_that_a_shell_misreads_are_refused(tmp_path, monkeypatch, name):
+    from snakemake_interface_executor_plugins.utils import format_cli_arg
+
+    folder = tmp_path / name
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr(quoting.sys, "executable", "/usr/bin/python")
+    if output("sh", "-c", format_cli_arg("printf %s", str(folder))) == str(folder):
+        quoting.check_paths_for_cluster()
+    else:
+        with pytest.raises(InputError, match="cannot pass the working directory"):
+            quoting.check_paths_for_cluster()
+
+
+def test_a_python_that_snakemake_cannot_name_is_refused(monkeypatch):
+    monkeypatch.setattr(quoting.sys, "executable", "/home/my lab/venv/bin/python")
+    with pytest.raises(InputError, match="cannot pass the path /home/my lab/venv/bin/python"):
+        quoting.check_paths_for_cluster()

@@ -17,12 +17,13 @@ PYTHON = Path(os.environ.get("CALFOLD_WINE", "absent"), "python").absolute()
 
 @pytest.mark.skipif(not PYTHON.exists(), reason="CALFOLD_WINE names no folder that set-up-wine.sh has made")
 def test_windows_gives_the_same_numbers(command, run_study, tmp_path):
-    (folder := tmp_path / "Jörg's lab & co").mkdir()
+    folder = tmp_path / "Jörg's lab & co"
+    folder.mkdir()
     table = spectra().rename(columns={"y": "α oil"})
     table.to_csv(folder / "my data.csv", index=False)
 
     def calfold(*arguments):
-        """Its output is redirected, and so by default in Windows-1252."""
+        """Run calfold with its output redirected, and so by default in Windows-1252."""
         environment = os.environ | {"PYTHONPATH": f"Z:{WORKFLOW_ROOT / 'scripts'}", "LC_ALL": "C.UTF-8"}
         words = [PYTHON, "-m", "calfold", *arguments]
         done = subprocess.run(words, cwd=folder, env=environment, input=b"", capture_output=True, timeout=900)
@@ -31,7 +32,8 @@ def test_windows_gives_the_same_numbers(command, run_study, tmp_path):
 
     study = yaml.safe_load(calfold("init", "my data.csv", "--response", "α oil"))
     study |= {"models": {"aux": {"method": "pls", "max_components": 5}}, "checks": {"permutations": 0}}
-    home, versions = folder / "results/my data", []
+    home = folder / "results/my data"
+    versions = []
     for change in ({}, {"selection": {"rule": "minimum"}}):
         (folder / "study.yaml").write_text(yaml.safe_dump(study | change), encoding="utf-8")
         assert "α oil: RMSE" in calfold("run", "study.yaml", "--cores", "2")

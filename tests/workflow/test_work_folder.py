@@ -58,17 +58,23 @@ def test_five_settings_on_the_same_data_are_kept(planned):
 
 
 def test_failed_runs_neither_pile_up_nor_evict_the_last_finished_one(planned):
-    rng, plans = random.Random(0), [planned(rows)[1] for rows in range(30, 38)]
-    pretend(last := plans[0])
+    rng = random.Random(0)
+    plans = [planned(rows)[1] for rows in range(30, 38)]
+    last = plans[0]
+    pretend(last)
     for plan in rng.choices(plans, k=20):
-        pretend(plan, finished := rng.random() < 0.3)
+        finished = rng.random() < 0.3
+        pretend(plan, finished)
         assert is_whole(last) and is_whole(plan) and len(files(plan.work)) <= 2 * len(plan.files())
         last = plan if finished else last
 
 
 def test_locks_and_files_in_the_making_are_left(planned):
-    pretend(plan := planned()[1])
-    lock, new, old = (plan.work / name for name in ("run.lock", "read/.partial-1", "read/.partial-2"))
+    _, plan = planned()
+    pretend(plan)
+    lock = plan.work / "run.lock"
+    new = plan.work / "read/.partial-1"
+    old = plan.work / "read/.partial-2"
     for path in (lock, new, old):
         path.touch()
     os.utime(old, (0, 0))
@@ -79,7 +85,8 @@ def test_locks_and_files_in_the_making_are_left(planned):
 def test_paths_too_long_for_the_system_are_refused_before_the_work(planned, monkeypatch, tmp_path):
     names = {"name": "n" * 60, "models": {"m" * 60: {"method": "pls", "max_components": 3}}}
     check_path_length(*planned(work="w" * 200, **names))  # this system has no such limit
-    mkdir, written = os.mkdir, []
+    mkdir = os.mkdir
+    written = []
 
     def limited(path, *arguments):
         if len(str(path)) > MAX_PATH:
