@@ -61,7 +61,9 @@ def test_both_runners_run_the_same_stages(write_study, tmp_path, monkeypatch, se
     assert called == planned and {rule for rule, _ in called} == ALWAYS | further
     from_jobs = WorkFile(metrics.subject, metrics.output()).load()
     for name in ("summary", "predictions", "metrics"):
-        pd.testing.assert_frame_equal(in_memory.tables[name], from_jobs.tables[name], rtol=1e-8)
+        pd.testing.assert_frame_equal(
+            getattr(in_memory.tables, name), getattr(from_jobs.tables, name), rtol=1e-8
+        )
 
 
 def test_each_rule_has_the_inputs_that_its_stage_takes(write_study, tmp_path):

@@ -26,10 +26,10 @@ if TYPE_CHECKING:
     from calfold.procedure.runner import Output, Subject
     from calfold.results.results import Results
     from calfold.results.scorings import Provenance
+    from calfold.validate.choice import Scores
     from calfold.validate.cross_validation import CrossValidation
     from calfold.validate.double import DoubleCV
     from calfold.validate.model import Model
-    from calfold.validate.search import Scores
     from calfold.validate.winner import Winner
 
 T = TypeVar("T")
