@@ -1,5 +1,7 @@
 """Each result table's columns, in order."""
 
+from calfold.metrics.columns import METRIC_COLUMNS, PREDICTION_COLUMNS
+
 _OWN = "response model"
 _CANDIDATE = "preprocessing components penalty setting"
 
@@ -9,9 +11,8 @@ COLUMNS = {
         "summary": f"{_OWN} winner method {_CANDIDATE} transform rule RMSEC RMSECV RMSECV_double "
         "RMSECV_double_winner RMSEP reference_error unit n_calibration n_prediction stability "
         "permutation_p permutations convention",
-        "metrics": f"{_OWN} source metric value unit n convention n_units lower upper interval p_value",
-        "predictions": f"{_OWN} source row sample repeat fold reference prediction error kind "
-        "sample_unit lower upper by",
+        "metrics": " ".join(METRIC_COLUMNS),
+        "predictions": " ".join(PREDICTION_COLUMNS),
         "metrics_by": f"{_OWN} by source metric value unit n convention n_units lower upper interval p_value",
         "learning": f"{_OWN} n RMSECV unit",
         "candidates": f"{_OWN} {_CANDIDATE} RMSEC RMSECV AIC BIC chosen unit n",
