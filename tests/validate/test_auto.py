@@ -17,7 +17,7 @@ from calfold.figures.blend import importance
 from calfold.methods.gp import Gp
 from calfold.methods.interval_ridge import IntervalRidge
 from calfold.methods.local import Local
-from calfold.methods.method import Method
+from calfold.methods.regressor import Regressor
 from calfold.results.verdict.findings import all_findings
 from simulated import config, matrix, notes, rows, spectra
 
@@ -37,7 +37,7 @@ def test_cross_validation_equals_the_plain_loop(method):
     table, folds = spectra(n=30, p=12), [np.arange(start, 27, 3) for start in range(3)]
     X, Y = matrix(table).copy(), np.column_stack([table["y"], table["y"] ** 2])
     X[folds[0]] *= 3  # so that the folds differ in their typical distance
-    expected = Method.cross_validate(method, X, Y, folds, method.settings())
+    expected = Regressor.cross_validate(method, X, Y, folds, method.settings())
     np.testing.assert_allclose(method.cross_validate(X, Y, folds, method.settings()), expected, rtol=1e-7)
 
 
