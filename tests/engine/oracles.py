@@ -4,7 +4,7 @@ import numpy as np
 
 
 def spectra(n, p, m=1, seed=0, noise=1e-3):
-    """Overlapping bands of falling strength on a baseline, and responses that follow the strongest."""
+    """Simulate overlapping bands of falling strength, and responses that follow the strongest."""
     rng = np.random.default_rng(seed)
     bands = np.exp(-(((np.linspace(0, 1, p) - rng.random((24, 1))) / rng.uniform(0.03, 0.3, (24, 1))) ** 2))
     amounts = rng.standard_normal((n, 24)) * 0.75 ** np.arange(24)
@@ -17,18 +17,21 @@ def venetian(n, k):
 
 
 def uneven(n):
-    """Folds of mixed sizes, in no order, that leave some rows out."""
+    """Return folds of mixed sizes, in no order, that leave some rows out."""
     return np.split(np.random.default_rng(1).permutation(n), np.cumsum([3, 1, n // 3, 1, 3, 1, 1, 2, 1]))[:-1]
 
 
 def loop(predict, X, Y, folds, setting, scale):
-    """Out-of-fold predictions (n, m, S), each fold centred and scaled in extended precision."""
+    """Return out-of-fold predictions (n, m, S), each fold centred and scaled in extended precision."""
     out = None
     for held in folds:
-        train, y = np.delete(X, held, axis=0).astype(np.longdouble), np.delete(Y, held, axis=0)
+        train = np.delete(X, held, axis=0).astype(np.longdouble)
+        y = np.delete(Y, held, axis=0)
         varies = np.ptp(train, axis=0) > 0
-        train, new = train[:, varies], X[held][:, varies]
-        centre, sd = train.mean(axis=0), train.std(axis=0, ddof=1) if scale else 1
+        train = train[:, varies]
+        new = X[held][:, varies]
+        centre = train.mean(axis=0)
+        sd = train.std(axis=0, ddof=1) if scale else 1
         for j, response in enumerate(y.T.astype(np.longdouble)):
             found = predict((train - centre) / sd, response - response.mean(), (new - centre) / sd, setting)
             out = np.full((*Y.shape, found.shape[1]), np.nan) if out is None else out
@@ -37,14 +40,18 @@ def loop(predict, X, Y, folds, setting, scale):
 
 
 def nipals(E, f, new, count):
-    """Deflates X and y explicitly, in extended precision."""
+    """Predict by PLS, deflating X and y explicitly, in extended precision."""
     terms = []
     for _ in range(count):
         w = f @ E
         w /= np.sqrt(w @ w)
-        t, t_new = E @ w, new @ w
-        p, q = t @ E / (t @ t), t @ f / (t @ t)
-        E, f, new = E - np.outer(t, p), f - q * t, new - np.outer(t_new, p)
+        t = E @ w
+        t_new = new @ w
+        p = t @ E / (t @ t)
+        q = t @ f / (t @ t)
+        E = E - np.outer(t, p)
+        f = f - q * t
+        new = new - np.outer(t_new, p)
         terms.append(q * t_new)
     return np.cumsum(terms, axis=0).T
 
@@ -55,8 +62,9 @@ def principal(Z, y, new, count):
 
 
 def penalised(Z, y, new, penalties):
-    """Ridge as least squares on augmented rows."""
-    p, target = Z.shape[1], np.append(y, np.zeros(Z.shape[1])).astype(float)
+    """Predict by ridge, as least squares on augmented rows."""
+    p = Z.shape[1]
+    target = np.append(y, np.zeros(Z.shape[1])).astype(float)
     stacks = (np.vstack([Z.astype(float), penalty**0.5 * np.eye(p)]) for penalty in penalties)
     return np.column_stack([new @ np.linalg.lstsq(stack, target)[0] for stack in stacks])
 
@@ -66,7 +74,7 @@ def shortest_solution(Z, y, new, _):
 
 
 def read(path, response, rows=None):
-    """The spectra and one response of a CSV file, without the rows that lack the response."""
+    """Read the spectra and one response of a CSV file, without the rows that lack the response."""
     import pandas as pd
 
     table = pd.read_csv(path)

@@ -31,7 +31,8 @@ def test_only_a_fold_that_loses_rank_is_nan(k):
 def test_rounded_settings_do_not_hide_a_lost_dimension(axial, folds):
     """All runs of this design but the centre lie on a circle, where the squares add up to a constant."""
     runs = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1], *(axial * np.eye(2)), *(-axial * np.eye(2)), [0, 0]])
-    X, Y = np.column_stack([runs, runs**2, runs.prod(axis=1)]), np.random.default_rng(0).random((9, 1))
+    X = np.column_stack([runs, runs**2, runs.prod(axis=1)])
+    Y = np.random.default_rng(0).random((9, 1))
     found = least_squares.cross_validate(X, Y, folds)
     for held in folds:
         assert np.isnan(found[held]).any() == (8 in held)
@@ -41,7 +42,8 @@ def test_rounded_settings_do_not_hide_a_lost_dimension(axial, folds):
 @pytest.mark.parametrize("k", [4, 24])
 def test_a_prediction_is_nan_just_where_it_magnifies_noise_a_hundredfold(k, seed):
     rng = np.random.default_rng(seed)
-    X, folds = rng.standard_normal((24, 3)), venetian(24, k)
+    X = rng.standard_normal((24, 3))
+    folds = venetian(24, k)
     X[[0, 1, 2], [0, 1, 2]] = 10 ** rng.uniform(2, 3.3, 3)
     shares = loop(penalised, X, np.eye(24), folds, [0], True)[..., 0]  # of each reference in each prediction
     found = least_squares.cross_validate(X, rng.random((24, 1)), folds)
@@ -51,7 +53,8 @@ def test_a_prediction_is_nan_just_where_it_magnifies_noise_a_hundredfold(k, seed
 def test_rank_deficiency_is_named_and_refused():
     X, Y = spectra(30, 7)
     assert least_squares.aliased_columns(X) == []
-    X[:, 1], X[:, 4] = 0.1, 1e3 * (X[:, 0] - X[:, 3]) + 5
+    X[:, 1] = 0.1
+    X[:, 4] = 1e3 * (X[:, 0] - X[:, 3]) + 5
     assert least_squares.aliased_columns(X) == [1, 4]
     assert np.isnan(least_squares.cross_validate(X, Y, venetian(30, 5))).all()
     with pytest.raises(InputError, match="linearly dependent"):
@@ -64,7 +67,8 @@ def test_wide_data_are_aliased_past_the_number_of_rows():
 
 @pytest.mark.parametrize("name", ["longley", "filip"])
 def test_reference_values(shared, name):
-    table, path = pd.read_csv(shared / "reference" / "least-squares.csv"), shared / "data" / f"{name}.csv"
+    table = pd.read_csv(shared / "reference" / "least-squares.csv")
+    path = shared / "data" / f"{name}.csv"
     known = table[table["data"].str.startswith(name)].iloc[0]
     Y, X = np.hsplit(pd.read_csv(path).to_numpy(), [1])
     if name == "filip":

@@ -73,7 +73,8 @@ def test_fit_matches_a_plain_fit(method, oracle, setting, scale):
 @pytest.mark.parametrize("rank", [0, 1, 3])
 def test_components_stop_at_the_rank(method, scale, rank):
     rng = np.random.default_rng(rank)
-    X, y = 1e6 + rng.standard_normal((20, rank)) @ rng.standard_normal((rank, 9)), rng.standard_normal(20)
+    X = 1e6 + rng.standard_normal((20, rank)) @ rng.standard_normal((rank, 9))
+    y = rng.standard_normal(20)
     path = method.fit(X, y, 5, scale)
     assert path.coefficients.shape == path.rotations.T.shape == (rank, 9)
     assert (np.abs(path.coefficients) < 10).all()
@@ -84,7 +85,8 @@ def test_components_stop_at_the_rank(method, scale, rank):
 
 def test_pcr_with_tied_eigenvalues_still_ends_at_least_squares():
     X = np.array([[a, b] for a in (-1.0, 0, 1) for b in (-1, 0, 1)])
-    Y, folds = np.random.default_rng(0).standard_normal((9, 1)), venetian(9, 9)
+    Y = np.random.default_rng(0).standard_normal((9, 1))
+    folds = venetian(9, 9)
     found = pcr.cross_validate(X, Y, folds, 2, False)
     assert_allclose(found[..., 1:], loop(penalised, X, Y, folds, [0], False), atol=1e-12)
 
@@ -108,7 +110,8 @@ def test_ridge_on_wide_data_with_a_vanishing_penalty(repeats):
 def test_ridge_on_large_data_of_low_rank(shape):
     rng = np.random.default_rng(0)
     X = rng.standard_normal((shape[0], 3)) @ rng.standard_normal((3, shape[1]))
-    Y, folds = rng.standard_normal((shape[0], 1)), venetian(shape[0], 3)
+    Y = rng.standard_normal((shape[0], 1))
+    folds = venetian(shape[0], 3)
     found = ridge.cross_validate(X, Y, folds, [1e-3], True)
     assert_allclose(found, loop(penalised, X, Y, folds, [1e-3], True), atol=1e-7)
 
@@ -118,7 +121,8 @@ def test_pcr_on_singular_values_that_span_seven_decades(shape):
     rng = np.random.default_rng(0)
     U, _, Vt = np.linalg.svd(rng.standard_normal(shape), full_matrices=False)
     X = U * 0.2 ** np.minimum(np.arange(80), 10) @ Vt
-    Y, folds = U[:, :10] @ rng.standard_normal((10, 1)), venetian(shape[0], 4)
+    Y = U[:, :10] @ rng.standard_normal((10, 1))
+    folds = venetian(shape[0], 4)
     found = pcr.cross_validate(X, Y, folds, 10, False)
     assert_allclose(found, loop(principal, X, Y, folds, 10, False), rtol=0, atol=1e-7)
 
@@ -132,7 +136,9 @@ def small_folds(n):
 def test_autoscaled_ridge_in_small_folds_needs_one_decomposition(shape, noise, monkeypatch):
     monkeypatch.setattr("calfold.engine.fold_axes.quick_axes", None)
     X, Y = spectra(*shape, m=2, noise=noise)
-    X[:, 0], folds, penalties = 0.3, small_folds(len(X)), [1e-8, 1e-4, 1, 1e4]
+    X[:, 0] = 0.3
+    folds = small_folds(len(X))
+    penalties = [1e-8, 1e-4, 1, 1e4]
     found = ridge.cross_validate(X, Y, folds, penalties, True)
     assert_allclose(found, loop(penalised, X, Y, folds, penalties, True), rtol=0, atol=1e-8)
 
@@ -143,7 +149,8 @@ def test_autoscaled_ridge_in_small_folds_needs_one_decomposition(shape, noise, m
 def test_pcr_in_small_folds_needs_no_decomposition_of_its_own(shape, noise, scale, monkeypatch):
     monkeypatch.setattr("calfold.engine.fold_axes.quick_axes", None)
     X, Y = spectra(*shape, m=2, noise=noise)
-    X[:, 0], folds = 0.3, small_folds(len(X))[1:]
+    X[:, 0] = 0.3
+    folds = small_folds(len(X))[1:]
     found = pcr.cross_validate(X, Y, folds, 6, scale)
     assert_allclose(found, loop(principal, X, Y, folds, 6, scale), rtol=0, atol=1e-8)
 
@@ -198,7 +205,8 @@ def test_reference_values_from_r(shared, name, rows):
         "contiguous-10": np.array_split(range(n), 10),
     }
     for (label, scale, scheme), known in table.groupby(["method", "scale", "folds"]):
-        method, count = {"pls": pls, "pcr": pcr}[label], len(known)
+        method = {"pls": pls, "pcr": pcr}[label]
+        count = len(known)
         errors = Y - method.cross_validate(X, Y, schemes[scheme], count, scale)[:, 0]
         residuals = Y - method.fit(X, Y[:, 0], count, scale).predict(X)
         assert_allclose(np.sqrt(np.mean(errors**2, axis=0)), known["RMSECV"], rtol=1e-7)

@@ -28,14 +28,17 @@ def process(kernel, noise):
 
 @pytest.mark.parametrize("kernel", THEIRS)
 def test_a_kernel_fit_is_the_mean_of_a_gaussian_process(kernel):
-    (T, y), new, weights = curved(40), curved(9, seed=1)[0], np.linspace(0.2, 1, 40)
+    T, y = curved(40)
+    new = curved(9, seed=1)[0]
+    weights = np.linspace(0.2, 1, 40)
     points, B, intercepts = kernels.fit(kernel, T, y, np.array([0.01, 1]), 40, weights)
     expected = [process(kernel, penalty / weights).fit(T, y).predict(new) for penalty in (0.01, 1)]
     np.testing.assert_allclose((intercepts + kernels.combine(kernel, new, points, B)).T, expected, rtol=1e-5)
 
 
 def test_the_posterior_deviation_is_that_of_ordinary_kriging():
-    (T, y), new = curved(30), curved(9, seed=1)[0]
+    T, y = curved(30)
+    new = curved(9, seed=1)[0]
     fitted = process("rbf", 0.01).fit(T, y)
     expected = fitted.predict(new, return_std=True)[1] * np.sqrt(y @ fitted.alpha_ / 29)
     B = kernels.fit("rbf", T, y, np.array([0.01]), 30)[1]
@@ -43,8 +46,10 @@ def test_the_posterior_deviation_is_that_of_ordinary_kriging():
 
 
 def test_landmarks_come_close_to_the_exact_fit():
-    (T, y), weights = curved(400), np.linspace(0.2, 1, 400)
-    exact, near = (kernels.fit("rbf", T / 3, y, np.array([1e-3]), most, weights) for most in (400, 150))
+    T, y = curved(400)
+    weights = np.linspace(0.2, 1, 400)
+    exact = kernels.fit("rbf", T / 3, y, np.array([1e-3]), 400, weights)
+    near = kernels.fit("rbf", T / 3, y, np.array([1e-3]), 150, weights)
     assert len(near[0]) == 100
     found = [intercept + kernels.combine("rbf", T / 3, points, B) for points, B, intercept in (exact, near)]
     assert np.std(found[0] - found[1]) < 0.005
@@ -53,7 +58,8 @@ def test_landmarks_come_close_to_the_exact_fit():
 @pytest.mark.parametrize("kernel", THEIRS)
 def test_the_evidence_and_its_gradient(kernel):
     Z, y = curved(25)
-    y, points = y - y.mean(), np.log([[1, 2, 3, 0.1], [2, 0.7, 9, 0.01]])
+    y = y - y.mean()
+    points = np.log([[1, 2, 3, 0.1], [2, 0.7, 9, 0.01]])
 
     def theirs(logs):
         fitted = process(kernel, np.exp(logs[-1])).fit(Z / np.exp(logs[:-1]), y)
@@ -69,7 +75,8 @@ def test_the_evidence_and_its_gradient(kernel):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_kriging_finds_the_idle_input_and_the_noise(seed):
-    exact, noisy = (kriging.length_scales("rbf", *curved(80, seed=seed, noise=each)) for each in (0, 0.3))
+    exact = kriging.length_scales("rbf", *curved(80, seed=seed, noise=0))
+    noisy = kriging.length_scales("rbf", *curved(80, seed=seed, noise=0.3))
     assert exact[0][2] > 10 * exact[0][:2].max()
     assert exact[1] < 1e-7 and noisy[1] > 1e-5
 
@@ -90,10 +97,12 @@ def test_one_interval_is_bayesian_ridge(n):
 @pytest.mark.parametrize(("n", "p"), [(60, 131), (300, 131), (60, 1100)])
 def test_intervals_find_a_local_signal_beside_a_wrong_reference(n, p):
     rng = np.random.default_rng(0)
-    Z, y = rng.normal(size=(n, p)), rng.normal(size=n)
+    Z = rng.normal(size=(n, p))
+    y = rng.normal(size=n)
     band = slice(p // 4, p // 4 + p // 32)
     Z[:, band] = y[:, None] + 0.05 * Z[:, band]
-    Z, y[3] = Z - Z.mean(axis=0), y[3] + 1
+    Z = Z - Z.mean(axis=0)
+    y[3] = y[3] + 1
     found = intervals.fit(Z, y, [4, 32], 8, robust=True)
     b = found.on_columns(found.coefficients)[:, 0]
     np.testing.assert_allclose(Z @ b, found.scores @ found.coefficients, atol=1e-9)
@@ -110,13 +119,15 @@ def test_rotations_are_those_of_scikit_learn_and_stop_at_the_rank():
 
 
 def test_local_pls_equals_a_loop_of_weighted_fits():
-    (T, y), new = curved(70, p=6), curved(5, p=6, seed=1)[0]
+    T, y = curved(70, p=6)
+    new = curved(5, p=6, seed=1)[0]
     for x, found in zip(new, local.predict(T, y, new, 30, [2], [4]), strict=True):
         distances = np.linalg.norm((T - x) / T.std(axis=0), axis=1)
         near = np.argsort(distances)[:30]
         d = distances[near]
         w = np.exp(-d / (2 * 1.4826 * np.median(np.abs(d - np.median(d)))))
-        centre, level = np.average(T[near], 0, w), np.average(y[near], 0, w)
+        centre = np.average(T[near], 0, w)
+        level = np.average(y[near], 0, w)
         rows = np.column_stack([T[near] - centre, y[near] - level]) * np.sqrt(w)[:, None]
         rows = np.vstack([rows, -rows])  # so that scikit-learn's own centring changes nothing
         fits = (PLSRegression(a, scale=False).fit(rows[:, :-1], rows[:, -1]) for a in (3, 4))
@@ -127,7 +138,8 @@ def test_local_pls_equals_a_loop_of_weighted_fits():
 def test_weights_come_close_to_the_best_convex_blend(seed):
     rng = np.random.default_rng(seed)
     errors = rng.normal(size=(500, 1)) / 2 + rng.normal(size=(500, 8)) * [1, 1, 1.1, 1.1, 1.2, 3, 5, 50]
-    weights, simplex = stack(errors), {"type": "eq", "fun": lambda w: w.sum() - 1}
+    weights = stack(errors)
+    simplex = {"type": "eq", "fun": lambda w: w.sum() - 1}
     best = minimize(lambda w: np.std(errors @ w), np.full(8, 1 / 8), bounds=[(0, 1)] * 8, constraints=simplex)
     assert weights.sum() == pytest.approx(1) and weights.min() == 0 and not weights[5:].any()
     assert np.std(errors @ weights) < 1.05 * best.fun

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.cross_decomposition import PLSRegression
 
 from calfold.engine import operators, pls, strategy
-from calfold.engine.gram import split_gram
+from calfold.engine.gram import factored_gram
 from engine.oracles import loop, nipals, read, shortest_solution, spectra, uneven, venetian
 
 BOTH = (False, True)
@@ -55,7 +55,8 @@ def test_every_operator_matches_nipals_without_falling_back(scale, expected, sha
         monkeypatch.setattr(pls, "nipals", None)
     X, Y = spectra(*shape, m=2, noise=1e-2 if kinds[0] == "fold axes" else 1e-4)
     X.flags.writeable = Y.flags.writeable = False
-    folds, count = uneven(len(X)), min(12, shape[1])
+    folds = uneven(len(X))
+    count = min(12, shape[1])
     found = pls.cross_validate(X, Y, folds, count, scale)
     assert_allclose(found, expected(X, Y, folds, count, scale), rtol=0, atol=1e-8)
 
@@ -153,7 +154,8 @@ def test_counts_past_the_rank_are_nan(scale, expected, shape):
     rng = np.random.default_rng(0)
     X = 1e3 + rng.standard_normal((shape[0], 4)) @ rng.standard_normal((4, shape[1]))
     X[0] += rng.standard_normal(shape[1])  # a fifth dimension, which the first fold takes away
-    Y, folds = rng.standard_normal((shape[0], 1)), venetian(shape[0], 6)
+    Y = rng.standard_normal((shape[0], 1))
+    folds = venetian(shape[0], 6)
     found = pls.cross_validate(X, Y, folds, 8, scale)
     assert_allclose(found[..., :4], expected(X, Y, folds, 4, scale), atol=1e-8)
     assert np.flatnonzero(np.isnan(found[:, 0, 4])).tolist() == folds[0].tolist()
@@ -169,7 +171,8 @@ def test_repeated_spectra_with_different_responses(scale, expected):
 
 
 def test_constant_predictors_allow_no_component(scale):
-    X, Y = np.full((12, 20), 0.5), spectra(12, 20, m=2)[1]
+    X = np.full((12, 20), 0.5)
+    Y = spectra(12, 20, m=2)[1]
     assert np.isnan(pls.cross_validate(X, Y, venetian(12, 6), 3, scale)).all()
     assert pls.fit(X, np.ones(12), 3, scale).coefficients.shape == (0, 20)
 
@@ -186,7 +189,9 @@ def test_a_constant_response_is_predicted_at_every_count(scale):
 @pytest.mark.parametrize("shape", [(400, 30), (45, 900)])
 def test_white_noise_converges_to_least_squares_and_stays_there(scale, shape):
     rng = np.random.default_rng(0)
-    X, Y, folds = rng.standard_normal(shape), rng.standard_normal((shape[0], 1)), venetian(shape[0], 5)
+    X = rng.standard_normal(shape)
+    Y = rng.standard_normal((shape[0], 1))
+    folds = venetian(shape[0], 5)
     found = pls.cross_validate(X, Y, folds, 30, scale)
     assert_allclose(found[..., -1:], loop(shortest_solution, X, Y, folds, None, scale), atol=1e-9)
 
@@ -203,7 +208,7 @@ def test_small_batches_give_the_same_numbers(scale, expected, monkeypatch):
 def test_an_operator_that_resolves_nothing_is_replaced_by_one_exact_decomposition(autoscale, monkeypatch):
     monkeypatch.setattr(strategy, "operators_to_try", lambda *_: ("gram", "svd"))
     monkeypatch.setattr(
-        operators, "split_gram", lambda *given: replace(split_gram(*given), resolution=np.inf)
+        operators, "factored_gram", lambda *given: replace(factored_gram(*given), resolution=np.inf)
     )
     monkeypatch.setattr(pls, "nipals", None)
     X, Y = spectra(40, 12, m=2)
@@ -214,7 +219,8 @@ def test_an_operator_that_resolves_nothing_is_replaced_by_one_exact_decompositio
 def test_condition_number_of_a_billion():
     rng = np.random.default_rng(0)
     X = rng.standard_normal((80, 12)) * np.logspace(0, -9, 12)
-    Y, folds = X @ np.logspace(0, 9, 12)[:, None] + rng.standard_normal((80, 1)), venetian(80, 8)
+    Y = X @ np.logspace(0, 9, 12)[:, None] + rng.standard_normal((80, 1))
+    folds = venetian(80, 8)
     assert_allclose(
         pls.cross_validate(X, Y, folds, 12, False), loop(nipals, X, Y, folds, 12, False), atol=1e-5
     )
@@ -222,7 +228,8 @@ def test_condition_number_of_a_billion():
 
 def test_fit_matches_scikit_learn():
     X, Y = spectra(50, 30)
-    path, peer = pls.fit(X, Y[:, 0], 6, True), PLSRegression(6, scale=True).fit(X, Y[:, 0])
+    path = pls.fit(X, Y[:, 0], 6, True)
+    peer = PLSRegression(6, scale=True).fit(X, Y[:, 0])
     signs = np.sign(np.vecdot(path.weights.T, peer.x_weights_.T))
     assert_allclose(path.coefficients[-1], peer.coef_[0], atol=1e-9)
     assert_allclose(path.weights * signs, peer.x_weights_, atol=1e-9)
@@ -243,18 +250,22 @@ def test_an_orthogonal_design_needs_one_component(interaction):
 @pytest.mark.parametrize("seed", range(6))
 def test_random_shapes_folds_and_conditioning(scale, seed):
     rng = np.random.default_rng(seed)
-    n, p, m = rng.integers(25, 70), rng.integers(1, 120), rng.integers(1, 4)
+    n = rng.integers(25, 70)
+    p = rng.integers(1, 120)
+    m = rng.integers(1, 4)
     X, Y = spectra(n, p, m, seed, noise=10 ** rng.uniform(-5, 0))
     X = np.asarray(X + 10 ** rng.uniform(0, 4), order=rng.choice(["C", "F"]))
     labels = rng.integers(-1, rng.integers(3, 9), n)
-    folds, count = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)], min(p, 8)
+    folds = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
+    count = min(p, 8)
     found = pls.cross_validate(X, Y, folds, count, scale)
     assert_allclose(found, loop(nipals, X, Y, folds, count, scale), rtol=0, atol=1e-7 * Y.std())
 
 
 def test_an_exact_fit_of_wide_data_stays_put(scale):
     X = np.tile(np.eye(12), 3) * np.tile([1.0, 2, 3], 12)  # three distinct singular values
-    Y, folds = np.random.default_rng(0).standard_normal((12, 1)), venetian(12, 6)
+    Y = np.random.default_rng(0).standard_normal((12, 1))
+    folds = venetian(12, 6)
     found = pls.cross_validate(X, Y, folds, 8, scale)
     assert_allclose(found[..., -1:], loop(shortest_solution, X, Y, folds, None, scale), atol=1e-9)
 
@@ -262,7 +273,8 @@ def test_an_exact_fit_of_wide_data_stays_put(scale):
 def test_a_response_without_error_on_wide_data_of_low_rank(scale, expected):
     rng = np.random.default_rng(0)
     X = rng.standard_normal((35, 5)) @ rng.standard_normal((5, 220)) + 3e-5 * rng.standard_normal((35, 220))
-    Y, folds = X @ rng.standard_normal((220, 1)), venetian(35, 7)
+    Y = X @ rng.standard_normal((220, 1))
+    folds = venetian(35, 7)
     found = pls.cross_validate(X, Y, folds, 20, scale)
     assert_allclose(found, expected(X, Y, folds, 20, scale), rtol=0, atol=1e-7 * Y.std())
 
@@ -281,7 +293,9 @@ def test_a_column_that_varies_in_one_held_out_row_alone(scale, expected, shape):
 def test_folds_that_converge_on_well_conditioned_data_are_not_refitted(autoscale, monkeypatch):
     monkeypatch.setattr(pls, "nipals", None)
     rng = np.random.default_rng(0)
-    X, Y, folds = rng.standard_normal((900, 30)), rng.standard_normal((900, 1)), venetian(900, 900)[:9]
+    X = rng.standard_normal((900, 30))
+    Y = rng.standard_normal((900, 1))
+    folds = venetian(900, 900)[:9]
     found = pls.cross_validate(X, Y, folds, 30, autoscale)
     assert_allclose(found[..., -1:], loop(shortest_solution, X, Y, folds, None, autoscale), atol=1e-9)
 
@@ -289,7 +303,9 @@ def test_folds_that_converge_on_well_conditioned_data_are_not_refitted(autoscale
 def hard_case(faults, seed):
     """The first row is held out of spectra with some of these faults."""
     rng = np.random.default_rng(seed)
-    n, p, noise = rng.integers(40, 70), rng.integers(25, 110), 10 ** rng.uniform(-6, -3)
+    n = rng.integers(40, 70)
+    p = rng.integers(25, 110)
+    noise = 10 ** rng.uniform(-6, -3)
     X, Y = spectra(n, p, seed=seed, noise=noise)
     if "large response" in faults:
         Y[7] *= 1e4
@@ -356,6 +372,7 @@ def test_hard_cases_in_the_final_fit(faults, autoscale):
 def test_many_responses_at_the_limit_of_an_unsplit_kernel(noise, monkeypatch):
     monkeypatch.setattr(strategy, "operators_to_try", lambda *_: ("fold axes", "kernel", "svd"))
     X, Y = spectra(50, 120, m=8, noise=noise)
-    Y[:, 4:], held = np.random.default_rng(0).permuted(Y[:, 4:], axis=0), np.arange(0, 50, 5)
+    Y[:, 4:] = np.random.default_rng(0).permuted(Y[:, 4:], axis=0)
+    held = np.arange(0, 50, 5)
     found = pls.cross_validate(X, Y, [held], 20, False)
     assert_accurate(found[held], loop(nipals, X, Y, [held], 20, False)[held], Y)

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from calfold.engine import operators, pls, strategy
-from calfold.engine.quadrature import to_nodes
+from calfold.engine import pls, quadrature, strategy
 from engine.oracles import loop, nipals, read, spectra
 
 
@@ -11,7 +10,8 @@ from engine.oracles import loop, nipals, read, spectra
 def widths(monkeypatch):
     """Forces the nodes, and records how many dimensions each pass over the folds works in."""
     monkeypatch.setattr(strategy, "operators_to_try", lambda *_: ("nodes", "svd"))
-    seen, predict = [], pls.predict_folds
+    seen = []
+    predict = pls.predict_folds
 
     def recorded(operator, *rest):
         seen.append(operator.dimensions)
@@ -27,11 +27,14 @@ def left_out(rows):
 
 def test_the_nodes_keep_every_moment_below_their_number():
     rng = np.random.default_rng(0)
-    values, Z, s = np.sort(rng.random(90))[::-1], rng.standard_normal((7, 90)), rng.standard_normal(90)
-    nodes = to_nodes(Z, values, s, 5, 12)
+    values = np.sort(rng.random(90))[::-1]
+    Z = rng.standard_normal((7, 90))
+    s = rng.standard_normal(90)
+    nodes = quadrature.to_nodes(Z, values, s, 5, 12)
     assert (nodes.signs < 0).any()
     for degree in range(12):
-        powers, exact = nodes.signs * nodes.values**degree, values**degree
+        powers = nodes.signs * nodes.values**degree
+        exact = values**degree
         assert_allclose(powers @ nodes.Zty**2, exact @ s**2)
         assert_allclose(np.vecdot(powers, nodes.Z * nodes.Zty), Z @ (exact * s))
         assert_allclose(np.vecdot(powers, nodes.Z**2), Z**2 @ exact)
@@ -60,7 +63,7 @@ def test_accuracy_on_real_spectra(shared, name, response, count, limit):
 
 
 def test_too_few_nodes_are_noticed(widths, monkeypatch):
-    monkeypatch.setattr(operators, "dimensions", lambda *_: (20, 8))
+    monkeypatch.setattr(quadrature, "choose_sizes", lambda *_: (20, 8))
     X, Y = spectra(300, 130, noise=0.3)
     folds = left_out(range(5))
     assert_allclose(
@@ -73,7 +76,8 @@ def test_nodes_in_a_gap_between_eigenvalues_are_noticed(widths):
     rng = np.random.default_rng(0)
     U, _, Vt = np.linalg.svd(rng.standard_normal((300, 150)), full_matrices=False)
     X = U * np.repeat([1.0, 1e-2], [50, 100]) * rng.uniform(1, 1.05, 150) @ Vt
-    Y, folds = rng.standard_normal((300, 1)), left_out(range(5))
+    Y = rng.standard_normal((300, 1))
+    folds = left_out(range(5))
     assert_allclose(
         pls.cross_validate(X, Y, folds, 16, False), loop(nipals, X, Y, folds, 16, False), atol=1e-8
     )
@@ -82,7 +86,8 @@ def test_nodes_in_a_gap_between_eigenvalues_are_noticed(widths):
 
 def test_a_constant_response_and_a_row_at_the_mean():
     X, Y = spectra(200, 130, m=2)
-    X[0], Y[:, 1] = X[1:].mean(axis=0), 0.1
+    X[0] = X[1:].mean(axis=0)
+    Y[:, 1] = 0.1
     folds = left_out([0, 1])
     found = pls.cross_validate(X, Y, folds, 16, False)
     assert_allclose(found[:, :1], loop(nipals, X, Y[:, :1], folds, 16, False), atol=1e-8)

@@ -1,14 +1,12 @@
 """A Gram matrix that keeps the small directions of ill-conditioned data.
 
 Forming ZᵀZ leaves an error of ε‖Z‖² / √p in every direction, which can swamp the late components of spectra.
-So a few dominant directions V are split off first, Z = TVᵀ + E, and the Gram matrix is that of [T E].
+So a few dominant directions V are taken out first, Z = TVᵀ + E, and the Gram matrix is that of [T E].
 Its error in the small directions is ε‖E‖² / √p, provided that it is applied in this factored form.
 """
 
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import reduce
-from operator import iadd
+from math import ceil
 
 import numpy as np
 
@@ -18,109 +16,163 @@ from calfold.engine.recurrence import Product
 from calfold.engine.standardise import EPS
 from calfold.engine.tiles import thin_product, tiles
 
-DOMINANT = 8
-SAMPLE = 24  # rows that the dominant directions are guessed from
 TOLERANCE = 1e-8  # the largest relative error allowed in a component
+_FEWEST_DOMINANT = 8  # directions, where any are taken out
+_MOST_DOMINANT = 16
+_SAMPLE = 24  # rows that the dominant directions are guessed from
 
 
 @dataclass(frozen=True)
-class Split:
-    V: Floats  # (p, k); k is 0 for well-conditioned data
-    to_scores: Floats  # (p, k)
+class DominantDirections:
+    """The k directions V in Z = TVᵀ + E."""
 
-    def apply(self, Z: Floats, T: Floats, E: Floats) -> None:
+    V: Floats  # (p, k); k is 0 for well-conditioned data
+    to_scores: Floats  # (p, k): T = Z @ to_scores
+
+    def separate(self, Z: Floats, T: Floats, E: Floats) -> None:
         """Write the two parts of Z (n, p) into T (n, k) and E (n, p), which may be Z itself."""
         Vt = self.V.T.copy()
         for rows in tiles(len(Z), *self.V.shape):
-            np.subtract(Z[rows], np.matmul(Z[rows], self.to_scores, out=T[rows]) @ Vt, out=E[rows])
+            t = np.matmul(Z[rows], self.to_scores, out=T[rows])
+            np.subtract(Z[rows], t @ Vt, out=E[rows])
 
 
 @dataclass(frozen=True)
 class Gram:
+    """ZᵀZ in factored form, for Z = TVᵀ + E."""
+
     V: Floats  # (p, k)
     total: Floats  # (k + p, k + p): [T E]ᵀ[T E]
     resolution: float  # a direction d with ‖Zd‖² / ‖d‖² below this is not known to TOLERANCE
 
 
 def sample_of(X: Floats) -> Floats:
-    return X[:: -(-len(X) // SAMPLE)]
+    """Return a few rows of X at even steps, to guess the dominant directions from."""
+    step = ceil(len(X) / _SAMPLE)
+    return X[::step]
 
 
-def choose_split(sample: Floats, weights: Floats, margin: float = 2) -> Split:
-    """From a few centred rows, times `weights`. The split is exact for any directions, so these serve."""
-    sample, p = sample * weights, len(weights)
+def guess_dominant(sample: Floats, weights: Floats, margin: float = 2) -> DominantDirections:
+    """Guess the dominant directions from a few centred rows, times `weights` (p,).
+
+    Z = TVᵀ + E is exact for any directions, so a guess serves. None are taken out where the smallest
+    eigenvalue that a fit will reach is `margin` times the resolution of a plain ZᵀZ.
+    """
+    p = len(weights)
+    sample = sample * weights
     K = sample @ sample.T
-    # Guess the smallest eigenvalue that a fit will reach. Centring may have cost the sample a dimension,
-    # and noise spreads over all p axes.
-    spread = len(K) / p
-    with suppress(np.linalg.LinAlgError):  # the quickest way to compare it with a bound
-        np.linalg.cholesky(spread * (K + K[0, 0]) - margin * resolution_of(K.trace(), p) * np.eye(len(K)))
-        return Split(np.empty((p, 0)), np.empty((p, 0)))
-    values, vectors = np.linalg.eigh(K)
+    # That eigenvalue is guessed from the sample's own. Centring may have cost the sample a dimension, and
+    # noise spreads over all p axes.
+    dilution = len(K) / p
+    bound = margin * resolution_of(K.trace(), p)
+    if _is_positive_definite(dilution * (K + K[0, 0]) - bound * np.eye(len(K))):
+        return DominantDirections(np.empty((p, 0)), np.empty((p, 0)))
+    values, vectors = np.linalg.eigh(K)  # rising
+    second_smallest = values[:2][-1]
     errors = resolution_of(values.cumsum(), p)  # of a Gram matrix of all but the largest few
-    k = min(max(np.sum(50 * errors > spread * values[:2][-1]), DOMINANT), 2 * DOMINANT)
+    needed = np.sum(50 * errors > dilution * second_smallest)
+    k = min(max(needed, _FEWEST_DOMINANT), _MOST_DOMINANT)
     chosen = np.flatnonzero(values > 1e-12 * values[-1])[::-1][:k]
     axes = sample.T @ (vectors[:, chosen] / np.sqrt(values[chosen]))
-    return Split(axes / np.where(weights > 0, weights, np.inf)[:, None], axes * weights[:, None])
+    V = axes / np.where(weights > 0, weights, np.inf)[:, None]
+    return DominantDirections(V, to_scores=axes * weights[:, None])
+
+
+def _is_positive_definite(A: Floats) -> bool:
+    try:
+        np.linalg.cholesky(A)  # quicker than its eigenvalues
+    except np.linalg.LinAlgError:
+        return False
+    return True
 
 
 def resolution_of(trace: Floats, p: int) -> Floats:
-    """Of a p × p Gram matrix: each entry is off by about ε · trace / p, and the errors are independent."""
+    """Return the least eigenvalue of a p × p Gram matrix with this trace that is known to `TOLERANCE`.
+
+    Each entry is off by about ε · trace / p, and the errors are independent.
+    """
     return EPS / TOLERANCE / p**0.5 * trace
 
 
 def independent(TtT: Floats, squares: Floats) -> Bools:
-    """Collinear columns of T mean that the sample missed a dominant direction, and cancel as ZᵀZ would."""
+    """Check that the columns of T, whose sums of squares are `squares` (k,), are far from collinear.
+
+    Collinear columns mean that the sample missed a dominant direction, and they cancel as ZᵀZ would.
+    """
     scale = np.where(squares > 0, squares, np.inf) ** -0.5
     return np.all(np.linalg.eigvalsh(TtT * scale * scale[:, None]) > 1e-5, axis=-1)
 
 
-def split_gram(Z: Floats, weights: Floats | None = None, margin: float = 2) -> Gram:
-    """Of the centred Z (n, p). Sizes refer to Z · weights."""
+def factored_gram(Z: Floats, weights: Floats | None = None, margin: float = 2) -> Gram:
+    """Return ZᵀZ of the centred Z (n, p) in factored form. Its resolution refers to Z · weights."""
+    p = Z.shape[1]
+    if weights is None:
+        weights = np.ones(p)
+    dominant = guess_dominant(sample_of(Z), weights, margin)
+    k = dominant.V.shape[1]
+    total = _gram_of_parts(Z, dominant) if k else Z.T @ Z
+    if k and not independent(total[:k, :k], total.diagonal()[:k]):
+        return Gram(dominant.V, total, resolution=np.inf)
+    trace = total.diagonal()[k:] @ weights**2
+    return Gram(dominant.V, total, float(resolution_of(trace, p)))
+
+
+def _gram_of_parts(Z: Floats, dominant: DominantDirections) -> Floats:
+    """Return [T E]ᵀ[T E], a block of rows at a time so that Z is never copied whole."""
     n, p = Z.shape
-    weights = np.ones(p) if weights is None else weights
-    split = choose_split(sample_of(Z), weights, margin)
-    if not (k := split.V.shape[1]):
-        total = Z.T @ Z
-    else:
-        buffer = np.empty_like(Z, shape=(min(n, max(1024, 4 * p)), k + p))
-
-        def part(rows: slice) -> Floats:
-            both = buffer[: rows.stop - rows.start]
-            split.apply(Z[rows], both[:, :k], both[:, k:])
-            return both.T @ both
-
-        total = reduce(iadd, map(part, even_slices(n, len(buffer))))
-        if not independent(total[:k, :k], total.diagonal()[:k]):
-            return Gram(split.V, total, np.inf)
-    return Gram(split.V, total, float(resolution_of(total.diagonal()[k:] @ weights**2, p)))
+    k = dominant.V.shape[1]
+    buffer = np.empty_like(Z, shape=(min(n, max(1024, 4 * p)), k + p))
+    for rows in even_slices(n, len(buffer)):
+        TE = buffer[: rows.stop - rows.start]
+        dominant.separate(Z[rows], T=TE[:, :k], E=TE[:, k:])
+        if rows.start == 0:
+            total = TE.T @ TE
+        else:
+            total += TE.T @ TE
+    return total
 
 
-def split_kernel(Z: Floats) -> Gram:
-    """ZZᵀ of wide data. Fits from it reach the noise's smallest eigenvalue (Marchenko and Pastur 1967)."""
-    smallest = (1 - (len(Z) / Z.shape[1]) ** 0.5) ** 2
-    return split_gram(Z.T, margin=1 / np.clip(smallest, 0.005, 0.5))
+def factored_kernel(Z: Floats) -> Gram:
+    """Return ZZᵀ of the wide, centred Z (n, p) in factored form.
+
+    Fits from it reach the noise's smallest eigenvalue, (1 − √(n / p))² of its mean (Marchenko and
+    Pastur 1967).
+    """
+    n, p = Z.shape
+    smallest = (1 - (n / p) ** 0.5) ** 2
+    return factored_gram(Z.T, margin=1 / np.clip(smallest, 0.005, 0.5))
 
 
-def with_border(core: Product, border: Floats, V: Floats) -> Product:
-    """For Z = TVᵀ + E, from the product with EᵀE, Tᵀ[T E] (k, k + p) and V (p, k), or each fold's own."""
-    if not (k := V.shape[-1]):
-        return core
+def with_border(EtE_times: Product, border: Floats, V: Floats) -> Product:
+    """Extend the product with EᵀE to that with ZᵀZ, for Z = TVᵀ + E.
+
+    The `border` is Tᵀ[T E] (k, k + p), and V is (p, k). With one more axis, each fold has its own.
+    """
+    k = V.shape[-1]
+    if k == 0:
+        return EtE_times
+    TtT = border[..., :k]
+    TtE = border[..., k:]
     # ZᵀZ = EᵀE + [V  EᵀT] [TᵀT Vᵀ + TᵀE ; Vᵀ], and the two terms must not be added up beforehand.
-    left = np.concatenate([V, border[..., k:].mT], axis=-1)
-    right = np.concatenate([border[..., :k] @ V.mT + border[..., k:], V.mT], axis=-2)
+    left = np.concatenate([V, TtE.mT], axis=-1)
+    right = np.concatenate([TtT @ V.mT + TtE, V.mT], axis=-2)
+    per_fold = V.ndim == 3
 
     def product(d: Floats) -> Floats:
-        u, stack = core(d), d if V.ndim == 3 else d.reshape(-1, d.shape[-1])
-        u += (stack @ left @ right).reshape(d.shape)
+        u = EtE_times(d)
+        vectors = d if per_fold else d.reshape(-1, d.shape[-1])
+        u += (vectors @ left @ right).reshape(d.shape)
         return u
 
     return product
 
 
-def by_gram(gram: Gram) -> Product:
+def gram_product(gram: Gram) -> Product:
+    """Return the function that multiplies vectors (…, p) by ZᵀZ."""
     p, k = gram.V.shape
-    core = gram.total[k:, k:]
-    return with_border(
-        lambda d: thin_product(d.reshape(-1, p), core).reshape(d.shape), gram.total[:k], gram.V
-    )
+    EtE = gram.total[k:, k:]
+
+    def EtE_times(d: Floats) -> Floats:
+        return thin_product(d.reshape(-1, p), EtE).reshape(d.shape)
+
+    return with_border(EtE_times, gram.total[:k], gram.V)

@@ -15,68 +15,80 @@ _SLOPES: dict[str, Callable[[Floats], Floats]] = {
 }
 _MOST_ROWS = 200
 _LEAST_NOISE = 1e-10  # as a share of the signal's variance
+_MOST_NOISE = 100
 _PRIOR_SPREAD = 4.0  # of each ln ℓ: weak, but it settles what the data leave open
 _GRID = 16  # steps to a unit of each logarithm
 
 
 def length_scales(kernel: str, Z: Floats, y: Floats) -> tuple[Floats, float]:
-    """Length scales (p,) and the ratio of noise to signal variance, for autoscaled Z (n, p).
+    """Find the length scales (p,) and the ratio of noise to signal variance, for autoscaled Z (n, p).
 
     The evidence has local optima, chiefly one that calls all noise and one that calls none. So the search
     starts from the best common length scale for a small and for a large noise.
     """
     from scipy.optimize import minimize
 
-    rows, p = evenly(len(y), _MOST_ROWS), Z.shape[1]
-    Z, y, typical = Z[rows], y[rows] - y[rows].mean(), np.log(p) / 2
-    if not np.ptp(y):
+    rows = evenly(len(y), _MOST_ROWS)
+    Z = Z[rows]
+    y = y[rows] - y[rows].mean()
+    p = Z.shape[1]
+    typical = np.log(p) / 2  # ln ℓ for ℓ = √p
+    if np.ptp(y) == 0:
         return np.full(p, np.exp(typical)), 1.0
+    scale_bounds = [(typical - 5, typical + 7)] * p
+    bounds = [*scale_bounds, (np.log(_LEAST_NOISE), np.log(_MOST_NOISE))]
 
     def cost(logs: Floats) -> tuple[float, Floats]:
+        """Return the negative log posterior and its gradient."""
         value, gradient = negative_log_evidence(logs, kernel, Z, y)
-        away = np.append(logs[:-1] - typical, 0) / _PRIOR_SPREAD
-        return value + away @ away / 2, gradient + away / _PRIOR_SPREAD
+        from_prior = np.append(logs[:-1] - typical, 0) / _PRIOR_SPREAD
+        return value + from_prior @ from_prior / 2, gradient + from_prior / _PRIOR_SPREAD
 
     def descend(start: Floats, steps: int) -> Floats:
-        bounds = [(typical - 5, typical + 7)] * p + [(np.log(_LEAST_NOISE), np.log(100))]
         options = {"maxiter": steps, "ftol": 1e-5}
         return minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
 
     def lowest(candidates: Iterable[Floats]) -> Floats:
         return min(candidates, key=lambda logs: cost(logs)[0])
 
-    starts = (
-        lowest(np.append(np.full(p, typical + step), np.log(noise)) for step in (-1.2, 0, 1.2))
-        for noise in (1e-5, 0.05)
-    )
-    found = descend(lowest(descend(start, 6) for start in starts), 60)
-    best = np.exp(np.round(found * _GRID) / _GRID)  # rounding error in the search then has no effect
+    starts = []
+    for noise in (1e-5, 0.05):
+        common = [np.append(np.full(p, typical + step), np.log(noise)) for step in (-1.2, 0, 1.2)]
+        starts.append(descend(lowest(common), steps=6))
+    logs = descend(lowest(starts), steps=60)
+    best = np.exp(np.round(logs * _GRID) / _GRID)  # rounding error in the search then has no effect
     return best[:-1], float(best[-1])
 
 
 def negative_log_evidence(logs: Floats, kernel: str, Z: Floats, y: Floats) -> tuple[float, Floats]:
-    """With its gradient in the logarithms of the length scales and, last, of the noise.
+    """Return −ln p(y) and its gradient, at the logarithms of the length scales and, last, of the noise.
 
-    The constant mean is integrated out, and the signal's variance is at its optimum.
+    The constant mean is integrated out, and the signal's variance is at its optimum. But for a constant,
+
+        −ln p(y) = ½ (n − 1) ln yᵀG y + ½ ln |K| + ½ ln 1ᵀK⁻¹1,    G = K⁻¹ − K⁻¹1 1ᵀK⁻¹ / 1ᵀK⁻¹1.
     """
     from scipy.linalg.lapack import dpotrf, dtrtri
 
-    n, T, noise = len(y), Z * np.exp(-logs[:-1]), np.exp(logs[-1])
+    n = len(y)
+    T = Z * np.exp(-logs[:-1])
+    noise = np.exp(logs[-1])
     squares = squared_distances(T, T)
     K = KERNELS[kernel](squares)
     slopes = K.copy() if kernel == "rbf" else _SLOPES[kernel](squares)
-    K.flat[:: n + 1] = 1 + noise
+    K.flat[:: n + 1] = 1 + noise  # the diagonal
     L, failed = dpotrf(K.T, lower=True, overwrite_a=True)
     if failed:
         return 1e10, np.zeros(len(logs))
-    half = dtrtri(L, lower=True)[0]
-    G = half.T @ half
-    u = G.sum(axis=0)
+    L_inverse, _ = dtrtri(L, lower=True)
+    G = L_inverse.T @ L_inverse
+    u = G.sum(axis=0)  # K⁻¹1
     G -= np.outer(u, u / u.sum())
     alpha = G @ y
-    fit = max(float(y @ alpha), 1e-12 * float(y @ y))
-    value = (n - 1) / 2 * np.log(fit / (y @ y)) + np.log(L.diagonal()).sum() + np.log(u.sum()) / 2
-    G -= np.outer(alpha, alpha * ((n - 1) / fit))  # now 2 ∂value/∂K
+    yGy = max(float(y @ alpha), 1e-12 * float(y @ y))
+    value = (n - 1) / 2 * np.log(yGy / (y @ y)) + np.log(L.diagonal()).sum() + np.log(u.sum()) / 2
+
+    G -= np.outer(alpha, alpha * ((n - 1) / yGy))  # now 2 ∂value/∂K
     by_noise = noise * np.trace(G) / 2
     G *= slopes
-    return float(value), np.append(G.sum(axis=0) @ T**2 - (T * (G @ T)).sum(axis=0), by_noise)
+    by_length_scales = G.sum(axis=0) @ T**2 - (T * (G @ T)).sum(axis=0)
+    return float(value), np.append(by_length_scales, by_noise)

@@ -1,4 +1,4 @@
-"""What a fit returns."""
+"""The linear models that a fit returns."""
 
 from dataclasses import dataclass
 
@@ -18,5 +18,5 @@ class Path:
     weights: Floats | None = None  # (p, S), orthonormal; PLS only
 
     def predict(self, X: Floats) -> Floats:
-        """Predictions (n, S) for the rows of X (n, p)."""
+        """Return predictions (n, S) for the rows of X (n, p)."""
         return self.y_mean + (X - self.centre) @ self.coefficients.T

@@ -9,51 +9,67 @@ import numpy as np
 from calfold.base.arrays import Floats
 from calfold.engine.layout import even_slices
 
+# Up to so many multiplications, OpenBLAS skips the repacking that takes half of a thin product's time.
+_SMALL_PRODUCT = 10**6
+_FEW_VECTORS = 40
+_CACHE_LINE = 64  # bytes, or 8 numbers
+
 
 @lru_cache
 def tiles(rows: int, columns: int, vectors: int) -> list[slice]:
-    # Up to 10⁶ multiplications, OpenBLAS skips the repacking that takes half of a thin product's time.
-    height = 10**6 // (columns * max(vectors, 10))
-    if height < (16 if vectors <= 40 else 64):
+    """Cut a matrix's rows into the tiles that are quickest to multiply by so many vectors."""
+    height = _SMALL_PRODUCT // (columns * max(vectors, 10))
+    least_height = 16 if vectors <= _FEW_VECTORS else 64
+    if height < least_height:
         return even_slices(rows, max(2**21 // max(columns, vectors), 256))
     height -= height % 8  # whole SIMD registers
     return [slice(start, min(start + height, rows)) for start in range(0, rows, height)]
 
 
 def thin_product(Z: Floats, V: Floats) -> Floats:
-    """Z (n, p) @ V (p, k)."""
-    V, out = np.ascontiguousarray(V), np.empty((len(Z), V.shape[1]))
-    for rows in tiles(*Z.shape, V.shape[1]):
-        np.matmul(Z[rows], V, out=out[rows])
-    return out
+    """Return Z (n, p) @ V (p, k), for a small k."""
+    n, p = Z.shape
+    k = V.shape[1]
+    V = np.ascontiguousarray(V)
+    ZV = np.empty((n, k))
+    for rows in tiles(n, p, k):
+        np.matmul(Z[rows], V, out=ZV[rows])
+    return ZV
 
 
 def aligned(*shape: int) -> Floats:
-    """An empty array that starts on a cache line, which makes BLAS a tenth faster on short rows."""
-    spare = np.empty(prod(shape) + 7)
-    return spare[-spare.ctypes.data % 64 // 8 :][: prod(shape)].reshape(shape)
+    """Return an empty array that starts on a cache line, which makes BLAS a tenth faster on short rows."""
+    size = prod(shape)
+    padded = np.empty(size + 7)
+    bytes_to_next_line = -padded.ctypes.data % _CACHE_LINE
+    start = bytes_to_next_line // padded.itemsize
+    return padded[start : start + size].reshape(shape)
 
 
-class ByRows:
-    """Zᵀ(Z d). In between, `adjust` may change the scores (F · m, rows) of each tile of rows."""
+class TwoPassProduct:
+    """Multiplies by ZᵀZ without forming it: first the scores t = Z d, then Zᵀt."""
 
     def __init__(self, Z: Floats) -> None:
         # A thin product is quicker with its right-hand side in row order, so a small side is copied to be so.
         self.small = Z.size <= 2**16
         self.Z = np.ascontiguousarray(Z)
         self.Zt = np.ascontiguousarray(Z.T) if self.small else self.Z.T
-        self.parts: dict[int, list[tuple[slice, Floats, Floats]]] = {}
+        self.tiles: dict[int, list[tuple[slice, Floats, Floats]]] = {}  # of Z and Zᵀ, by number of vectors
 
     def __call__(self, d: Floats, adjust: Callable[[slice, Floats], object] | None = None) -> Floats:
-        u = stack = d.reshape(-1, d.shape[-1])
-        if (vectors := len(stack)) not in self.parts:
-            self.parts[vectors] = [
-                (rows, self.Z[rows], self.Zt[:, rows]) for rows in tiles(*self.Z.shape, vectors)
-            ]
-        columns = None if self.small or vectors > 40 else stack.T.copy()
-        for rows, z, zt in self.parts[vectors]:  # each tile is used twice while in cache
-            t = stack @ zt if columns is None else (z @ columns).T.copy()
+        """Return ZᵀZ d for d (F, m, p). `adjust` may change the scores (F · m, rows) of each tile of rows."""
+        as_rows = d.reshape(-1, d.shape[-1])
+        vectors = len(as_rows)
+        if vectors not in self.tiles:
+            slices = tiles(*self.Z.shape, vectors)
+            self.tiles[vectors] = [(rows, self.Z[rows], self.Zt[:, rows]) for rows in slices]
+        as_columns = None if self.small or vectors > _FEW_VECTORS else as_rows.T.copy()
+        for rows, z, zt in self.tiles[vectors]:  # each tile is used twice while in cache
+            t = as_rows @ zt if as_columns is None else (z @ as_columns).T.copy()
             if adjust:
                 adjust(rows, t)
-            u = np.add(u, t @ z, out=u) if rows.start else t @ z
+            if rows.start == 0:
+                u = t @ z
+            else:
+                u += t @ z
         return u.reshape(d.shape)
