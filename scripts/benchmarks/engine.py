@@ -7,6 +7,7 @@ import time
 import tracemalloc
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import starmap
 from pathlib import Path
@@ -46,15 +47,28 @@ FOLDS: dict[str, Callable[[int], Ints]] = {
 Data = tuple[str, Floats, Floats]
 
 
+@dataclass(frozen=True)
+class _Measurement:
+    """The best seconds of each library, and calfold's peak bytes beyond its input."""
+
+    ours: float
+    ikpls: float
+    sklearn: float
+    peak: int
+
+
 def main() -> None:
-    usual, other = list(FOLDS)[:2], list(FOLDS)[2:]
+    """Print the two tables of speed in docs/engine.md."""
+    usual = list(FOLDS)[:2]
+    other = list(FOLDS)[2:]
     cases = {
         "Tecator, gasoline and soil": (real_spectra(), usual),
         "four other shapes": (starmap(simulate, OTHER_SHAPES), usual),
         "the same in random, grouped, uneven or 5 folds": (starmap(simulate, OTHER_SHAPES), other),
         f"{RESPONSES} responses in 10 folds": ((simulate(n, p, RESPONSES) for n, p in MAIN_SHAPES), ["10"]),
     }
-    print("| data | folds | plain: {0} autoscaled: {0}".format("ms | × ikpls | × scikit-learn | peak MB |"))
+    columns = "ms | × ikpls | × scikit-learn | peak MB"
+    print(f"| data | folds | plain: {columns} | autoscaled: {columns} |")
     print("|---|---|" + "--:|" * 8)
     with threadpool_limits(1):
         ratios = _ratios(starmap(simulate, MAIN_SHAPES), usual, show=True)
@@ -66,9 +80,10 @@ def main() -> None:
 
 
 def simulate(n: int, p: int, m: int = 1) -> Data:
-    """Thirty overlapping bands of falling strength, with noise of 1e-4 absorbance units."""
+    """Simulate thirty overlapping bands of falling strength, with noise of 1e-4 absorbance units."""
     rng = np.random.default_rng(0)
-    centres, widths = rng.random((30, 1)), rng.uniform(0.02, 0.2, (30, 1))
+    centres = rng.random((30, 1))
+    widths = rng.uniform(0.02, 0.2, (30, 1))
     bands = np.exp(-0.5 * ((np.linspace(0, 1, p) - centres) / widths) ** 2)
     amounts = 0.1 * rng.standard_normal((n, 30)) * 0.8 ** np.arange(30)
     X = 1 + amounts @ bands + 1e-4 * rng.standard_normal((n, p))
@@ -77,6 +92,7 @@ def simulate(n: int, p: int, m: int = 1) -> Data:
 
 
 def real_spectra() -> Iterator[Data]:
+    """Yield each of the real data sets that is present."""
     for path, response in REAL.items():
         if path.exists():
             table = pd.read_csv(path).dropna(subset=response)
@@ -85,34 +101,36 @@ def real_spectra() -> Iterator[Data]:
 
 
 def _ratios(data: Iterator[Data], schemes: list[str], show: bool = False) -> list[float]:
-    """ikpls's time over calfold's, plain and autoscaled. With `show`, also print a row for each case."""
+    """Return ikpls's time over calfold's, plain and autoscaled. With `show`, print a row for each case."""
     ratios = []
     for name, X, Y in data:
         for scheme in schemes:
             cells = [name, scheme]
             for scale in (False, True):
-                ours, ikpls, sklearn, peak = _measure(X, Y, FOLDS[scheme](len(X)), scale)
-                ratios.append(ikpls / ours)
+                found = _measure(X, Y, FOLDS[scheme](len(X)), scale)
+                ratios.append(found.ikpls / found.ours)
                 cells += [
-                    f"{ours * 1e3:.1f}",
-                    f"{ikpls / ours:.1f}",
-                    f"{sklearn / ours:.0f}",
-                    f"{peak / 1e6:.1f}",
+                    f"{found.ours * 1e3:.1f}",
+                    f"{found.ikpls / found.ours:.1f}",
+                    f"{found.sklearn / found.ours:.0f}",
+                    f"{found.peak / 1e6:.1f}",
                 ]
             if show:
                 print("| " + " | ".join(cells) + " |", flush=True)
     return ratios
 
 
-def _measure(X: Floats, Y: Floats, labels: Ints, scale: bool) -> tuple[float, float, float, int]:
-    """Best seconds of calfold, ikpls and scikit-learn, and calfold's peak bytes beyond its input."""
+def _measure(X: Floats, Y: Floats, labels: Ints, scale: bool) -> _Measurement:
+    """Time all three libraries. The others are timed on the first response, and scaled."""
     ours = partial(cross_validate_pls, X, Y, labels, COMPONENTS, scale)
     tracemalloc.start()
     predictions = ours()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
 
-    y, held, folds = Y[:, 0], labels == labels[0], len(set(labels))
+    y = Y[:, 0]
+    held = labels == labels[0]
+    folds = len(set(labels))
 
     def sklearn_fold() -> None:
         found = PLSRegression(COMPONENTS, scale=scale).fit(X[~held], y[~held]).predict(X[held])
@@ -121,10 +139,13 @@ def _measure(X: Floats, Y: Floats, labels: Ints, scale: bool) -> tuple[float, fl
     sklearn = min(_seconds(sklearn_fold) for _ in range(2)) * folds
     peers = [partial(_ikpls_seconds, X, y, labels, scale, algorithm) for algorithm in (1, 2)]
     better = min(peers, key=lambda peer: min(peer(3), peer(3)))
-    # Taking turns exposes both to the same load.
-    peer = partial(better, PEER_FOLDS)
-    times = np.array([(_seconds(ours), _least(peer)) for _ in range(ROUNDS)]).min(axis=0)
-    return times[0], times[1] * Y.shape[1], sklearn * Y.shape[1], peak
+    our_times = []
+    ikpls_times = []
+    for _ in range(ROUNDS):  # taking turns exposes both to the same load
+        our_times.append(_seconds(ours))
+        ikpls_times.append(_least(partial(better, PEER_FOLDS)))
+    responses = Y.shape[1]
+    return _Measurement(min(our_times), min(ikpls_times) * responses, sklearn * responses, peak)
 
 
 def _seconds(run: Callable[[], object]) -> float:
@@ -132,7 +153,7 @@ def _seconds(run: Callable[[], object]) -> float:
 
 
 def _least(seconds: Callable[[], float]) -> float:
-    """The best of as many calls as fit in 30 ms, and at least one."""
+    """Return the best of as many calls as fit in 30 ms, and at least one."""
     times: list[float] = []
     while sum(times) < 0.03:
         times.append(seconds())
@@ -140,11 +161,11 @@ def _least(seconds: Callable[[], float]) -> float:
 
 
 class _Enough(Exception):
-    pass
+    """Stops ikpls once it has run enough folds."""
 
 
 def _ikpls_seconds(X: Floats, y: Floats, labels: Ints, scale: bool, algorithm: int, most: int) -> float:
-    """Its time for all the folds, from running at most `most` of them."""
+    """Estimate ikpls's time for all the folds, by running at most `most` of them."""
     stamps: list[float] = []
 
     def note(*_: Floats) -> None:
@@ -160,4 +181,6 @@ def _ikpls_seconds(X: Floats, y: Floats, labels: Ints, scale: bool, algorithm: i
     ):
         start = time.process_time()
         model.cross_validate(X, y, COMPONENTS, labels, note, n_jobs=1, verbose=0)
-    return stamps[-1] - start + float(np.median(np.diff(stamps))) * (len(set(labels)) - len(stamps))
+    per_fold = float(np.median(np.diff(stamps)))
+    folds_left = len(set(labels)) - len(stamps)
+    return stamps[-1] - start + per_fold * folds_left
