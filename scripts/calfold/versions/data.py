@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from calfold.base.arrays import Bools, Floats
 from calfold.base.names import find_name
 from calfold.base.notes import Note
 from calfold.methods.study import Study
@@ -19,33 +20,45 @@ from calfold.versions.digests import digest
 
 
 def write_tables_and_data(results: Results, dataset: Dataset, split: Split, folder: Path) -> None:
+    """Write a version's tables, models, workbook and `data/` folder."""
     write_tables(results, folder)
     write_workbook(results, folder / "tables.xlsx")
-    _write_data(results.study, dataset, split, folder / "data")
+    _write_used_data(results.study, dataset, split, folder / "data")
+    _write_split(split, results.study.split.sealed, folder / "data")
 
 
-def _write_data(study: Study, dataset: Dataset, split: Split, folder: Path) -> None:
+def _write_used_data(study: Study, dataset: Dataset, split: Split, folder: Path) -> None:
+    """Write the columns that the study used. A sealed version gets no held-out reference."""
     used = {find_name(name, dataset.metadata, "column") for name in study.kept_columns()}
-    dataset = replace(dataset, metadata={name: x for name, x in dataset.metadata.items() if name in used})
+    metadata = {name: cells for name, cells in dataset.metadata.items() if name in used}
+    dataset = replace(dataset, metadata=metadata)
     further = {}
     if study.split.sealed:
         withheld = {name: y.tolist() for name, y in split.prediction.references.items()}
         further["withheld_digest"] = digest(withheld)
-        # Zero for a reference that exists, since samples.csv says as much.
         calibrates = np.isin(np.arange(len(dataset.samples)) + 1, split.calibration.rows)
-        references = {name: y * calibrates + 0.0 for name, y in dataset.references.items()}
+        references = {name: _withhold(y, calibrates) for name, y in dataset.references.items()}
         dataset = replace(dataset, references=references)
     write_dataset(dataset, study.data, folder, **further)
-    roster = replace(split.roster, notes=split.roster.shown_notes(study.split.sealed))
-    document = {"roster": asdict(roster)} | {
-        name: {"rows": block.rows, "units": block.specimens, "groups": block.groups}
-        for name, block in (("calibration", split.calibration), ("prediction", split.prediction))
-    }
+
+
+def _withhold(y: Floats, calibrates: Bools) -> Floats:
+    """Put zero for each held-out reference. A missing one stays missing, since samples.csv says as much."""
+    return np.where(calibrates | np.isnan(y), y, 0.0)
+
+
+def _write_split(split: Split, sealed: bool, folder: Path) -> None:
+    roster = replace(split.roster, notes=split.roster.shown_notes(sealed))
+    document = {"roster": asdict(roster)}
+    for name, block in (("calibration", split.calibration), ("prediction", split.prediction)):
+        document[name] = {"rows": block.rows, "units": block.specimens, "groups": block.groups}
     (folder / "split.json").write_text(json.dumps(document, default=np.ndarray.tolist), encoding="utf-8")
 
 
 def read_split(folder: Path) -> Split:
-    dataset, document = load_dataset(folder), json.loads((folder / "split.json").read_bytes())
+    """Read a version's `data/` folder into its blocks."""
+    dataset = load_dataset(folder)
+    document = json.loads((folder / "split.json").read_bytes())
 
     def block(name: str) -> Block:
         found = {key: np.array(value, np.intp) for key, value in document[name].items() if value is not None}
@@ -55,6 +68,8 @@ def read_split(folder: Path) -> Split:
 
 
 def read_roster(document: dict) -> Roster:
+    """Build the roster from its part of split.json."""
     found = as_tuples(document)
     reasons = {int(row): reason for row, reason in found["reasons"].items()}
-    return Roster(found["samples"], found["groups"], reasons, tuple(Note(**note) for note in found["notes"]))
+    notes = tuple(Note(**note) for note in found["notes"])
+    return Roster(found["samples"], found["groups"], reasons, notes)

@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from calfold.methods.study import Study
     from calfold.read.dataset import Dataset
 
+# The section of the config that holds each input's path.
 _PLACES = {"data": ("data",), "references": ("data", "references"), "prediction": ("split",)}
 
 
 def input_paths(study: "Study") -> dict[str, Path]:
+    """Return the path of each input that the study has, by its role: data, references or prediction."""
     paths = {
         "data": study.data.path,
         "references": study.data.references and study.data.references.path,
@@ -26,7 +28,7 @@ def input_paths(study: "Study") -> dict[str, Path]:
 
 
 def with_paths(study: "Study", paths: Mapping[str, Any]) -> dict[str, Any]:
-    """The resolved config, with something else in the place of each input's path."""
+    """Return the resolved config, with something else in the place of each input's path."""
     config = study.model_dump(mode="json", exclude_none=True)
     for role, path in paths.items():
         section = config
@@ -52,9 +54,13 @@ def take_snapshot(paths: Mapping[str, Path], digests: Mapping[str, str], folder:
 def read_snapshot(
     snapshot: Path, data: "Data", digests: Mapping[str, str], sheet: str | None, reserved: list[str]
 ) -> "Dataset":
+    """Read the data from the copies that `take_snapshot` made. `sheet` holds the prediction block, if any."""
     from calfold.read.study_data import read_dataset
 
     paths = {role: next((snapshot / value[:8]).iterdir()) for role, value in digests.items()}
     references = data.references and data.references.model_copy(update={"path": paths["references"]})
     data = data.model_copy(update={"path": paths["data"], "references": references})
-    return read_dataset(data, paths.get("prediction", paths["data"] if sheet else None), sheet, reserved)
+    prediction = paths.get("prediction")
+    if prediction is None and sheet:  # it is a sheet of the data's own workbook
+        prediction = paths["data"]
+    return read_dataset(data, prediction, sheet, reserved)

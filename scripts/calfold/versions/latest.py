@@ -15,6 +15,7 @@ LATEST = "latest"
 
 
 def version_folders(home: Path) -> list[Path]:
+    """List the versions in results/<name>, without `latest`, links, and edited or partial folders."""
     folders = (path.parent for path in home.glob("*/manifest.json"))
     return [
         path for path in folders if path.name != LATEST and "." not in path.name and not path.is_symlink()
@@ -22,11 +23,12 @@ def version_folders(home: Path) -> list[Path]:
 
 
 def edited_folder(version: Path) -> Path:
-    """A changed file may hold someone's work, so it goes here and is not deleted."""
+    """Name a folder for a version's changed files. They may hold someone's work, so none is deleted."""
     return version.with_name(f"{version.name}.edited-{datetime.now(UTC):%Y%m%dT%H%M%S}")
 
 
 def is_latest(version: Path) -> bool:
+    """Tell whether `latest` links to this version, or is an undamaged copy of it."""
     latest = version.with_name(LATEST)
     if latest.is_symlink():
         return latest.resolve() == version.resolve()
@@ -35,10 +37,12 @@ def is_latest(version: Path) -> bool:
 
 
 def make_latest(version: Path) -> None:
+    """Point `latest` at a version. If that fails, `latest` stays as it was."""
     if is_latest(version):
         return
     latest = version.with_name(LATEST)
-    new, old = partial_beside(latest), partial_beside(latest)
+    new = partial_beside(latest)
+    old = partial_beside(latest)
     try:
         with suppress(OSError):
             new.symlink_to(version.name, target_is_directory=True)
@@ -48,7 +52,8 @@ def make_latest(version: Path) -> None:
         if latest.is_dir() and not latest.is_symlink():
             _keep_what_only_it_holds(latest)
         # Only a link takes another's place in one step, and not on Windows.
-        if os.path.lexists(latest) and not (new.is_symlink() and latest.is_symlink() and os.name == "posix"):
+        in_one_step = new.is_symlink() and latest.is_symlink() and os.name == "posix"
+        if os.path.lexists(latest) and not in_one_step:
             move(latest, old)
         move(new, latest)
     finally:
@@ -57,13 +62,15 @@ def make_latest(version: Path) -> None:
 
 
 def copy_files(source: Path, target: Path, files: list[Path]) -> None:
-    """Content alone, since a share may refuse to set modes and times."""
+    """Copy files from one folder to another: content alone, since a share may refuse modes and times."""
     for file in files:
-        (copy := target / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+        copy = target / file.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, copy)
 
 
 def _keep_what_only_it_holds(copy: Path) -> None:
+    """Before a copied `latest` is replaced, save its edited and added files, or all if its version is gone."""
     name = _manifest(copy).get("version")
     version = copy.with_name(name) if isinstance(name, str) and name.isalnum() else None
     if version is None or not version.exists():
@@ -75,6 +82,7 @@ def _keep_what_only_it_holds(copy: Path) -> None:
 
 
 def _manifest(folder: Path) -> dict:
+    """Read a folder's manifest. The result is empty if there is no readable one."""
     try:
         return dict(json.loads((folder / "manifest.json").read_bytes()))
     except (OSError, ValueError, TypeError):
