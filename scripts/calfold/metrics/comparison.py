@@ -15,39 +15,51 @@ THE_MEAN = "predicting the mean"
 
 
 def comparison_rows(predictions: pd.DataFrame, winner: str | None, unit: str) -> Iterator[dict[str, Any]]:
-    """Each model of one response against the winner, and against the training rows' mean."""
+    """Compare each model of one response with the winner, and with predicting the training rows' mean.
+
+    Double cross-validation, where it ran, stands in for the plain one.
+    """
     tables = dict(iter(predictions.groupby(["source", "model"], sort=False)))
-    mean = next(table["reference"].mean() for (source, _), table in tables.items() if source == "calibration")
+    fitted = next(table for (source, _), table in tables.items() if source == "calibration")
+    calibration_mean = fitted["reference"].mean()
     for (source, model), table in tables.items():
-        checked = source == "cv" and ("double-cv", model) in tables
-        if source == "calibration" or checked or table["prediction"].isna().any():
+        superseded = source == "cv" and ("double-cv", model) in tables
+        if source == "calibration" or superseded or table["prediction"].isna().any():
             continue
-        y = table["reference"].to_numpy(float)
-        rivals = {THE_MEAN: np.full(len(y), mean) if source == "prediction" else _fold_means(table)}
+        means = np.full(len(table), calibration_mean) if source == "prediction" else _training_means(table)
+        yield _comparison_row(table, THE_MEAN, means, unit)
         if model not in (winner, WHOLE_PROCEDURE) and (source, winner) in tables:
-            rivals[str(winner)] = tables[source, winner]["prediction"].to_numpy(float)
-        for rival, y_hat in rivals.items():
-            own, other = np.square(table["error"].to_numpy(float)), np.square(y - y_hat)
-            difference = mean_estimate(own - other, specimens_of(table))
-            yield {
-                "response": table["response"].iloc[0],
-                "model": model,
-                "source": source,
-                "against": rival,
-                "RMSE": np.sqrt(own.mean()),
-                "RMSE_against": np.sqrt(other.mean()),
-                "MSE_difference": difference.value,
-                "lower": difference.lower,
-                "upper": difference.upper,
-                "p_value": difference.p_value,
-                "unit": unit_of("MSE", unit),
-                "n": table["row"].nunique(),
-                "n_units": table["sample_unit"].nunique(),
-                "interval": f"paired {difference.method}" if difference.method else "",
-            }
+            y_hat = tables[source, winner]["prediction"].to_numpy(float)
+            yield _comparison_row(table, str(winner), y_hat, unit)
 
 
-def _fold_means(table: pd.DataFrame) -> Floats:
-    repeat, fold = table.groupby("repeat")["reference"], table.groupby(["repeat", "fold"])["reference"]
+def _comparison_row(table: pd.DataFrame, rival: str, rival_predictions: Floats, unit: str) -> dict[str, Any]:
+    """Test whether the squared errors of one model and source differ from a rival's."""
+    own_squares = np.square(table["error"].to_numpy(float))
+    rival_squares = np.square(table["reference"].to_numpy(float) - rival_predictions)
+    difference = mean_estimate(own_squares - rival_squares, specimens_of(table))
+    return {
+        "response": table["response"].iloc[0],
+        "model": table["model"].iloc[0],
+        "source": table["source"].iloc[0],
+        "against": rival,
+        "RMSE": np.sqrt(own_squares.mean()),
+        "RMSE_against": np.sqrt(rival_squares.mean()),
+        "MSE_difference": difference.value,
+        "lower": difference.lower,
+        "upper": difference.upper,
+        "p_value": difference.p_value,
+        "unit": unit_of("MSE", unit),
+        "n": table["row"].nunique(),
+        "n_units": table["sample_unit"].nunique(),
+        "interval": f"paired {difference.method}" if difference.method else "",
+    }
+
+
+def _training_means(table: pd.DataFrame) -> Floats:
+    """Return, for each row, the mean reference of the rows outside its fold."""
+    repeat = table.groupby("repeat")["reference"]
+    fold = table.groupby(["repeat", "fold"])["reference"]
     total = repeat.transform("sum") - fold.transform("sum")
-    return (total / (repeat.transform("size") - fold.transform("size"))).to_numpy(float)
+    count = repeat.transform("size") - fold.transform("size")
+    return (total / count).to_numpy(float)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import fdtri, ndtr, stdtrit
 
-from calfold.base.arrays import Bools, Floats
+from calfold.base.arrays import Bools, Floats, Ints
 
 RULES = {
     "action": "a check is beyond an action limit",
@@ -12,35 +12,54 @@ RULES = {
     "spread": "the last twenty checks scatter more than the validated error allows",
 }
 _STEADY = 20  # samples behind an error, from which it counts as known
-_RUN, _SPREAD, _RECOVERY = 9, 20, 5
+_RUN = 9  # checks in a row on one side
+_SPREAD = 20  # checks whose scatter is tested
+_RECOVERY = 5  # checks whose mean must be near zero to end an alarm
 
 
 def control_limits(n: float) -> tuple[float, float]:
-    """Warning and action, in validated errors. An error from few samples takes Student's t, at equal odds."""
-    return (2.0, 3.0) if n >= _STEADY else (float(stdtrit(n, ndtr(2))), float(stdtrit(n, ndtr(3))))
+    """Return the warning and action limits, as multiples of an error that was validated on n samples.
+
+    An error from few samples takes Student's t, at the odds of 2 and 3 normal deviations.
+    """
+    if n >= _STEADY:
+        return 2.0, 3.0
+    return float(stdtrit(n, ndtr(2))), float(stdtrit(n, ndtr(3)))
 
 
-def _last(values: Floats | Bools, count: int) -> Floats:
-    """For each value, the sum of the last `count` up to it."""
+def _moving_sum(values: Floats | Bools, count: int) -> Floats:
+    """Return, for each value, the sum of the last `count` up to it."""
     return np.convolve(values, np.ones(count))[: len(values)]
 
 
 def broken_rules(z: Floats, n: float) -> dict[str, Bools]:
-    """z holds errors in time order, over the validated error of n samples. No rule looks ahead."""
+    """Mark, for each of RULES, the checks that break it. No rule looks ahead.
+
+    z holds errors in time order, divided by the validated error of n samples.
+    """
     warning, action = control_limits(n)
-    above, below, seen = z > warning, z < -warning, np.minimum(np.arange(len(z)) + 1, _SPREAD)
-    squares = _last(np.minimum(z**2, 9), _SPREAD) / seen  # capped, so that one blunder is not a spread
+    above = z > warning
+    below = z < -warning
+    seen = np.minimum(np.arange(len(z)) + 1, _SPREAD)
+    capped = np.minimum(z**2, 9)  # so that one blunder is not a spread
+    mean_square = _moving_sum(capped, _SPREAD) / seen
     return {
         "action": np.abs(z) > action,
-        "warning": (above & (_last(above, 3) >= 2)) | (below & (_last(below, 3) >= 2)),
-        "run": (_last(z > 0, _RUN) == _RUN) | (_last(z < 0, _RUN) == _RUN),
-        "spread": (seen == _SPREAD) & (squares > fdtri(_SPREAD, min(n, 1e6), 0.999)),
+        "warning": (above & (_moving_sum(above, 3) >= 2)) | (below & (_moving_sum(below, 3) >= 2)),
+        "run": (_moving_sum(z > 0, _RUN) == _RUN) | (_moving_sum(z < 0, _RUN) == _RUN),
+        "spread": (seen == _SPREAD) & (mean_square > fdtri(_SPREAD, min(n, 1e6), 0.999)),
     }
 
 
 def standing_alarms(z: Floats, broken: Bools) -> Bools:
-    """An alarm stands until a check breaks no rule, and the mean z of the last five is within ±0.5."""
-    settled = ~broken & (np.abs(_last(z, _RECOVERY)) <= _RECOVERY / 2)
-    order = np.arange(len(z))
-    latest = (np.maximum.accumulate(np.where(each, order, -1)) for each in (broken, settled))
-    return np.greater(*latest)
+    """Mark the checks at which an alarm stands.
+
+    It stands until a check breaks no rule, and the mean z of the last five is within ±0.5.
+    """
+    settled = ~broken & (np.abs(_moving_sum(z, _RECOVERY)) <= _RECOVERY / 2)
+    return _latest(broken) > _latest(settled)
+
+
+def _latest(events: Bools) -> Ints:
+    """Return, for each check, the index of the last event up to it, or −1 before the first."""
+    return np.maximum.accumulate(np.where(events, np.arange(len(events)), -1))

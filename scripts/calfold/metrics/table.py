@@ -1,4 +1,8 @@
-"""From a prediction table to rows of metrics.csv."""
+"""From a prediction table to rows of metrics.csv.
+
+`verify` derives the metrics of other releases' versions with this code, and knows them by name. So a metric
+whose definition changes needs a new name, and an interval whose method changes needs new words for it.
+"""
 
 import math
 from collections.abc import Mapping
@@ -14,32 +18,49 @@ from calfold.metrics import definitions
 from calfold.metrics.inference import Estimate, line_estimates, mean_estimate, r2_interval, rmse_estimate
 
 RMSE_NAMES = {"calibration": "RMSEC", "cv": "RMSECV", "double-cv": "RMSECV", "prediction": "RMSEP"}
-# The power of the response's unit; any other metric has none.
-_POWERS = dict.fromkeys([*RMSE_NAMES.values(), "MAE", "bias", "SEPc", "RSA", "intercept"], 1)
-_POWERS |= dict.fromkeys(["RMSECV_sd", "RMSECV_min", "RMSECV_max"], 1)
-_POWERS |= dict.fromkeys(["MSE", "RSS", "TSS", "PRESS"], 2)
+_IN_UNIT = {
+    *RMSE_NAMES.values(),
+    "RMSECV_sd",
+    "RMSECV_min",
+    "RMSECV_max",
+    "MAE",
+    "bias",
+    "SEPc",
+    "RSA",
+    "intercept",
+}
+_IN_SQUARED_UNIT = {"MSE", "RSS", "TSS", "PRESS"}
 
 
 def error_sign(conventions: Conventions) -> int:
+    """Return the factor, 1 or −1, that turns y − ŷ into the study's kind of error."""
     return 1 if conventions.error_sign == "reference-minus-prediction" else -1
 
 
 def describe_conventions(conventions: Conventions) -> str:
+    """Put the conventions in words, for a table's `convention` column."""
     return f"error: {conventions.error_sign}; SEPc denominator: {conventions.sep_denominator}"
 
 
 def unit_power(metric: str) -> int:
     """Return the power of the response's unit that a metric has: 1 for RMSEP, 2 for MSE, 0 for R²."""
-    return _POWERS.get(metric, 0)
+    if metric in _IN_SQUARED_UNIT:
+        return 2
+    return 1 if metric in _IN_UNIT else 0
 
 
 def unit_of(metric: str, unit: str) -> str:
-    if _POWERS.get(metric) == 2 and unit:
-        return f"{unit}²" if unit.isalpha() or len(unit) == 1 else f"({unit})²"
-    return unit if metric in _POWERS else "1"
+    """Return a metric's unit, for a response in `unit`. A pure number has the unit "1"."""
+    power = unit_power(metric)
+    if power == 0:
+        return "1"
+    if power == 1 or not unit:
+        return unit
+    return f"{unit}²" if unit.isalpha() or len(unit) == 1 else f"({unit})²"
 
 
 def specimens_of(predictions: pd.DataFrame) -> Ints:
+    """Number the specimens of a prediction table's rows, from 0."""
     return pd.factorize(predictions["sample_unit"])[0]
 
 
@@ -50,60 +71,104 @@ def metric_rows(
     further: Mapping[str, float] | None = None,
     transform: str = "none",
 ) -> list[dict[str, Any]]:
-    """`predictions` holds the rows of one response, model and source. `further` are on the fitted scale."""
-    y, y_hat = predictions["reference"].to_numpy(float), predictions["prediction"].to_numpy(float)
-    source, specimens = predictions["source"].iloc[0], specimens_of(predictions)
+    """Return a row of metrics.csv for each metric of one response, model and source.
+
+    `further` adds metrics that come from the fit. They are on the fitted scale, which `transform` names.
+    """
+    further = further or {}
+    specimens = specimens_of(predictions)
     repeats = max(predictions["repeat"].nunique(), 1)
-    defined = np.isfinite(y_hat).all()
-    estimates = _estimates(y, y_hat if defined else y, specimens, source, repeats, conventions)
-    if not defined:
-        estimates = {name: Estimate(math.nan) for name in estimates} | {"TSS": estimates["TSS"]}
-    if predictions["lower"].notna().all():
-        covered = predictions["reference"].between(predictions["lower"], predictions["upper"])
-        estimates["coverage"] = Estimate(float(covered.mean()))
-    on_fitted_scale = {name: Estimate(value) for name, value in (further or {}).items()}
-    shared = {key: predictions[key].iloc[0] for key in ("response", "model", "source")}
-    convention = describe_conventions(conventions)
-    fitted_scale = "" if transform == "none" else f"; on the {transform} scale"
-    return [
-        shared
-        | {
+    estimates = _table_estimates(predictions, specimens, repeats, conventions)
+    for name, value in further.items():
+        estimates[name] = Estimate(value)
+
+    subject = {key: predictions[key].iloc[0] for key in ("response", "model", "source")}
+    rows = []
+    for name, estimate in estimates.items():
+        convention = describe_conventions(conventions)
+        if name in further and transform != "none":
+            convention += f"; on the {transform} scale"
+        row = {
+            **subject,
             "metric": name,
             "value": estimate.value,
             "unit": unit_of(name, unit),
-            "n": len(y) // repeats,
-            "convention": convention + fitted_scale * (name in on_fitted_scale),
+            "n": len(predictions) // repeats,
+            "convention": convention,
             "n_units": specimens.max() + 1,
             "lower": estimate.lower,
             "upper": estimate.upper,
             "interval": estimate.method,
             "p_value": estimate.p_value,
         }
-        for name, estimate in (estimates | on_fitted_scale).items()
-    ]
+        rows.append(row)
+    return rows
 
 
 def metric_rows_by(predictions: pd.DataFrame, unit: str, conventions: Conventions) -> list[dict[str, Any]]:
-    """For each value of the column `by`, in any letter case, and each model and held-out source."""
+    """Return the metrics of each model and held-out source, for each value of the column `by`.
+
+    Values that differ only in letter case are one, and go by their first spelling.
+    """
     held_out = predictions[predictions["source"] != "calibration"]
-    labels = held_out["by"].map(label_key)
-    held_out = held_out.assign(by=held_out["by"].groupby(labels).transform("first").replace("", "(empty)"))
-    return [
-        row | {"by": by}
-        for (_, _, by), table in held_out.groupby(["model", "source", "by"], sort=False)
-        for row in metric_rows(table, unit, conventions)
-    ]
+    spelling = held_out["by"].groupby(held_out["by"].map(label_key)).transform("first")
+    held_out = held_out.assign(by=spelling.replace("", "(empty)"))
+    rows = []
+    for (_, _, by), table in held_out.groupby(["model", "source", "by"], sort=False):
+        rows += [row | {"by": by} for row in metric_rows(table, unit, conventions)]
+    return rows
+
+
+def _table_estimates(
+    predictions: pd.DataFrame, specimens: Ints, repeats: int, conventions: Conventions
+) -> dict[str, Estimate]:
+    """Estimate the metrics of one response, model and source. They are NaN if any prediction is."""
+    y = predictions["reference"].to_numpy(float)
+    y_hat = predictions["prediction"].to_numpy(float)
+    source = predictions["source"].iloc[0]
+    if np.isfinite(y_hat).all():
+        estimates = _estimates(y, y_hat, specimens, source, repeats, conventions)
+    else:
+        # Perfect predictions stand in, to learn the metrics' names and TSS, which needs no prediction.
+        perfect = _estimates(y, y, specimens, source, repeats, conventions)
+        estimates = dict.fromkeys(perfect, Estimate(math.nan))
+        estimates["TSS"] = perfect["TSS"]
+    if predictions["lower"].notna().all():
+        covered = predictions["reference"].between(predictions["lower"], predictions["upper"])
+        estimates["coverage"] = Estimate(float(covered.mean()))
+    return estimates
 
 
 def _estimates(
     y: Floats, y_hat: Floats, specimens: Ints, source: str, repeats: int, conventions: Conventions
 ) -> dict[str, Estimate]:
-    """Repeats are pooled, so a mean is their average, and a sum is divided by their number."""
-    n, e = len(y) // repeats, error_sign(conventions) * definitions.errors(y, y_hat)
-    rmse, mse, mae = definitions.rmse(y, y_hat), definitions.mse(y, y_hat), definitions.mae(y, y_hat)
+    """Estimate the metrics of finite predictions. Only held-out ones get intervals and tests."""
+    values = _error_sizes(y, y_hat, source, repeats, conventions)
+    if source != "calibration":
+        values |= _ratios(y, y_hat, repeats)
+    estimates = {name: Estimate(value) for name, value in values.items()}
+    if source != "calibration":
+        e = error_sign(conventions) * definitions.errors(y, y_hat)
+        estimates[RMSE_NAMES[source]] = rmse_estimate(e, specimens)
+        estimates["bias"] = mean_estimate(e, specimens)
+        estimates["R2"] = r2_interval(y, e, specimens)
+        estimates["slope"], estimates["intercept"] = line_estimates(y, y_hat, specimens)
+    return estimates
+
+
+def _error_sizes(
+    y: Floats, y_hat: Floats, source: str, repeats: int, conventions: Conventions
+) -> dict[str, float]:
+    """Compute the metrics that every source has.
+
+    Repeats are pooled, so a mean is their average, and a sum is divided by their number.
+    """
+    n = len(y) // repeats
+    mse = definitions.mse(y, y_hat)
+    mae = definitions.mae(y, y_hat)
     denominator = n if conventions.sep_denominator == "n" else n - 1
     values = {
-        RMSE_NAMES[source]: rmse,
+        RMSE_NAMES[source]: definitions.rmse(y, y_hat),
         "MSE": mse,
         "MAE": mae,
         "bias": error_sign(conventions) * definitions.bias(y, y_hat),
@@ -116,22 +181,22 @@ def _estimates(
     if source == "cv":
         values["PRESS"] = n * mse
     if repeats > 1:
-        each = np.sqrt(np.square(e).reshape(repeats, n).mean(axis=1))
-        values |= {"RMSECV_sd": each.std(ddof=1), "RMSECV_min": each.min(), "RMSECV_max": each.max()}
-    if source == "calibration":
-        return {name: Estimate(value) for name, value in values.items()}
-    varied = np.ptp(y) > 0 and np.ptp(y_hat) > 0
-    first, third = np.quantile(y[:n], [0.25, 0.75])
-    values |= {
-        "squared_correlation": np.corrcoef(y, y_hat)[0, 1] ** 2 if varied else math.nan,
-        "RPD": y[:n].std(ddof=1) / rmse if rmse and n > 1 else math.nan,
-        "RPIQ": (third - first) / rmse if rmse and n > 1 else math.nan,
-    }
-    slope, intercept = line_estimates(y, y_hat, specimens)
-    return {name: Estimate(value) for name, value in values.items()} | {
-        RMSE_NAMES[source]: rmse_estimate(e, specimens),
-        "bias": mean_estimate(e, specimens),
-        "R2": r2_interval(y, e, specimens),
-        "slope": slope,
-        "intercept": intercept,
-    }
+        rmse_by_repeat = np.sqrt(np.square(y - y_hat).reshape(repeats, n).mean(axis=1))
+        values["RMSECV_sd"] = rmse_by_repeat.std(ddof=1)
+        values["RMSECV_min"] = rmse_by_repeat.min()
+        values["RMSECV_max"] = rmse_by_repeat.max()
+    return values
+
+
+def _ratios(y: Floats, y_hat: Floats, repeats: int) -> dict[str, float]:
+    """Compute the squared correlation, and the references' spread over the RMSE as RPD and RPIQ."""
+    values = dict.fromkeys(["squared_correlation", "RPD", "RPIQ"], math.nan)
+    if np.ptp(y) > 0 and np.ptp(y_hat) > 0:
+        values["squared_correlation"] = np.corrcoef(y, y_hat)[0, 1] ** 2
+    references = y[: len(y) // repeats]  # each repeat has the same
+    rmse = definitions.rmse(y, y_hat)
+    if rmse and len(references) > 1:
+        first_quartile, third_quartile = np.quantile(references, [0.25, 0.75])
+        values["RPD"] = references.std(ddof=1) / rmse
+        values["RPIQ"] = (third_quartile - first_quartile) / rmse
+    return values
