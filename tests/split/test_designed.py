@@ -40,7 +40,8 @@ def left_by_kennard_stone(D, size):
 @pytest.mark.parametrize("seed", range(5))
 def test_kennard_stone_and_spxy(seed):
     specimens = points(seed)
-    dx, dy = cdist(specimens.X, specimens.X), np.abs(specimens.y[:, None] - specimens.y)
+    dx = cdist(specimens.X, specimens.X)
+    dy = np.abs(specimens.y[:, None] - specimens.y)
     assert designed.kennard_stone(specimens, 25, 0).tolist() == left_by_kennard_stone(dx, 25)
     assert designed.spxy(specimens, 25, 0).tolist() == left_by_kennard_stone(
         dx / dx.max() + dy / dy.max(), 25
@@ -51,8 +52,10 @@ def test_kennard_stone_and_spxy(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_duplex(seed, named):
     specimens = points(seed, named)
-    D, free = cdist(specimens.X, specimens.X, "mahalanobis" if named else "euclidean"), list(range(90))
-    calibration, prediction = take_pair(D, free), take_pair(D, free)
+    D = cdist(specimens.X, specimens.X, "mahalanobis" if named else "euclidean")
+    free = list(range(90))
+    calibration = take_pair(D, free)
+    prediction = take_pair(D, free)
     while len(prediction) < 30:
         take_next(D, free, calibration)
         take_next(D, free, prediction)

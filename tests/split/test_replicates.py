@@ -42,7 +42,7 @@ def linked(table, folder, **keys):
         lambda s, r: f"{s} rep{r + 1}",
         lambda s, r: f"rep{r + 1}_{s}",
         lambda s, r: f"S{s}_{r + 1}_nir",
-        lambda s, r: f"S{s}" + f" ({r + 1})" * bool(r),
+        lambda s, r: f"S{s} ({r + 1})" if r else f"S{s}",
     ],
 )
 def test_a_shared_stem_links_however_noisy_the_scans(tmp_path, name):

@@ -28,6 +28,7 @@ class Block:
     input_order: tuple[str, ...] = ()  # the predictors as the data had them, where that differs
 
     def take(self, index: Ints) -> Self:
+        """Return a block of some of these rows. `index` rises, so one of full length is the block itself."""
         if len(index) == len(self.rows):
             return self
         return replace(
@@ -43,32 +44,34 @@ class Block:
         )
 
     def measured(self, response: str) -> Self:
-        """The rows that have a reference for this response."""
+        """Return a block of the rows that have a reference for this response."""
         return self.take(np.flatnonzero(np.isfinite(self.references[response])))
 
     def column(self, name: str, key: str) -> tuple[str, ...]:
-        """The text column that the config names at `key`."""
+        """Return the text column that the config names at `key`."""
         return self.metadata[find_name(name, self.metadata, key)]
 
     def place(self, index: int) -> str:
+        """Name one of the block's rows for a message."""
         return f"row {self.rows[index]} (sample {self.samples[index]})"
 
 
 def make_block(dataset: Dataset, rows: Ints, specimens: Ints, groups: Ints | None) -> Block:
-    """`rows` count from 0."""
+    """Make a block of some rows of a dataset, which count from 0. Its wavelengths are put in rising order."""
     order, predictors = dataset.predictors.rising()
-    X = dataset.X[rows] if predictors == dataset.predictors else dataset.X[np.ix_(rows, order)]
+    reordered = predictors != dataset.predictors
+    X = dataset.X[np.ix_(rows, order)] if reordered else dataset.X[rows]
     return Block(
-        np.ascontiguousarray(X),
-        predictors,
-        rows + 1,
-        tuple(dataset.samples[row] for row in rows),
-        specimens,
-        {name: values[rows] for name, values in dataset.references.items()},
-        {name: tuple(cells[row] for row in rows) for name, cells in dataset.metadata.items()},
-        groups,
-        dataset.has_id[rows],
-        () if predictors == dataset.predictors else dataset.predictors.names,
+        X=np.ascontiguousarray(X),
+        predictors=predictors,
+        rows=rows + 1,
+        samples=tuple(dataset.samples[row] for row in rows),
+        specimens=specimens,
+        references={name: values[rows] for name, values in dataset.references.items()},
+        metadata={name: tuple(cells[row] for row in rows) for name, cells in dataset.metadata.items()},
+        groups=groups,
+        has_id=dataset.has_id[rows],
+        input_order=dataset.predictors.names if reordered else (),
     )
 
 
@@ -82,14 +85,22 @@ class Roster:
     notes: tuple[Note, ...]
 
     def shown_notes(self, sealed: bool) -> tuple[Note, ...]:
-        return tuple(Note(n.topic, (sealed and n.when_sealed) or n.text, n.warning) for n in self.notes)
+        """Return the notes as results show them. A sealed study's must give away no held-out reference."""
+        shown = []
+        for note in self.notes:
+            text = note.when_sealed if sealed and note.when_sealed else note.text
+            shown.append(Note(note.topic, text, note.warning))
+        return tuple(shown)
 
 
 @dataclass(frozen=True)
 class Split:
+    """A dataset cut into its two blocks, with the fate of every row."""
+
     calibration: Block
     prediction: Block
     roster: Roster
 
     def measured(self, response: str) -> tuple[Block, Block]:
+        """Return the calibration rows and the prediction rows that have a reference for this response."""
         return self.calibration.measured(response), self.prediction.measured(response)

@@ -5,12 +5,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from calfold.base.arrays import Bools, Ints
+from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.names import find_name, label_key, name_key, suggest_name
 from calfold.base.notes import Note
 from calfold.base.specimens import (
-    link_specimens,
     number_by_first_row,
     rows_by_label,
     specimen_means,
@@ -19,9 +18,16 @@ from calfold.base.specimens import (
 from calfold.base.wording import count
 from calfold.config.split import ColumnSplit, FileSplit, NoSplit, ResponseSplit, SizedSplit, SplitConfig
 from calfold.read.dataset import Dataset
-from calfold.split.block import Roster, Split, make_block
+from calfold.split.block import Block, Roster, Split, make_block
 from calfold.split.designed import DESIGNED, Specimens
-from calfold.split.links import are_large, find_links, group_labels, link_notes, link_rows
+from calfold.split.links import (
+    find_links,
+    group_labels,
+    groups_are_large,
+    link_notes,
+    link_with_groups,
+    link_without_groups,
+)
 
 _BIASED = {
     "kennard-stone": "Kennard–Stone keeps the extreme samples for calibration, which makes RMSEP optimistic",
@@ -33,58 +39,55 @@ _BIASED = {
 def split_dataset(
     dataset: Dataset, split: SplitConfig, group: str | None, duplicates: str, seed: int
 ) -> Split:
-    """Excluded rows are linked and assigned like the others, so that excluding one moves no other."""
-    groups, every = group_labels(dataset, group), np.arange(len(dataset.samples))
-    links = find_links(dataset, groups, duplicates, every)
-    reasons, linked = dict(dataset.excluded), link_specimens(list(links.values()), every)
-    kept = np.array([row for row in every.tolist() if row not in reasons], dtype=np.intp)
+    """Cut a dataset into its calibration and prediction blocks, with linked rows on one side.
+
+    Excluded rows are linked and assigned like the others, so that excluding one moves no other.
+    """
+    every_row = np.arange(len(dataset.samples))
+    groups = group_labels(dataset, group)
+    links = find_links(dataset, groups, duplicates, every_row)
+    linked = link_with_groups(links, every_row)
+    kept = np.array([row for row in every_row.tolist() if row not in dataset.excluded], dtype=np.intp)
     if not len(kept):
         raise InputError("data.exclude leaves no rows. Remove some samples from it.")
-    if isinstance(split, SizedSplit | ResponseSplit) and split.method in DESIGNED:
-        held, own_links = _designed(dataset, split, linked, seed)[kept], links
-    else:
-        held = _fixed(dataset, split)
-        # The prediction block's references must not decide which calibration rows are replicates.
-        own_links = (
-            find_links(dataset, groups, duplicates, every[~held]) if 0 < held.sum() < len(held) else links
-        )
-        reasons = _twins(dataset, links, linked, held) | reasons
-        _refuse_cut_groups(dataset, groups, kept, held := held[kept])
 
-    calibration = kept[~held]
-    prediction = np.array([row for row in kept[held] if row not in reasons], dtype=np.intp)
-    if len(calibration) < 2:
-        raise InputError(
-            f"split: the prediction block takes {held.sum()} of the {len(kept)} rows, which leaves "
-            "too few to fit. Make it smaller, or use method: none."
-        )
-    if not len(prediction) and not isinstance(split, NoSplit):
-        raise InputError(
-            "split: every row of the prediction block is excluded, or repeats a calibration row's ID or "
-            "spectrum. If they are other samples under the same IDs, make the IDs differ."
-        )
-    inside, outside = link_rows(own_links, calibration), link_rows(links, prediction)
-    large = group is not None and are_large(dataset, calibration, *inside)
-    blocks = [
-        make_block(dataset, rows, samples if large else together, None if group is None else together)
-        for rows, (together, samples) in ((calibration, inside), (prediction, outside))
-    ]
-    notes = [Note("data", text) for text in dataset.notes] + list(link_notes(dataset, links, kept))
-    apart = len(np.unique(linked[kept]))
-    if large:
-        text = (
-            f"The {apart} groups by {group} decide the split and the folds. They are too few for intervals "
-            "and tests, which count the samples within them, and so do not cover how groups differ."
-        )
-        notes.append(Note("data", text))
-    elif apart < len(kept):
-        text = f"The {len(kept):,} rows are {count(apart, 'independent sample')}."
-        notes.append(Note("data", f"{text} The rows of one sample always stay together."))
-    notes += _notes(dataset, split, len(reasons) - len(dataset.excluded))
-    return Split(blocks[0], blocks[1], Roster(dataset.samples, groups, reasons, tuple(notes)))
+    calibration_links = links
+    reasons = dict(dataset.excluded)
+    if isinstance(split, SizedSplit | ResponseSplit) and split.method in DESIGNED:
+        held_out = _choose_prediction_rows(dataset, split, linked, seed)
+    else:
+        held_out = _fixed_prediction_rows(dataset, split)
+        if held_out.any() and not held_out.all():
+            # The prediction block's references must not decide which calibration rows are replicates.
+            calibration_links = find_links(dataset, groups, duplicates, every_row[~held_out])
+        reasons = _repeats_of_calibration_rows(dataset, links, linked, held_out) | reasons
+        _refuse_cut_groups(dataset, groups, kept, held_out)
+
+    calibration_rows = kept[~held_out[kept]]
+    prediction_rows = np.array([row for row in kept[held_out[kept]] if row not in reasons], dtype=np.intp)
+    _refuse_small_blocks(split, len(kept), len(calibration_rows), len(prediction_rows))
+    grouped = group is not None
+    large = grouped and groups_are_large(dataset, calibration_links, calibration_rows)
+    calibration = _linked_block(dataset, calibration_rows, calibration_links, grouped, large)
+    prediction = _linked_block(dataset, prediction_rows, links, grouped, large)
+
+    notes = [Note("data", text) for text in dataset.notes]
+    notes += link_notes(dataset, links, kept)
+    notes += _independence_notes(linked[kept], group, large)
+    notes += _exclusion_notes(len(dataset.excluded), len(reasons) - len(dataset.excluded))
+    notes += _method_notes(dataset, split)
+    return Split(calibration, prediction, Roster(dataset.samples, groups, reasons, tuple(notes)))
+
+
+def _linked_block(dataset: Dataset, rows: Ints, links: dict[str, Ints], grouped: bool, large: bool) -> Block:
+    """Make a block of these rows. A group counts as one specimen, unless the groups are large."""
+    together = link_with_groups(links, rows)
+    specimens = link_without_groups(links, rows) if large else together
+    return make_block(dataset, rows, specimens, together if grouped else None)
 
 
 def _rows_wanted(size: float, n: int) -> int:
+    """Turn `split.size`, a count or a fraction of n rows, into a count."""
     # Through its decimal spelling, since 0.07 · 100 is a little over 7 in binary.
     rows = int(size) if size >= 1 else math.ceil(Fraction(str(size)) * n)
     if rows >= n:
@@ -94,53 +97,79 @@ def _rows_wanted(size: float, n: int) -> int:
     return rows
 
 
-def _fixed(dataset: Dataset, split: SplitConfig) -> Bools:
-    """The prediction rows of a split that the user fixed. Excluding a sample moves no other."""
-    n = len(dataset.samples)
+def _fixed_prediction_rows(dataset: Dataset, split: SplitConfig) -> Bools:
+    """Mark the prediction rows of a split that the user fixed: by a column, or as the last rows."""
     if isinstance(split, ColumnSplit):
-        cells = dataset.metadata[find_name(split.column, dataset.metadata, "split.column")]
-        labels = [label_key(cell) for cell in cells]
-        for mark in split.prediction:
-            if label_key(mark) not in labels:
-                raise InputError(
-                    f'split.prediction: no row has "{mark}" in column {split.column}. '
-                    + suggest_name(mark, cells)
-                )
-        marks = set(map(label_key, split.prediction))
-        return np.array([label in marks for label in labels])
+        return _marked_rows(dataset, split)
+    n = len(dataset.samples)
     if isinstance(split, SizedSplit):
-        return np.arange(n) >= n - _rows_wanted(split.size, n)
-    return np.arange(n) >= n - (dataset.n_from_prediction_file if isinstance(split, FileSplit) else 0)
+        last = _rows_wanted(split.size, n)
+    elif isinstance(split, FileSplit):
+        last = dataset.n_from_prediction_file
+    else:
+        last = 0
+    return np.arange(n) >= n - last
+
+
+def _marked_rows(dataset: Dataset, split: ColumnSplit) -> Bools:
+    """Find the rows whose cell in the split's column is one of its marks for prediction."""
+    cells = dataset.metadata[find_name(split.column, dataset.metadata, "split.column")]
+    labels = [label_key(cell) for cell in cells]
+    for mark in split.prediction:
+        if label_key(mark) not in labels:
+            raise InputError(
+                f'split.prediction: no row has "{mark}" in column {split.column}. {suggest_name(mark, cells)}'
+            )
+    marks = set(map(label_key, split.prediction))
+    return np.array([label in marks for label in labels])
 
 
 def _guiding_response(dataset: Dataset, split: SplitConfig) -> str:
-    name = split.response if isinstance(split, ResponseSplit) else None
-    return find_name(name, dataset.references, "split.response") if name else next(iter(dataset.references))
+    """Return the response that the split names, or else the first."""
+    if isinstance(split, ResponseSplit) and split.response:
+        return find_name(split.response, dataset.references, "split.response")
+    return next(iter(dataset.references))
 
 
-def _designed(dataset: Dataset, split: SizedSplit | ResponseSplit, linked: Ints, seed: int) -> Bools:
-    # Only an excluded row can lack predictors, and it then has no distance from the others.
-    rows = np.flatnonzero(np.isfinite(dataset.X.sum(axis=1)) | (split.method == "random"))
-    X = dataset.X if len(rows) == len(linked) else dataset.X[rows]
-    X, specimens = X[:, :0] if split.method == "random" else X, number_by_first_row(linked[rows].tolist())
-    if specimens.max() + 1 < len(specimens):
-        X = specimen_means(X, specimens)
-    if named := dataset.predictors.kind == "named":
-        spread = X.std(axis=0)
-        X = X / np.where(np.ptp(X, axis=0) > 0, spread, 1)
+def _choose_prediction_rows(
+    dataset: Dataset, split: SizedSplit | ResponseSplit, linked: Ints, seed: int
+) -> Bools:
+    """Mark the rows of the specimens that the split's method chooses. `linked` gives each row's specimen."""
+    if split.method == "random":  # it needs no predictors
+        rows = np.arange(len(linked))
+        X = dataset.X[:, :0]
+    else:
+        # Only an excluded row can lack predictors, and it then has no distance from the others.
+        rows = np.flatnonzero(np.isfinite(dataset.X.sum(axis=1)))
+        X = dataset.X if len(rows) == len(linked) else dataset.X[rows]
+    labels = number_by_first_row(linked[rows].tolist())
     y = dataset.references[_guiding_response(dataset, split)][rows]
-    with np.errstate(invalid="ignore"):
-        y = specimen_sums(np.nan_to_num(y), specimens) / specimen_sums(np.isfinite(y) * 1.0, specimens)
-    names = [min(name_key(dataset.samples[row]) for row in rows[each]) for each in rows_by_label(specimens)]
-    found = Specimens(np.bincount(specimens), X, y, named, names)
-    chosen = DESIGNED[split.method](found, _rows_wanted(split.size, len(rows)), seed)
-    return np.isin(linked, linked[rows[np.isin(specimens, chosen)]])
+    ids = [name_key(dataset.samples[row]) for row in rows]
+    specimens = _average_specimens(X, y, ids, labels, named=dataset.predictors.kind == "named")
+    chosen = DESIGNED[split.method](specimens, _rows_wanted(split.size, len(rows)), seed)
+    chosen_rows = rows[np.isin(labels, chosen)]
+    return np.isin(linked, linked[chosen_rows])
 
 
-def _refuse_cut_groups(dataset: Dataset, groups: tuple[str, ...], kept: Ints, held: Bools) -> None:
-    calibrating = {label_key(groups[row]): row for row in kept[~held] if groups[row]}
-    for row in kept[held]:
-        if (other := calibrating.get(label_key(groups[row]))) is not None:
+def _average_specimens(X: Floats, y: Floats, ids: list[str], labels: Ints, named: bool) -> Specimens:
+    """Reduce the rows of each specimen to their mean. Named predictors are standardised."""
+    if labels.max() + 1 < len(labels):
+        X = specimen_means(X, labels)
+    if named:
+        X = X / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
+    measured = specimen_sums(np.isfinite(y).astype(float), labels)
+    with np.errstate(invalid="ignore"):  # a specimen without a reference gets NaN
+        y = specimen_sums(np.nan_to_num(y), labels) / measured
+    names = [min(ids[row] for row in rows) for rows in rows_by_label(labels)]
+    return Specimens(np.bincount(labels), X, y, named, names)
+
+
+def _refuse_cut_groups(dataset: Dataset, groups: tuple[str, ...], kept: Ints, held_out: Bools) -> None:
+    """Refuse a split that has rows of one group on both sides."""
+    calibrating = {label_key(groups[row]): row for row in kept[~held_out[kept]] if groups[row]}
+    for row in kept[held_out[kept]]:
+        other = calibrating.get(label_key(groups[row]))
+        if other is not None:
             raise InputError(
                 f'split: group "{groups[row]}" would be on both sides, with row {other + 1} (sample '
                 f"{dataset.samples[other]}) in the calibration block and row {row + 1} (sample "
@@ -148,40 +177,81 @@ def _refuse_cut_groups(dataset: Dataset, groups: tuple[str, ...], kept: Ints, he
             )
 
 
-def _twins(dataset: Dataset, links: dict[str, Ints], specimens: Ints, held: Bools) -> dict[int, str]:
-    """Why each prediction row that is linked to a calibration row is excluded."""
-    ties = {f"has the same {link} as": labels for link, labels in links.items()}
+def _refuse_small_blocks(split: SplitConfig, n_kept: int, n_calibration: int, n_prediction: int) -> None:
+    """Refuse a split that leaves nothing to fit, or nothing to predict."""
+    if n_calibration < 2:
+        raise InputError(
+            f"split: the prediction block takes {n_kept - n_calibration} of the {n_kept} rows, which leaves "
+            "too few to fit. Make it smaller, or use method: none."
+        )
+    if n_prediction == 0 and not isinstance(split, NoSplit):
+        raise InputError(
+            "split: every row of the prediction block is excluded, or repeats a calibration row's ID or "
+            "spectrum. If they are other samples under the same IDs, make the IDs differ."
+        )
+
+
+def _repeats_of_calibration_rows(
+    dataset: Dataset, links: dict[str, Ints], linked: Ints, held_out: Bools
+) -> dict[int, str]:
+    """Find the held-out rows that are linked to a calibration row. Return why each is left out, by row."""
+    labels_by_phrase = {f"has the same {why} as": labels for why, labels in links.items()}
+    labels_by_phrase["is linked through other rows to"] = linked
+    calibration_rows = np.flatnonzero(~held_out).tolist()
+    prediction_rows = np.flatnonzero(held_out).tolist()
     reasons: dict[int, str] = {}
-    rows = np.arange(len(held))
-    for phrase, labels in (ties | {"is linked through other rows to": specimens}).items():
-        first = dict(zip(labels[~held][::-1].tolist(), rows[~held][::-1].tolist(), strict=True))
-        for row, label in zip(rows[held].tolist(), labels[held].tolist(), strict=True):
-            if label in first:
-                twin = f"calibration sample {dataset.samples[first[label]]} (row {first[label] + 1})"
-                reasons.setdefault(row, f"{phrase} {twin}")
+    for phrase, array in labels_by_phrase.items():
+        labels = array.tolist()
+        first_with_label = {labels[row]: row for row in reversed(calibration_rows)}
+        for row in prediction_rows:
+            other = first_with_label.get(labels[row])
+            if other is not None and row not in reasons:
+                reasons[row] = f"{phrase} calibration sample {dataset.samples[other]} (row {other + 1})"
     return reasons
 
 
-def _notes(dataset: Dataset, split: SplitConfig, twins: int) -> list[Note]:
-    notes = []
-    if dataset.excluded:
-        text = f"data.exclude leaves out {count(len(dataset.excluded), 'row')}."
-        notes.append(Note("excluded", text, warning=True))
-    if twins:
+def _independence_notes(linked: Ints, group: str | None, large: bool) -> list[Note]:
+    """Say how many independent samples or groups the kept rows are, if they are fewer than the rows."""
+    independent = len(np.unique(linked))
+    if large:
         text = (
-            f"The test leaves out {count(twins, 'prediction row')} that "
-            f"{'repeats a calibration sample' if twins == 1 else 'repeat calibration samples'}, "
-            "which would flatter the model."
+            f"The {independent} groups by {group} decide the split and the folds. They are too few for "
+            "intervals and tests, which count the samples within them, and so do not cover how groups differ."
         )
+        return [Note("data", text)]
+    if independent < len(linked):
+        text = f"The {len(linked):,} rows are {count(independent, 'independent sample')}."
+        return [Note("data", f"{text} The rows of one sample always stay together.")]
+    return []
+
+
+def _exclusion_notes(excluded: int, repeats: int) -> list[Note]:
+    """Warn of the rows that the user excluded, and of held-out rows that repeat a calibration sample."""
+    notes = []
+    if excluded:
+        notes.append(Note("excluded", f"data.exclude leaves out {count(excluded, 'row')}.", warning=True))
+    if repeats:
+        fault = "repeats a calibration sample" if repeats == 1 else "repeat calibration samples"
+        rows = count(repeats, "prediction row")
+        text = f"The test leaves out {rows} that {fault}, which would flatter the model."
         notes.append(Note("excluded", text, warning=True))
+    return notes
+
+
+def _method_notes(dataset: Dataset, split: SplitConfig) -> list[Note]:
+    """Say what a constructed prediction block does not test, and warn of a method that biases RMSEP."""
+    notes = []
     if split.method in DESIGNED or split.method == "tail":
-        guide = _guiding_response(dataset, split) if isinstance(split, ResponseSplit) else None
+        guidance = "without using the response"
+        if isinstance(split, ResponseSplit):
+            guidance = f"using the response {_guiding_response(dataset, split)}"
         text = (
             "The prediction block was constructed from the same collection as the calibration block, "
-            f"{f'using the response {guide}' if guide else 'without using the response'}. "
-            "It does not test another instrument, season or laboratory."
+            f"{guidance}. It does not test another instrument, season or laboratory."
         )
         notes.append(Note("split", text))
     if split.method in _BIASED:
-        notes.append(Note("split", f"{_BIASED[split.method]}. A random split has no such bias.", True))
+        notes.append(
+            Note("split", f"{_BIASED[split.method]}. A random split has no such bias.", warning=True)
+        )
     return notes

@@ -13,7 +13,10 @@ _TILE = 1024
 
 
 def euclidean(points: Floats) -> Distance:
-    """Distances between rows of points (n, p), in specimens of the largest distance from their centre."""
+    """Return a function for the distances between rows of points (n, p).
+
+    They are in multiples of the largest distance from the points' centre.
+    """
     points = points - points.mean(axis=0)
     squares = np.einsum("ij,ij->i", points, points)
     largest = squares.max() or 1.0
@@ -30,54 +33,80 @@ def euclidean(points: Floats) -> Distance:
 
 
 def _tiles(rows: Ints) -> list[Ints]:
+    """Cut rows into runs whose distances fit in memory."""
     return [rows[start : start + _TILE] for start in range(0, len(rows), _TILE)]
 
 
 def farthest_pair(distance: Distance, rows: Ints) -> tuple[Ints, float]:
-    """The two of `rows` that are farthest apart, and their distance."""
-    probes = rows[:: max(1, len(rows) // 32)]
-    reach = np.hstack([distance(probes, tile) for tile in _tiles(rows)])
-    radii = reach[reach.mean(axis=1).argmin()]
-    tiles = _tiles(np.argsort(-radii, kind="stable"))
-    best = (1.0, rows[0], rows[-1])  # minus the distance first, so that the smallest tuple wins
-    for i, first in enumerate(tiles):
-        for second in tiles[i:]:
-            if radii[first[0]] + radii[second[0]] < -best[0] - 1e-5:  # the triangle inequality
+    """Find the two of `rows` that are farthest apart, and their distance. A tie goes to the earlier pair."""
+    radii = _distances_from_a_central_row(distance, rows)
+    tiles = _tiles(np.argsort(-radii, kind="stable"))  # the outermost points first
+    best_pair = (rows[0], rows[-1])
+    largest = -1.0
+    for index, first in enumerate(tiles):
+        for second in tiles[index:]:
+            if radii[first[0]] + radii[second[0]] < largest - 1e-5:  # the triangle inequality
                 break
-            a, b = np.sort(rows[first]), np.sort(rows[second])
+            a = np.sort(rows[first])
+            b = np.sort(rows[second])
             between = distance(a, b)
             if first is second:
-                np.fill_diagonal(between, -2)
-            r, c = np.unravel_index(between.argmax(), between.shape)
-            best = min(best, (-between[r, c], min(a[r], b[c]), max(a[r], b[c])))
-    return np.array(best[1:]), -best[0]
+                np.fill_diagonal(between, -2)  # no row pairs with itself
+            i, j = np.unravel_index(between.argmax(), between.shape)
+            pair = (min(a[i], b[j]), max(a[i], b[j]))
+            if between[i, j] > largest or (between[i, j] == largest and pair < best_pair):
+                best_pair = pair
+                largest = between[i, j]
+    return np.array(best_pair), largest
+
+
+def _distances_from_a_central_row(distance: Distance, rows: Ints) -> Floats:
+    """Return each row's distance from the most central of a few dozen."""
+    probes = rows[:: max(1, len(rows) // 32)]
+    distances = np.hstack([distance(probes, tile) for tile in _tiles(rows)])
+    return distances[distances.mean(axis=1).argmin()]
 
 
 def spread_out(distance: Distance, free: Bools) -> Iterator[int]:
-    """The farthest free pair, then always the free point whose nearest chosen point is farthest.
+    """Choose the farthest free pair, then always the free point whose nearest chosen point is farthest.
 
     Chosen points are cleared in `free`, which two such searches may share. Only a pool of the
     most distant points is kept up to date; the rest catch up in one matrix product when it runs dry.
     """
     rows = np.flatnonzero(free)
-    chosen = (farthest_pair(distance, rows)[0] if len(rows) > 1 else rows).tolist()
-    free[chosen] = False
-    yield from chosen
-    nearest = np.full(len(free), np.inf)
-    while len(rows := np.flatnonzero(free)):
-        for tile in _tiles(rows) if chosen else ():
-            nearest[tile] = np.minimum(nearest[tile], distance(np.array(chosen), tile).min(axis=0))
-        ranked = rows[np.argsort(-nearest[rows], kind="stable")]
-        pool = np.sort(ranked[:_POOL])
-        best_outside = (nearest[ranked[_POOL]], -ranked[_POOL]) if len(ranked) > _POOL else (0.0, -len(free))
-        within, current = distance(pool, pool), nearest[pool]
-        chosen = []
-        while True:
-            current[~free[pool]] = -1
-            best = current.argmax()
-            if (current[best], -pool[best]) < best_outside:
-                break
-            np.minimum(current, within[best], out=current)
-            free[pool[best]] = False
-            chosen.append(pool[best])
-            yield int(pool[best])
+    first_pair = farthest_pair(distance, rows)[0] if len(rows) > 1 else rows
+    newly_chosen = first_pair.tolist()
+    free[newly_chosen] = False
+    yield from newly_chosen
+
+    gaps = np.full(len(free), np.inf)  # from each point to the nearest chosen one
+    while free.any():
+        rows = np.flatnonzero(free)
+        if newly_chosen:
+            for tile in _tiles(rows):
+                gaps[tile] = np.minimum(gaps[tile], distance(np.array(newly_chosen), tile).min(axis=0))
+        newly_chosen = []
+        for point in _choose_from_pool(distance, free, gaps):
+            newly_chosen.append(point)
+            yield point
+
+
+def _choose_from_pool(distance: Distance, free: Bools, gaps: Floats) -> Iterator[int]:
+    """Choose among the free points with the widest gaps, until another might be as good as their best."""
+    rows = np.flatnonzero(free)
+    ranked = rows[np.argsort(-gaps[rows], kind="stable")]
+    pool = np.sort(ranked[:_POOL])
+    # Points compare as (gap, −row), so that a tie goes to the earlier row.
+    best_outside = (0.0, -len(free))
+    if len(ranked) > _POOL:
+        best_outside = (gaps[ranked[_POOL]], -ranked[_POOL])
+    within_pool = distance(pool, pool)
+    pool_gaps = gaps[pool]
+    while True:
+        pool_gaps[~free[pool]] = -1
+        best = pool_gaps.argmax()
+        if (pool_gaps[best], -pool[best]) < best_outside:
+            return
+        np.minimum(pool_gaps, within_pool[best], out=pool_gaps)
+        free[pool[best]] = False
+        yield int(pool[best])

@@ -37,7 +37,7 @@ class FoldScheme:
     grouped: bool = False  # then k is at most the number of groups
 
     def assign(self, rows: Ints | None = None) -> Ints:
-        """Fold numbers (repeats, len(rows)), from 0."""
+        """Deal all the rows, or just `rows`, into folds. Return fold numbers (repeats, rows), from 0."""
         labels = self.specimens if self.given is None else self.given
         specimens = labels if rows is None else number_by_first_row(labels[rows].tolist())
         count = int(specimens.max()) + 1
@@ -45,17 +45,20 @@ class FoldScheme:
             if count < 2:
                 raise InputError("folds: all calibration rows fall in one fold. At least two are needed.")
             return specimens[None, :]
-        if self.config.k > count and not (self.grouped and count > 1):
+        may_lower_k = self.grouped and count > 1
+        if self.config.k > count and not may_lower_k:
             raise InputError(
                 f"folds.k is {self.config.k}, but there are only {count} independent samples. "
                 "Lower it, or use method: loo."
             )
-        deal, repeats = _K_FOLDS[self.config.method], getattr(self.config, "repeats", 1)
-        streams = (generator(self.seed, "folds", repeat) for repeat in range(repeats))
-        return np.array([deal(count, min(self.config.k, count), stream)[specimens] for stream in streams])
+        deal = _K_FOLDS[self.config.method]
+        k = min(self.config.k, count)
+        repeats = getattr(self.config, "repeats", 1)
+        streams = [generator(self.seed, "folds", repeat) for repeat in range(repeats)]
+        return np.array([deal(count, k, stream)[specimens] for stream in streams])
 
     def for_refitting(self) -> "FoldScheme":
-        """The scheme for checks that redo their work in each fold: this one, unless it has too many folds."""
+        """Return the scheme for checks that redo their work in each fold: this one, if it has few enough."""
         if self.assign().max() < MAX_OUTER_FOLDS:
             return self
         text = f"With over {MAX_OUTER_FOLDS} folds, both levels of double CV use 10 venetian folds."
@@ -65,25 +68,40 @@ class FoldScheme:
 
 
 def fold_scheme(block: Block, config: FoldsConfig, seed: int) -> FoldScheme:
-    specimens, notes = block.specimens if block.groups is None else block.groups, []
-    if not isinstance(config, ColumnFolds):
-        if block.groups is not None and getattr(config, "k", 0) > (count := specimens.max() + 1) > 1:
-            notes = [Note("folds", f"There are only {count} groups, so each is a fold of its own.")]
-        return FoldScheme(config, specimens, seed, notes=tuple(notes), grouped=block.groups is not None)
+    """Bind the declared folds to a block. They keep its groups whole or, without groups, its specimens."""
+    grouped = block.groups is not None
+    specimens = block.specimens if block.groups is None else block.groups
+    if isinstance(config, ColumnFolds):
+        return _scheme_from_column(block, config, specimens, seed)
+    notes = []
+    if grouped:
+        count = specimens.max() + 1
+        if 1 < count < getattr(config, "k", 0):
+            notes.append(Note("folds", f"There are only {count} groups, so each is a fold of its own."))
+    return FoldScheme(config, specimens, seed, notes=tuple(notes), grouped=grouped)
+
+
+def _scheme_from_column(block: Block, config: ColumnFolds, specimens: Ints, seed: int) -> FoldScheme:
+    """Take the folds from a column. Each specimen goes whole to the fold of its first row."""
     cells = block.column(config.column, "folds.column")
     if "" in cells:
         raise InputError(
             f"{block.place(cells.index(''))}, column {config.column}: the fold is empty. Fill it in."
         )
     declared = number_by_first_row(map(label_key, cells))
-    leaders = np.unique(specimens, return_index=True)[1][specimens]
-    given = number_by_first_row(declared[leaders].tolist())
-    names = tuple(cells[leaders[row]] for row in np.unique(given, return_index=True)[1])
-    if len(moved := np.flatnonzero(declared != declared[leaders])):
+    _, first_of_specimen = np.unique(specimens, return_index=True)
+    deciding_rows = first_of_specimen[specimens]
+    given = number_by_first_row(declared[deciding_rows].tolist())
+    _, first_of_fold = np.unique(given, return_index=True)
+    names = tuple(cells[row] for row in deciding_rows[first_of_fold])
+
+    notes = []
+    moved = np.flatnonzero(declared != declared[deciding_rows])
+    if len(moved):
         text = (
             f"Column {config.column} puts rows of one group, ID or spectrum in different folds. "
             f"Each was moved to the fold of its sample's first row: {len(moved)} in all, "
             f"starting with {block.place(moved[0])}."
         )
-        notes = [Note("folds", text, warning=True)]
+        notes.append(Note("folds", text, warning=True))
     return FoldScheme(config, specimens, seed, given, names, tuple(notes))

@@ -1,6 +1,6 @@
 """Which rows of a dataset are the same sample, and why."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -15,16 +15,19 @@ from calfold.base.specimens import (
     rows_by_label,
     specimen_means,
 )
+from calfold.base.wording import count
 from calfold.read.dataset import Dataset
 from calfold.split.replicates import nearest_with_equal_references, same_stem
 
-# Each reason to link rows, as in "has the same … as".
-STEM, NEAREST = "ID stem and reference", "reference and nearly the same spectrum"
+# Two of the reasons to link rows, as in "has the same … as".
+STEM = "ID stem and reference"
+NEAREST = "reference and nearly the same spectrum"
 _FEWEST_GROUPS = 20  # for intervals and tests to count groups
 _LARGE_GROUP = 5  # samples
 
 
 def group_labels(dataset: Dataset, column: str | None) -> tuple[str, ...]:
+    """Return each row's cell in the column `data.group`, or "" for every row if there is no such column."""
     if column is None:
         return ("",) * len(dataset.samples)
     groups = dataset.metadata[find_name(column, dataset.metadata, "data.group")]
@@ -39,78 +42,126 @@ def group_labels(dataset: Dataset, column: str | None) -> tuple[str, ...]:
 
 
 def find_links(dataset: Dataset, groups: tuple[str, ...], duplicates: str, rows: Ints) -> dict[str, Ints]:
-    """For each reason to link rows, a label that linked rows share. Only `rows` give evidence."""
-    links, among = {}, np.arange(len(rows))
+    """Return, for each reason to link rows, a label for every row of the dataset. Linked rows share one.
+
+    Only `rows` give evidence, and no other row is linked to any.
+    """
+    links = {}
+    for why, labels in _links_among(dataset, groups, duplicates, rows).items():
+        links[why] = np.arange(len(groups)) + 2 * len(groups)  # above any label that is in use
+        links[why][rows] = labels
+    return links
+
+
+def _links_among(dataset: Dataset, groups: tuple[str, ...], duplicates: str, rows: Ints) -> dict[str, Ints]:
+    """Return, for each reason to link rows, a label for each of `rows`."""
+    links = {}
     if any(groups):
+        # A row with an empty label goes by its own number, and so is linked to none.
         links["group"] = number_by_first_row(label_key(groups[row]) or row for row in rows.tolist())
-    if duplicates == "together":
-        X, Y = dataset.X if len(rows) == len(dataset.X) else dataset.X[rows], _references(dataset)[rows]
-        ids = [name_key(dataset.samples[row]) if dataset.has_id[row] else "" for row in rows]
-        links["ID"] = number_by_first_row(each or row for row, each in enumerate(ids))
-        if spectral := dataset.predictors.kind != "named":
-            links["spectrum"] = np.where(np.isfinite(X.sum(axis=1)), identical_rows(X), -1 - among)
-        links[STEM] = same_stem(ids, Y)
-        if spectral:
-            specimens = link_rows(links, among)[1]
-            links[NEAREST] = nearest_with_equal_references(X, Y, specimens, links.get("group", 0 * among))
-    whole = {why: np.arange(len(groups)) + len(groups) * 2 for why in links}
-    for why, labels in links.items():
-        whole[why][rows] = labels
-    return whole
+    if duplicates != "together":
+        return links
+    X = dataset.X if len(rows) == len(dataset.X) else dataset.X[rows]
+    Y = _references(dataset)[rows]
+    places = np.arange(len(rows))
+    spectral = dataset.predictors.kind != "named"
+    ids = [name_key(dataset.samples[row]) if dataset.has_id[row] else "" for row in rows]
+    links["ID"] = number_by_first_row(name or place for place, name in enumerate(ids))
+    if spectral:
+        complete = np.isfinite(X.sum(axis=1))
+        links["spectrum"] = np.where(complete, identical_rows(X), -1 - places)
+    links[STEM] = same_stem(ids, Y)
+    if spectral:
+        specimens = link_without_groups(links, places)
+        group_numbers = links.get("group", np.zeros_like(places))
+        links[NEAREST] = nearest_with_equal_references(X, Y, specimens, group_numbers)
+    return links
 
 
-def link_rows(links: dict[str, Ints], rows: Ints) -> tuple[Ints, Ints]:
-    """What stays together among these rows, with their groups and without. No other row may join two."""
-    ungrouped = [labels for why, labels in links.items() if why != "group"]
-    return link_specimens(list(links.values()), rows), link_specimens(ungrouped, rows)
+def link_with_groups(links: dict[str, Ints], rows: Ints) -> Ints:
+    """Number the sets of these rows that stay together for any reason. No other row may join two."""
+    return link_specimens(list(links.values()), rows)
 
 
-def are_large(dataset: Dataset, rows: Ints, groups: Ints, samples: Ints) -> bool:
-    """Whether the groups are few and of many samples each, such as seasons, and not sets of replicates."""
-    count = groups.max() + 1
-    if count >= _FEWEST_GROUPS or samples.max() + 1 < _LARGE_GROUP * count:
+def link_without_groups(links: dict[str, Ints], rows: Ints) -> Ints:
+    """Number the sets of these rows that stay together for a reason other than their group."""
+    return link_specimens([labels for why, labels in links.items() if why != "group"], rows)
+
+
+def groups_are_large(dataset: Dataset, links: dict[str, Ints], rows: Ints) -> bool:
+    """Tell whether the groups are few, with many samples each, as seasons are and replicates are not."""
+    groups = link_with_groups(links, rows)
+    n_groups = groups.max() + 1
+    n_samples = link_without_groups(links, rows).max() + 1
+    if n_groups >= _FEWEST_GROUPS or n_samples < _LARGE_GROUP * n_groups:
         return False
-    for y in _references(dataset)[rows].T:
-        if (measured := np.isfinite(y)).any():
-            labels = number_by_first_row(groups[measured].tolist())
-            if np.var(y[measured] - specimen_means(y[measured], labels)[labels]) < 0.1 * np.var(y[measured]):
-                return False
+    for references in _references(dataset)[rows].T:
+        measured = np.isfinite(references)
+        if not measured.any():
+            continue
+        y = references[measured]
+        labels = number_by_first_row(groups[measured].tolist())
+        within_groups = y - specimen_means(y, labels)[labels]
+        if np.var(within_groups) < 0.1 * np.var(y):  # as among replicates
+            return False
     return True
 
 
 def link_notes(dataset: Dataset, links: dict[str, Ints], rows: Ints) -> Iterator[Note]:
-    """What was linked without being asked for, and copies of a spectrum that disagree."""
-    before: list[Ints] = []
-    for why, labels in links.items():
-        earlier, specimens = link_specimens(before, rows), link_specimens([*before, labels], rows)
-        before.append(labels)
-        if why in (STEM, NEAREST) and specimens.max() < earlier.max():
-            found = [rows[each] for each in rows_by_label(specimens) if np.ptp(earlier[each])]
-            shown = "; ".join(list_names([dataset.samples[row] for row in each], 4) for each in found[:3])
-            yield Note(
-                "replicates",
-                f"Linked as replicates, since they have the same {why}: {sum(map(len, found)):,} rows of "
-                f"{len(found):,} sample{'s' * (len(found) > 1)} ({shown}{'; …' * (len(found) > 3)}). "
-                "If they are separate samples, set data.duplicates to independent.",
-            )
+    """Name the rows that were linked without being asked for, and copies of a spectrum that disagree."""
+    every_link = list(links.values())
+    for index, why in enumerate(links):
+        if why not in (STEM, NEAREST):
+            continue
+        before = link_specimens(every_link[:index], rows)
+        after = link_specimens(every_link[: index + 1], rows)
+        if after.max() < before.max():
+            joined = [rows[places] for places in rows_by_label(after) if np.ptp(before[places]) > 0]
+            yield _replicates_note(dataset, why, joined)
     if "spectrum" in links:
-        yield from _conflicts(dataset, [rows[each] for each in rows_by_label(links["spectrum"][rows])])
+        copies = [rows[places] for places in rows_by_label(links["spectrum"][rows]) if len(places) > 1]
+        yield from _conflict_notes(dataset, copies)
 
 
-def _conflicts(dataset: Dataset, copies: list[Ints]) -> Iterator[Note]:
-    copies = [rows for rows in copies if len(rows) > 1]
+def _replicates_note(dataset: Dataset, why: str, joined: list[Ints]) -> Note:
+    """Describe the sets of rows that one reason joined."""
+    examples = [list_names([dataset.samples[row] for row in rows], 4) for rows in joined[:3]]
+    if len(joined) > 3:
+        examples.append("…")
+    return Note(
+        "replicates",
+        f"Linked as replicates, since they have the same {why}: {sum(map(len, joined)):,} rows of "
+        f"{count(len(joined), 'sample')} ({'; '.join(examples)}). "
+        "If they are separate samples, set data.duplicates to independent.",
+    )
+
+
+def _conflict_notes(dataset: Dataset, copies: list[Ints]) -> Iterator[Note]:
+    """Warn, for each response, of the sets of rows with one spectrum whose references differ."""
     for response, y in dataset.references.items():
-        if found := [rows for rows in copies if np.fmin.reduce(y[rows]) < np.fmax.reduce(y[rows])]:
-            names = {row: f"{shorten(dataset.samples[row])} (row {row + 1})" for row in np.concatenate(found)}
-            text, sealed = (
-                f"Rows with the same spectrum but another reference for {shorten(response)}: "
-                + "; ".join(" and ".join(each[row] for row in rows[:4]) for rows in found[:10])
-                + f"; and {len(found) - 10:,} more sets" * (len(found) > 10)
-                + ". Check whether a spectrum was pasted twice, or a reference mistyped."
-                for each in ({row: f"{name} with {y[row]:.10g}" for row, name in names.items()}, names)
-            )
-            yield Note("duplicates", text, warning=True, when_sealed=sealed)
+        conflicts = [rows for rows in copies if np.fmin.reduce(y[rows]) < np.fmax.reduce(y[rows])]
+        if not conflicts:
+            continue
+        names = {row: f"{shorten(dataset.samples[row])} (row {row + 1})" for row in np.concatenate(conflicts)}
+        with_references = {row: f"{name} with {y[row]:.10g}" for row, name in names.items()}
+        yield Note(
+            "duplicates",
+            _describe_conflicts(response, conflicts, with_references),
+            warning=True,
+            when_sealed=_describe_conflicts(response, conflicts, names),
+        )
+
+
+def _describe_conflicts(response: str, conflicts: list[Ints], names: Mapping[int, str]) -> str:
+    sets = [" and ".join(names[row] for row in rows[:4]) for rows in conflicts[:10]]
+    if len(conflicts) > 10:
+        sets.append(f"and {len(conflicts) - 10:,} more sets")
+    return (
+        f"Rows with the same spectrum but another reference for {shorten(response)}: {'; '.join(sets)}. "
+        "Check whether a spectrum was pasted twice, or a reference mistyped."
+    )
 
 
 def _references(dataset: Dataset) -> Floats:
+    """Return the references as a matrix (rows, responses)."""
     return np.column_stack(list(dataset.references.values()))
