@@ -11,7 +11,8 @@ from calfold.read.dataset import Predictors
 from simulated import config, matrix, predicted, spectra
 
 TABLE = spectra(p=120)
-X, Y = matrix(TABLE), TABLE["y"].to_numpy()
+X = matrix(TABLE)
+Y = TABLE["y"].to_numpy()
 EVEN = 900 + 4.0 * np.arange(120)
 UNEVEN = np.sort(1e7 / np.linspace(4000, 10000, 120))
 
@@ -40,7 +41,7 @@ def test_no_derivative_crosses_a_gap():
     step = np.where(EVEN > 1100, 5.0, 0)[None]
     assert np.abs(run(step, EVEN, savgol())).max() > 0.1
     np.testing.assert_allclose(run(step, EVEN, ("drop", {"ranges": [[1100, 1100]]}), savgol()), 0, atol=1e-12)
-    np.testing.assert_allclose(run(step, EVEN + 40 * (EVEN > 1100), savgol()), 0, atol=1e-12)
+    np.testing.assert_allclose(run(step, np.where(EVEN > 1100, EVEN + 40, EVEN), savgol()), 0, atol=1e-12)
 
 
 def test_a_change_of_resolution_is_no_gap():
@@ -66,7 +67,8 @@ def test_emsc_and_detrend_equal_a_fit_to_each_row(order):
 
 
 def test_baseline_equals_a_dense_solution():
-    D, weights = np.diff(np.eye(120), 2, axis=0), np.ones(120)
+    D = np.diff(np.eye(120), 2, axis=0)
+    weights = np.ones(120)
     for _ in range(10):
         z = np.linalg.solve(np.diag(weights) + 1e4 * D.T @ D, weights * X[0])
         weights = np.where(X[0] > z, 0.02, 0.98)

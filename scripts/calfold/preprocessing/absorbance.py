@@ -17,6 +17,7 @@ class Absorbance(Section):
 
 
 def absorbance(X: Floats, axis: Axis, percent: bool) -> Floats:
+    """Return log₁₀(1/x), or log₁₀(100/x) for percentages."""
     refuse_rows(X.min(axis=1) <= 0, "a reflectance or transmittance of zero or less has no absorbance")
     return (2 if percent else 0) - np.log10(X)
 

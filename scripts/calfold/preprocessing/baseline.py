@@ -25,7 +25,10 @@ class Baseline(Section):
 
 
 def asymmetric_least_squares(X: Floats, axis: Axis, smoothness: float, asymmetry: float) -> Floats:
-    """Eilers and Boelens (2005): z minimises Σ w (x − z)² + λ Σ (Δ²z)², with a small w where x > z."""
+    """Subtract from each spectrum x its baseline z (Eilers and Boelens 2005).
+
+    z minimises Σ w (x − z)² + λ Σ (Δ²z)², with a small w where x > z.
+    """
     corrected = np.zeros_like(X)
     for stretch in axis.unbroken():
         if stretch.stop - stretch.start < 3:
@@ -47,9 +50,11 @@ def _smooth(x: Floats, weights: Floats, penalty: Floats) -> Floats:
 
     LAPACK would take one spectrum at a time, which takes twice as long on a large table.
     """
-    diagonal, z = weights + penalty[0, :, None], weights * x
-    near = np.repeat(penalty[1, :, None], x.shape[1], axis=1)
-    far, p = penalty[2], len(x)
+    p = len(x)
+    diagonal = weights + penalty[0, :, None]
+    near = np.repeat(penalty[1, :, None], x.shape[1], axis=1)  # the band beside the diagonal
+    far = penalty[2]  # the band beyond that
+    z = weights * x
     for i in range(p - 1):
         factor = near[i] / diagonal[i]
         diagonal[i + 1] -= factor * near[i]
@@ -69,9 +74,13 @@ def _smooth(x: Floats, weights: Floats, penalty: Floats) -> Floats:
 
 
 def _roughness(positions: Floats) -> Floats:
-    """The lower bands (3, p) of DᵀD, where D takes second divided differences: (1, −2, 1) on an even axis."""
+    """Return the lower bands (3, p) of DᵀD.
+
+    D takes second divided differences, which are (1, −2, 1) on an even axis.
+    """
     steps = np.diff(positions) / np.diff(positions).mean()
-    before, after = steps[:-1], steps[1:]
+    before = steps[:-1]
+    after = steps[1:]
     D = 2 / np.array([before * (before + after), -before * after, after * (before + after)])
     bands = np.zeros((3, len(positions)))
     for i in range(3):

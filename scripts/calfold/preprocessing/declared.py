@@ -16,7 +16,8 @@ class _OneStep(Section):
     @model_validator(mode="before")
     @classmethod
     def _one_step(cls, value: Any) -> Any:
-        value = {value: {}} if isinstance(value, str) else value
+        if isinstance(value, str):
+            value = {value: {}}
         if not isinstance(value, dict) or len(value) != 1:
             raise ValueError("Write a step as its name, such as snv, or as {savgol: {window: 11}}.")
         return {name: {} if parameters is None else parameters for name, parameters in value.items()}
@@ -27,14 +28,16 @@ class _OneStep(Section):
 
     @property
     def name(self) -> str:
+        """Return the name of the one step that is given."""
         return next(name for name, parameters in self if parameters is not None)
 
     def grid(self) -> dict[str, tuple[Any, ...]]:
-        """Each parameter's candidate values."""
+        """Return each parameter's candidate values."""
         parameters = getattr(self, self.name)
         if isinstance(parameters, Section):
             return dict(parameters)
-        return {"ranges": (tuple(tuple(sorted((span.start, span.to))) for span in parameters),)}
+        ranges = tuple(tuple(sorted([span.start, span.to])) for span in parameters)
+        return {"ranges": (ranges,)}  # together they are one candidate
 
 
 if TYPE_CHECKING:
@@ -53,6 +56,7 @@ else:
 
 
 def check_chains(chains: Any) -> Any:
+    """Refuse a `preprocessing` that is not a list of lists."""
     if isinstance(chains, list | tuple) and all(isinstance(chain, list | tuple) for chain in chains):
         return chains
     raise ValueError(
@@ -62,6 +66,7 @@ def check_chains(chains: Any) -> Any:
 
 
 def check_selector_is_last(chain: tuple[_OneStep, ...]) -> tuple[_OneStep, ...]:
+    """Refuse a chain that has a step after its selection of variables."""
     for step in chain[:-1]:
         if STEPS[step.name].select:
             raise ValueError(f"{step.name} selects variables for the model. Put it last in its chain.")
@@ -69,22 +74,33 @@ def check_selector_is_last(chain: tuple[_OneStep, ...]) -> tuple[_OneStep, ...]:
 
 
 def count_chains(chains: Sequence[Sequence[_OneStep]]) -> int:
-    return sum(
-        math.prod(len(values) for step in chain for values in step.grid().values()) for chain in chains
-    )
+    """Count the combinations of the listed parameters, repeats included, without building them."""
+    return sum(math.prod(map(_count_variants, chain)) for chain in chains)
+
+
+def _count_variants(step: _OneStep) -> int:
+    return math.prod(map(len, step.grid().values()))
 
 
 def expand_chains(chains: Sequence[Sequence[_OneStep]]) -> tuple[Chain, ...]:
-    """Every combination of the listed parameters, in the config's order and without repeats."""
+    """Build every combination of the listed parameters, in the config's order and without repeats."""
+    expanded: list[Chain] = []
+    for chain in chains:
+        expanded += itertools.product(*map(_variants, chain))
+    return tuple(dict.fromkeys(expanded))
 
-    def variants(step: _OneStep) -> list[Step]:
-        grid = step.grid()
-        return [
-            Step(step.name, tuple(zip(grid, row, strict=True))) for row in itertools.product(*grid.values())
-        ]
 
-    return tuple(dict.fromkeys(each for chain in chains for each in itertools.product(*map(variants, chain))))
+def _variants(step: _OneStep) -> list[Step]:
+    """Build a step for each combination of its parameters' values."""
+    grid = step.grid()
+    combinations = itertools.product(*grid.values())
+    return [Step(step.name, tuple(zip(grid, values, strict=True))) for values in combinations]
+
+
+def _raw_data_if_empty(chains: tuple[tuple[_OneStep, ...], ...]) -> tuple[tuple[_OneStep, ...], ...]:
+    """Take an empty list of chains as the one chain without steps."""
+    return chains or ((),)
 
 
 _Declared = Annotated[tuple[StepConfig, ...], AfterValidator(check_selector_is_last), Field(max_length=20)]
-Chains = Annotated[tuple[_Declared, ...], BeforeValidator(check_chains), AfterValidator(lambda c: c or ((),))]
+Chains = Annotated[tuple[_Declared, ...], BeforeValidator(check_chains), AfterValidator(_raw_data_if_empty)]

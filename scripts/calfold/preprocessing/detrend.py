@@ -16,7 +16,7 @@ class Polynomial(Section):
 
 
 def detrend(X: Floats, axis: Axis, order: int) -> Floats:
-    """The residual from a polynomial in wavelength (Barnes et al. 1989, without their SNV)."""
+    """Return the residual from a polynomial in wavelength (Barnes et al. 1989, without their SNV)."""
     if X.shape[1] <= order + 1:
         raise InputError(
             f"preprocessing: detrend of order {order} leaves nothing of {X.shape[1]} points. Lower it."

@@ -36,7 +36,10 @@ class Ipls(Section):
 def ipls(
     X: Floats, Y: Floats, specimens: Ints, scale: bool, intervals: int, keep: int, components: int
 ) -> Bools:
-    """Nørgaard et al. (2000): rank equal intervals by their own lowest RMSECV, in venetian folds."""
+    """Mark the columns (m, p) of the best intervals, for each response (Nørgaard et al. 2000).
+
+    Equal intervals are ranked by their own lowest RMSECV, in venetian folds.
+    """
     if intervals > X.shape[1]:
         raise InputError(
             f"preprocessing: ipls cannot cut {X.shape[1]} variables into {intervals} intervals. Use fewer."
@@ -44,11 +47,12 @@ def ipls(
     folds = rows_by_label(number_by_first_row(specimens.tolist()) % _INTERVAL_FOLDS)
     if len(folds) < 2:
         raise InputError("preprocessing: ipls needs two samples in each training set. Use more folds.")
-    interval = np.sort(np.arange(X.shape[1]) % intervals)
+    interval = np.sort(np.arange(X.shape[1]) % intervals)  # of each column
     press = np.empty((Y.shape[1], intervals))
     for index, columns in enumerate(rows_by_label(interval)):
         predictions = pls.cross_validate(X[:, columns], Y, folds, min(components, len(columns)), scale)
-        press[:, index] = np.fmin.reduce(np.square(Y[:, :, None] - predictions).sum(axis=0), axis=1)
+        press_by_components = np.square(Y[:, :, None] - predictions).sum(axis=0)  # (m, components)
+        press[:, index] = np.fmin.reduce(press_by_components, axis=1)
     ranks = press.argsort(axis=1, kind="stable").argsort(axis=1)
     return (ranks < keep)[:, interval]
 

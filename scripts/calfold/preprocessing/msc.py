@@ -13,17 +13,18 @@ from calfold.preprocessing.step import State, StepRecord
 
 
 def mean_spectrum(X: Floats, order: int = 0) -> State:
+    """Learn the spectrum that the others are fitted to: the mean of the training rows."""
     return {"reference": X.mean(axis=0)}
 
 
 def emsc(X: Floats, axis: Axis, reference: Floats, order: int = 0) -> Floats:
-    """(x − polynomial) / b, from the fit x ≈ polynomial + b · reference.
+    """Return (x − polynomial) / b, from the fit x ≈ polynomial + b · reference.
 
     Order 0 is MSC (Geladi et al. 1985); higher orders are EMSC (Martens and Stark 1991).
     """
     basis = axis.polynomials(order)  # (p, order + 1)
-    shared = reference @ basis
-    distinct = reference - basis @ shared
+    shared = reference @ basis  # the reference's own polynomial
+    distinct = reference - basis @ shared  # and what is left of it
     if np.linalg.norm(distinct) <= 1e-12 * np.linalg.norm(reference):
         raise InputError(
             "preprocessing: the mean spectrum has no shape for msc or emsc to fit. Remove the step."
@@ -39,11 +40,15 @@ def emsc(X: Floats, axis: Axis, reference: Floats, order: int = 0) -> Floats:
 
 
 def as_factors(X: Floats, axis: Axis, order: int = 0) -> tuple[Floats, Factors]:
-    """Without their polynomials, the rows are R / b in every fold. Any b would serve as the common one."""
+    """Return the rows corrected once, and a function that gives the factor for each row in any folds.
+
+    Without their polynomials, the rows are R / b in every fold. Any b would serve as the common one.
+    """
     basis = axis.polynomials(order)
     R = X - X @ basis @ basis.T
 
     def slopes(trains: Bools) -> Floats:
+        """Return each row's b (folds, n), against the mean of each fold's training rows."""
         references = trains @ R / trains.sum(axis=1, keepdims=True)
         return references @ R.T / np.vecdot(references, references)[:, None]
 

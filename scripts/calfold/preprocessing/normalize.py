@@ -19,6 +19,7 @@ class Normalize(Section):
 
 
 def normalize(X: Floats, axis: Axis, norm: str) -> Floats:
+    """Divide each spectrum by its length, its largest absolute value, or its area without the gaps."""
     if norm == "area":
         areas = [np.trapezoid(np.abs(X[:, part]), axis.positions[part]) for part in axis.unbroken()]
         size = np.sum(areas, axis=0)

@@ -16,19 +16,24 @@ from calfold.preprocessing.step import State, StepRecord
 
 
 def _as_ranges(value: Any) -> Any:
+    """Turn each way to write ranges in the config into a list of `{from, to}`."""
     ranges = listed(value)
     if len(ranges) == 2 and all(isinstance(end, int | float) for end in ranges):
         ranges = [ranges]
-    return [
-        {"from": span[0], "to": span[1]} if isinstance(span, list | tuple) and len(span) == 2 else span
-        for span in ranges
-    ]
+    return [_with_named_ends(span) for span in ranges]
+
+
+def _with_named_ends(span: Any) -> Any:
+    if isinstance(span, list | tuple) and len(span) == 2:
+        return {"from": span[0], "to": span[1]}
+    return span
 
 
 Ranges = Annotated[tuple[WavelengthRange, ...], BeforeValidator(_as_ranges), Field(min_length=1)]
 
 
 def columns_in(axis: Axis, ranges: Sequence[Sequence[float]], keep: bool) -> State:
+    """Find the columns that are left when these ranges are kept or, unless `keep`, dropped."""
     positions = axis.positions
     inside = np.zeros(len(positions), dtype=bool)
     for low, high in ranges:
@@ -41,11 +46,13 @@ def columns_in(axis: Axis, ranges: Sequence[Sequence[float]], keep: bool) -> Sta
         inside |= within
     if inside.all() and not keep:
         raise InputError("preprocessing: drop leaves no wavelengths. Narrow its ranges.")
-    return {"columns": np.flatnonzero(inside == keep)}
+    return {"columns": np.flatnonzero(inside if keep else ~inside)}
 
 
 def _words(verb: str, unit: str, ranges: Sequence[Sequence[float]]) -> str:
-    return f"{verb} {series(f'{low:g}–{high:g}' for low, high in ranges)} {unit}".rstrip()
+    """Describe the step for the methods text."""
+    spans = series(f"{low:g}–{high:g}" for low, high in ranges)
+    return f"{verb} {spans} {unit}".rstrip()
 
 
 KEEP = StepRecord(

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from calfold.base.arrays import Floats
+from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.papers import Paper
 from calfold.config.section import Candidates, Count, Order, Section
@@ -40,7 +40,10 @@ class Savgol(Section):
 
 
 def savgol(X: Floats, axis: Axis, window: int, order: int, derivative: int) -> Floats:
-    """Derivatives are per unit of wavelength. Each stretch between gaps is filtered alone."""
+    """Smooth or differentiate each spectrum, by a polynomial fitted in a moving window.
+
+    Derivatives are per unit of wavelength. Each stretch between gaps is filtered alone.
+    """
     filtered = np.empty_like(X)
     for stretch in axis.unbroken():
         positions = axis.positions[stretch]
@@ -49,7 +52,8 @@ def savgol(X: Floats, axis: Axis, window: int, order: int, derivative: int) -> F
                 f"preprocessing: the savgol window of {window} is wider than the {len(positions)} points "
                 f"from {positions[0]:g} to {positions[-1]:g}. Use a smaller window, or drop that range first."
             )
-        source, target = X[:, stretch], filtered[:, stretch]
+        source = X[:, stretch]
+        target = filtered[:, stretch]
         for reads, writes, weights in _bands(positions.tobytes(), window, order, derivative):
             np.matmul(source[:, reads], weights, out=target[:, writes])
     return filtered
@@ -57,28 +61,46 @@ def savgol(X: Floats, axis: Axis, window: int, order: int, derivative: int) -> F
 
 @lru_cache(maxsize=128)  # after msc, the same filter runs in every fold
 def _bands(stretch: bytes, window: int, order: int, derivative: int) -> list[tuple[slice, slice, Floats]]:
-    """The banded filter matrix as dense blocks. Near an end the window stops, and its polynomial goes on."""
+    """Cut the banded filter matrix into dense blocks, each with the columns that it reads and writes.
+
+    `stretch` holds the positions as bytes, since an array cannot be the key of a cache.
+    """
     positions = even_out(np.frombuffer(stretch))
-    p = len(positions)
-    neighbours = np.clip(np.arange(p) - window // 2, 0, p - window)[:, None] + np.arange(window)
-    offsets = positions[neighbours] - positions[:, None]  # (p, window)
-    reach = np.abs(offsets).max(axis=1, keepdims=True) if window > 1 else np.ones((p, 1))
-    fits = np.linalg.pinv(np.polynomial.polynomial.polyvander(offsets / reach, order))
-    weights = fits[:, derivative] * math.factorial(derivative) / reach**derivative
+    neighbours, weights = _window_weights(positions, window, order, derivative)
     bands = []
-    for start in range(0, p, _BAND):
-        writes = slice(start, min(start + _BAND, p))
-        first, last = neighbours[writes][0, 0], neighbours[writes][-1, -1]
+    for start in range(0, len(positions), _BAND):
+        writes = slice(start, min(start + _BAND, len(positions)))
+        first = neighbours[writes][0, 0]
+        last = neighbours[writes][-1, -1]
         block = np.zeros((writes.stop - start, last - first + 1))
         np.put_along_axis(block, neighbours[writes] - first, weights[writes], axis=1)
         bands.append((slice(first, last + 1), writes, block.T))
     return bands
 
 
+def _window_weights(positions: Floats, window: int, order: int, derivative: int) -> tuple[Ints, Floats]:
+    """Return the columns in each point's window, and their weights. Both are (p, window).
+
+    Near an end the window stops, and its polynomial goes on.
+    """
+    p = len(positions)
+    starts = np.clip(np.arange(p) - window // 2, 0, p - window)
+    neighbours = starts[:, None] + np.arange(window)
+    offsets = positions[neighbours] - positions[:, None]
+    reach = np.abs(offsets).max(axis=1, keepdims=True) if window > 1 else np.ones((p, 1))
+    fits = np.linalg.pinv(np.polynomial.polynomial.polyvander(offsets / reach, order))
+    return neighbours, fits[:, derivative] * math.factorial(derivative) / reach**derivative
+
+
 def _words(unit: str, window: int, order: int, derivative: int) -> str:
-    names = ("Savitzky–Golay smoothing", *(f"a Savitzky–Golay {n} derivative" for n in ("first", "second")))
-    result = names[derivative] if derivative < 3 else f"Savitzky–Golay derivative {derivative}"
-    return f"{result} over {window} points with a polynomial of order {order}"
+    """Describe the step for the methods text."""
+    names = {
+        0: "Savitzky–Golay smoothing",
+        1: "a Savitzky–Golay first derivative",
+        2: "a Savitzky–Golay second derivative",
+    }
+    name = names.get(derivative, f"Savitzky–Golay derivative {derivative}")
+    return f"{name} over {window} points with a polynomial of order {order}"
 
 
 SAVGOL = StepRecord(

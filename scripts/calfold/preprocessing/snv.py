@@ -10,10 +10,11 @@ from calfold.preprocessing.step import StepRecord
 
 
 def snv(X: Floats, axis: Axis) -> Floats:
-    """Barnes et al. (1989), with the standard deviation on p − 1."""
+    """Centre each spectrum, and divide it by its standard deviation on p − 1 (Barnes et al. 1989)."""
     refuse_rows(np.ptp(X, axis=1) == 0, "the spectrum is flat, so snv cannot scale it")
     centred = X - X.mean(axis=1, keepdims=True)
-    centred /= np.sqrt(np.einsum("ij,ij->i", centred, centred) / (X.shape[1] - 1))[:, None]
+    variances = np.einsum("ij,ij->i", centred, centred) / (X.shape[1] - 1)
+    centred /= np.sqrt(variances)[:, None]
     return centred
 
 

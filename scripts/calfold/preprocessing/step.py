@@ -18,7 +18,7 @@ class NoParameters(Section):
 
 @dataclass(frozen=True)
 class StepRecord:
-    """Each function also takes the step's parameters, by name."""
+    """All that calfold knows of one kind of step. Each function also takes the step's parameters, by name."""
 
     name: str
     summary: str  # for the config reference
@@ -39,6 +39,8 @@ class StepRecord:
 
 @dataclass(frozen=True)
 class Step:
+    """A step's name, with one value for each of its parameters."""
+
     name: str
     parameters: tuple[tuple[str, Any], ...] = ()
 
@@ -55,8 +57,10 @@ Chain = tuple[Step, ...]
 
 
 def describe_parameter(name: str, value: Any) -> str:
+    """Write a parameter as name=value."""
     return f"{name}={value:.12g}" if isinstance(value, float) else f"{name}={value}"
 
 
 def describe_chain(chain: Chain) -> str:
+    """Write a chain as the tables show it, such as `snv > detrend(order=2)`."""
     return " > ".join(map(str, chain)) or "none"

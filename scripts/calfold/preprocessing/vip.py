@@ -20,14 +20,19 @@ class Vip(Section):
 
 
 def importance_in_projection(path: Path, X: Floats, y: Floats) -> Floats:
-    """VIPⱼ = √(p Σₐ SSₐ wⱼₐ² / Σₐ SSₐ), where component a explains SSₐ of y (Chong and Jun 2005)."""
+    """Return each variable's importance in projection (Chong and Jun 2005).
+
+    VIPⱼ = √(p Σₐ SSₐ wⱼₐ² / Σₐ SSₐ), where component a explains SSₐ of y.
+    """
     assert path.weights is not None
     rss = np.square(y[:, None] - path.predict(X)).sum(axis=0)
-    explained = np.maximum(-np.diff(rss, prepend=np.square(y - y.mean()).sum()), 0)
+    tss = np.square(y - y.mean()).sum()
+    explained = np.maximum(-np.diff(rss, prepend=tss), 0)
     return np.sqrt(X.shape[1] * np.square(path.weights) @ explained / (explained.sum() or 1.0))
 
 
 def vip(X: Floats, Y: Floats, specimens: Ints, scale: bool, threshold: float, components: int) -> Bools:
+    """Mark the columns (m, p) whose VIP reaches the threshold, for each response."""
     scores = np.array([importance_in_projection(pls.fit(X, y, components, scale), X, y) for y in Y.T])
     return scores >= np.minimum(threshold, scores.max(axis=1, keepdims=True))  # never an empty selection
 
