@@ -98,7 +98,8 @@ def test_tests_agree_with_scipy_and_statsmodels(results):
 
 
 def test_the_mean_is_predicted_from_training_rows(results):
-    y, held = spectra()["y"][:25].to_numpy(), np.arange(25) % 5
+    y = spectra()["y"][:25].to_numpy()
+    held = np.arange(25) % 5
     expected = np.sqrt(np.mean([(y[i] - y[held != held[i]].mean()) ** 2 for i in range(25)]))
     found = rows(results, "comparisons", source="cv", model="pls", against="predicting the mean")
     assert found["RMSE_against"].item() == pytest.approx(expected)
@@ -119,7 +120,9 @@ def test_intervals_cover(specimens, rows_each):
 
 
 def test_an_outlying_error_widens_the_rmsep_interval():
-    even, outlying = np.ones(40), np.append(np.full(39, 0.5), 5.5)  # both have an RMSE of 1
-    plain, wide = (rmse_estimate(e, np.arange(40)) for e in (even, outlying))
+    even = np.ones(40)
+    outlying = np.append(np.full(39, 0.5), 5.5)  # both have an RMSE of 1
+    plain = rmse_estimate(even, np.arange(40))
+    wide = rmse_estimate(outlying, np.arange(40))
     assert plain.upper == pytest.approx(np.sqrt(40 / stats.chi2.ppf(0.025, 40)))
     assert wide.upper > 2 * plain.upper

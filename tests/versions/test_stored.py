@@ -22,6 +22,10 @@ TAIL = {"method": "tail", "size": 10}
 TABLE = spectra()
 
 
+def all_bytes(version):
+    return b"".join(map(Path.read_bytes, visible_files(version)))
+
+
 @pytest.fixture(scope="module")
 def versions(run_study, tmp_path_factory):
     """Sealed; unsealed; then with a sample dropped, a reference corrected and other models."""
@@ -40,7 +44,8 @@ def versions(run_study, tmp_path_factory):
 
 
 def test_a_sealed_version_holds_no_held_out_reference(versions):
-    sealed, unsealed = (b"".join(map(Path.read_bytes, visible_files(version))) for version in versions[:2])
+    sealed = all_bytes(versions[0])
+    unsealed = all_bytes(versions[1])
     for value in TABLE["y"][30:]:
         assert repr(value)[:10].encode() in unsealed
         assert repr(value)[:10].encode() not in sealed and np.float64(value).tobytes() not in sealed
@@ -111,7 +116,8 @@ def test_a_version_of_every_format_still_opens(archive, versions, tmp_path, caps
     verify(tmp_path)
     diff(tmp_path, versions[1])
     assert "Verified" in capsys.readouterr().out
-    if copies := list(tmp_path.glob("data/*/*.csv")):
+    copies = list(tmp_path.glob("data/*/*.csv"))
+    if copies:
         data = pd.read_csv(copies[0])
     else:
         data = pd.DataFrame(np.load(tmp_path / "data/predictors.npy"), columns=900 + 4 * np.arange(20))
@@ -129,7 +135,7 @@ def test_a_version_holds_only_what_the_study_used(run_study, tmp_path, sealed):
     table = TABLE.assign(patient="Erika Mustermann", glucose=987654.25, ward=np.arange(40) // 2)
     study = config(data={"group": "ward", "predictors": {"to": 1000}}, split=TAIL | {"sealed": sealed})
     version = run_study(study, {"data.csv": table}, "publish", tmp_path)
-    content = b"".join(map(Path.read_bytes, visible_files(version)))
+    content = all_bytes(version)
     unused = table["1016"][0]
     for private in (b"Mustermann", b"987654", bytes(tmp_path), unused.tobytes(), str(unused).encode()):
         assert private not in content

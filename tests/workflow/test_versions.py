@@ -71,7 +71,9 @@ def test_the_example_runs_and_repeats_at_any_core_count(command, clone, tmp_path
 def test_each_change_makes_a_new_version_and_redoes_only_what_it_touches(
     command, write_study, clone, tmp_path
 ):
-    study, table, home = config(split=TAIL), spectra(), tmp_path / "results/study"
+    study = config(split=TAIL)
+    table = spectra()
+    home = tmp_path / "results/study"
     path = write_study(study, {"data.csv": table}, tmp_path)
     kept = {}
 

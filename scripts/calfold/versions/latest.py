@@ -70,7 +70,7 @@ def copy_files(source: Path, target: Path, files: list[Path]) -> None:
 
 
 def _keep_what_only_it_holds(copy: Path) -> None:
-    """Before a copied `latest` is replaced, save its edited and added files, or all if its version is gone."""
+    """Save the edited and added files of a copied `latest`, or all of it if its version is gone."""
     name = _manifest(copy).get("version")
     version = copy.with_name(name) if isinstance(name, str) and name.isalnum() else None
     if version is None or not version.exists():
