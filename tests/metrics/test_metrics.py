@@ -53,7 +53,8 @@ def test_conventions_flip_every_sign_and_change_sepc(results, run_study):
         pd.testing.assert_series_equal(
             other.tables.by_name()[table][column], -results.tables.by_name()[table][column]
         )
-    bias, flipped = (rows(r, "metrics", metric="bias", source="prediction") for r in (results, other))
+    bias = rows(results, "metrics", metric="bias", source="prediction")
+    flipped = rows(other, "metrics", metric="bias", source="prediction")
     np.testing.assert_allclose(flipped[["value", "lower", "upper"]], -bias[["value", "upper", "lower"]])
     errors = rows(other, "predictions", source="prediction", model="pls")["error"]
     assert metric(other, "prediction", "SEPc", model="pls") == pytest.approx(errors.std(ddof=1))
@@ -75,7 +76,8 @@ def test_every_number_has_its_context(results):
 
 
 def test_tests_agree_with_scipy_and_statsmodels(results):
-    own, poor = (rows(results, "predictions", source="prediction", model=name) for name in MODELS)
+    own = rows(results, "predictions", source="prediction", model="pls")
+    poor = rows(results, "predictions", source="prediction", model="poor")
     found = rows(results, "metrics", source="prediction", model="pls").set_index("metric")
     bias = stats.ttest_1samp(own["error"], 0)
     assert found.loc["bias", ["lower", "upper", "p_value"]].tolist() == pytest.approx(
@@ -108,7 +110,8 @@ def test_the_mean_is_predicted_from_training_rows(results):
 def test_copies_within_a_specimen_narrow_no_interval():
     y, e = np.random.default_rng(0).normal(size=(2, 12))
     for estimate in (lambda y, e, u: rmse_estimate(e, u), lambda y, e, u: mean_estimate(e, u), r2_interval):
-        once, thrice = (estimate(y.repeat(k), e.repeat(k), np.arange(12).repeat(k)) for k in (1, 3))
+        once = estimate(y, e, np.arange(12))
+        thrice = estimate(y.repeat(3), e.repeat(3), np.arange(12).repeat(3))
         assert (thrice.lower, thrice.upper) == pytest.approx((once.lower, once.upper))
 
 

@@ -52,7 +52,8 @@ def test_a_change_of_resolution_is_no_gap():
 def test_a_falling_axis_gives_the_same_predictions(run_study):
     chain = [{"drop": [1000, 950]}, {"savgol": {"window": 7, "derivative": 1}}, "emsc", "ipls"]
     study = config({"m": {"method": "pls", "components": 3, "preprocessing": [chain]}})
-    rising, falling = (run_study(study, {"data.csv": table}) for table in (TABLE, TABLE.iloc[:, ::-1]))
+    rising = run_study(study, {"data.csv": TABLE})
+    falling = run_study(study, {"data.csv": TABLE.iloc[:, ::-1]})
     assert np.array_equal(predicted(rising, "cv"), predicted(falling, "cv"))
 
 
