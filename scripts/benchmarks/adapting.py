@@ -34,10 +34,12 @@ def fit(table: pd.DataFrame, response: str, method: str = "pls") -> StoredModel:
 
 
 def score(model: StoredModel, table: pd.DataFrame) -> Row:
-    found, y = model.predict(spectra(table)), table[model.about["response"]]
+    assert model.info.error is not None
+    found = model.predict(spectra(table))
+    y = table[model.info.response]
     return {
         "RMSEP": np.sqrt(np.mean((y - found["prediction"]) ** 2)),
-        "stated": model.about["error"]["value"],
+        "stated": model.info.error.value,
         "covered, %": 100 * y.between(found["lower"], found["upper"]).mean(),
         "outside, %": 100 * found["outside"].mean(),
     }
@@ -67,11 +69,12 @@ def transfers(methods: tuple[str, ...]) -> Iterator[Row]:
     for name, response, method, (old, first), (new, test) in cases:
         model, chosen = fit(old, response, method), calfold.explore(spectra(old), SAMPLES).chosen["sample"]
         adapted = calfold.adapt(model, spectra(new.loc[chosen]), spectra(old.loc[chosen]))
+        assert adapted.info.adaptation is not None
         found, again = score(adapted, test), score(fit(new, response, method), test)["RMSEP"]
         row = {
             "instruments": name,
             "model": method,
-            "chosen": adapted.about["adaptation"]["method"],
+            "chosen": adapted.info.adaptation.method,
         }
         yield (
             row

@@ -30,7 +30,8 @@ def real_errors(name: str, response: str) -> Iterator[tuple[Floats, float]]:
         table = pd.concat(blocks(name)).sample(frac=1, random_state=seed)
         model, new = fit(table[::2], response), table[1::2]
         errors = (new[response] - model.predict(spectra(new))["prediction"]).to_numpy()
-        yield errors / model.about["error"]["value"], model.about["error"]["n"]
+        assert model.info.error is not None
+        yield errors / model.info.error.value, model.info.error.n
 
 
 def run_lengths() -> Iterator[Row]:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from calfold.api.estimators import Calibrator, Preprocessor
     from calfold.api.explore import explore
     from calfold.api.monitor import monitor
-    from calfold.api.service import predict
+    from calfold.api.predict import predict
     from calfold.base.errors import InputError
     from calfold.engine.api import cross_validate_pls
     from calfold.service.model import load_model
@@ -35,17 +35,17 @@ _HOMES = {
     "InputError": "calfold.base.errors",
     "Preprocessor": "calfold.api.estimators",
     "adapt": "calfold.api.adapt",
-    "predict": "calfold.api.service",
-    "monitor": "calfold.api.monitor",
-    "explore": "calfold.api.explore",
     "calibrate": "calfold.api.calibrate",
     "cross_validate_pls": "calfold.engine.api",
+    "explore": "calfold.api.explore",
     "load_model": "calfold.service.model",
+    "monitor": "calfold.api.monitor",
+    "predict": "calfold.api.predict",
 }
 
 
 def __getattr__(name: str) -> Any:
-    # On first use, so that importing calfold stays quick.
+    """Import a public name on its first use, so that importing calfold stays quick."""
     if name == "metrics":
         return importlib.import_module("calfold.metrics")
     if name in _HOMES:

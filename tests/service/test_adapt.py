@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 
 import calfold
-from calfold.calibration.transfer import Transfer, _pooled
-from calfold.service.adapt.standardisation import _local, standardise_piecewise
+from calfold.calibration.transfer import Transfer
+from calfold.service.adapt.standardisation import _fit_local, _fit_pooled, standardise_piecewise
 
 
 def second_instrument(table, axis=None):
-    """Shifted by 3 nm, with a gain and a baseline that vary along the axis."""
+    """Return the spectra shifted by 3 nm, with a gain and a baseline that vary along the axis."""
     old = table.columns[1:].astype(float)
     axis = old if axis is None else axis
     X = np.array([np.interp(axis + 3, old, x) for x in table.iloc[:, 1:].to_numpy()])
@@ -20,6 +20,7 @@ def second_instrument(table, axis=None):
 
 
 def tried(model, X, y):
+    """Return RMSEP, the share that the intervals cover, and the share that is outside."""
     found = model.predict(X)
     rmsep = np.sqrt(np.mean((y - found["prediction"]) ** 2))
     return rmsep, y.between(found["lower"], found["upper"]).mean(), found["outside"].mean()
@@ -27,10 +28,12 @@ def tried(model, X, y):
 
 @pytest.mark.parametrize("axis", [None, pd.Index(np.arange(1133.0, 903, -3))])
 def test_standards_carry_a_model_to_another_instrument(model, table, tmp_path, axis):
-    second, y = second_instrument(table, axis), table["y"][100:]
+    second = second_instrument(table, axis)
+    y = table["y"][100:]
     adapted = calfold.adapt(model, second[:12][::-1], table[:30])
     adapted.save(tmp_path / "m.json")
-    rmsep, covered, outside = tried(loaded := calfold.load_model(tmp_path / "m.json"), second[100:], y)
+    loaded = calfold.load_model(tmp_path / "m.json")
+    rmsep, covered, outside = tried(loaded, second[100:], y)
     assert loaded.about["adaptation"]["method"] == "piecewise direct standardisation"
     at_first = tried(model, table[100:], y)
     assert rmsep < 1.2 * at_first[0] and covered >= at_first[1] - 0.02 and outside < 0.05
@@ -39,10 +42,12 @@ def test_standards_carry_a_model_to_another_instrument(model, table, tmp_path, a
 
 
 def test_an_adapted_model_can_be_adapted_again(model, table):
-    second, y = second_instrument(table, pd.Index(np.arange(900.0, 1137, 3))), 0.7 * table["y"] + 2
+    second = second_instrument(table, pd.Index(np.arange(900.0, 1137, 3)))
+    y = 0.7 * table["y"] + 2
     twice = calfold.adapt(calfold.adapt(model, second[:12], table[:12]), second[20:40], reference=y[20:40])
     thrice = calfold.adapt(twice, second[40:60], reference=y[40:60] - 3)
-    assert tried(twice, second[100:], y[100:])[0] < 0.13 > tried(thrice, second[100:], y[100:] - 3)[0]
+    assert tried(twice, second[100:], y[100:])[0] < 0.13
+    assert tried(thrice, second[100:], y[100:] - 3)[0] < 0.13
 
 
 def test_wavenumbers_are_converted(table):
@@ -71,13 +76,14 @@ def test_a_season_gets_an_honest_error_and_interval(model, table, intercept, slo
 
 def test_left_out_errors_are_those_of_refitting():
     rng = np.random.default_rng(0)
-    W, d = rng.normal(size=(30, 8, 3)), rng.normal(size=(30, 8, 1))
+    W = rng.normal(size=(30, 8, 3))
+    d = rng.normal(size=(30, 8, 1))
     centred = [each - each.mean(axis=1, keepdims=True) for each in (W, d)]
     design = np.column_stack([np.ones(8), W[5]])
     refitted = d[5, 0] - design[0] @ np.linalg.lstsq(design[1:], d[5, 1:])[0]
-    assert _local(*centred)[1][5, 0, 0] == pytest.approx(refitted[0], rel=1e-4)
-    b, errors = _pooled(*centred, np.arange(30.0) ** 2)
-    assert np.square(errors).sum() > np.square(centred[1] - centred[0] @ b).sum()
+    assert _fit_local(*centred).errors[5, 0, 0] == pytest.approx(refitted[0], rel=1e-4)
+    pooled = _fit_pooled(*centred, np.arange(30.0) ** 2)
+    assert np.square(pooled.errors).sum() > np.square(centred[1] - centred[0] @ pooled.coefficients).sum()
 
 
 def test_equal_instruments_need_nothing(model, table):
@@ -102,7 +108,8 @@ def test_the_command_names_its_sources_and_changes_none(model, table, command, t
 
 
 def test_references_given_apart_are_read_as_a_column_is(model, table):
-    X, y = table.iloc[100:120, 1:], table["y"][100:120]
+    X = table.iloc[100:120, 1:]
+    y = table["y"][100:120]
     coded = [-999, *y[1:]]
     for reference, message in [(coded, "-999 in row 1"), (y[::-1], "different indexes"), (y[1:], "19 rows")]:
         with pytest.raises(calfold.InputError, match=message):

@@ -8,7 +8,8 @@ import calfold
 
 def test_components_are_those_of_scikit_learn(table):
     X = table.iloc[:200, 1:]
-    found, pca = calfold.explore(X), PCA(3).fit(X)
+    found = calfold.explore(X)
+    pca = PCA(3).fit(X)
     assert found.odd.empty
     np.testing.assert_allclose(found.shares[:3], pca.explained_variance_ratio_)
     np.testing.assert_allclose(found.loadings.iloc[:, :3].abs(), np.abs(pca.components_.T), atol=1e-8)
@@ -19,11 +20,14 @@ def test_odd_scans_are_named_and_never_chosen(table, command, tmp_path):
     X = table[:80].copy()
     X.iloc[1, 1:] *= 100
     X.iloc[2, 30] += 0.3
-    X.iloc[3, 1:], X.iloc[4, 9], X.iloc[5, 1:] = 0.5, np.nan, X.iloc[5, :0:-1].to_numpy()
+    X.iloc[3, 1:] = 0.5
+    X.iloc[4, 9] = np.nan
+    X.iloc[5, 1:] = X.iloc[5, :0:-1].to_numpy()
     X.to_csv(tmp_path / "x.csv")
     done = command("calfold", "explore", "x.csv", "--choose", "75", "--output", "out", folder=tmp_path)
     assert done.returncode == 0 and not done.stderr, done.stderr
-    scans, chosen = (pd.read_csv(tmp_path / "out" / name) for name in ("scans.csv", "chosen.csv"))
+    scans = pd.read_csv(tmp_path / "out" / "scans.csv")
+    chosen = pd.read_csv(tmp_path / "out" / "chosen.csv")
     assert scans["sample"][scans["odd"]].tolist() == list(X.index[1:6]) and "y" in chosen
     assert sorted(chosen["sample"]) == list(X.index.delete(range(1, 6)))
 

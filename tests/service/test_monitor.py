@@ -31,7 +31,8 @@ def test_rules(z, rule, at):
 
 def test_false_alarms_are_as_rare_as_the_normal_distribution_says():
     z = np.random.default_rng(0).normal(size=400_000)
-    broken, tail = broken_rules(z, 100), stats.norm.sf
+    broken = broken_rules(z, 100)
+    tail = stats.norm.sf
     expected = {"action": 2 * tail(3), "warning": 2 * tail(2) * (1 - (1 - tail(2)) ** 2), "run": 2 / 2**9}
     assert {rule: broken[rule].mean() for rule in expected} == pytest.approx(expected, rel=0.12)
     assert standing_alarms(z, np.logical_or.reduce(list(broken.values()))).mean() < 0.04
@@ -47,7 +48,8 @@ def test_a_drift_without_bias_is_caught_in_any_row_order(model, table):
     found = calfold.monitor(
         model, checks(table, np.linspace(-0.6, 0.6, 40)).sample(frac=1, random_state=0), "day"
     )
-    tests, rows = found.tests.set_index("test"), found.table
+    tests = found.tests.set_index("test")
+    rows = found.table
     assert not found.in_control and rows["sample"].is_monotonic_increasing
     assert tests["p_value"]["bias"] == pytest.approx(stats.ttest_1samp(rows["error"], 0).pvalue)
     line = stats.linregress(np.linspace(0, 1, 40), rows["error"])
@@ -57,7 +59,8 @@ def test_a_drift_without_bias_is_caught_in_any_row_order(model, table):
 
 
 def test_replicates_make_one_check(model, table):
-    once, twice = (calfold.monitor(model, pd.concat([checks(table)] * k), "day") for k in (1, 2))
+    once = calfold.monitor(model, checks(table), "day")
+    twice = calfold.monitor(model, pd.concat([checks(table), checks(table)]), "day")
     pd.testing.assert_frame_equal(once.table, twice.table)
 
 

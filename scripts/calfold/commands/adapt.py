@@ -6,21 +6,27 @@ from typing import Annotated
 import typer
 
 from calfold.base.errors import InputError
-from calfold.commands.options import Missing, ModelOrVersion, Reference, Response, with_format
+from calfold.commands.options import (
+    MissingOption,
+    ModelArgument,
+    ReferenceOption,
+    ResponseOption,
+    with_format,
+)
 from calfold.read.options import ReadOptions
 
 
 @with_format
 def adapt(
-    model: ModelOrVersion,
+    model: ModelArgument,
     new: Annotated[Path, typer.Argument(help="Samples from the new setting: with references, or standards.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The new model file.")],
     standards: Annotated[
         Path | None, typer.Option(help="The same samples on the model's own instrument, matched by ID.")
     ] = None,
-    reference: Reference = None,
-    response: Response = None,
-    missing: Missing = None,
+    reference: ReferenceOption = None,
+    response: ResponseOption = None,
+    missing: MissingOption = None,
     *,
     options: ReadOptions,
 ) -> None:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import csv
 import math
 import re
-import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,8 +11,6 @@ import typer
 
 from calfold.base.errors import InputError
 from calfold.base.names import name_key, shorten
-from calfold.base.wording import count
-from calfold.commands.study_text import flow, goal_lines
 
 if TYPE_CHECKING:
     from calfold.designs.plan.request import PlannedFactor
@@ -54,65 +50,55 @@ def design(
 ) -> None:
     """Plan an experiment: write a run sheet in random order, and the study that analyses it."""
     from calfold.designs.plan.request import Request
-    from calfold.designs.plan.sheet import BLOCK, FILE, RUN, plan_runs
-    from calfold.designs.plan.study import estimable, study_for
+    from calfold.designs.plan.sheet import BLOCK, RUN, plan_runs
+    from calfold.designs.plan.study import study_for
+    from calfold.report.planning import describe_plan, write_plan
 
-    factors, measured = tuple(map(_factor, factor)), list(map(_with_unit, response))
-    names = [RUN, BLOCK, *(each.name for each in factors), *(name for name, _ in measured)]
-    for place, name in enumerate(names):
-        if name_key(name) in map(name_key, names[:place]):
+    factors = tuple(_parse_factor(text) for text in factor)
+    responses = [_parse_name_and_unit(text) for text in response]
+    _refuse_repeats([RUN, BLOCK, *(each.name for each in factors), *(name for name, _ in responses)])
+    request = Request(factors, runs, levels, alpha, total, blocks, seed)
+    sheet = plan_runs(type, request, centre_points, replicates)
+    config = study_for(sheet, output.resolve().name[:200] or "study", dict(responses))
+    description = describe_plan(sheet, config, output)  # first, so that a refusal leaves no files
+    write_plan(sheet, config, output)
+    typer.echo("\n".join(description))
+
+
+def _refuse_repeats(headers: list[str]) -> None:
+    seen = set()
+    for header in headers:
+        if name_key(header) in seen:
             raise InputError(
-                f'The sheet would have two columns named "{shorten(name)}". Choose another name.'
+                f'The sheet would have two columns named "{shorten(header)}". Choose another name.'
             )
-    sheet = plan_runs(
-        type, Request(factors, runs, levels, alpha, total, blocks, seed), centre_points, replicates
-    )
-    config = study_for(sheet, output.resolve().name[:200] or "study", responses := dict(measured))
-    said = list(estimable(sheet, config))
-    table, study = output / FILE, output / "study.yaml"
-    for path in (table, study):
-        if path.exists():
-            raise InputError(f"{path} exists, and may hold results. Move it away, or give another --output.")
-    output.mkdir(parents=True, exist_ok=True)
-    columns = sheet.columns() | {name: [""] * len(sheet.blocks) for name in responses}
-    encoding = "utf-8" if str(columns).isascii() else "utf-8-sig"  # Excel needs the mark
-    with table.open("w", newline="", encoding=encoding) as file:
-        csv.writer(file, lineterminator="\n").writerows([list(columns), *zip(*columns.values(), strict=True)])
-    lines = [f"# A {type} design. Fill in {FILE}. Then: calfold run study.yaml"]
-    for key, value in config.items():
-        nested = key in ("data", "models")
-        lines += (
-            [f"{key}:", *(f"  {flow(k)}: {flow(v)}" for k, v in value.items())]
-            if nested
-            else [f"{key}: {flow(value)}"]
-        )
-    study.write_text("\n".join([*lines, *goal_lines(config), ""]), encoding="utf-8")
-    size = count(len(sheet.blocks), "run") + f" in {blocks} blocks" * (blocks > 1)
-    typer.echo(f"A {type} design: {size}, in random order.")
-    for text in said:
-        typer.echo(textwrap.fill(text, 100, initial_indent="  ", subsequent_indent="    "))
-    typer.echo(f"Make the runs in the order of {table}, and fill it in. Then: calfold run {study}")
+        seen.add(name_key(header))
 
 
-def _with_unit(text: str) -> tuple[str, str]:
-    stated = re.fullmatch(r"(.+?)\s*[(\[](.+)[)\]]", text.strip())
-    name, unit = stated.groups() if stated else (text.strip(), "")
+def _parse_name_and_unit(text: str) -> tuple[str, str]:
+    """Split "Time (min)" or "Time [min]" into its name and its unit, which may be absent."""
+    name = text.strip()
+    unit = ""
+    if with_unit := re.fullmatch(r"(.+?)\s*[(\[](.+)[)\]]", name):
+        name, unit = with_unit.groups()
     if not name or not name.isprintable() or name[0] in "=+-@":  # a spreadsheet would take it for a formula
         raise InputError(f'"{shorten(text)}" cannot head a column. Give a name that starts with a letter.')
     return name, unit
 
 
-def _factor(text: str) -> PlannedFactor:
+def _parse_factor(text: str) -> PlannedFactor:
+    """Read a factor with a range, "Time=80:90", or with levels, "Metal=Pd,Pt"."""
     from calfold.designs.plan.request import PlannedFactor
 
     head, _, values = text.partition("=")
-    name, unit = _with_unit(head)
+    name, unit = _parse_name_and_unit(head)
     advice = (
         f"Write a range as {shorten(name)}=80:90, with a decimal point, and levels as {shorten(name)}=Pd,Pt."
     )
     if ":" not in values:
-        levels = tuple(each.strip() for each in values.split(","))
-        if not all(levels) or not 1 < len(levels) == len(set(map(name_key, levels))):
+        levels = tuple(level.strip() for level in values.split(","))
+        all_differ = len({name_key(level) for level in levels}) == len(levels)
+        if len(levels) < 2 or "" in levels or not all_differ:
             raise InputError(
                 f'--factor "{shorten(text)}" needs a range, or two or more different levels. {advice}'
             )

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 from calfold.commands.options import (
-    Folder,
-    Missing,
-    ModelOrVersion,
-    Reference,
-    Response,
-    refuse_inside,
+    FolderOption,
+    MissingOption,
+    ModelArgument,
+    ReferenceOption,
+    ResponseOption,
+    refuse_to_overwrite,
     with_format,
 )
 from calfold.read.options import ReadOptions
@@ -21,29 +21,28 @@ OUT_OF_CONTROL = 3
 
 @with_format
 def monitor(
-    model: ModelOrVersion,
+    model: ModelArgument,
     checks: Annotated[Path, typer.Argument(help="Scans of check samples, each with a reference and a date.")],
     date: Annotated[str, typer.Option(help="The column of dates.")],
-    output: Folder = None,
-    reference: Reference = None,
-    response: Response = None,
+    output: FolderOption = None,
+    reference: ReferenceOption = None,
+    response: ResponseOption = None,
     error: Annotated[
         float | None, typer.Option(help="The standard error for the limits. By default, the model's own.")
     ] = None,
     day_first: Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read a date like 01/02/2025.")
     ] = None,
-    missing: Missing = None,
+    missing: MissingOption = None,
     *,
     options: ReadOptions,
 ) -> None:
     """Chart check samples by date. The exit status is 3 while the model is out of control."""
     from calfold.api.monitor import monitor
-    from calfold.report.formats import wrapped
-    from calfold.report.monitoring import worries
+    from calfold.report.monitoring import describe_monitoring
 
-    refuse_inside(output, checks, "monitor.csv")
-    found = monitor(
+    refuse_to_overwrite(checks, output, "monitor.csv")
+    monitored = monitor(
         model,
         checks,
         date,
@@ -54,8 +53,8 @@ def monitor(
         missing=missing or (),
         **options.given(),
     )
-    lines = wrapped(f"{found.about['response']}: {found.verdict}")
-    lines += [line for worry in worries(found) for line in wrapped(worry.text, "! ")]
-    lines += [line for note in found.notes for line in wrapped(note, "Note: ")]
-    typer.echo("\n".join(lines + ([f"Page: {found.save(output)}"] if output else [])))
-    raise typer.Exit(0 if found.in_control else OUT_OF_CONTROL)
+    lines = list(describe_monitoring(monitored))
+    if output:
+        lines.append(f"Page: {monitored.save(output)}")
+    typer.echo("\n".join(lines))
+    raise typer.Exit(0 if monitored.in_control else OUT_OF_CONTROL)

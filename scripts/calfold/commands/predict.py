@@ -1,6 +1,5 @@
 """`calfold predict`: apply a stored model to new samples."""
 
-import csv
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,16 +8,15 @@ from typing import IO, Annotated
 
 import typer
 
-from calfold.base.cells import as_text
 from calfold.base.errors import InputError
-from calfold.commands.options import ModelOrVersion, with_format
+from calfold.commands.options import ModelArgument, with_format
 from calfold.read.options import ReadOptions
 from calfold.versions.atomic import appearing
 
 
 @with_format
 def predict(
-    model: ModelOrVersion,
+    model: ModelArgument,
     data: Annotated[Path, typer.Argument(help="The new samples, in any format that a study can read.")],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A CSV file. By default, print.")
@@ -27,37 +25,38 @@ def predict(
     options: ReadOptions,
 ) -> None:
     """Predict new samples, each with its 95% interval and whether it is unlike the calibration set."""
-    from calfold.service.model import load_models
-    from calfold.service.predict.predicting import predicting
+    from calfold.service.model import is_version, open_models
+    from calfold.service.predict.table import predicting
 
-    models = load_models(model)
-    if output is not None and output.exists():
-        read = [data, *(model.rglob("*") if model.is_dir() else [model])]
-        if any(path.exists() and output.samefile(path) for path in read):
+    models = open_models(model)
+    if output is not None:
+        _refuse_an_input(output, model, data)
+    with predicting(models, data, options, name_responses=is_version(model)) as stream:
+        if all(totals.failed == totals.rows for totals in stream.totals):
+            first = stream.totals[0].first_failed[0]
             raise InputError(
-                f"--output would overwrite {output.name}, which is being read. Name another file."
+                f"No row of {data.name} can be predicted. The first is {first.sample}: {first.reason}"
             )
-    with predicting(models, data, options, labelled=model.is_dir()) as found:
-        if all(tally.failed == tally.rows for tally in found.tallies):
-            sample, reason = found.tallies[0].first_failed[0]
-            raise InputError(f"No row of {data.name} can be predicted. The first is {sample}: {reason}")
         with _opened(output) as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(map(as_text, found.header))
-            for _, chunk in found.chunks():
-                cells = (
-                    map(as_text, each)
-                    if each.dtype == object
-                    else [None if v != v else v for v in each.tolist()]
-                    for each in chunk.values()
-                )
-                writer.writerows(zip(*cells, strict=True))
-    print(*(f"Note: {note}" for note in found.notes), *found.tallies, sep="\n", file=sys.stderr)
+            stream.write_csv(file)
+    for note in stream.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    for totals in stream.totals:
+        print(totals.describe(), file=sys.stderr)
+
+
+def _refuse_an_input(output: Path, model: Path, data: Path) -> None:
+    """Refuse an output that is the data, the model, or any file of the model's version."""
+    if not output.exists():
+        return
+    inputs = [data, *model.rglob("*")] if model.is_dir() else [data, model]
+    if any(path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"--output would overwrite {output.name}, which is being read. Name another file.")
 
 
 @contextmanager
 def _opened(output: Path | None) -> Iterator[IO[str]]:
-    """A file appears only once it is whole. A pipe or device is written as it is."""
+    """Open the output. A file appears only once it is whole, but a pipe or device is written as it is."""
     if output is None:
         yield sys.stdout
     elif output.exists() and not output.is_file():

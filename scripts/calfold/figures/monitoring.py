@@ -24,7 +24,7 @@ def _over_time(found: Monitoring, y: str) -> tuple[Axes, pd.DataFrame, dict[floa
 
 
 def error_chart(found: Monitoring) -> Plot:
-    unit, (warning, action) = found.about["unit"], found.limits
+    unit, (warning, action) = found.info.unit, found.limits
     axes, data, ticks = _over_time(found, labelled("Reference − prediction", unit))
     axes.axhline(0, **GUIDE)
     for name, limit, style in (("warning", warning, "--"), ("action", action, "-")):
@@ -39,7 +39,7 @@ def error_chart(found: Monitoring) -> Plot:
     return Plot(
         axes,
         "Errors by date",
-        [f"{found.about['response']}: check samples, n = {len(data):,}"],
+        [f"{found.info.response}: check samples, n = {len(data):,}"],
         f"The limits are ±{number(warning)} and ±{amount(number(action), unit)}.",
         data[["date", "day", "sample", "error", "rules", "alarm"]],
         ("day", "error"),

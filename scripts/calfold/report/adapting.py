@@ -4,30 +4,51 @@ from collections.abc import Iterator
 
 from calfold.base.rounding import number
 from calfold.base.wording import amount, printable
+from calfold.calibration.info import Adaptation, ModelInfo
 from calfold.report.formats import wrapped
 from calfold.service.adapt.corrections import NONE
 from calfold.service.model import StoredModel
 
 
 def describe_adaptation(model: StoredModel) -> Iterator[str]:
-    about, done = model.about, model.about["adaptation"]
-    standards, scale = "standards" in done["inputs"], model.calibration.transform
+    """Yield the lines for a terminal: each correction's error, the error to expect, and the notes."""
+    info = model.info
+    adaptation = info.adaptation
+    assert adaptation is not None
+    if "standards" in adaptation.inputs:
+        measure = "difference from the first instrument's predictions"
+        samples = "standards"
+    else:
+        measure = "prediction error"
+        samples = "samples"
+    heading = f"{info.response}: root mean square {measure}"
+    if model.calibration.transform != "none":
+        heading += f", on the {model.calibration.transform} scale"
+    elif info.unit:
+        heading += f", in {info.unit}"
+    yield printable(heading)
+    yield f"(n = {adaptation.n:,} {samples}, each left out in turn)"
+    for method, error in adaptation.candidates.items():
+        line = f"  {method:<34}{number(error):>8}"
+        yield f"{line}  chosen" if method == adaptation.method else line
+    yield from wrapped(_expectation(info, adaptation))
+    for note in adaptation.notes:
+        yield from wrapped(f"Note: {note}")
+
+
+def _expectation(info: ModelInfo, adaptation: Adaptation) -> str:
+    """Say what error to expect of the new model."""
 
     def size(value: float) -> str:
-        return amount(number(value), about["unit"])
+        return amount(number(value), info.unit)
 
-    what = "difference from the first instrument's predictions" if standards else "prediction error"
-    where = f", on the {scale} scale" if scale != "none" else f", in {about['unit']}" * bool(about["unit"])
-    yield printable(f"{about['response']}: root mean square {what}{where}")
-    yield f"(n = {done['n']:,} {'standards' if standards else 'samples'}, each left out in turn)"
-    for method, error in done["candidates"].items():
-        yield f"  {method:<34}{number(error):>8}" + "  chosen" * (method == done["method"])
-    lines = [
-        "No correction gains enough to tell it from chance, so none is made." * (done["method"] == NONE),
-        f"Expect {size(done['after'])}, against {size(done['before'])} uncorrected. For that figure "
-        "the choice itself was made again without each sample, so it does not flatter.",
-    ]
-    if standards and about.get("error"):
-        lines.append(f"Added to the model's own error, that makes about {size(about['error']['value'])}.")
-    for text in (" ".join(lines).strip(), *(f"Note: {note}" for note in done["notes"])):
-        yield from wrapped(text)
+    sentences = []
+    if adaptation.method == NONE:
+        sentences.append("No correction gains enough to tell it from chance, so none is made.")
+    sentences.append(
+        f"Expect {size(adaptation.after)}, against {size(adaptation.before)} uncorrected. For that figure "
+        "the choice itself was made again without each sample, so it does not flatter."
+    )
+    if "standards" in adaptation.inputs and info.error is not None:
+        sentences.append(f"Added to the model's own error, that makes about {size(info.error.value)}.")
+    return " ".join(sentences)

@@ -14,33 +14,43 @@ from calfold.service.explore.exploration import Exploration
 _MOST_ROWS = 100
 
 
-def write_exploration(found: Exploration, folder: Path) -> None:
-    write_csv(found.table, folder / "scans.csv")
-    files, odd, chosen = {}, found.odd, found.chosen["sample"].tolist()
+def write_exploration(exploration: Exploration, folder: Path) -> None:
+    """Write explore.html, with its tables and figures."""
+    write_csv(exploration.table, folder / "scans.csv")
+    chosen = exploration.chosen["sample"].tolist()
+    downloads = {}
     if chosen:
-        write_csv(found.chosen, folder / "chosen.csv")
-        files["chosen.csv"] = (folder / "chosen.csv").read_bytes()
+        write_csv(exploration.chosen, folder / "chosen.csv")
+        downloads["chosen.csv"] = (folder / "chosen.csv").read_bytes()
     plots = {"spectra": raw_spectra, "scores": scores, "loadings": loadings, "distances": distances}
-    figures = [exhibit(partial(draw, found), folder / "figures", name) for name, draw in plots.items()]
-    listed = PageTable(
+    figures = [exhibit(partial(draw, exploration), folder / "figures", name) for name, draw in plots.items()]
+
+    n_odd = len(exploration.odd)
+    on_components, on_odd_scans, *on_the_rest = exploration.summary
+    answer = Answer(
+        "Odd scans", f"{n_odd:,}", f"of {len(exploration.table):,}", [on_components, *on_the_rest]
+    )
+    worries = []
+    if n_odd:
+        worries.append(Worry(on_odd_scans, "Look at each, and scan it again if in doubt.", "odd"))
+    sections = [
+        PageSection("figures", "Spectra and components", [Figures(figures)]),
+        PageSection("odd", "Odd scans", [_odd_table(exploration)]),
+        PageSection("picked", count(len(chosen), "chosen sample"), [", ".join(chosen)]),
+        PageSection("notes", "Notes", [Bullets(exploration.notes)]),
+    ]
+    title = f"Scans of {exploration.name}"
+    page = render_page(title, "Without references", answer, worries, sections, downloads)
+    (folder / "explore.html").write_text(page, encoding="utf-8")
+
+
+def _odd_table(exploration: Exploration) -> PageTable:
+    odd = exploration.odd
+    shown = odd[:_MOST_ROWS]
+    return PageTable(
         f"Odd scans: {len(odd):,}",
         ["Sample", "Why"],
-        [[sample, capital(why)] for sample, why in odd[["sample", "reason"]][:_MOST_ROWS].to_numpy()],
-        2,
-        ["scans.csv, beside this page, lists every scan."],
+        [[sample, capital(why)] for sample, why in zip(shown["sample"], shown["reason"], strict=True)],
+        words=2,
+        notes=["scans.csv, beside this page, lists every scan."],
     )
-    first, named, *rest = found.summary
-    page = render_page(
-        f"Scans of {found.name}",
-        "Without references",
-        Answer("Odd scans", f"{len(odd):,}", f"of {len(found.table):,}", [first, *rest]),
-        [Worry(named, "Look at each, and scan it again if in doubt.", "odd")] * bool(len(odd)),
-        [
-            PageSection("figures", "Spectra and components", [Figures(figures)]),
-            PageSection("odd", "Odd scans", [listed]),
-            PageSection("picked", count(len(chosen), "chosen sample"), [", ".join(chosen)]),
-            PageSection("notes", "Notes", [Bullets(found.notes)]),
-        ],
-        files,
-    )
-    (folder / "explore.html").write_text(page, encoding="utf-8")

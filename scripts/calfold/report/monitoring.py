@@ -1,45 +1,63 @@
-"""The page of `calfold monitor`."""
+"""What `calfold monitor` prints, and its page."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from calfold.base.rounding import decimals_for, number, p_statement, p_value, with_interval
 from calfold.base.wording import amount, capital, labelled
+from calfold.calibration.info import ModelInfo
 from calfold.metrics.control import RULES
+from calfold.report.formats import wrapped
 from calfold.report.page import render_page
 from calfold.report.parts import Answer, Bullets, Figures, PageSection, PageTable, Worry
 from calfold.results.files import write_csv
 from calfold.results.tables.records import records
+from calfold.results.wording import SOURCES
 from calfold.service.monitor.monitoring import Monitoring
 
-_LATEST, _SIGNIFICANT = 20, 0.01
+_LATEST = 20  # checks that the page lists
+_MOST_OUTSIDE = 3  # among those, without a warning
+_SIGNIFICANT = 0.01
 _ADVICE = (
     "Check the references and the instrument. If the change is real, run calfold adapt on recent samples."
 )
-# For each test: its name in the table, what a significant result means, and what to do.
+_ERROR_SOURCES = {**SOURCES, "adaptation": "adaptation", "standards": "validation and standards"}
+
+
+@dataclass(frozen=True)
+class _TestWording:
+    title: str  # in the table
+    meaning: str  # of a significant result
+    advice: str
+
+
 _TESTS = {
-    "bias": ("Bias, against 0", "The predictions are biased", "calfold adapt corrects a steady bias."),
-    "slope": (
+    "bias": _TestWording(
+        "Bias, against 0", "The predictions are biased", "calfold adapt corrects a steady bias."
+    ),
+    "slope": _TestWording(
         "Slope, against 1",
         "The errors depend on the level",
         "calfold adapt corrects that, from samples that span the range.",
     ),
-    "spread": (
+    "spread": _TestWording(
         "Standard deviation, against the validated error",
         "The errors scatter more than was validated",
         "The intervals are then too narrow. Check the sampling and the reference method.",
     ),
-    "trend of error": (
+    "trend of error": _TestWording(
         "Trend of the error, against 0",
         "The errors drift",
         "Find the cause first, such as an ageing lamp: a correction would not last.",
     ),
-    "trend of T2": (
+    "trend of T2": _TestWording(
         "Trend of T², as a factor, against 1",
         "The samples are growing more extreme",
         "Add recent ones to the calibration.",
     ),
-    "trend of Q": (
+    "trend of Q": _TestWording(
         "Trend of Q, as a factor, against 1",
         "The spectra are moving away from the calibration",
         "Check the instrument, and ask whether the product has changed.",
@@ -47,66 +65,115 @@ _TESTS = {
 }
 
 
-def worries(found: Monitoring) -> list[Worry]:
-    listed = [
-        Worry(f"{meaning} ({p_statement(row['p_value'])}, over all checks).", advice, "tests")
-        for row in records(found.tests)
-        for _, meaning, advice in [_TESTS[row["test"]]]
-        if row["p_value"] < _SIGNIFICANT and not (row["test"][-1] in "2Q" and row["value"] < 1)
-    ]
-    latest = found.table["flag"][-_LATEST:] != ""
-    if latest.sum() > 3:
-        text = f"{latest.sum()} of the latest {len(latest)} checks are outside the calibration."
-        listed.append(Worry(text, _ADVICE, "checks"))
-    return listed
+def describe_monitoring(monitoring: Monitoring) -> Iterator[str]:
+    """Yield the lines for a terminal: the verdict, any warnings, and the notes."""
+    yield from wrapped(f"{monitoring.info.response}: {monitoring.verdict}")
+    for worry in _worries(monitoring):
+        yield from wrapped(worry.text, "! ")
+    for note in monitoring.notes:
+        yield from wrapped(note, "Note: ")
 
 
-def write_monitoring(found: Monitoring, folder: Path) -> None:
+def write_monitoring(monitoring: Monitoring, folder: Path) -> None:
+    """Write monitor.html, with its table and charts."""
     from calfold.figures.export import exhibit
     from calfold.figures.monitoring import distance_chart, error_chart
 
-    about, table, unit = found.about, found.table, found.about["unit"]
-    write_csv(table, folder / "monitor.csv")
+    write_csv(monitoring.table, folder / "monitor.csv")
     charts = {"errors": error_chart, "distances": distance_chart}
-    figures = [exhibit(partial(draw, found), folder / "figures", name) for name, draw in charts.items()]
-    rules = "; ".join(f"{name}, {meaning}" for name, meaning in RULES.items())
-    basis = (
-        f"The limits rest on an error of {amount(number(found.error['value']), unit)} "
-        f"({found.error['origin']}). An alarm stands until a check breaks no rule, and the last five "
-        "average within half that error of zero."
+    figures = [exhibit(partial(draw, monitoring), folder / "figures", name) for name, draw in charts.items()]
+
+    answer = Answer(
+        f"On {monitoring.table['date'].iloc[-1]:%Y-%m-%d}, the model is",
+        "in control" if monitoring.in_control else "out of control",
+        paragraphs=[monitoring.grounds],
     )
-    lines = [[_TESTS[r["test"]][0], with_interval(r), p_value(r["p_value"])] for r in records(found.tests)]
-    note = f"An error is {labelled('reference − prediction', unit)}. A trend runs from first date to last."
-    caption = f"Tests over all {len(table):,} checks, with 95% intervals"
-    tests = PageTable(caption, ["Test", "Value", "p"], lines, notes=[note])
-    decimals = decimals_for(found.error["value"])
-    latest = PageTable(
-        f"The latest {min(len(table), _LATEST)} of {len(table):,} checks",
-        ["Date", "Sample", "Rules broken", "Outside", "Reference", "Prediction", labelled("Error", unit)],
-        [
-            [f"{row['date']:%Y-%m-%d}", row["sample"], row["rules"], row["flag"].replace("T2", "T²")]
-            + [number(row[name], decimals) for name in ("reference", "prediction", "error")]
-            for row in records(table[::-1][:_LATEST])
-        ],
-        4,
-        [f"The rules: {rules}."],
-    )
-    named = (f"{key} {about[key]}" for key in ("model", "version", "date") if about.get(key))
-    page = render_page(
-        f"Checks of {about['response']}",
-        capital(", ".join(named)),
-        Answer(
-            f"On {table['date'].iloc[-1]:%Y-%m-%d}, the model is",
-            "in control" if found.in_control else "out of control",
-            paragraphs=[found.grounds],
-        ),
-        [*[Worry("An alarm stands.", _ADVICE, "charts")] * (not found.in_control), *worries(found)],
-        [
-            PageSection("charts", "Charts", [Figures(figures), basis]),
-            PageSection("tests", "Tests", [tests]),
-            PageSection("checks", "Checks", [latest]),
-            PageSection("notes", "Notes", [Bullets(found.notes)]),
-        ],
-        {"monitor.csv": (folder / "monitor.csv").read_bytes()},
-    )
+    worries = _worries(monitoring)
+    if not monitoring.in_control:
+        worries.insert(0, Worry("An alarm stands.", _ADVICE, "charts"))
+    sections = [
+        PageSection("charts", "Charts", [Figures(figures), _explain_limits(monitoring)]),
+        PageSection("tests", "Tests", [_test_table(monitoring)]),
+        PageSection("checks", "Checks", [_latest_checks(monitoring)]),
+        PageSection("notes", "Notes", [Bullets(monitoring.notes)]),
+    ]
+    title = f"Checks of {monitoring.info.response}"
+    downloads = {"monitor.csv": (folder / "monitor.csv").read_bytes()}
+    page = render_page(title, _name_model(monitoring.info), answer, worries, sections, downloads)
     (folder / "monitor.html").write_text(page, encoding="utf-8")
+
+
+def _worries(monitoring: Monitoring) -> list[Worry]:
+    """Warn of each significant test, and of many recent checks outside the calibration."""
+    worries = []
+    for row in records(monitoring.tests):
+        coming_closer = row["test"] in ("trend of T2", "trend of Q") and row["value"] < 1
+        if row["p_value"] < _SIGNIFICANT and not coming_closer:
+            wording = _TESTS[row["test"]]
+            text = f"{wording.meaning} ({p_statement(row['p_value'])}, over all checks)."
+            worries.append(Worry(text, wording.advice, "tests"))
+    outside = monitoring.table["flag"][-_LATEST:] != ""
+    if outside.sum() > _MOST_OUTSIDE:
+        text = f"{outside.sum()} of the latest {len(outside)} checks are outside the calibration."
+        worries.append(Worry(text, _ADVICE, "checks"))
+    return worries
+
+
+def _name_model(info: ModelInfo) -> str:
+    """Give the model's name, version and date, as far as it has them."""
+    facts = {"model": info.model, "version": info.version, "date": info.date}
+    return capital(", ".join(f"{word} {value}" for word, value in facts.items() if value))
+
+
+def _explain_limits(monitoring: Monitoring) -> str:
+    stated = monitoring.info.error
+    if monitoring.basis.origin == "given":
+        origin = "as given"
+    elif monitoring.basis.origin == "interval":
+        origin = "from the 95% interval"
+    else:
+        assert stated is not None
+        origin = f"{stated.metric}, {_ERROR_SOURCES[stated.source]}, n = {stated.n:,}"
+    error = amount(number(monitoring.basis.value), monitoring.info.unit)
+    return (
+        f"The limits rest on an error of {error} ({origin}). An alarm stands until a check breaks no rule, "
+        "and the last five average within half that error of zero."
+    )
+
+
+def _test_table(monitoring: Monitoring) -> PageTable:
+    rows = [
+        [_TESTS[row["test"]].title, with_interval(row), p_value(row["p_value"])]
+        for row in records(monitoring.tests)
+    ]
+    error = labelled("reference − prediction", monitoring.info.unit)
+    return PageTable(
+        f"Tests over all {len(monitoring.table):,} checks, with 95% intervals",
+        ["Test", "Value", "p"],
+        rows,
+        notes=[f"An error is {error}. A trend runs from first date to last."],
+    )
+
+
+def _latest_checks(monitoring: Monitoring) -> PageTable:
+    decimals = decimals_for(monitoring.basis.value)
+    newest_first = monitoring.table[::-1]
+    rows = []
+    for check in records(newest_first[:_LATEST]):
+        words = [
+            f"{check['date']:%Y-%m-%d}",
+            check["sample"],
+            check["rules"],
+            check["flag"].replace("T2", "T²"),
+        ]
+        numbers = [number(check[name], decimals) for name in ("reference", "prediction", "error")]
+        rows.append(words + numbers)
+    error = labelled("Error", monitoring.info.unit)
+    rules = "; ".join(f"{name}, {meaning}" for name, meaning in RULES.items())
+    return PageTable(
+        f"The latest {len(rows)} of {len(monitoring.table):,} checks",
+        ["Date", "Sample", "Rules broken", "Outside", "Reference", "Prediction", error],
+        rows,
+        words=4,
+        notes=[f"The rules: {rules}."],
+    )

@@ -1,76 +1,48 @@
-"""Score predictions that were made elsewhere, as a prediction block would be scored."""
+"""What `calfold score` prints and writes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
-from calfold.base.errors import InputError
-from calfold.base.names import label_key, list_names, name_key
-from calfold.base.specimens import link_specimens, number_by_first_row
-from calfold.base.wording import count
-from calfold.config.study import Conventions
-from calfold.metrics.table import error_sign, metric_rows
-from calfold.read.named_columns import NamedColumns
-from calfold.report import formats
+from calfold.report.formats import aligned, wrapped
 from calfold.report.tables import metric_table
-from calfold.results.tables.columns import COLUMNS
-from calfold.results.tables.records import records
+from calfold.results.files import write_csv
+from calfold.results.tables.records import Record, records
 from calfold.results.verdict import concerns
+from calfold.service.score import ScoredPredictions
 
 
-@dataclass(frozen=True)
-class Scored:
-    predictions: pd.DataFrame
-    metrics: pd.DataFrame
-    notes: list[str]
-
-
-def score_columns(
-    file: str,
-    columns: NamedColumns,
-    reference: str,
-    prediction: str,
-    group: str | None,
-    unit: str,
-    conventions: Conventions,
-) -> Scored:
-    y, y_hat = columns.numbers[reference], columns.numbers[prediction]
-    samples = np.array(columns.samples, object)
-    whole = np.isfinite(y) & np.isfinite(y_hat)
-    if not len(kept := np.flatnonzero(whole)):
-        raise InputError(f"{file}: no row has both {reference} and {prediction}. Check the two columns.")
-    ids = (name_key(sample) if columns.has_id[row] else row for row, sample in enumerate(samples))
-    links = [number_by_first_row(ids)]
-    if group is not None:
-        if blank := [samples[row] for row in kept if not columns.text[group][row]]:
-            raise InputError(
-                f"{file}, column {group}: the group is empty for {list_names(blank)}. Fill it in."
-            )
-        links.append(number_by_first_row(map(label_key, columns.text[group])))
-    specimens = link_specimens(links, kept)
-    values = {"row": kept + 1, "sample": samples[kept], "reference": y[kept], "prediction": y_hat[kept]}
-    values |= {"error": error_sign(conventions) * (y - y_hat)[kept], "sample_unit": specimens}
-    labels = {"response": reference, "model": prediction, "source": "prediction", "kind": "prediction error"}
-    predictions = pd.DataFrame(values | labels, columns=COLUMNS["predictions"])
-    notes = list(columns.notes)
-    if left := samples[~whole].tolist():
-        notes.append(f"{count(len(left), 'row')} left out for a missing value: {list_names(left, 20)}.")
-    if specimens.max() + 1 < len(kept):
-        notes.append(f"By ID or group, the {len(kept):,} rows are {count(specimens.max() + 1, 'sample')}.")
-    metrics = pd.DataFrame(metric_rows(predictions, unit, conventions), columns=COLUMNS["metrics"])
-    return Scored(predictions, metrics, notes)
-
-
-def describe_score(scored: Scored, conventions: Conventions) -> Iterator[str]:
-    rows = records(scored.metrics)
-    caption = f"{rows[0]['model']} scored against {rows[0]['response']}"
-    table = metric_table(caption, {"Value": {row["metric"]: row for row in rows}}, conventions)
-    yield from formats.wrapped(table.caption)
-    yield from ("", *formats.aligned(table), "")
+def describe_score(scored: ScoredPredictions) -> Iterator[str]:
+    """Yield the lines for a terminal: the table of metrics, the notes, and any warnings."""
+    caption = f"{scored.prediction} scored against {scored.reference}"
+    table = metric_table(caption, {"Value": _by_metric(scored)}, scored.conventions)
+    yield from wrapped(table.caption)
+    yield ""
+    yield from aligned(table)
+    yield ""
     for note in (*table.notes, *scored.notes):
-        yield from formats.wrapped(note)
+        yield from wrapped(note)
     for concern in concerns.model_concerns(scored.metrics):
         text = concern.text.replace(concerns.SOURCES["prediction"], "these predictions")
-        yield from formats.wrapped(text, "! ")
+        yield from wrapped(text, "! ")
+
+
+def write_score(scored: ScoredPredictions, folder: Path) -> None:
+    """Write the two tables, and the figures that a prediction block would get."""
+    from calfold.figures.export import export
+    from calfold.figures.predictions import ERROR_PLOTS, Predicted, predicted_against_reference
+
+    folder.mkdir(parents=True, exist_ok=True)
+    write_csv(scored.metrics, folder / "metrics.csv")
+    write_csv(scored.predictions, folder / "predictions.csv")
+    subject = f"{scored.prediction} against {scored.reference}"
+    shown = Predicted(
+        "value", scored.unit, subject, "prediction", "as supplied", scored.predictions, _by_metric(scored)
+    )
+    export(partial(predicted_against_reference, shown), folder / "figures", "predicted")
+    for name, plot in ERROR_PLOTS.items():
+        export(partial(plot, [shown], scored.conventions), folder / "figures", name)
+
+
+def _by_metric(scored: ScoredPredictions) -> dict[str, Record]:
+    return {row["metric"]: row for row in records(scored.metrics)}

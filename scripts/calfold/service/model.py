@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 
 from calfold.base.cells import as_text
 from calfold.base.errors import InputError
+from calfold.base.names import find_name, list_names
 from calfold.calibration.stored import ModelFile, dump_model
 from calfold.read.options import ReadOptions
-from calfold.service.predict.predicting import predict_frame
+from calfold.service.predict.table import predict_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,22 +24,25 @@ class StoredModel(ModelFile):
 
     @property
     def about(self) -> dict[str, Any]:
-        """What the model file states about itself, under its keys."""
+        """Return what the model file states about itself, under its keys. `info` holds the same, typed."""
         return self.info.as_json()
 
     def predict(self, X: "pd.DataFrame | ArrayLike", interpolate: bool = False) -> "pd.DataFrame":
-        """A DataFrame's columns are matched by header, an array's by position."""
+        """Predict new samples. A DataFrame's columns are matched by header, and an array's by position."""
         import pandas as pd
 
-        frame = X if isinstance(X, pd.DataFrame) else self.labelled(X)
+        frame = X if isinstance(X, pd.DataFrame) else self.with_headers(X)
         return predict_frame([self], frame, ReadOptions(interpolate=interpolate))
 
-    def labelled(self, X: ArrayLike) -> "pd.DataFrame":
+    def with_headers(self, X: ArrayLike) -> "pd.DataFrame":
+        """Give an array's columns the headers of the calibration data, in the order that it had them."""
         import pandas as pd
 
-        predictors, values = self.calibration.takes, np.atleast_2d(X)
+        predictors = self.calibration.takes
         names = self.info.input_order or predictors.names
-        if values.shape[1:] != (width := predictors.width or len(names),):
+        width = predictors.width or len(names)
+        values = np.atleast_2d(X)
+        if values.shape[1:] != (width,):
             raise InputError(f"X has shape {values.shape}, and the model takes rows of {width} values.")
         return pd.DataFrame(values, columns=range(width) if predictors.kind == "headerless" else names)
 
@@ -53,24 +57,53 @@ class StoredModel(ModelFile):
             raise InputError(f"{path} is in use, and no model is overwritten. Name a new file.") from None
 
 
+ModelOrPath = StoredModel | str | Path  # the path is a model file's, or a version's folder
+
+
 def load_model(path: str | Path) -> StoredModel:
     """Open a file from a version's `models/` folder."""
     return StoredModel.read(Path(path))
 
 
-def load_models(path: Path) -> list[StoredModel]:
-    """A model file, or each response's winner in a version's folder."""
-    if not path.is_dir():
-        return [load_model(path)]
-    folder = path.resolve()  # a run may move `latest` meanwhile
+def is_version(model: ModelOrPath) -> bool:
+    """Tell whether a model is given as a version's folder, which may hold one for each of many responses."""
+    return not isinstance(model, StoredModel) and Path(model).is_dir()
+
+
+def open_models(model: ModelOrPath) -> list[StoredModel]:
+    """Return the one model that is given, or each response's winner in a version's folder."""
+    if isinstance(model, StoredModel):
+        return [model]
+    if not is_version(model):
+        return [load_model(model)]
     try:
-        slug = json.loads((folder / "manifest.json").read_bytes())["slugs"]
-        responses, models = ({as_text(k): v for k, v in slug[key].items()} for key in ("responses", "models"))
-        with (folder / "summary.csv").open(encoding="utf-8", newline="") as file:
-            winners = [row for row in csv.DictReader(file) if row["winner"] == "True"]
-        files = [f"models/{responses[row['response']]}/{models[row['model']]}.json" for row in winners]
+        files = _winners_files(Path(model).resolve())  # a run may move `latest` meanwhile
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         files = []
     if not files:
-        raise InputError(f"{path} is no version. Name a model file, or a folder such as results/NAME/latest.")
-    return [load_model(folder / file) for file in files]
+        raise InputError(
+            f"{Path(model)} is no version. Name a model file, or a folder such as results/NAME/latest."
+        )
+    return [load_model(file) for file in files]
+
+
+def open_model(model: ModelOrPath, response: str | None) -> StoredModel:
+    """Return the model for one response, which need not be named if there is no other."""
+    models = open_models(model)
+    by_response = {each.info.response: each for each in models}
+    if response is not None:
+        return by_response[find_name(response, by_response, "--response")]
+    if len(by_response) > 1:
+        raise InputError(f"{model} has models for {list_names(list(by_response))}. Name one with --response.")
+    return models[0]
+
+
+def _winners_files(version: Path) -> list[Path]:
+    """Find the file of each model that a version's summary.csv marks as a winner."""
+    slugs = json.loads((version / "manifest.json").read_bytes())["slugs"]
+    # In summary.csv, a name that could pass for a formula has an apostrophe before it.
+    folders = {as_text(response): slug for response, slug in slugs["responses"].items()}
+    stems = {as_text(model): slug for model, slug in slugs["models"].items()}
+    with (version / "summary.csv").open(encoding="utf-8", newline="") as file:
+        winners = [row for row in csv.DictReader(file) if row["winner"] == "True"]
+    return [version / f"models/{folders[row['response']]}/{stems[row['model']]}.json" for row in winners]

@@ -9,9 +9,13 @@ from calfold.base.names import list_names
 from calfold.base.wording import count
 from calfold.read.dataset import Predictors
 
+_MOST_NAMED = 12
+
 
 @dataclass(frozen=True, repr=False)
 class Exploration:
+    """The principal components of some scans, the odd ones among them, and the samples that were chosen."""
+
     name: str  # of the data
     predictors: Predictors
     table: pd.DataFrame  # a row for each scan
@@ -25,21 +29,25 @@ class Exploration:
 
     @property
     def odd(self) -> pd.DataFrame:
+        """Return the table's rows of the odd scans."""
         return self.table[self.table["odd"]]
 
     @property
     def summary(self) -> list[str]:
-        odd, chosen = (each["sample"].tolist() for each in (self.odd, self.chosen))
+        """Return a line on the components, one on the odd scans, and any on the model and the choice."""
         lines = [
             f"{count(len(self.table), 'scan')}. {count(len(self.shares), 'principal component')}: "
-            f"{self.shares.sum():.2%} of the variance.",
-            f"{count(len(odd), 'odd scan')}: {list_names(odd, 12)}." if odd else "No scan is odd.",
+            f"{self.shares.sum():.2%} of the variance."
         ]
+        if odd := self.odd["sample"].tolist():
+            lines.append(f"{count(len(odd), 'odd scan')}: {list_names(odd, _MOST_NAMED)}.")
+        else:
+            lines.append("No scan is odd.")
         if self.with_model:
             lines.append(f"{self.table['outside'].sum():,} outside the model's calibration.")
-        if chosen:
-            why = (
-                "adding most to the calibration" if self.with_model else "each typical of a part of the data"
-            )
-            lines.append(f"{len(chosen):,} chosen, {why}: {list_names(chosen, 12)}.")
+            why_chosen = "adding most to the calibration"
+        else:
+            why_chosen = "each typical of a part of the data"
+        if chosen := self.chosen["sample"].tolist():
+            lines.append(f"{len(chosen):,} chosen, {why_chosen}: {list_names(chosen, _MOST_NAMED)}.")
         return lines

@@ -2,74 +2,121 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from calfold.base.arrays import Bools, Floats, Ints
 from calfold.calibration.artefacts import FEWEST_WAVELENGTHS, Artefacts
 from calfold.methods.projection import Projection, principal_projection
+from calfold.service.explore.chunks import evenly_spaced, in_chunks
 
-_MOST_LEARNT, _CHUNK = 2000, 500  # rows
-_REACH, _LEAST_FACTOR = 4, 6
+_MOST_FOR_COMPONENTS = 2000  # scans to learn from
+_MOST_FOR_SPIKES = 500
+_LIMIT_IN_SDS = 4
+_UPPER_QUARTILE = 0.6745  # of the standard normal distribution
+_LEAST_LIMIT = 6  # times the median
+_TINY = 1e-100  # keeps a divisor, or a number whose logarithm is taken, above zero
 
 
 @dataclass(frozen=True)
 class Screening:
+    """The principal components of n scans, and what is odd about each scan."""
+
     projection: Projection
     shares: Floats  # of the variance, for each component
     scores: Floats  # (n, A), in the spectra's unit
     t2: Floats
     q: Floats
     limits: tuple[float, float]  # of T² and Q
-    flags: dict[str, Bools]
-
-
-def in_chunks(measure: Callable[[Floats], Floats], X: Floats, rows: Ints) -> Floats:
-    """`measure` of these rows, without a copy of them all."""
-    return np.concatenate([measure(X[rows[start : start + _CHUNK]]) for start in range(0, len(rows), _CHUNK)])
-
-
-def evenly(rows: Ints, most: int = _MOST_LEARNT) -> Ints:
-    return rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).astype(np.intp)]
-
-
-def _limit(squares: Floats) -> float:
-    """Four robust standard deviations above the median, on a log scale. The odd scans cannot widen it."""
-    median, upper = np.maximum(np.quantile(squares, [0.5, 0.75]), 1e-100)
-    return float(median * max(min(upper / median, 100) ** (_REACH / 0.6745), _LEAST_FACTOR))
-
-
-def _raw_flags(X: Floats, rows: Ints) -> dict[str, Bools]:
-    if X.shape[1] < FEWEST_WAVELENGTHS:
-        return {}
-    learnt = X[evenly(rows, _CHUNK)]
-    centre = np.median(learnt, axis=0)
-    roughness = np.quantile(np.abs(np.diff(learnt - centre, 2, axis=1)), 0.8, axis=0)
-    roughness = np.maximum(roughness, max(np.median(roughness), 1e-9 * np.abs(centre).max(), 1e-100))
-    artefacts = Artefacts(centre, roughness, 0 * centre)
-    spike, sd = in_chunks(lambda X: np.column_stack([artefacts.measure(X)[0], X.std(axis=1)]), X, rows).T
-    size = np.log(np.maximum(sd, 1e-100) / max(np.median(sd), 1e-100)) ** 2
-    return {
-        "spike": spike**2 > 2 * _limit(spike**2),
-        "signal": size > max(np.log(3) ** 2, 50 * np.median(size)),
-    }
+    flags: dict[str, Bools]  # by its name, the scans that raise each flag
 
 
 def screen(X: Floats, rows: Ints, preprocess: Callable[[Floats], Floats]) -> Screening:
-    """Of X's `rows`. The components are found again without the odd scans, which would otherwise be them."""
-    flags, odd = _raw_flags(X, rows), np.zeros(len(rows), dtype=bool)
-    for _ in range(2):
-        odd = np.logical_or.reduce([odd, *flags.values()])
-        Z = preprocess(X[evenly(rows[~odd] if (~odd).sum() > 2 else rows)])
-        projection = principal_projection(Z, False, 0.9999, min(10, max(len(Z) // 4, 2)))
-        deviations = projection.deviations
+    """Find the principal components of X's `rows`, and flag the odd scans.
 
-        def measure(X: Floats, projection: Projection = projection) -> Floats:
-            Z = preprocess(X)
-            return np.column_stack([*projection.distances(Z), (Z - projection.centre) @ projection.rotations])
+    The components are found a second time without the odd scans, which would otherwise dominate them.
+    """
+    raw_flags = _flag_raw_spectra(X, rows)
+    first = _screen_once(X, rows, preprocess, raw_flags, left_out=any_flag(raw_flags, len(rows)))
+    return _screen_once(X, rows, preprocess, raw_flags, left_out=any_flag(first.flags, len(rows)))
 
-        found = in_chunks(measure, X, rows)
-        t2, q, total = found[:, 0], found[:, 1], float(Z.var(axis=0, ddof=1).sum())
-        limits = _limit(t2), max(_limit(q), 1e-12 * total)
-        flags |= {"T2": t2 > limits[0], "Q": q > limits[1]}
-    return Screening(projection, deviations**2 / total, found[:, 2:] * deviations, t2, q, limits, flags)
+
+def any_flag(flags: dict[str, Bools], n: int) -> Bools:
+    """Tell which of n scans raise any of these flags."""
+    flagged = np.zeros(n, dtype=bool)
+    for raised in flags.values():
+        flagged |= raised
+    return flagged
+
+
+def _screen_once(
+    X: Floats,
+    rows: Ints,
+    preprocess: Callable[[Floats], Floats],
+    raw_flags: dict[str, Bools],
+    left_out: Bools,
+) -> Screening:
+    """Learn components from the rows that are not `left_out`, and measure all the rows against them."""
+    training = rows[~left_out]
+    if len(training) < 3:
+        training = rows
+    Z = preprocess(X[evenly_spaced(training, _MOST_FOR_COMPONENTS)])
+    projection = principal_projection(Z, scale=False, share=0.9999, most=min(10, max(len(Z) // 4, 2)))
+    total_variance = float(Z.var(axis=0, ddof=1).sum())
+
+    measured = in_chunks(partial(_distances_and_scores, projection, preprocess), X, rows)
+    t2 = measured[:, 0]
+    q = measured[:, 1]
+    t2_limit = _robust_limit(t2)
+    q_limit = max(_robust_limit(q), 1e-12 * total_variance)  # rounding error makes no scan odd
+    return Screening(
+        projection=projection,
+        shares=projection.deviations**2 / total_variance,
+        scores=measured[:, 2:] * projection.deviations,
+        t2=t2,
+        q=q,
+        limits=(t2_limit, q_limit),
+        flags={**raw_flags, "T2": t2 > t2_limit, "Q": q > q_limit},
+    )
+
+
+def _distances_and_scores(
+    projection: Projection, preprocess: Callable[[Floats], Floats], X: Floats
+) -> Floats:
+    """Return a row for each scan: T², Q, and then its scores at unit variance."""
+    Z = preprocess(X)
+    t2, q = projection.distances(Z)
+    return np.column_stack([t2, q, (Z - projection.centre) @ projection.rotations])
+
+
+def _flag_raw_spectra(X: Floats, rows: Ints) -> dict[str, Bools]:
+    """Flag the rows that have a spike, and those whose signal has another size than the others'."""
+    if X.shape[1] < FEWEST_WAVELENGTHS:
+        return {}
+    training = X[evenly_spaced(rows, _MOST_FOR_SPIKES)]
+    centre = np.median(training, axis=0)
+    roughness = np.quantile(np.abs(np.diff(training - centre, 2, axis=1)), 0.8, axis=0)
+    least_roughness = max(np.median(roughness), 1e-9 * np.abs(centre).max(), _TINY)
+    artefacts = Artefacts(centre, np.maximum(roughness, least_roughness), shift_weights=np.zeros_like(centre))
+
+    def spike_and_sd(spectra: Floats) -> Floats:
+        spike, _ = artefacts.measure(spectra)
+        return np.column_stack([spike, spectra.std(axis=1)])
+
+    spike, sd = in_chunks(spike_and_sd, X, rows).T
+    squared_log_gain = np.log(np.maximum(sd, _TINY) / max(np.median(sd), _TINY)) ** 2
+    return {
+        "spike": spike**2 > 2 * _robust_limit(spike**2),
+        "signal": squared_log_gain > max(np.log(3) ** 2, 50 * np.median(squared_log_gain)),
+    }
+
+
+def _robust_limit(squares: Floats) -> float:
+    """Return a limit four standard deviations above the median, on a log scale.
+
+    The standard deviation comes from the upper quartile, so the odd scans cannot widen it.
+    """
+    median, upper_quartile = np.maximum(np.quantile(squares, [0.5, 0.75]), _TINY)
+    factor = min(upper_quartile / median, 100) ** (_LIMIT_IN_SDS / _UPPER_QUARTILE)
+    return float(median * max(factor, _LEAST_LIMIT))

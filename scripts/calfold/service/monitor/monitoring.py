@@ -1,25 +1,40 @@
-"""Check samples over time: their table, the tests, and the verdict."""
+"""Chart check samples against a model's validated error, and say whether it is in control."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc
 
-from calfold.base.arrays import Floats
+from calfold.base.errors import InputError
 from calfold.base.rounding import number
 from calfold.base.wording import amount, count
 from calfold.calibration.assessment import name_flags
+from calfold.calibration.info import ModelInfo
 from calfold.metrics.control import RULES, broken_rules, control_limits, standing_alarms
-from calfold.metrics.inference import Estimate, line_estimates, mean_estimate, rmse_estimate, t_estimate
+from calfold.read.options import ReadOptions
+from calfold.service.model import StoredModel
+from calfold.service.monitor.checks import read_checks
+from calfold.service.monitor.significance import significance_tests
+
+
+@dataclass(frozen=True)
+class LimitBasis:
+    """The standard error that a control chart's limits are multiples of."""
+
+    value: float
+    n: float  # how many samples it rests on; infinite where the user gave it
+    origin: Literal["given", "stated", "interval"]  # stated is the model's `info.error`
 
 
 @dataclass(frozen=True, repr=False)
 class Monitoring:
-    about: dict[str, Any]  # the model's
-    error: dict[str, Any]  # the value behind the limits, its n, and its origin in words
+    """What the check samples say of a model."""
+
+    info: ModelInfo
+    basis: LimitBasis
     table: pd.DataFrame  # a row for each check, in time order
     tests: pd.DataFrame
     distance_limits: tuple[float, float]  # of T² and Q
@@ -27,70 +42,85 @@ class Monitoring:
 
     @property
     def in_control(self) -> bool:
+        """Tell whether no alarm stands after the latest check."""
         return not self.table["alarm"].iloc[-1]
 
     @property
     def limits(self) -> tuple[float, float]:
-        """Warning and action."""
-        warning, action = control_limits(self.error["n"])
-        return warning * self.error["value"], action * self.error["value"]
+        """Return the warning limit and the action limit, in the response's unit."""
+        warning, action = control_limits(self.basis.n)
+        return warning * self.basis.value, action * self.basis.value
 
     @property
     def verdict(self) -> str:
-        return f"{'In control' if self.in_control else 'Out of control'}. {self.grounds}"
+        """Say whether the model is in control, and why."""
+        state = "In control" if self.in_control else "Out of control"
+        return f"{state}. {self.grounds}"
 
     @property
     def grounds(self) -> str:
-        table, alarm = self.table, self.table["alarm"].to_numpy()
+        """Say which alarm stands, or which have come and gone."""
+        alarm = self.table["alarm"].to_numpy()
         starts = np.flatnonzero(np.diff(alarm, prepend=False) & alarm)
-        if self.in_control:
-            text = f"{count(len(table), 'check')} up to {table['date'].iloc[-1]:%Y-%m-%d}"
-            if not len(starts):
-                return f"No rule is broken in {text}."
-            passed = f"{count(len(starts), 'alarm')} came and went"
-            return f"No alarm stands after {text}. {passed}, up to {table['date'][alarm].iloc[-1]:%Y-%m-%d}."
-        since = table[starts[-1] :]
-        rule = since["rules"].iloc[0].split(", ")[0]
-        mean = amount(number(since["error"].mean()), self.about["unit"])
+        if not self.in_control:
+            return self._describe_alarm(self.table[starts[-1] :])
+        dates = self.table["date"]
+        checks = f"{count(len(dates), 'check')} up to {dates.iloc[-1]:%Y-%m-%d}"
+        if not len(starts):
+            return f"No rule is broken in {checks}."
         return (
-            f"The alarm was raised on {since['date'].iloc[0]:%Y-%m-%d} (sample {since['sample'].iloc[0]}): "
-            f"{RULES[rule]}. "
+            f"No alarm stands after {checks}. "
+            f"{count(len(starts), 'alarm')} came and went, up to {dates[alarm].iloc[-1]:%Y-%m-%d}."
+        )
+
+    def _describe_alarm(self, since: pd.DataFrame) -> str:
+        """Describe the alarm that the first of these checks raised."""
+        first = since.iloc[0]
+        rule = first["rules"].split(", ")[0]
+        mean = amount(number(since["error"].mean()), self.info.unit)
+        return (
+            f"The alarm was raised on {first['date']:%Y-%m-%d} (sample {first['sample']}): {RULES[rule]}. "
             f"Over the {count(len(since), 'check')} from then on, reference − prediction averages {mean}."
         )
 
 
-def chart_checks(checks: pd.DataFrame, error: float, n: float) -> pd.DataFrame:
-    """Adds the rules that each check breaks, and whether an alarm stands after it."""
-    z = checks["error"].to_numpy(float) / error
-    rules = name_flags(broken_rules(z, n))
-    return checks.assign(z=z, rules=rules, alarm=standing_alarms(z, rules != ""))
+def monitor_model(
+    model: StoredModel,
+    data: Any,
+    options: ReadOptions,
+    *,
+    date: str,
+    day_first: bool | None,
+    reference: Any,
+    missing: Sequence[str],
+    error: float | None,
+) -> Monitoring:
+    """Chart and test the checks in `data`. An `error` sets the limits, in place of the model's own."""
+    basis = _find_basis(model, error)
+    checks, notes = read_checks(model, data, options, date, day_first, reference, missing)
+    z = checks["error"].to_numpy(float) / basis.value
+    rules = name_flags(broken_rules(z, basis.n))
+    domain = model.calibration.domain
+    return Monitoring(
+        info=model.info,
+        basis=basis,
+        table=checks.assign(z=z, rules=rules, alarm=standing_alarms(z, rules != "")),
+        tests=significance_tests(checks, basis.value, basis.n),
+        distance_limits=(domain.t2_new[-1], domain.q[-1]),
+        notes=tuple(notes),
+    )
 
 
-def run_tests(checks: pd.DataFrame, error: float, n: float) -> pd.DataFrame:
-    """Over all the checks. A trend is the change from the first date to the last, along a straight line."""
-    y, y_hat, e = (checks[name].to_numpy(float) for name in ("reference", "prediction", "error"))
-    specimens = np.arange(len(e))
-    days = (checks["date"] - checks["date"].iloc[0]).dt.total_seconds().to_numpy()
-    time, df = days / (days[-1] or 1), len(e) - 1
-    tests = {"bias": mean_estimate(e, specimens), "slope": line_estimates(y, y_hat, specimens)[0]}
-    if df and e.std() > 0:
-        sep = rmse_estimate((e - e.mean()) * math.sqrt(len(e) / df), specimens)
-        p = float(fdtrc(df, min(n, 1e6), (sep.value / error) ** 2))
-        tests["spread"] = Estimate(sep.value, sep.lower, sep.upper, p_value=p)
-    tests["trend of error"] = _trend(time, e)
-    for name in ("T2", "Q"):
-        if checks[name].min() > 0:  # as a factor, since distances are skewed
-            found = _trend(time, np.log(checks[name].to_numpy(float)))
-            value, lower, upper = np.exp(np.minimum([found.value, found.lower, found.upper], 200))
-            tests[f"trend of {name}"] = Estimate(value, lower, upper, p_value=found.p_value)
-    rows = [{"test": name, "n": len(e)} | vars(each) for name, each in tests.items()]
-    return pd.DataFrame(rows).drop(columns="method")
-
-
-def _trend(time: Floats, values: Floats) -> Estimate:
-    dt, df = time - time.mean(), len(time) - 2
-    if df < 1 or not dt.any():
-        return Estimate(math.nan)
-    slope = float(dt @ values / (dt @ dt))
-    variance = np.square(values - values.mean() - slope * dt).sum() / df
-    return t_estimate(slope, math.sqrt(variance / (dt @ dt)), df, "")
+def _find_basis(model: StoredModel, given: float | None) -> LimitBasis:
+    """Take the error that is given, or else the one that the model states, or else its interval's."""
+    if given is not None:
+        if not 0 < given < math.inf:
+            raise InputError(f"--error is {given:g}. Give the model's standard error, which is above zero.")
+        return LimitBasis(given, math.inf, "given")
+    stated = model.info.error
+    if stated is not None and stated.value > 0:
+        return LimitBasis(stated.value, stated.n, "stated")
+    calibration = model.calibration
+    if calibration.interval.half_width and calibration.transform == "none":
+        return LimitBasis(calibration.interval.half_width / 1.96, calibration.domain.n, "interval")
+    raise InputError("The model states no validated error to set limits from. Give it with --error.")

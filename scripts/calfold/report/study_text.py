@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import yaml
+
 
 def flow(value: object) -> str:
-    """YAML on one line, quoted wherever any YAML reader might take a name for something else."""
-    import yaml
-
+    """Write a value as YAML on one line, quoted wherever any reader might take a name for something else."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
+        entries = [f"{flow(key)}: {flow(item)}" for key, item in value.items()]
+        return "{" + ", ".join(entries) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(flow, value)) + "]"
     if not isinstance(value, str):
@@ -21,7 +22,9 @@ def flow(value: object) -> str:
 
 
 def goal_lines(config: dict[str, Any]) -> Iterator[str]:
+    """Yield an `optimise` section for the study's responses, as comments."""
     yield "# To find the best setting, uncomment these. A goal is maximum, minimum or target."
     yield "# optimise:"
     yield "#   goals:"
-    yield from (f"#     {flow(name)}: {{goal: maximum}}" for name in config["data"]["responses"])
+    for name in config["data"]["responses"]:
+        yield f"#     {flow(name)}: {{goal: maximum}}"
