@@ -20,7 +20,8 @@ from calfold.versions.digests import WORKFLOW_ROOT
 from simulated import config, matrix, spectra
 
 TABLE = spectra(n=60)
-X, Y = matrix(TABLE), TABLE["y"].to_numpy()
+X = matrix(TABLE)
+Y = TABLE["y"].to_numpy()
 PLS = {"m": {"method": "pls", "max_components": 5}}
 
 
@@ -97,7 +98,8 @@ def test_a_data_frame_is_read_as_its_file_is(tmp_path, changes, data):
     table = DESIGN.astype(dict.fromkeys(changes, object))
     for name, cells in changes.items():
         table.loc[: len(cells) - 1, name] = cells
-    table.to_csv(path := tmp_path / "table.csv", index=False)
+    path = tmp_path / "table.csv"
+    table.to_csv(path, index=False)
     data = data | {"responses": {"y": ""}, "predictors": ["temp", "kind"], "categorical": ["kind"]}
     expected = read_dataset(Data.model_validate(data | {"path": path}))
     found = calfold.calibrate(table, table["y"], data=data, models={"m": {"method": "ols"}}).dataset
@@ -130,7 +132,8 @@ def test_scikit_learns_own_checks(estimator, check):
 
 
 def test_the_calibrator_keeps_groups_whole():
-    groups, pls = np.arange(60) // 10, PLSRegression(3, scale=False)
+    groups = np.arange(60) // 10
+    pls = PLSRegression(3, scale=False)
     fitted = calfold.Calibrator({"method": "pls", "components": 3}, folds={"method": "loo"}).fit(X, Y, groups)
     assert fitted.rmsecv_ == pytest.approx(
         calfold.metrics.rmse(Y, cross_val_predict(pls, X, Y, groups=groups, cv=LeaveOneGroupOut()))

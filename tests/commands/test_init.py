@@ -22,9 +22,10 @@ def spectra(n, p=80, scans=1):
 @pytest.fixture
 def start(tmp_path):
     def start(table, response="fat", *options):
-        """The printed study, which must pass `check` from another folder."""
+        """Return the printed study, which must pass `check` from another folder."""
         table.to_csv(tmp_path / "my data.csv", index=False)
-        runner, app = CliRunner(), build_app(("init", "check"))
+        runner = CliRunner()
+        app = build_app(("init", "check"))
         arguments = ["init", str(tmp_path / "my data.csv"), "--response", response, *options]
         text = runner.invoke(app, arguments, catch_exceptions=False).stdout
         (tmp_path / "studies").mkdir()

@@ -18,7 +18,8 @@ NEW = TABLE[50:].drop(columns="y")
 @pytest.fixture(scope="module")
 def stored(run_study, tmp_path_factory):
     study = config(MODELS, split={"method": "tail", "size": 20}, checks={"permutations": 0})
-    results, folder = run_study(study, {"data.csv": TABLE}), tmp_path_factory.mktemp("models")
+    results = run_study(study, {"data.csv": TABLE})
+    folder = tmp_path_factory.mktemp("models")
     for (_, name), model in results.models.items():
         (folder / f"{name}.json").write_text(dump_model(model))
     return results, folder
@@ -29,10 +30,8 @@ def test_a_stored_model_reproduces_its_predictions_and_marks_noise(stored, name)
     results, folder = stored
     model = calfold.load_model(folder / f"{name}.json")
     found = model.predict(NEW.sample(frac=1, axis=1, random_state=0))
-    expected, columns = (
-        rows(results, "predictions", model=name, source="prediction"),
-        ["prediction", "lower", "upper"],
-    )
+    expected = rows(results, "predictions", model=name, source="prediction")
+    columns = ["prediction", "lower", "upper"]
     np.testing.assert_allclose(found[columns], expected[columns], rtol=0, atol=1e-10, equal_nan=False)
     assert found["sample"].tolist() == NEW["sample"].tolist() and found.index.equals(NEW.index)
     noise = np.random.default_rng(0).uniform(0.1, 9, matrix(NEW).shape)
@@ -121,8 +120,10 @@ def test_a_changed_model_file_is_refused(stored, tmp_path, name, change, message
 
 @pytest.mark.parametrize("name", MODELS)
 def test_a_bad_row_fails_alone(stored, name):
-    model, spoilt = calfold.load_model(stored[1] / f"{name}.json"), NEW.copy()
-    spoilt.loc[52, "912"], spoilt.loc[[55, 60], "900":] = np.nan, 0.5
+    model = calfold.load_model(stored[1] / f"{name}.json")
+    spoilt = NEW.copy()
+    spoilt.loc[52, "912"] = np.nan
+    spoilt.loc[[55, 60], "900":] = 0.5
     with pytest.warns(UserWarning, match="3 rows failed: S052, S055, S060"):
         found = model.predict(spoilt)
     assert "row 3 (sample S052), column 912" in found["reason"][52] and "spectrum" in found["reason"][60]

@@ -47,7 +47,8 @@ def test_conventions_flip_the_bias(run, table):
 
 def test_rows_with_a_missing_value_are_counted_and_named(run, table):
     table = table.astype({"lab": object})
-    table.loc[3, "lab"], table.loc[9, "nir"] = "<LOQ", np.nan
+    table.loc[3, "lab"] = "<LOQ"
+    table.loc[9, "nir"] = np.nan
     assert "2 rows left out for a missing value: S3, S9." in run(table, missing=["<LOQ"])
 
 

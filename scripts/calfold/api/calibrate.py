@@ -26,12 +26,14 @@ from calfold.versions.digests import code_digests, digest, library_versions
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Section = Mapping[str, Any] | None
+SectionKeys = Mapping[str, Any]  # one section of a study file, as it would be written there
+
+_MOST_RESPONSES_SHOWN = 4  # in a notebook
 
 
 @dataclass(frozen=True, repr=False)
 class Result:
-    """Each result table is an attribute, under its file's name: `summary`, `metrics` and so on."""
+    """What `calibrate` returns. Each table is an attribute, under its file's name, such as `summary`."""
 
     results: Results
     dataset: Dataset
@@ -48,24 +50,27 @@ class Result:
 
     @property
     def models(self) -> dict[tuple[str, str], StoredModel]:
-        """By response and name."""
+        """Return every model, by its response and its name."""
         return self.results.models
 
     @property
     def model(self) -> StoredModel:
-        """The winner, where there is one response."""
+        """Return the winner, where there is one response."""
         first, *others = all_findings(self.results)
         if others:
             raise InputError("There are several responses. Take a model from .models[response, name].")
         return self.models[first.response, first.model]
 
     def figure(self, name: str, response: str | None = None) -> "Figure":
-        """One of the report's, such as "predicted-cv". By default, of the first response."""
+        """Draw one of the report's figures, such as "predicted-cv". By default it is the first response's."""
         from calfold.figures.draw import catalogue
         from calfold.figures.export import laid_out
 
         response = response or next(iter(self.results.study.data.responses))
-        drawings = {each: draw for own, _, each, draw in catalogue(self.results) if own.response == response}
+        drawings = {}
+        for findings, _, figure_name, draw in catalogue(self.results):
+            if findings.response == response:
+                drawings[figure_name] = draw
         if name not in drawings:
             raise InputError(f'{response} has no figure "{name}". Choose from: {", ".join(drawings)}.')
         with laid_out(drawings[name], name) as (_, figure):
@@ -79,7 +84,8 @@ class Result:
         from calfold.versions.data import write_tables_and_data
         from calfold.versions.publish import assemble
 
-        folder, results = Path(folder), self.results
+        folder = Path(folder)
+        results = self.results
         if folder.exists() and (folder.is_file() or any(folder.iterdir())):
             raise InputError(f"{folder} is in use, and nothing is overwritten. Name a new folder.")
         provenance = {"version": results.version, "libraries": results.libraries, "digests": self.digests}
@@ -96,37 +102,41 @@ class Result:
         return "\n".join(brief(self.results))
 
     def _repr_html_(self) -> str:
-        images = "".join(
-            image for findings in all_findings(self.results)[:4] for image in self._images(findings)
-        )
-        return f"<pre>{html.escape(repr(self))}</pre>{images}"
+        images = []
+        for findings in all_findings(self.results)[:_MOST_RESPONSES_SHOWN]:
+            images += self._images(findings)
+        return f"<pre>{html.escape(repr(self))}</pre>{''.join(images)}"
 
     def _images(self, findings: Findings) -> list[str]:
+        """Return the HTML of the few figures of a response that a notebook shows."""
         from calfold.figures.draw import catalogue
         from calfold.figures.export import as_png
 
-        wanted = (f"predicted-{findings.sources(findings.model)[-1]}", "selection-", "errors-order")
-        return [
-            f'<img width="340" alt="{html.escape(name)}" src="data:image/png;base64,'
-            f'{base64.b64encode(as_png(draw)).decode()}">'
-            for own, _, name, draw in catalogue(self.results)
-            if own.response == findings.response and name.startswith(wanted)
-        ]
+        best_source = findings.sources(findings.model)[-1]
+        wanted = (f"predicted-{best_source}", "selection-", "errors-order")
+        images = []
+        for own, _, name, draw in catalogue(self.results):
+            if own.response == findings.response and name.startswith(wanted):
+                png = base64.b64encode(as_png(draw)).decode()
+                images.append(
+                    f'<img width="340" alt="{html.escape(name)}" src="data:image/png;base64,{png}">'
+                )
+        return images
 
 
 def calibrate(
     X: Any,
     y: Any,
     *,
-    models: Section = None,
-    split: Section = None,
-    folds: Section = None,
+    models: SectionKeys | None = None,
+    split: SectionKeys | None = None,
+    folds: SectionKeys | None = None,
     groups: Any = None,
-    data: Section = None,
-    selection: Section = None,
-    checks: Section = None,
-    conventions: Section = None,
-    optimise: Section = None,
+    data: SectionKeys | None = None,
+    selection: SectionKeys | None = None,
+    checks: SectionKeys | None = None,
+    conventions: SectionKeys | None = None,
+    optimise: SectionKeys | None = None,
     seed: int = 0,
 ) -> Result:
     """Split, select, validate and fit, as a run would. Nothing is written.
@@ -135,18 +145,29 @@ def calibrate(
     (n, m) for m responses, with NaN for a missing reference. Rows with equal `groups` stay together. Other
     keywords take what the study file's sections take, and default to what `calfold init` would write.
     """
-    sections = {"models": models, "split": split, "folds": folds, "data": data, "selection": selection}
-    study, dataset = study_of(
-        X,
-        y,
-        groups,
-        sections | {"checks": checks, "conventions": conventions, "optimise": optimise, "seed": seed},
-    )
-    blocks, libraries = split_study(study, dataset), library_versions()
-    values = hashlib.sha256(b"".join(each.tobytes() for each in (dataset.X, *dataset.references.values())))
-    inputs = {
-        "data": digest([values.hexdigest(), dataset.samples, dataset.predictors.names, dataset.metadata])
+    sections = {
+        "models": models,
+        "split": split,
+        "folds": folds,
+        "data": data,
+        "selection": selection,
+        "checks": checks,
+        "conventions": conventions,
+        "optimise": optimise,
+        "seed": seed,
     }
-    digests = {"inputs": inputs, "config": digest(study), "code": code_digests()}
-    provenance = Provenance(digest([digests, libraries])[:12], libraries, digest(study)[:12])
+    study, dataset = study_of(X, y, groups, sections)
+    blocks = split_study(study, dataset)
+    libraries = library_versions()
+    digests = {"inputs": {"data": _digest_data(dataset)}, "config": digest(study), "code": code_digests()}
+    version = digest([digests, libraries])[:12]
+    provenance = Provenance(version, libraries, configuration=digest(study)[:12])
     return Result(run_procedure(study, blocks, provenance), dataset, blocks, digests)
+
+
+def _digest_data(dataset: Dataset) -> str:
+    """Digest the numbers and labels that were given, as a run digests its files."""
+    numbers = hashlib.sha256(dataset.X.tobytes())
+    for references in dataset.references.values():
+        numbers.update(references.tobytes())
+    return digest([numbers.hexdigest(), dataset.samples, dataset.predictors.names, dataset.metadata])

@@ -15,20 +15,30 @@ from calfold.config.loading import validate_document
 from calfold.config.strict_yaml import Document
 from calfold.methods.latent import TooManyComponents
 from calfold.methods.ols import Ols
+from calfold.methods.study import Study
 from calfold.methods.transforms import TRANSFORMS
 from calfold.preprocessing.axis import axis_of
 from calfold.preprocessing.chain import apply_chain, fit_chains
 from calfold.preprocessing.faults import naming_rows
+from calfold.preprocessing.step import Chain
 from calfold.preprocessing.table import STEPS
 from calfold.read.in_memory import predictors_of
 from calfold.validate.cross_validation import choose, cross_validate
 from calfold.validate.dry_run import split_study, try_model
+from calfold.validate.model import Model
+
+
+def _name_row(row: int) -> str:
+    return f"row {row + 1}"
 
 
 class _OnSpectra(BaseEstimator):
+    """An estimator that takes its columns in any order of wavelength."""
+
     order_: Ints  # of the columns, so that the wavelengths rise
 
     def _inputs(self, X: Any) -> Floats:
+        """Check new samples as scikit-learn does, and put their wavelengths in rising order."""
         check_is_fitted(self)
         return validate_data(self, X, dtype=np.float64, reset=False)[:, self.order_]
 
@@ -48,40 +58,52 @@ class Calibrator(RegressorMixin, _OnSpectra):
         selection: Mapping[str, Any] | None = None,
         random_state: int = 0,
     ) -> None:
-        self.method, self.folds, self.selection, self.random_state = method, folds, selection, random_state
+        self.method = method
+        self.folds = folds
+        self.selection = selection
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Rows with equal `groups` stay in one fold."""
-        sections: dict[str, Any] = {
-            "split": {"method": "none"},
-            "folds": self.folds,
-            "selection": self.selection,
-        }
-        sections, columns = sections | {"seed": self.random_state}, getattr(X, "columns", None)
+        """Choose by cross-validation, and fit that choice. Rows with equal `groups` stay in one fold."""
+        headers = getattr(X, "columns", None)
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=3)
-        frame = pd.DataFrame(X, columns=columns)
-        method: Mapping[str, Any] = {"method": self.method} if isinstance(self.method, str) else self.method
+        frame = pd.DataFrame(X, columns=headers)
         self.order_, self.predictors_ = predictors_of(frame).rising()
-        while True:
-            study, dataset = study_of(frame, y, groups, sections | {"models": {"model": method}})
-            try:
-                model = try_model(study, split_study(study, dataset), "y", "model")
-                break
-            except TooManyComponents as error:  # only a count that nobody asked for may be lowered
-                if not isinstance(self.method, str):
-                    raise
-                method = {**method, "max_components": error.most}
+        study, model = self._set_up(frame, y, groups)
         chosen = choose(model, [cross_validate(model, study.selection.leading)], study.selection)
-        self.fitted_, self.response_transform_ = model.fit(chosen.choice), model.method.transform
-        self.preprocessing_, self.rmsecv_ = chosen.chains[chosen.choice.chain], chosen.choice.rmsecv
+        self.fitted_ = model.fit(chosen.choice)
+        self.response_transform_ = model.method.transform
+        self.preprocessing_ = chosen.chains[chosen.choice.chain]
+        self.rmsecv_ = chosen.choice.rmsecv
         self.setting_ = model.settings[chosen.choice.setting].values
         self.members_ = tuple(member.row() for member in chosen.choice.members)
         return self
 
     def predict(self, X: Any) -> Floats:
+        """Predict each row, in the response's unit."""
         X = self._inputs(X)
-        with naming_rows(lambda row: f"row {row + 1}"):
-            return TRANSFORMS[self.response_transform_].inverse(self.fitted_.predict(X, self.predictors_))
+        with naming_rows(_name_row):
+            z_hat = self.fitted_.predict(X, self.predictors_)
+        return TRANSFORMS[self.response_transform_].inverse(z_hat)
+
+    def _set_up(self, frame: pd.DataFrame, y: Floats, groups: Any) -> tuple[Study, Model]:
+        """Make a study of this one model with no prediction block, and bind the model to the data."""
+        declared: Mapping[str, Any] = {"method": self.method} if isinstance(self.method, str) else self.method
+        while True:
+            sections = {
+                "split": {"method": "none"},
+                "folds": self.folds,
+                "selection": self.selection,
+                "seed": self.random_state,
+                "models": {"model": declared},
+            }
+            study, dataset = study_of(frame, y, groups, sections)
+            try:
+                return study, try_model(study, split_study(study, dataset), "y", "model")
+            except TooManyComponents as error:
+                if not isinstance(self.method, str):  # only a count that nobody asked for may be lowered
+                    raise
+                declared = {**declared, "max_components": error.most}
 
 
 class Preprocessor(TransformerMixin, _OnSpectra):
@@ -94,28 +116,37 @@ class Preprocessor(TransformerMixin, _OnSpectra):
         self.steps = steps
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        columns, steps = (
-            getattr(X, "columns", None),
-            [self.steps] if isinstance(self.steps, str) else list(self.steps),
-        )
+        """Learn what the steps need. Only those that learn from the references need y."""
+        headers = getattr(X, "columns", None)
         X = validate_data(self, X, dtype=np.float64)
-        section = validate_document(Document("steps", {"method": "ols", "preprocessing": [steps]}), None, Ols)
-        [chain, *others] = section.chains()
-        if others:
-            raise InputError("steps: a list of values gives several chains. Give each parameter one value.")
+        chain = self._chain()
         if y is None and any(STEPS[step.name].select or STEPS[step.name].uses_references for step in chain):
             raise InputError("These steps learn from the references. Give y to fit.")
-        self.order_, self.predictors_ = predictors_of(pd.DataFrame(X, columns=columns)).rising()
-        z, axis = np.zeros(len(X)) if y is None else np.asarray(y), axis_of(self.predictors_)
-        with naming_rows(lambda row: f"row {row + 1}"):
+        self.order_, self.predictors_ = predictors_of(pd.DataFrame(X, columns=headers)).rising()
+        z = np.zeros(len(X)) if y is None else np.asarray(y)
+        axis = axis_of(self.predictors_)
+        with naming_rows(_name_row):
             self.steps_, _ = next(fit_chains([chain], X[:, self.order_], axis, z, np.arange(len(X)), False))
         return self
 
     def transform(self, X: Any) -> Floats:
+        """Return the preprocessed rows, with their wavelengths in rising order."""
         X = self._inputs(X)
-        with naming_rows(lambda row: f"row {row + 1}"):
-            return apply_chain(self.steps_, X, axis_of(self.predictors_))[0]
+        with naming_rows(_name_row):
+            preprocessed, _ = apply_chain(self.steps_, X, axis_of(self.predictors_))
+        return preprocessed
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        axis = apply_chain(self.steps_, np.empty((0, len(self.order_))), axis_of(self.predictors_))[1]
+        """Return the names of the columns that the steps keep."""
+        no_rows = np.empty((0, len(self.order_)))
+        _, axis = apply_chain(self.steps_, no_rows, axis_of(self.predictors_))
         return np.array(self.predictors_.names, dtype=object)[axis.columns]
+
+    def _chain(self) -> Chain:
+        """Check the steps as a study file's are checked, by giving them to the simplest method."""
+        steps = [self.steps] if isinstance(self.steps, str) else list(self.steps)
+        method = validate_document(Document("steps", {"method": "ols", "preprocessing": [steps]}), None, Ols)
+        chains = method.chains()
+        if len(chains) > 1:
+            raise InputError("steps: a list of values gives several chains. Give each parameter one value.")
+        return chains[0]

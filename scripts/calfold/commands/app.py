@@ -40,19 +40,24 @@ def _options(
 
 
 def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
+    """Return the program with these commands. Each is the function of its name, in the module of its name."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_options)
     for name in names:
-        app.command(name)(getattr(importlib.import_module(f"calfold.commands.{name}"), name))
+        module = importlib.import_module(f"calfold.commands.{name}")
+        app.command(name)(getattr(module, name))
     return app
 
 
 def main() -> None:
+    """Run the command on the command line. Bad input ends it with a message, and not with a traceback."""
     write_utf8()
-    called = tuple(name for name in COMMANDS if sys.argv[1:2] == [name])  # the others need not be imported
+    called = sys.argv[1] if len(sys.argv) > 1 else ""
+    names = (called,) if called in COMMANDS else COMMANDS  # the others need not be imported
     try:
-        build_app(called or COMMANDS)(prog_name="calfold")
+        build_app(names)(prog_name="calfold")
     except InputError as error:
         sys.exit(f"error: {error}")
     except OSError as error:
-        sys.exit(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"error: {place}{error.strerror or error}")

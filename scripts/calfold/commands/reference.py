@@ -14,7 +14,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from calfold.methods.study import Study
 from calfold.preprocessing.declared import StepConfig
 
-Schema = dict[str, Any]
+Schema = dict[str, Any]  # a JSON Schema, or any node in one
 
 _OPENING = """\
 # Config reference
@@ -33,9 +33,10 @@ _BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusi
 
 
 class _WithShorthands(GenerateJsonSchema):
-    """Pydantic describes a value after its shorthand is written out; an editor sees it before."""
+    """Add the shorthands, such as a step's bare name, which an editor sees and pydantic's schema lacks."""
 
     def function_before_schema(self, schema: Any) -> Schema:
+        """Let one item stand for a list of one, and a pair of numbers for a range of wavelengths."""
         full = super().function_before_schema(schema)
         if full.get("type") != "array" or "json_schema_input_schema" in schema:
             return full
@@ -43,9 +44,12 @@ class _WithShorthands(GenerateJsonSchema):
         if "$ref" in item:  # wavelength ranges
             pair = {"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2}
             item = {"anyOf": [item, pair]}
-        return full if item.get("type") == "array" else {"anyOf": [item, full | {"items": item}]}
+        if item.get("type") == "array":
+            return full
+        return {"anyOf": [item, full | {"items": item}]}
 
     def tuple_schema(self, schema: Any) -> Schema:
+        """Let a step be given by its name alone."""
         full = super().tuple_schema(schema)
         if StepConfig.__name__ in full.get("items", {}).get("$ref", ""):
             full["items"] = {"anyOf": [{"enum": list(StepConfig.model_fields)}, full["items"]]}
@@ -53,87 +57,114 @@ class _WithShorthands(GenerateJsonSchema):
 
 
 def study_schema() -> Schema:
+    """Return the JSON Schema of a study file."""
     schema = Study.model_json_schema(schema_generator=_WithShorthands)
     return {"$schema": _WithShorthands.schema_dialect, **schema}
 
 
 def reference_page(schema: Schema) -> str:
+    """Return docs/config.md: a heading, a description and a table of keys for each section."""
+    definitions = schema["$defs"]
     lines = [_OPENING]
-    for place, section in _sections(schema, "", schema["$defs"], {}):
-        methods = _values(section["properties"].get("method", {}))
-        lines += [
-            f"## `{place}`" + f": {', '.join(methods)}" * bool(methods) if place else "## Top level",
-            "",
-        ]
-        lines += [" ".join(section.get("description", "").split()), ""]
-        if list(section["properties"]) == ["method"]:
-            continue
-        lines += ["| key | takes | default | meaning |", "|---|---|---|---|"]
-        for key, field in section["properties"].items():
-            if key == "method":
-                continue
-            default = field.get("default")
-            described = _resolved(field, schema["$defs"]) | field
-            shown = "" if default is None or isinstance(default, dict) else f"`{json.dumps(default)}`"
-            cells = (
-                f"`{key}`",
-                _takes(field, schema["$defs"]),
-                "required" if key in section.get("required", ()) else shown,
-                " ".join(described.get("description", "").split()),
-            )
-            lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
-        lines.append("")
+    for place, section in _sections(schema, "", definitions, set()):
+        lines += [_heading(place, section), "", _description(section), ""]
+        keys = [key for key in section["properties"] if key != "method"]  # the heading gives the methods
+        if keys:
+            lines += ["| key | takes | default | meaning |", "|---|---|---|---|"]
+            lines += [_table_row(section, key, definitions) for key in keys]
+            lines.append("")
     return "\n".join(lines)
 
 
+def _heading(place: str, section: Schema) -> str:
+    if not place:
+        return "## Top level"
+    if methods := _literal_values(section["properties"].get("method", {})):
+        return f"## `{place}`: {', '.join(methods)}"
+    return f"## `{place}`"
+
+
+def _description(node: Schema) -> str:
+    return " ".join(node.get("description", "").split())
+
+
+def _table_row(section: Schema, key: str, definitions: Schema) -> str:
+    field = section["properties"][key]
+    default = field.get("default")
+    if key in section.get("required", ()):
+        shown_default = "required"
+    elif default is None or isinstance(default, dict):
+        shown_default = ""
+    else:
+        shown_default = f"`{json.dumps(default)}`"
+    meaning = _description(_resolved(field, definitions) | field)  # the field's own, or else its type's
+    cells = (f"`{key}`", _describe_type(field, definitions), shown_default, meaning)
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
 def _resolved(node: Schema, definitions: Schema) -> Schema:
-    return dict(definitions[node["$ref"].rpartition("/")[2]]) if "$ref" in node else node
+    """Return the definition that a node refers to, or the node itself."""
+    if "$ref" not in node:
+        return node
+    name = node["$ref"].rpartition("/")[2]
+    return dict(definitions[name])
 
 
-def _options(node: Schema) -> list[Schema]:
+def _alternatives(node: Schema) -> list[Schema]:
     return list(node.get("anyOf") or node.get("oneOf") or [])
 
 
-def _sections(
-    node: Schema, place: str, definitions: Schema, seen: dict[str, str]
-) -> Iterator[tuple[str, Schema]]:
-    """Each section that has keys, once, at the first place where it can stand."""
+def _sections(node: Schema, place: str, definitions: Schema, seen: set[str]) -> Iterator[tuple[str, Schema]]:
+    """Yield each section that has keys, once, with the first place where it can stand."""
     if "$ref" in node:
         if node["$ref"] not in seen:
-            seen[node["$ref"]] = place
+            seen.add(node["$ref"])
             yield from _sections(_resolved(node, definitions), place, definitions, seen)
         return
     if node.get("properties"):
         yield place, node
     for key, field in node.get("properties", {}).items():
         yield from _sections(field, f"{place}.{key}".lstrip("."), definitions, seen)
-    for option in _options(node):
-        yield from _sections(option, place, definitions, seen)
-    for inner, suffix in ((node.get("items"), ""), (node.get("additionalProperties"), ".NAME")):
-        if isinstance(inner, dict):
-            yield from _sections(inner, place + suffix, definitions, seen)
+    for alternative in _alternatives(node):
+        yield from _sections(alternative, place, definitions, seen)
+    if isinstance(node.get("items"), dict):
+        yield from _sections(node["items"], place, definitions, seen)
+    if isinstance(node.get("additionalProperties"), dict):
+        yield from _sections(node["additionalProperties"], f"{place}.NAME", definitions, seen)
 
 
-def _values(node: Schema) -> list[str]:
-    return [f"`{value}`" for value in node.get("enum", [node["const"]] if "const" in node else [])]
+def _literal_values(node: Schema) -> list[str]:
+    """Return, as Markdown, the values that a node lists as the only ones allowed."""
+    if "enum" in node:
+        return [f"`{value}`" for value in node["enum"]]
+    if "const" in node:
+        return [f"`{node['const']}`"]
+    return []
 
 
-def _takes(node: Schema, definitions: Schema) -> str:
+def _describe_type(node: Schema, definitions: Schema) -> str:
+    """Say what a key takes, such as "whole number ≥ 1 or list"."""
     if "$ref" in node:
         return "section" if _resolved(node, definitions).get("properties") else "no parameters"
-    if values := _values(node):
+    if values := _literal_values(node):
         return ", ".join(values)
-    if takes := [_takes(option, definitions) for option in _options(node) if option.get("type") != "null"]:
-        return " or ".join(dict.fromkeys(" or ".join(takes).split(" or ")))
+    kinds = []
+    for alternative in _alternatives(node):
+        if alternative.get("type") != "null":
+            kinds += _describe_type(alternative, definitions).split(" or ")
+    if kinds:
+        return " or ".join(dict.fromkeys(kinds))
     if node.get("type") == "array":
         return "list"
     if isinstance(node.get("additionalProperties"), dict):
         return "mapping by name"
+    kind = _TYPES.get(node.get("type", ""), "any")
     bounds = ", ".join(f"{sign} {node[key]:,.12g}" for key, sign in _BOUNDS.items() if key in node)
-    return f"{_TYPES.get(node.get('type', ''), 'any')} {bounds}".strip()
+    return f"{kind} {bounds}".strip()
 
 
 def generated_files() -> dict[str, str]:
+    """Return the text of each generated file in docs/, by its name."""
     schema = study_schema()
     return {
         "config.schema.json": json.dumps(schema, indent=1, ensure_ascii=False) + "\n",
