@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from calfold.report.write import brief
+from calfold.report.terminal import brief
 from simulated import metric, rows
 
 TYRE = {

@@ -12,7 +12,8 @@ from simulated import config, spectra
 
 CHECKS = {"double_cv": True, "permutations": 19}
 TAIL = {"method": "tail", "size": 12}
-RESPONSE, UNIT = "fat_$x$ a/b <i>&", "µg/L %"
+RESPONSE = "fat_$x$ a/b <i>&"
+UNIT = "µg/L %"
 SAMPLES = ["=1+1", "<script>alert(1)</script>", "$\\frac{$", "_x", "a'b\"c", "<r>x</r>", "\x1b[31mred", "水"]
 MODELS = ["../_p|s $1$", "[α]--*~^\\input{x} cm⁻¹ #1"]
 
@@ -95,7 +96,7 @@ def one_factor():
 
 
 def no_winner():
-    """A saturated design: no run can be left out."""
+    """Make a saturated design, in which no run can be left out."""
     models = {"full": {"method": "surface", "degree": 1, "interactions": True}}
     study = config(models, {"predictors": ["A", "B"]}, folds={"method": "loo"}, checks={})
     return study, _runs(["A", "B"], [-1, 1])
@@ -110,9 +111,8 @@ def named_predictors():
 
 
 def one_wavelength():
-    return config({"line": {"method": "ols"}}, {"predictors": ["924"]}, split=TAIL), spectra()[
-        ["sample", "y", "924"]
-    ]
+    study = config({"line": {"method": "ols"}}, {"predictors": ["924"]}, split=TAIL)
+    return study, spectra()[["sample", "y", "924"]]
 
 
 def many_responses():
@@ -124,14 +124,23 @@ def many_responses():
 
 
 STUDIES = [
-    *(usual, awkward_names, sealed_noise, neighbours_with_repeats, many_chains),
-    *(five_factors, one_factor, no_winner, named_predictors, one_wavelength, many_responses),
+    usual,
+    awkward_names,
+    sealed_noise,
+    neighbours_with_repeats,
+    many_chains,
+    five_factors,
+    one_factor,
+    no_winner,
+    named_predictors,
+    one_wavelength,
+    many_responses,
 ]
 
 
 @pytest.fixture(scope="session")
 def published(run_study):
-    """The version of the study with that name."""
+    """Return a function that publishes the study with a given name, once, and gives its version."""
 
     @cache
     def publish(name):
@@ -148,14 +157,15 @@ def version(request, published):
 
 @pytest.fixture(scope="session")
 def typed():
-    """The names in the study awkward_names."""
+    """Return the names that the study awkward_names uses."""
     return {"response": RESPONSE, "unit": UNIT, "samples": SAMPLES, "models": MODELS}
 
 
 @pytest.fixture(scope="session")
 def browser():
     webdriver = pytest.importorskip("selenium.webdriver")
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    chromium = shutil.which("chromium")
+    driver = shutil.which("chromedriver")
     if not (chromium and driver):
         pytest.skip("chromium and chromedriver are not on PATH")
     options = webdriver.ChromeOptions()

@@ -12,8 +12,8 @@ from calfold.config.study import Conventions
 from calfold.figures.selection import chains_compared, threshold
 from calfold.metrics.table import metric_rows
 from calfold.report.advice import load_advice
+from calfold.report.evidence import more_samples
 from calfold.report.sections import SECTIONS
-from calfold.report.verdict import more_samples
 from calfold.results.verdict import margin
 from calfold.results.verdict.concerns import model_concerns
 from calfold.results.verdict.findings import Findings
@@ -24,12 +24,8 @@ PLS = {"m": {"method": "pls", "max_components": 6}}
 
 
 def calibrated(table, models=PLS, **sections):
-    sections = {
-        "split": {"method": "none"},
-        "folds": {"method": "venetian", "k": 5},
-        "checks": CHECKS,
-    } | sections
-    result = calfold.calibrate(matrix(table), table["y"], models=models, **sections)
+    defaults = {"split": {"method": "none"}, "folds": {"method": "venetian", "k": 5}, "checks": CHECKS}
+    result = calfold.calibrate(matrix(table), table["y"], models=models, **(defaults | sections))
     return result, Findings(result.results, "y")
 
 
@@ -50,7 +46,10 @@ def test_the_bound_is_split_by_level_only_where_errors_follow_it(power):
     table = spectra(600, p=8, noise=0)
     table["y"] += (table["y"] / 5) ** power * np.random.default_rng(1).normal(0, 0.6, len(table))
     ratios = margin.level_ratios(calibrated(table)[1])
-    assert ratios == pytest.approx((0.45, 1.45), abs=0.15) if power else ratios is None
+    if power:
+        assert ratios == pytest.approx((0.45, 1.45), abs=0.15)
+    else:
+        assert ratios is None
 
 
 def test_a_prediction_block_that_fails_the_bound_widens_it():

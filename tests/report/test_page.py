@@ -53,7 +53,7 @@ def test_links_lead_somewhere_and_the_page_fits_a_phone(browser, version):
 
 
 def agrees(shown, value):
-    """To the last digit shown."""
+    """Tell whether a printed number is the value, to the last digit shown."""
     return abs(float(shown.replace("−", "-")) - value) <= 0.5001 * 10 ** -len(shown.partition(".")[2])
 
 

@@ -167,7 +167,8 @@ def test_a_departure_lies_at_the_fault_and_its_squares_add_up_to_q(run_study):
 def test_a_spike_and_a_gap_survive_thinning():
     columns = np.arange(3000)
     for place in np.random.default_rng(0).integers(3000, size=20):
-        Y = np.sin(columns / 200)[None] - 5 * (columns == place)
+        Y = np.sin(columns / 200)[None]
+        Y[0, place] -= 5
         x, thin = _thinned(Axis(columns * 1.0, columns, columns // 2000), Y)
         assert np.nanmin(thin) == Y.min() and len(x) < 300
         assert np.isnan(x[:-1]).sum() == 1

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from calfold.methods import pls
 from calfold.methods.table import METHODS
 from calfold.preprocessing.table import STEPS
-from calfold.report.methods import load_papers
+from calfold.report.citations import load_papers
 
 RECORDS = [*STEPS.values(), *METHODS.values()]
 PAPERS = load_papers() | {paper.key: paper for paper in [pls._FREEDOM, *(r.paper for r in RECORDS)] if paper}
@@ -86,7 +86,8 @@ def test_methods_cite_just_the_papers_in_the_bibliography(version):
 
 
 def test_methods_say_what_was_run(published):
-    usual, other = text(published("usual"), "methods.md"), text(published("awkward_names"), "methods.md")
+    usual = text(published("usual"), "methods.md")
+    other = text(published("awkward_names"), "methods.md")
     for words in (
         "38 calibration samples and 12 prediction",
         "5 venetian-blind",

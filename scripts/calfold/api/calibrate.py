@@ -97,7 +97,7 @@ class Result:
         return folder
 
     def __repr__(self) -> str:
-        from calfold.report.write import brief
+        from calfold.report.terminal import brief
 
         return "\n".join(brief(self.results))
 

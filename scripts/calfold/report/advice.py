@@ -11,15 +11,21 @@ from calfold.results.tables.records import Record
 
 @cache
 def load_advice() -> dict[str, dict[str, str]]:
+    """Return, for each topic of warning, the section with its `evidence` and any `advice`."""
     return tomllib.loads((TEMPLATES / "advice.toml").read_text(encoding="utf-8"))
 
 
-def explain(notes: Iterable[Record], suffix: str = "") -> list[Worry]:
-    """A topic's advice is given once. `suffix` tells one response's sections from another's."""
-    worries, seen = [], set()
+def with_advice(notes: Iterable[Record], suffix: str = "") -> list[Worry]:
+    """Give each warning a link to its evidence, and the first of each topic that topic's advice.
+
+    `suffix` tells one response's sections from another's.
+    """
+    worries = []
+    advised = set()
     for note in notes:
         entry = load_advice().get(note["topic"], {})
-        advice = "" if note["topic"] in seen else entry.get("advice", "")
-        worries.append(Worry(note["text"], advice, entry.get("evidence", "data") + suffix))
-        seen.add(note["topic"])
+        advice = "" if note["topic"] in advised else entry.get("advice", "")
+        section = entry.get("evidence", "data") + suffix
+        worries.append(Worry(note["text"], advice, section))
+        advised.add(note["topic"])
     return worries

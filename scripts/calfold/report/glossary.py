@@ -7,6 +7,7 @@ from calfold.results.wording import difference
 
 
 def glossary(conventions: Conventions) -> Definitions:
+    """Define the terms that the report uses, under the study's conventions."""
     way = "under" if conventions.error_sign.startswith("reference") else "over"
     denominator = "n, so that RMSE² = bias² + SEPc²" if conventions.sep_denominator == "n" else "n − 1"
     return Definitions(

@@ -1,20 +1,26 @@
-"""A paper's methods text, from what was run."""
+"""A paper's methods text, from what was run. templates/methods.txt holds its sentences."""
 
+import math
 import platform
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import calfold
 from calfold.base.names import label_key
 from calfold.base.papers import Paper
 from calfold.base.wording import count, series
+from calfold.methods.method import Cite
+from calfold.methods.study import Study
 from calfold.preprocessing.chain import describe_steps
 from calfold.preprocessing.declared import expand_chains
-from calfold.report.templating import TEMPLATES, render
-from calfold.report.verdict import describe_model
+from calfold.report.choice import describe_model
+from calfold.report.citations import Citations
+from calfold.report.designs.methods_text import describe_surface_fit, has_blocks
+from calfold.report.templating import render
+from calfold.results.results import Results
 from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.margin import error_margin
 from calfold.split.folds import MAX_OUTER_FOLDS
@@ -36,112 +42,164 @@ _NAMED_LIBRARIES = (
 
 
 @dataclass(frozen=True)
-class Methods:
+class MethodsText:
+    """The paragraphs of a paper's methods section, and just the papers that they cite."""
+
     paragraphs: list[str]
-    papers: list[Paper]  # just those cited
+    papers: list[Paper]
 
 
-def load_papers() -> dict[str, Paper]:
-    """Those that belong to no one method or step."""
-    entries = tomllib.loads((TEMPLATES / "papers.toml").read_text(encoding="utf-8"))
-    return {key: Paper(key, **fields) for key, fields in entries.items()}
-
-
-def describe_methods(responses: Sequence[Findings]) -> Methods:
-    results, papers, cited = responses[0].results, load_papers(), {}
-
-    def cite(paper: Paper | str) -> str:
-        paper = papers[paper] if isinstance(paper, str) else paper
-        first, cited[paper.key] = paper.key not in cited, paper
-        return f" ({paper.citation()})" * first
-
-    def remarks() -> list[str]:
-        kinds = {model.method: model for model in results.study.models.values()}
-        return list(filter(None, (model.remark(cite) for model in kinds.values())))
-
-    def chains(model: str) -> list[str]:
-        declared = getattr(results.study.models[model], "preprocessing", ((),))
-        every, unit = expand_chains(declared), results.predictors.unit
-        if len(every) <= _MOST_CHAINS:
-            return [describe_steps(chain, unit, cite) or "no preprocessing" for chain in every]
-        described = []
-        for steps in declared:
-            lists = [
-                f"{step.name} {name} {', '.join(map(str, values))}"
-                for step in steps
-                for name, values in step.grid().items()
-                if len(values) > 1
-            ]
-            first = describe_steps(expand_chains([steps])[0], unit, cite) or "no preprocessing"
-            others = f" (and every other combination of {' and '.join(lists)})"
-            described.append(first + others * bool(lists))
-        return described
-
-    def named(models: Iterable[str]) -> str:
-        """By place, since a model's name in the study means nothing in a paper."""
-        every = list(results.study.models)
-        places = sorted(map(every.index, set(models)))
-        if len(every) == 1:
-            return "the model"
-        if len(every) > len(_ORDINALS):
-            return f"model{'s' * (len(places) > 1)} {series(str(place + 1) for place in places)}"
-        return f"the {series(_ORDINALS[place] for place in places)} model{'s' * (len(places) > 1)}"
-
-    def shuffled_within(models: Iterable[str]) -> str:
-        designs = (results.models[responses[0].response, model].calibration.design for model in models)
-        limits = ["each block"] * any(each and each.factors[-1].block for each in designs)
-        if group := results.study.data.group:
-            groups = responses[0].rows("samples", block="calibration")["group"].map(label_key).nunique()
-            limits += [f"each {group}"] * int(groups < responses[0].rows("blocks")["n_units"].iloc[0])
-        return f" within {series(limits)}" if limits else ""
-
-    rules = {
-        row["rule"]
-        for findings in responses
-        for model, row in findings.summary.items()
-        if len(findings.rows("candidates", model=model)) > 1
-    }
-    folds = max(findings.rows("samples", block="calibration")["fold"].nunique() for findings in responses)
+def describe_methods(responses: Sequence[Findings]) -> MethodsText:
+    """Write the methods text of a study, from the findings for each of its responses."""
+    first = responses[0]
+    results = first.results
+    study = results.study
+    citations = Citations()
+    fold_count = max(each.rows("samples", block="calibration")["fold"].nunique() for each in responses)
     text = render(
         "methods.txt",
-        study=results.study,
-        results=results,
+        study=study,
+        predictors=results.predictors,
+        tables=results.tables,
         responses=responses,
-        summary=results.tables.summary,
-        rules=rules,
-        fold_count=folds,
-        fewer_folds=folds > MAX_OUTER_FOLDS,
-        named=named,
-        spelt=lambda n: _NUMBERS[n - 1] if n <= len(_NUMBERS) else str(n),
-        left_out=_left_out,
-        shuffled_within=shuffled_within,
-        margins={margin.source for margin in map(error_margin, responses) if margin},
-        cite=cite,
-        remarks=remarks,
-        chains=chains,
-        describe_model=describe_model,
+        links=_links(results),
+        fold_count=fold_count,
+        fewer_outer_folds=fold_count > MAX_OUTER_FOLDS,
+        rules_used=_rules_used(responses),
+        bound_sources={margin.source for margin in map(error_margin, responses) if margin},
         software=software(results.libraries),
+        # These cite papers, so the template calls them in the order of its sentences.
+        cite=citations.cite,
+        describe_chains=partial(_describe_chains, results, citations.cite),
+        remarks=partial(_remarks, study, citations.cite),
+        # These only choose words.
+        describe_left_out=_describe_left_out,
+        describe_model=describe_model,
+        describe_surface_fit=partial(describe_surface_fit, first),
+        name_models=partial(_name_models, study),
+        shuffled_within=partial(_shuffled_within, first),
+        spelt=_spelt,
+        tail_rows=_tail_rows,
     )
-    paragraphs = [" ".join(filter(None, part.replace("\n", " ").split(" "))) for part in text.split("\n\n")]
-    return Methods(list(filter(None, paragraphs)), [cited[key] for key in sorted(cited)])
-
-
-def _left_out(findings: Findings) -> str:
-    notes, why = findings.rows("samples", block="excluded")["note"], Counter[str]()
-    for note in notes:
-        if note == f"no reference for {findings.response}":
-            why["without a reference"] += 1
-        elif re.match(r"(has the same|is linked) .* calibration sample ", note):
-            why["that repeated a calibration sample"] += 1
-        else:
-            why["excluded by the authors"] += 1
-    if not why:
-        return ""
-    reasons = series(f"{n:,} {reason}" for reason, n in why.items())
-    return f"{count(len(notes), 'row')} {'was' if len(notes) == 1 else 'were'} left out ({reasons})"
+    return MethodsText(_paragraphs(text), citations.papers())
 
 
 def software(libraries: dict[str, str]) -> dict[str, str]:
     """Return the release of calfold, Python and the main libraries. The manifest lists the others too."""
     own = {"calfold": calfold.__version__, "Python": platform.python_version()}
     return own | {name: libraries[name] for name in _NAMED_LIBRARIES if name in libraries}
+
+
+def _paragraphs(text: str) -> list[str]:
+    """Split a text at its blank lines, and put each paragraph on one line with single spaces."""
+    paragraphs = []
+    for lines in text.split("\n\n"):
+        words = re.findall(r"[^ \n]+", lines)  # str.split would also break at a no-break space
+        if words:
+            paragraphs.append(" ".join(words))
+    return paragraphs
+
+
+def _links(results: Results) -> list[str]:
+    """List what rows may share that makes them one sample."""
+    data = results.study.data
+    links = []
+    if data.group:
+        links.append(f"the same {data.group}")
+    if data.duplicates == "together":
+        links.append("the same ID")
+        if results.predictors.kind != "named":
+            links.append("an identical spectrum")
+    return links
+
+
+def _tail_rows(size: float, rows: int) -> int:
+    """Return how many rows a tail holds, whose `size` is a count or a share."""
+    return int(size) if size >= 1 else math.ceil(round(size * rows, 9))
+
+
+def _describe_left_out(findings: Findings) -> str:
+    """Say how many rows were left out, and for which reasons. Empty if none was."""
+    notes = findings.rows("samples", block="excluded")["note"]
+    if notes.empty:
+        return ""
+    counts = Counter[str]()
+    for note in notes:
+        if note == f"no reference for {findings.response}":
+            counts["without a reference"] += 1
+        elif re.match(r"(has the same|is linked) .* calibration sample ", note):
+            counts["that repeated a calibration sample"] += 1
+        else:
+            counts["excluded by the authors"] += 1
+    reasons = series(f"{n:,} {reason}" for reason, n in counts.items())
+    verb = "was" if len(notes) == 1 else "were"
+    return f"{count(len(notes), 'row')} {verb} left out ({reasons})"
+
+
+def _spelt(n: int) -> str:
+    """Spell a small number as a word."""
+    return _NUMBERS[n - 1] if n <= len(_NUMBERS) else str(n)
+
+
+def _name_models(study: Study, models: Iterable[str]) -> str:
+    """Name some models by their places, since a model's name in the study means nothing in a paper."""
+    every = list(study.models)
+    if len(every) == 1:
+        return "the model"
+    places = sorted(every.index(model) for model in set(models))
+    noun = "models" if len(places) > 1 else "model"
+    if len(every) > len(_ORDINALS):
+        return f"{noun} {series(str(place + 1) for place in places)}"
+    return f"the {series(_ORDINALS[place] for place in places)} {noun}"
+
+
+def _describe_chains(results: Results, cite: Cite, model: str) -> list[str]:
+    """Describe each preprocessing that a model tried; or, if they are many, the first of each grid."""
+    declared = getattr(results.study.models[model], "preprocessing", ((),))
+    unit = results.predictors.unit
+    every = expand_chains(declared)
+    if len(every) <= _MOST_CHAINS:
+        return [describe_steps(chain, unit, cite) or "no preprocessing" for chain in every]
+    described = []
+    for steps in declared:
+        text = describe_steps(expand_chains([steps])[0], unit, cite) or "no preprocessing"
+        varied = []
+        for step in steps:
+            for parameter, values in step.grid().items():
+                if len(values) > 1:
+                    varied.append(f"{step.name} {parameter} {', '.join(map(str, values))}")
+        if varied:
+            text += f" (and every other combination of {' and '.join(varied)})"
+        described.append(text)
+    return described
+
+
+def _rules_used(responses: Sequence[Findings]) -> set[str]:
+    """Return the selection rules that had several candidates to choose from."""
+    rules = set()
+    for findings in responses:
+        for model, row in findings.summary.items():
+            if len(findings.rows("candidates", model=model)) > 1:
+                rules.add(row["rule"])
+    return rules
+
+
+def _shuffled_within(findings: Findings, models: Iterable[str]) -> list[str]:
+    """List the sets of samples that a permutation test of these models never shuffles across."""
+    sets = []
+    if any(has_blocks(findings, model) for model in models):
+        sets.append("each block")
+    group = findings.results.study.data.group
+    if group:
+        groups = findings.rows("samples", block="calibration")["group"].map(label_key).nunique()
+        independent_samples = findings.rows("blocks")["n_units"].iloc[0]
+        if groups < independent_samples:
+            sets.append(f"each {group}")
+    return sets
+
+
+def _remarks(study: Study, cite: Cite) -> list[str]:
+    """Collect the sentence that each kind of method has to add, if it has one."""
+    one_of_each_kind = {model.method: model for model in study.models.values()}
+    remarks = [model.remark(cite) for model in one_of_each_kind.values()]
+    return [remark for remark in remarks if remark]

@@ -30,12 +30,12 @@ def render_page(
     sections: Sequence[PageSection],
     files: Mapping[str, bytes] | None = None,
 ) -> str:
-    """A page with one answer. `files` download from it."""
+    """Return the HTML of a page that opens with one answer, and ends with `files` to download."""
     downloads = PageSection("files", "Files", [Downloads(files or {})])
-    return render_parts(title, subtitle, [AnswerPanel([answer], worries)], [*sections, downloads])
+    return render_elements(title, subtitle, [AnswerPanel([answer], worries)], [*sections, downloads])
 
 
-def render_parts(
+def render_elements(
     title: str,
     subtitle: str,
     lead: Sequence[PageElement],
@@ -43,10 +43,17 @@ def render_parts(
     chapters: Sequence[Chapter] = (),
     formats: Sequence[str] = ("pdf", "csv"),
 ) -> str:
-    """`formats` are the files of each figure that are embedded beside its SVG."""
-    sections = _filled(sections)
-    chapters = [replace(chapter, sections=_filled(chapter.sections)) for chapter in chapters]
-    script, style = ((TEMPLATES / name).read_text(encoding="utf-8") for name in ("page.js", "page.css"))
+    """Return the HTML of a page that shows `lead`, then the chapters, then the sections.
+
+    `formats` are the files of each figure that are embedded beside its SVG.
+    """
+    sections = _without_empty(sections)
+    chapters = [replace(chapter, sections=_without_empty(chapter.sections)) for chapter in chapters]
+    titles = {section.name: section.title for section in sections}
+    for chapter in chapters:
+        titles.update({section.name: section.title for section in chapter.sections})
+    script = (TEMPLATES / "page.js").read_text(encoding="utf-8")
+    style = (TEMPLATES / "page.css").read_text(encoding="utf-8")
     return render(
         "page.html",
         title=title,
@@ -55,15 +62,16 @@ def render_parts(
         sections=sections,
         chapters=chapters,
         formats=formats,
-        titles={each.name: each.title for own in (sections, *(c.sections for c in chapters)) for each in own},
+        titles=titles,
         embed=partial(embed, responses=len(chapters) or 1),
         inline_svg=inline_svg,
         is_shown=is_shown,
         style=Markup(style),
         script=Markup(script),
+        # The page's security policy lets no other script run.
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def _filled(sections: Sequence[PageSection]) -> list[PageSection]:
-    return [section for section in sections if any(map(is_shown, section.parts))]
+def _without_empty(sections: Sequence[PageSection]) -> list[PageSection]:
+    return [section for section in sections if any(map(is_shown, section.elements))]

@@ -1,4 +1,4 @@
-"""What every page is made of. templates/parts.html shows each kind."""
+"""What every page is made of. templates/parts.html shows each kind of element, by its class's name."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,9 +7,13 @@ from typing import Any
 from calfold.figures.gallery import Exhibit
 from calfold.results.tables.records import Record
 
+ColumnFormats = dict[str, str | Callable[[Record], str]]  # by header: a record's key, or what makes its cell
+
 
 @dataclass(frozen=True)
 class PageTable:
+    """A table as a person reads it, with every cell already text."""
+
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -19,19 +23,9 @@ class PageTable:
     links: Sequence[str] = ()  # for each row, the section that its first cell leads to
 
 
-ColumnFormats = dict[str, str | Callable[[Record], str]]  # by header: a row's key, or its cell
-
-
-def tabulate(
-    caption: str, rows: Iterable[Record], columns: ColumnFormats, words: int = 1, notes: Sequence[str] = ()
-) -> PageTable:
-    lines = [[cell(row) if callable(cell) else str(row[cell]) for cell in columns.values()] for row in rows]
-    return PageTable(caption, list(columns), lines, words, notes)
-
-
 @dataclass(frozen=True)
 class Answer:
-    """Opens a page: `value` in large type, between `label` and `beside`."""
+    """The statement that opens a page: `value` in large type, between `label` and `beside`."""
 
     label: str
     value: str
@@ -41,6 +35,8 @@ class Answer:
 
 @dataclass(frozen=True)
 class Worry:
+    """A warning, as a page shows it."""
+
     text: str
     advice: str = ""  # why it matters, and what to do
     link: str = ""  # the name of the section with the evidence
@@ -48,45 +44,58 @@ class Worry:
 
 @dataclass(frozen=True)
 class AnswerPanel:
+    """The top of a page: the answers, and beside them the warnings."""
+
     answers: Sequence[Answer]
     worries: Sequence[Worry] | None  # None where nothing was checked
 
 
 @dataclass(frozen=True)
 class Figures:
+    """Figures side by side, each with its caption and downloads."""
+
     exhibits: Sequence[Exhibit]
 
 
 @dataclass(frozen=True)
 class Folded:
+    """Elements that stay hidden until their title is clicked."""
+
     title: str
-    parts: Sequence["PageElement"]
+    elements: Sequence["PageElement"]
 
 
 @dataclass(frozen=True)
 class Definitions:
+    """A list of terms, each with its meaning."""
+
     meanings: Mapping[str, str]
 
 
 @dataclass(frozen=True)
 class Bullets:
+    """A bulleted list."""
+
     items: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Downloads:
+    """Links to files, by name, that are embedded in the page."""
+
     files: Mapping[str, bytes]
 
 
 @dataclass(frozen=True)
 class SampleFinder:
-    """A table with search, whose rows are linked to the marks in the figures. Three columns hold words."""
+    """A table of samples with a search box, whose rows are linked to the marks in the figures."""
 
-    table: PageTable
+    table: PageTable  # the page's script takes its first three columns for text, and its sixth for the error
     keys: Sequence[str]  # of its rows, as the figures' pointers have them
     spectra: Mapping[str, Any]  # see report/traces.py
 
 
+# A string is a paragraph.
 PageElement = (
     str | PageTable | AnswerPanel | Figures | Folded | Definitions | Bullets | Downloads | SampleFinder
 )
@@ -94,30 +103,44 @@ PageElement = (
 
 @dataclass(frozen=True)
 class PageSection:
+    """Elements under a heading. Links lead to it by `name`."""
+
     name: str
     title: str
-    parts: Sequence[PageElement]
+    elements: Sequence[PageElement]
 
 
 @dataclass(frozen=True)
 class Chapter:
-    """One of several responses. It stays folded until it is asked for."""
+    """The sections for one of several responses. It stays folded until it is asked for."""
 
     name: str
     title: str
-    gist: str
+    gist: str  # shown beside the title, even while it is folded
     lead: Sequence[PageElement]
     sections: Sequence[PageSection]
 
 
+def tabulate(
+    caption: str, rows: Iterable[Record], columns: ColumnFormats, words: int = 1, notes: Sequence[str] = ()
+) -> PageTable:
+    """Make a table with a line for each record, whose cells are made as `columns` says."""
+    lines = []
+    for row in rows:
+        lines.append([cell(row) if callable(cell) else str(row[cell]) for cell in columns.values()])
+    return PageTable(caption, list(columns), lines, words, notes)
+
+
 def fold(table: PageTable) -> Folded:
+    """Hide a table under its caption."""
     return Folded(table.caption, [table])
 
 
-def is_shown(part: PageElement) -> bool:
-    match part:
-        case Folded(_, parts):
-            return any(map(is_shown, parts))
-        case PageTable(rows=held) | Figures(held) | Bullets(held) | Downloads(held):
+def is_shown(element: PageElement) -> bool:
+    """Tell whether an element holds anything. A page leaves out those that do not."""
+    match element:
+        case Folded(elements=inner):
+            return any(is_shown(each) for each in inner)
+        case PageTable(rows=held) | Figures(exhibits=held) | Bullets(items=held) | Downloads(files=held):
             return bool(held)
-    return bool(part)
+    return bool(element)

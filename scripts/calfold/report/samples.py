@@ -1,5 +1,9 @@
 """The table in which a sample is looked up."""
 
+import math
+
+import pandas as pd
+
 from calfold.base.rounding import UNDEFINED, decimals_for, number
 from calfold.base.wording import labelled
 from calfold.figures.gallery import ALL_SHOWN
@@ -19,43 +23,63 @@ _FLAGS = (
 )
 
 
-def sample_list(findings: Findings) -> SampleFinder:
-    every, source = ranked_samples(findings), findings.error_sources[0]
-    spectra = describe_spectra(findings, len(findings.results.study.data.responses) <= ALL_SHOWN)
-    rows = listed(findings, every)
-    repeated = set(every["sample"][every["sample"].duplicated()])
-    decimals = decimals_for(float(every["error"].pow(2).mean() ** 0.5), 3)
-    distances = {
-        f"{name} / limit": rows[column] / rows[f"{column}_limit"]
-        for column, name in {"T2": "T²", "Q": "Q"}.items()
-        if (rows[column] / rows[f"{column}_limit"]).max() > 0
-    }
-    lines = [
-        [
-            row["sample"],
-            row["source"] + f", row {row['row']}" * (row["sample"] in repeated),
-            row["flag"].replace("T2", "T²"),
-            *(number(row[column], decimals) for column in ("reference", "prediction", "error")),
-            *(f"{ratio:.2f}" if ratio == ratio else UNDEFINED for ratio in ratios),
-        ]
-        for row, *ratios in zip(records(rows), *distances.values(), strict=True)
-    ]
-    notes = [
-        f"An error is {difference(findings.results.study.conventions)}. "
-        f"Those of calibration samples are from {'the ' * (source == 'calibration')}{SOURCES[source]}.",
-        _FLAGS,
-    ]
-    if len(rows) < len(every):
-        notes.append(
-            f"These are the {len(rows):,} worst of {len(every):,}, by error or by distance. "
-            "predictions.csv and diagnostics.csv have them all."
-        )
-    names = ["Fitted", "Residual"] if findings.error_sources == ["calibration"] else ["Predicted", "Error"]
+def sample_finder(findings: Findings) -> SampleFinder:
+    """List a response's samples, the largest error first, with the spectra of the worst."""
+    every = ranked_samples(findings)
+    shown = listed(findings, every)
+    distances = _distances(shown)
+    if findings.error_sources == ["calibration"]:
+        outcome = ["Fitted", "Residual"]
+    else:
+        outcome = ["Predicted", "Error"]
     table = PageTable(
         f"Samples of {labelled(findings.response, findings.unit)}, the largest error first",
-        ["Sample", "Used for", "Flags", "Reference", *names, *distances],
-        lines,
-        3,
-        notes,
+        ["Sample", "Used for", "Flags", "Reference", *outcome, *distances],
+        _lines(shown, every, distances),
+        words=3,
+        notes=_notes(findings, len(shown), len(every)),
     )
-    return SampleFinder(table, list(map(str, rows["row"])), spectra)
+    few_responses = len(findings.results.study.data.responses) <= ALL_SHOWN
+    spectra = describe_spectra(findings, preprocessed=few_responses)
+    return SampleFinder(table, list(map(str, shown["row"])), spectra)
+
+
+def _distances(shown: pd.DataFrame) -> dict[str, list[float]]:
+    """Return T² and Q as multiples of their limits, by header. One that no sample has is left out."""
+    distances = {}
+    for column, header in {"T2": "T² / limit", "Q": "Q / limit"}.items():
+        ratios = shown[column] / shown[f"{column}_limit"]
+        if ratios.max() > 0:
+            distances[header] = ratios.tolist()
+    return distances
+
+
+def _lines(shown: pd.DataFrame, every: pd.DataFrame, distances: dict[str, list[float]]) -> list[list[str]]:
+    """Return the cells of each sample that is shown."""
+    repeated_ids = set(every["sample"][every["sample"].duplicated()])
+    rmse = float(every["error"].pow(2).mean() ** 0.5)
+    decimals = decimals_for(rmse, 3)
+    lines = []
+    for row, *ratios in zip(records(shown), *distances.values(), strict=True):
+        used_for = row["source"]
+        if row["sample"] in repeated_ids:
+            used_for += f", row {row['row']}"
+        line = [row["sample"], used_for, row["flag"].replace("T2", "T²")]
+        line += [number(row[column], decimals) for column in ("reference", "prediction", "error")]
+        line += [UNDEFINED if math.isnan(ratio) else f"{ratio:.2f}" for ratio in ratios]
+        lines.append(line)
+    return lines
+
+
+def _notes(findings: Findings, n_shown: int, n: int) -> list[str]:
+    """Say where the errors are from, what the flags mean, and whether samples are left out."""
+    source = findings.error_sources[0]
+    origin = f"the {SOURCES[source]}" if source == "calibration" else SOURCES[source]
+    error = difference(findings.results.study.conventions)
+    notes = [f"An error is {error}. Those of calibration samples are from {origin}.", _FLAGS]
+    if n_shown < n:
+        notes.append(
+            f"These are the {n_shown:,} worst of {n:,}, by error or by distance. "
+            "predictions.csv and diagnostics.csv have them all."
+        )
+    return notes

@@ -11,11 +11,12 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 
 def render(template: str, **context: object) -> str:
+    """Fill in a template. Each value stays text: it is made printable, and in HTML it is escaped."""
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES),
         autoescape=select_autoescape(["html"]),
         undefined=StrictUndefined,
-        finalize=lambda value: printable(value) if type(value) is str else value,
+        finalize=_printable_unless_markup,
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -23,3 +24,8 @@ def render(template: str, **context: object) -> str:
     for function in (amount, capital, count, difference, labelled, series):
         environment.globals[function.__name__] = function
     return environment.get_template(template).render(context)
+
+
+def _printable_unless_markup(value: object) -> object:
+    # Not isinstance: Markup is a kind of str, and must keep its line breaks.
+    return printable(value) if type(value) is str else value

@@ -11,6 +11,7 @@ from xlsxwriter.exceptions import FileCreateError
 from calfold.results.results import Results
 
 MOST_CELLS = 500_000  # in a sheet; also keeps it under Excel's 1,048,576 rows
+_WIDEST_COLUMN = 70  # characters
 _CONTENTS = {
     "summary": "Each model at its chosen setting",
     "metrics": "Every metric, with its source, unit, n and 95% interval",
@@ -43,43 +44,56 @@ _CONTENTS = {
 
 
 def write_workbook(results: Results, path: Path) -> None:
+    """Write a sheet of contents, and then one for each table that has rows and is not too large."""
     tables = {name: table for name, table in results.tables.by_name().items() if len(table)}
     if "scorings" in tables:  # the samples' fingerprints mean nothing to a reader, and can outgrow a cell
         tables["scorings"] = tables["scorings"].drop(columns="samples")
-    contents = pd.DataFrame(
-        {
-            "table": name,
-            "rows": len(table),
-            "holds": _CONTENTS.get(name, ""),
-            "note": f"Too large for a workbook: open {name}.csv" * (table.size > MOST_CELLS),
-        }
-        for name, table in tables.items()
-    )
+    sheets = {"contents": _contents(tables), **tables}
     try:
         with xlsxwriter.Workbook(path, {"strings_to_formulas": False, "strings_to_urls": False}) as workbook:
             bold = workbook.add_format({"bold": True, "bottom": 1})
-            for name, table in ({"contents": contents} | tables).items():
+            for name, table in sheets.items():
                 if table.size <= MOST_CELLS:
-                    _fill(workbook.add_worksheet(name), table, bold)
+                    _fill_sheet(workbook.add_worksheet(name), table, bold)
     except FileCreateError as error:
         raise error.args[0] from None  # the OSError, such as a full disk
 
 
-def _fill(sheet: Any, table: pd.DataFrame, bold: Any) -> None:
+def _contents(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """List the tables, with what each holds."""
+    rows = []
+    for name, table in tables.items():
+        note = f"Too large for a workbook: open {name}.csv" if table.size > MOST_CELLS else ""
+        rows.append({"table": name, "rows": len(table), "holds": _CONTENTS.get(name, ""), "note": note})
+    return pd.DataFrame(rows)
+
+
+def _fill_sheet(sheet: Any, table: pd.DataFrame, bold: Any) -> None:
     sheet.write_row(0, 0, table.columns, bold)
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
     for column, (name, values) in enumerate(table.items()):
         cells = values.tolist()
-        longest = max((len(cell) for cell in cells[:200] if isinstance(cell, str)), default=8)
-        sheet.set_column(column, column, min(max(longest, len(str(name)) + 2) + 2, 70))
-        for row, cell in enumerate(cells, start=1):
-            if isinstance(cell, str):
-                if cell.startswith("<r>"):  # XlsxWriter would take this for its own markup
-                    sheet.write_rich_string(row, column, "<", "r", cell[2:])
-                elif cell:
-                    sheet.write_string(row, column, cell)
-            elif isinstance(cell, bool):
-                sheet.write_boolean(row, column, cell)
-            elif cell is not None and cell is not pd.NA and math.isfinite(cell):
-                sheet.write_number(row, column, cell)
+        sheet.set_column(column, column, _column_width(str(name), cells))
+        _fill_column(sheet, column, cells)
+
+
+def _column_width(name: str, cells: list[Any]) -> int:
+    """Return a width, in characters, that fits the header and the texts among the first cells."""
+    longest = max((len(cell) for cell in cells[:200] if isinstance(cell, str)), default=8)
+    header = len(name) + 2  # with the filter's button
+    return min(max(longest, header) + 2, _WIDEST_COLUMN)
+
+
+def _fill_column(sheet: Any, column: int, cells: list[Any]) -> None:
+    """Write each cell as its own type, so that text stays text. What is missing stays empty."""
+    for row, cell in enumerate(cells, start=1):
+        if isinstance(cell, str):
+            if cell.startswith("<r>"):  # XlsxWriter would take this for its own markup
+                sheet.write_rich_string(row, column, "<", "r", cell[2:])
+            elif cell:
+                sheet.write_string(row, column, cell)
+        elif isinstance(cell, bool):
+            sheet.write_boolean(row, column, cell)
+        elif cell is not None and cell is not pd.NA and math.isfinite(cell):
+            sheet.write_number(row, column, cell)

@@ -1,0 +1,23 @@
+"""What the runs show: the paragraphs that lead a surface's first screen and its summary in a terminal."""
+
+from calfold.report.designs.effects import describe_aliases, describe_terms
+from calfold.report.designs.fit import describe_fit
+from calfold.report.designs.shape import describe_shape
+from calfold.report.parts import Answer
+from calfold.results.verdict.findings import Findings
+
+
+def surface_answer(findings: Findings) -> Answer | None:
+    """Say which terms matter, how well the surface fits and where it peaks. None for any other model."""
+    design = findings.calibration.design
+    if design is None:
+        return None
+    topics = [
+        describe_terms(findings, design),
+        describe_aliases(findings),
+        describe_fit(findings),
+        describe_shape(findings, design),
+    ]
+    paragraphs = [" ".join(sentences) for sentences in topics]
+    label = f"What the runs show about {findings.response}"
+    return Answer(label, "", paragraphs=list(filter(None, paragraphs)))

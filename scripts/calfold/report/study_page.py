@@ -1,0 +1,173 @@
+"""report.html: its first screen, a chapter for each response, and the sections that close it."""
+
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from calfold.base.rounding import UNDEFINED, estimate
+from calfold.base.wording import count, labelled
+from calfold.figures.gallery import ALL_DRAWN, ALL_SHOWN, Exhibit, load_exhibits
+from calfold.report import tables
+from calfold.report.advice import with_advice
+from calfold.report.answer import calibrated_range, error_answer, rounded_bound
+from calfold.report.designs.answer import surface_answer
+from calfold.report.designs.best_setting import best_setting
+from calfold.report.glossary import glossary
+from calfold.report.methods import MethodsText, software
+from calfold.report.page import render_elements
+from calfold.report.parts import (
+    AnswerPanel,
+    Bullets,
+    Chapter,
+    Definitions,
+    Downloads,
+    Folded,
+    PageElement,
+    PageSection,
+    PageTable,
+)
+from calfold.report.sections import response_sections
+from calfold.results.files import write_csv
+from calfold.results.results import Results
+from calfold.results.tables.records import Record
+from calfold.results.verdict.findings import Findings, study_notes
+from calfold.results.verdict.margin import error_margin
+
+_SHORT_NAMES = {"prediction": "RMSEP", "double-cv": "double CV", "cv": "CV, optimistic"}  # of each source
+
+
+def render_report(
+    responses: Sequence[Findings], methods: MethodsText, folders: Sequence[Path], files: Mapping[str, bytes]
+) -> str:
+    """Return the HTML of a study's report, with the figures in `folders`, and `files` to download."""
+    results = responses[0].results
+    title = results.study.name
+    subtitle = _subtitle(results)
+    exhibits = load_exhibits(folders)
+    warnings = study_notes(results, worrying=True)
+    lead: list[PageElement] = list(best_setting(results))
+    closing = _closing_sections(results, methods, files)
+    if len(responses) == 1:
+        only = _chapter(responses[0], exhibits, "", warnings)
+        return render_elements(title, subtitle, [*lead, *only.lead], [*only.sections, *closing])
+
+    many = len(responses) > ALL_SHOWN
+    formats = ["pdf", "csv"]
+    if many:
+        exhibits = [exhibit for exhibit in exhibits if exhibit.main]
+        formats = ["csv"]
+    chapters = [_chapter(findings, exhibits, f"-{place}", []) for place, findings in enumerate(responses, 1)]
+    lead.append(_overview(responses, chapters))
+    if warnings:
+        lead.append(AnswerPanel([], with_advice(warnings, "-1")))  # their evidence is in the first chapter
+    if many:
+        others = "The version's folder has the others." if len(responses) <= ALL_DRAWN else ""
+        lead.append(f"With over {ALL_SHOWN} responses, this page shows the main figures of each. {others}")
+    return render_elements(title, subtitle, lead, closing, chapters, formats)
+
+
+def _subtitle(results: Results) -> str:
+    facts = [
+        count(results.tables.samples["row"].max(), "row"),
+        count(len(results.predictors.names), "predictor"),
+        count(len(results.study.models), "model"),
+        f"version {results.version}",
+    ]
+    return " · ".join(facts)
+
+
+def _overview(responses: Sequence[Findings], chapters: Sequence[Chapter]) -> PageTable:
+    """Tabulate the error of each response, with a link to its chapter."""
+    note = (
+        "The bound holds for 95 samples in 100, if they are like those of the calibration. The typical error "
+        "is the root mean square error of samples that the model was not fitted on: those kept aside "
+        "as a test (RMSEP), or those left out in turn (CV). Both are in the response's unit. "
+        "A response's name leads to its warnings and evidence."
+    )
+    return PageTable(
+        "How far a result may be off",
+        ["Response", "Calibrated range", "One result may be off by", "Typical error", "Warnings"],
+        [_overview_line(findings) for findings in responses],
+        notes=[note],
+        links=[chapter.name for chapter in chapters],
+    )
+
+
+def _overview_line(findings: Findings) -> list[str]:
+    margin = error_margin(findings)
+    bound = f"±{rounded_bound(margin)}" if margin else UNDEFINED
+    error = findings.headline
+    typical = UNDEFINED
+    if error:
+        typical = f"{estimate(error)} ({_SHORT_NAMES[error['source']]}, n={error['n']:,})"
+    topics = [note["topic"] for note in findings.notes(worrying=True)]
+    warnings = "none"
+    if topics:
+        distinct = ", ".join(dict.fromkeys(topics))
+        warnings = f"{len(topics)} ({distinct})"
+    return [labelled(findings.response, findings.unit), calibrated_range(findings), bound, typical, warnings]
+
+
+def _chapter(
+    findings: Findings, exhibits: Sequence[Exhibit], suffix: str, study_warnings: list[Record]
+) -> Chapter:
+    """Gather all that the page says of one response. `suffix` ends the names of its sections."""
+    error = error_answer(findings)
+    surface = surface_answer(findings)
+    answers = [surface, error] if surface else [error]
+    worries = with_advice([*study_warnings, *findings.notes(worrying=True)], suffix)
+    gist = []
+    if error.value:
+        gist.append(error.value)
+    if worries:
+        gist.append(count(len(worries), "warning"))
+    return Chapter(
+        name=f"response{suffix}",
+        title=findings.response,
+        gist=" · ".join(gist),
+        lead=[AnswerPanel(answers, worries), tables.summary(findings)],
+        sections=response_sections(findings, exhibits, suffix),
+    )
+
+
+def _closing_sections(
+    results: Results, methods: MethodsText, files: Mapping[str, bytes]
+) -> list[PageSection]:
+    references = Folded("References", [Bullets([paper.reference() for paper in methods.papers])])
+    downloads = Downloads({**files, **_main_tables(results)})
+    others = "The version's folder also holds the models, the settings, every other table, and tables.xlsx."
+    return [
+        PageSection("methods", "Methods", [*methods.paragraphs, references]),
+        PageSection("terms", "Terms", [glossary(results.study.conventions)]),
+        PageSection("files", "Files", [downloads, others, _origin(results)]),
+    ]
+
+
+def _main_tables(results: Results) -> dict[str, bytes]:
+    """Return the CSV files that download from the page, by name."""
+    wanted = {
+        "summary.csv": results.tables.summary,
+        "metrics.csv": results.tables.metrics,
+        "notes.csv": results.tables.notes,
+    }
+    if len(results.study.data.responses) <= ALL_SHOWN:
+        wanted["predictions.csv"] = results.tables.predictions
+    files = {}
+    for name, table in wanted.items():
+        text = io.StringIO()
+        write_csv(table, text)
+        files[name] = text.getvalue().encode()
+    return files
+
+
+def _origin(results: Results) -> Definitions:
+    """Say which data, seed and software the version came from."""
+    releases = [f"{name}\N{NO-BREAK SPACE}{release}" for name, release in software(results.libraries).items()]
+    return Definitions(
+        {
+            "Version": f"{results.version}, a digest of the data, the settings, the code and the libraries",
+            "Data": results.study.data.path.name,
+            "Seed": str(results.study.seed),
+            "Software": ", ".join(releases),
+        }
+    )
