@@ -1,1 +1,1 @@
-"""The result tables, and the findings drawn from them."""
+"""The result tables; then, apart from them, the verdict that is drawn from them."""

@@ -7,6 +7,7 @@ from calfold.methods.study import Study
 from calfold.metrics.table import RMSE_NAMES
 from calfold.results.outcome import ResponseOutcome
 from calfold.results.tables.choices import describe_candidate
+from calfold.results.tables.records import records
 
 _FEWEST_SPECIMENS = 20  # of a prediction block whose RMSEP is steady enough to set control limits
 
@@ -25,22 +26,22 @@ def describe_stored(
         method=study.models[model].method,
         **describe_candidate(outcome.chosen, choice.chain, choice.setting),
         version=version,
-        error=_error(metrics, model),
+        error=_stated_error(metrics, model),
         reference_range=[float(y.min()), float(y.max())],
         input_order=list(response.calibration.input_order) or None,
         holds_of_samples=outcome.fit.calibration.model.holds() or None,
     )
 
 
-def _error(metrics: pd.DataFrame, model: str) -> StatedError | None:
+def _stated_error(metrics: pd.DataFrame, model: str) -> StatedError | None:
     """Pick the best-held-out RMSE that rests on enough specimens."""
     rows = metrics[(metrics["model"] == model) & metrics["metric"].isin(RMSE_NAMES.values())]
-    found = {row["source"]: row for row in rows.dropna(subset="value").to_dict("records")}
+    by_source = {row["source"]: row for row in records(rows.dropna(subset="value"))}
     sources = ["prediction", "double-cv", "cv"]
-    if "prediction" in found and found["prediction"]["n_units"] < _FEWEST_SPECIMENS:
+    if "prediction" in by_source and by_source["prediction"]["n_units"] < _FEWEST_SPECIMENS:
         sources = ["double-cv", "cv", "prediction"]
     for source in sources:
-        if source in found:
-            row = found[source]
+        if source in by_source:
+            row = by_source[source]
             return StatedError(row["metric"], float(row["value"]), source, row["n"])
     return None

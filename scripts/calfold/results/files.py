@@ -11,22 +11,29 @@ from calfold.calibration.stored import dump_model
 from calfold.methods.study import Study
 from calfold.results.results import Results
 
-_ALWAYS = ("summary", "metrics", "predictions", "candidates", "samples", "notes")
+_WRITTEN_IF_EMPTY = ("summary", "metrics", "predictions", "candidates", "samples", "notes")
 
 
 def write_csv(table: pd.DataFrame, target: Path | IO[str]) -> None:
-    """At full precision, with an apostrophe before any text that could become a formula."""
+    """Write a table at full precision, with an apostrophe before any text that could become a formula."""
     table = table.rename(columns=as_text)
     for name in table.select_dtypes(exclude=["number", "bool"]):
-        risky = {cell: as_text(cell) for cell in table[name].unique() if as_text(cell) is not cell}
-        if risky:
-            table[name] = table[name].map(lambda cell, risky=risky: risky.get(cell, cell))
+        table[name] = _guard_formulas(table[name])
     table.to_csv(target, index=False, lineterminator="\n")
 
 
+def _guard_formulas(column: pd.Series) -> pd.Series:
+    """Put an apostrophe before each cell that a spreadsheet would take for a formula."""
+    guarded = {cell: as_text(cell) for cell in column.unique() if as_text(cell) is not cell}
+    if not guarded:
+        return column
+    return column.map(lambda cell: guarded.get(cell, cell))
+
+
 def write_tables(results: Results, folder: Path) -> None:
+    """Write each table that has rows as a CSV file, and each model as a JSON file."""
     for name, table in results.tables.by_name().items():
-        if len(table) or name in _ALWAYS:
+        if len(table) or name in _WRITTEN_IF_EMPTY:
             write_csv(table, folder / f"{name}.csv")
     for (response, model), stored in results.models.items():
         path = folder / model_path(results.study, response, model)
@@ -35,4 +42,5 @@ def write_tables(results: Results, folder: Path) -> None:
 
 
 def model_path(study: Study, response: str, model: str) -> str:
+    """Return the path of a model's file within a version."""
     return f"models/{slugs(study.data.responses)[response]}/{slugs(study.models)[model]}.json"

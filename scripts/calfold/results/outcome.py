@@ -16,6 +16,8 @@ from calfold.validate.winner import Winner
 
 @dataclass(frozen=True)
 class Outcome:
+    """One model's cross-validation, checks, final fit, and predictions of the prediction block."""
+
     chosen: CrossValidation
     outer_folds: Sequence[DoubleCV | Note]  # in parts; a note says why a check could not run
     shuffles: Sequence[Floats | Note]  # likewise
@@ -24,16 +26,21 @@ class Outcome:
 
     @cached_property
     def double(self) -> DoubleCV | None:
+        """Return the whole double cross-validation, or None if it did not run."""
         return join_outer_folds(self.outer_folds)
 
     @property
     def skipped(self) -> tuple[Note, ...]:
+        """Return one note for each check that could not run: the first that its parts gave."""
         notes = [part for part in [*self.outer_folds, *self.shuffles] if isinstance(part, Note)]
-        return tuple({note.topic: note for note in notes[::-1]}.values())
+        by_topic = {note.topic: note for note in reversed(notes)}
+        return tuple(by_topic.values())
 
 
 @dataclass(frozen=True)
 class ResponseOutcome:
+    """One response's two blocks, its winner, and the outcome of each of its models."""
+
     name: str
     calibration: Block  # the rows that have a reference
     prediction: Block  # likewise

@@ -20,6 +20,8 @@ class Shown:
 
 @dataclass(frozen=True)
 class Results:
+    """All that a study found."""
+
     study: Study
     version: str
     libraries: dict[str, str]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 Scoring = dict[str, str]  # a row of scorings.csv
 
-_KEPT = 32
+_HASHES_KEPT = 32
 
 
 @dataclass(frozen=True)
@@ -23,22 +23,28 @@ class Provenance:
 
 
 def fingerprint(samples: Sequence[str], references: Sequence[float]) -> str:
-    """The smallest hashes of the (ID, reference) pairs. Dropping a few samples changes few of them."""
+    """Identify a block by the smallest hashes of its (ID, reference) pairs.
+
+    Dropping a few samples changes few of them.
+    """
     pairs = zip(samples, references, strict=True)
-    return " ".join(sorted({hashlib.sha256(repr(pair).encode()).hexdigest()[:8] for pair in pairs})[:_KEPT])
+    hashes = {hashlib.sha256(repr(pair).encode()).hexdigest()[:8] for pair in pairs}
+    return " ".join(sorted(hashes)[:_HASHES_KEPT])
 
 
 def count_configurations(history: Sequence[Scoring], samples: str, configuration: str) -> int:
-    """This configuration and the earlier ones whose block shares about half its samples, or more."""
-    own, found = set(samples.split()), {configuration}
+    """Count this configuration, and the earlier ones whose block shares about half its samples, or more."""
+    hashes = set(samples.split())
+    configurations = {configuration}
     for row in history:
-        if 2 * len(own & (other := set(row["samples"].split()))) >= min(len(own), len(other)):
-            found.add(row["configuration"])
-    return len(found)
+        earlier = set(row["samples"].split())
+        if 2 * len(hashes & earlier) >= min(len(hashes), len(earlier)):
+            configurations.add(row["configuration"])
+    return len(configurations)
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:
-    """Of a record that may be absent, or have been saved from a spreadsheet."""
+    """Read a CSV file that may be absent, or have been saved from a spreadsheet."""
     if not path.exists():
         return []
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
@@ -46,4 +52,5 @@ def read_rows(path: Path) -> list[dict[str, str]]:
 
 
 def read_scorings(path: Path) -> list[Scoring]:
+    """Read the earlier scorings of a study, passing over any row that is not whole."""
     return [row for row in read_rows(path) if row.get("samples") and row.get("configuration")]

@@ -13,23 +13,30 @@ SOURCES = {
 
 
 def falls(predictors: Predictors) -> bool:
-    """Wavenumbers fall from left to right, as is the custom."""
+    """Say whether the axis falls from left to right, as is the custom for wavenumbers."""
     return predictors.unit in ("cm⁻¹", "cm-1", "1/cm")
 
 
 def axis_label(predictors: Predictors) -> str:
-    name = (
-        "Variable" if predictors.kind == "headerless" else "Wavenumber" if falls(predictors) else "Wavelength"
-    )
+    """Return the label of a spectrum's axis, with its unit."""
+    if predictors.kind == "headerless":
+        name = "Variable"
+    elif falls(predictors):
+        name = "Wavenumber"
+    else:
+        name = "Wavelength"
     return labelled(name, predictors.unit)
 
 
 def difference(conventions: Conventions) -> str:
+    """Return the definition of an error in words, such as "reference − prediction"."""
     return conventions.error_sign.replace("-minus-", " − ")
 
 
 def fitted_scale(response: str, unit: str, transform: str) -> str:
-    """What a model's coefficients and sums of squares measure."""
+    """Name what a model's coefficients and sums of squares measure: the response, or its transform."""
     if transform == "none":
         return labelled(response, unit)
-    return f"{'ln' if transform == 'log' else 'the square root of'} {response}"
+    if transform == "log":
+        return f"ln {response}"
+    return f"the square root of {response}"

@@ -1,8 +1,7 @@
-"""The tables that show where each row went, and whether the two blocks are alike."""
+"""The tables that show where each row went, whether the two blocks are alike, and how they have been used."""
 
 import hashlib
 from collections.abc import Collection, Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,81 +10,122 @@ from calfold.base.cells import as_text
 from calfold.base.names import name_key
 from calfold.methods.projection import principal_projection
 from calfold.results.outcome import ResponseOutcome
+from calfold.results.scorings import Provenance, count_configurations, fingerprint
 from calfold.results.tables.predictions import fold_labels
+from calfold.results.tables.records import Record
 from calfold.split.block import Block, Roster, Split
 
 
 def sample_table(response: ResponseOutcome, roster: Roster) -> pd.DataFrame:
-    count = len(roster.samples)
-    blocks, folds = np.full(count, "excluded", dtype=object), np.full(count, "", dtype=object)
-    blocks[response.calibration.rows - 1], blocks[response.prediction.rows - 1] = "calibration", "prediction"
+    """Return a row for each row of the data: its block and its fold, or why it was left out."""
+    n = len(roster.samples)
+    calibration = response.calibration.rows - 1
+    blocks = np.full(n, "excluded", dtype=object)
+    blocks[calibration] = "calibration"
+    blocks[response.prediction.rows - 1] = "prediction"
+
     chosen = next(iter(response.models.values())).chosen
-    folds[response.calibration.rows - 1] = fold_labels(chosen.folds[0], chosen.fold_names)
-    notes = [
-        roster.reasons.get(row, f"no reference for {response.name}" if block == "excluded" else "")
-        for row, block in enumerate(blocks)
-    ]
-    identity = {"response": response.name, "row": np.arange(count) + 1, "sample": roster.samples}
-    digests = np.full(count, "", dtype=object)
-    digests[response.calibration.rows - 1] = _digests(response.calibration)
-    fate = {"group": roster.groups, "block": blocks, "fold": folds, "note": notes, "digest": digests}
-    return pd.DataFrame(identity | fate)
+    folds = np.full(n, "", dtype=object)
+    folds[calibration] = fold_labels(chosen.folds[0], chosen.fold_names)
+
+    digests = np.full(n, "", dtype=object)
+    digests[calibration] = _digests(response.calibration)
+
+    notes = []
+    for row, block in enumerate(blocks):
+        unmeasured = f"no reference for {response.name}" if block == "excluded" else ""
+        notes.append(roster.reasons.get(row, unmeasured))
+    return pd.DataFrame(
+        {
+            "response": response.name,
+            "row": np.arange(n) + 1,
+            "sample": roster.samples,
+            "group": roster.groups,
+            "block": blocks,
+            "fold": folds,
+            "note": notes,
+            "digest": digests,
+        }
+    )
 
 
 def _digests(block: Block) -> list[str]:
-    """How later versions know a row that has no ID. The runs of a design differ in their references alone."""
+    """Digest each row that has no ID, so that later versions know it. A row with an ID gets ""."""
     if block.has_id is None or block.has_id.all():
         return [""] * len(block.rows)
+    # The repeated runs of a design differ in their references alone.
     references = block.references.values() if block.predictors.kind == "named" else ()
     values = np.column_stack([block.X, *references])
     return [
-        "" if named else hashlib.sha256(row.tobytes()).hexdigest()[:16]
-        for row, named in zip(values, block.has_id, strict=True)
+        "" if has_id else hashlib.sha256(row.tobytes()).hexdigest()[:16]
+        for row, has_id in zip(values, block.has_id, strict=True)
     ]
 
 
+def _row_keys(block: Block) -> list[set[str]]:
+    """Return, for each row, what an earlier version would know it by: its ID and its digest."""
+    keys = []
+    for sample, digest in zip(block.samples, _digests(block), strict=True):
+        keys.append({name_key(str(as_text(sample))), digest} - {""})
+    return keys
+
+
 def count_calibrated(response: ResponseOutcome, calibrated: Collection[str]) -> int:
-    """The prediction rows that calibrated an earlier version, other than copies of a calibration row."""
-
-    def keys(block: Block) -> list[set[str]]:
-        return [
-            {name_key(str(as_text(sample))), digest} - {""}
-            for sample, digest in zip(block.samples, _digests(block), strict=True)
-        ]
-
-    earlier = set(calibrated).difference(*keys(response.calibration))
-    return sum(not earlier.isdisjoint(each) for each in keys(response.prediction))
+    """Count the prediction rows that calibrated an earlier version, unless they copy a calibration row."""
+    earlier = set(calibrated).difference(*_row_keys(response.calibration))
+    return sum(not earlier.isdisjoint(keys) for keys in _row_keys(response.prediction))
 
 
-def block_rows(
-    response: ResponseOutcome, sealed: bool, calibrated: Collection[str]
-) -> Iterator[dict[str, Any]]:
-    fitted = response.calibration.references[response.name]
+def block_rows(response: ResponseOutcome, sealed: bool, calibrated: Collection[str]) -> Iterator[Record]:
+    """Describe the references of each block that has rows. A sealed block gives only its size."""
+    y_calibration = response.calibration.references[response.name]
     for name, block in (("calibration", response.calibration), ("prediction", response.prediction)):
-        if not len(y := block.references[response.name]):
+        y = block.references[response.name]
+        if not len(y):
             continue
         row = {"block": name, "n": len(y), "n_units": block.specimens.max() + 1}
         if name == "prediction":
             row["calibrated_earlier"] = count_calibrated(response, calibrated)
         if name == "calibration" or not sealed:
-            row |= {"minimum": y.min(), "median": np.median(y), "maximum": y.max(), "mean": y.mean()}
+            outside = (y < y_calibration.min()) | (y > y_calibration.max())
+            row["minimum"] = y.min()
+            row["median"] = np.median(y)
+            row["maximum"] = y.max()
+            row["mean"] = y.mean()
             row["sd"] = y.std(ddof=1) if len(y) > 1 else np.nan
-            row["outside_range"] = int(((y < fitted.min()) | (y > fitted.max())).sum())
+            row["outside_range"] = int(outside.sum())
         yield row
 
 
 def score_table(split: Split) -> pd.DataFrame:
-    """Both blocks on the calibration block's first two principal components."""
+    """Place both blocks on the calibration block's first two principal components."""
     X = split.calibration.X
     projection = principal_projection(X, split.calibration.predictors.kind == "named", share=2, most=2)
     deviations = projection.deviations
-    total = (X.var(axis=0, ddof=1) / projection.scale**2).sum()
-
-    def table(name: str, block: Block) -> pd.DataFrame:
+    total_variance = (X.var(axis=0, ddof=1) / projection.scale**2).sum()
+    parts = []
+    for name, block in (("calibration", split.calibration), ("prediction", split.prediction)):
+        if not len(block.rows):
+            continue
         scores = projection.decompose(block.X)[0] * deviations
-        columns = {f"PC{a + 1}": values for a, values in enumerate(scores.T)}
-        shares = {f"PC{a + 1}_share": value**2 / total for a, value in enumerate(deviations)}
-        return pd.DataFrame({"row": block.rows, "sample": block.samples, "block": name} | columns | shares)
+        part = pd.DataFrame({"row": block.rows, "sample": block.samples, "block": name})
+        for a, deviation in enumerate(deviations):
+            part[f"PC{a + 1}"] = scores[:, a]
+            part[f"PC{a + 1}_share"] = deviation**2 / total_variance
+        parts.append(part)
+    return pd.concat(parts).sort_values("row")
 
-    both = [table(name, getattr(split, name)) for name in ("calibration", "prediction")]
-    return pd.concat([each for each in both if len(each)]).sort_values("row")
+
+def scoring_row(response: ResponseOutcome, provenance: Provenance) -> Record:
+    """Record that the prediction block was scored, and count the configurations scored on it so far."""
+    block = response.prediction
+    samples = fingerprint(block.samples, block.references[response.name].tolist())
+    return {
+        "version": provenance.version,
+        "configuration": provenance.configuration,
+        "response": response.name,
+        "n": len(block.rows),
+        "models": len(response.models),
+        "configurations_scored": count_configurations(provenance.scorings, samples, provenance.configuration),
+        "samples": samples,
+    }

@@ -1,6 +1,6 @@
 """What the numbers themselves give cause to say. A warning must be rare on sound data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from calfold.calibration.assessment import Domain
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.metrics.inference import ALPHA
 
-SOURCES = {
+SOURCES = {  # as a sentence names them, from the most held out to the least
     "prediction": "the prediction block",
     "double-cv": "double cross-validation",
     "cv": "cross-validation",
@@ -21,47 +21,78 @@ SOURCES = {
 _CLEARLY = 0.01  # the level of a test that raises a warning
 _WORTH_CORRECTING = 0.15  # of the mean squared error
 _FLAGGED_BY_CHANCE = {"calibration": 0.05, "prediction": 0.025}  # of real samples, over all kinds of flag
-_GROSS_DISTANCE, _GROSS_RESIDUAL = 5, 6  # times the limit; studentized
+_GROSS_DISTANCE = 5  # times the limit
+_GROSS_RESIDUAL = 6  # studentized
 
 
 def model_concerns(metrics: pd.DataFrame) -> Iterator[Note]:
-    """From one model's rows, on the best-held-out source that it has."""
+    """Judge one model by its rows of metrics.csv, on the best-held-out source that it has."""
     source = next(source for source in SOURCES if (metrics["source"] == source).any())
-    found, where = metrics[metrics["source"] == source].set_index("metric"), SOURCES[source]
-    value, p = found["value"], found["p_value"]
-    if p["bias"] < ALPHA:
-        amount = f"{value['bias']:+.2g} {found['unit']['bias']}".rstrip()
-        text = f"The bias in {where}, {amount}, is significant (p = {p['bias']:.2g})."
-        yield Note("bias", text, p["bias"] < _CLEARLY)
-    if p["slope"] < ALPHA:
-        text = f"In {where}, the slope of reference on prediction, {value['slope']:.3g}, differs from 1"
+    held_out = metrics[metrics["source"] == source].set_index("metric")
+    where = SOURCES[source]
+    yield from _bias_concerns(held_out, where)
+    yield from _slope_concerns(held_out, where)
+    r2 = held_out["value"]["R2"]
+    if r2 <= 0:
+        text = f"In {where}, R² is {r2:.3g}: no better than the references' mean."
+        yield Note("chance", text, warning=True)
+    if "coverage" in held_out.index:
+        yield from _coverage_concerns(held_out.loc["coverage"])
+    double_cv = metrics[(metrics["source"] == "double-cv") & (metrics["metric"] == "RMSECV")]
+    if source == "prediction" and len(double_cv):
+        yield from _disagreement_concerns(held_out.loc["RMSEP"], double_cv.iloc[0])
+
+
+def _bias_concerns(held_out: pd.DataFrame, where: str) -> Iterator[Note]:
+    """Remark on a significant bias. It is a warning if it is clearly so."""
+    p = held_out["p_value"]["bias"]
+    if p < ALPHA:
+        amount = f"{held_out['value']['bias']:+.2g} {held_out['unit']['bias']}".rstrip()
+        text = f"The bias in {where}, {amount}, is significant (p = {p:.2g})."
+        yield Note("bias", text, warning=bool(p < _CLEARLY))
+
+
+def _slope_concerns(held_out: pd.DataFrame, where: str) -> Iterator[Note]:
+    """Remark on a slope other than 1. It is a warning if it is clear, and worth correcting."""
+    p = held_out["p_value"]["slope"]
+    if p < ALPHA:
+        value = held_out["value"]
         # What a slope correction would take off the sum of squared errors.
         gain = (1 - 1 / value["slope"]) ** 2 * value["squared_correlation"] * value["TSS"]
-        matters = p["slope"] < _CLEARLY and gain > _WORTH_CORRECTING * value["RSS"]
-        yield Note("slope", f"{text} (p = {p['slope']:.2g}).", bool(matters))
-    if value["R2"] <= 0:
-        text = f"In {where}, R² is {value['R2']:.3g}: no better than the references' mean."
-        yield Note("chance", text, warning=True)
-    if "coverage" in value and _beyond_chance(1 - value["coverage"], found["n_units"]["coverage"], ALPHA):
+        matters = p < _CLEARLY and gain > _WORTH_CORRECTING * value["RSS"]
         text = (
-            f"The 95% prediction intervals cover only {value['coverage']:.0%} of the prediction block. "
+            f"In {where}, the slope of reference on prediction, {value['slope']:.3g}, differs from 1 "
+            f"(p = {p:.2g})."
+        )
+        yield Note("slope", text, warning=bool(matters))
+
+
+def _coverage_concerns(coverage: pd.Series) -> Iterator[Note]:
+    """Warn if the prediction intervals miss more samples than chance explains."""
+    if _beyond_chance(1 - coverage["value"], coverage["n_units"], ALPHA):
+        text = (
+            f"The 95% prediction intervals cover only {coverage['value']:.0%} of the prediction block. "
             "Do not rely on them for such samples: add samples like these to the calibration."
         )
         yield Note("coverage", text, warning=True)
-    inner = metrics[(metrics["source"] == "double-cv") & (metrics["metric"] == "RMSECV")]
-    if source == "prediction" and len(inner):
-        rmsep, rmsecv = found.loc["RMSEP"], inner.iloc[0]
-        if rmsep["lower"] > rmsecv["upper"] or rmsep["upper"] < rmsecv["lower"]:
-            text = (
-                f"RMSEP, {rmsep['value']:.3g}, and the RMSECV of double cross-validation, "
-                f"{rmsecv['value']:.3g}, disagree beyond their 95% intervals. The blocks hold different "
-                "kinds of sample, or one has an outlier. Until you know which, expect the larger error."
-            )
-            yield Note("disagreement", text, warning=True)
+
+
+def _disagreement_concerns(rmsep: pd.Series, rmsecv: pd.Series) -> Iterator[Note]:
+    """Warn if the intervals of RMSEP and of double cross-validation's RMSECV do not overlap."""
+    if rmsep["lower"] > rmsecv["upper"] or rmsep["upper"] < rmsecv["lower"]:
+        text = (
+            f"RMSEP, {rmsep['value']:.3g}, and the RMSECV of double cross-validation, "
+            f"{rmsecv['value']:.3g}, disagree beyond their 95% intervals. The blocks hold different "
+            "kinds of sample, or one has an outlier. Until you know which, expect the larger error."
+        )
+        yield Note("disagreement", text, warning=True)
 
 
 def procedure_concerns(metrics: pd.DataFrame, winner: str | None) -> Iterator[Note]:
-    """Without a prediction block, the headline is the whole procedure's, which can fail alone."""
+    """Warn if the whole procedure fails where its winner does not.
+
+    That matters without a prediction block, since the headline is then the whole procedure's.
+    """
     r2 = metrics[metrics["metric"] == "R2"].set_index(["model", "source"])["value"].to_dict()
     whole = r2.get((WHOLE_PROCEDURE, "double-cv"), 1)
     if whole <= 0 < r2[winner, "double-cv"] and (winner, "prediction") not in r2:
@@ -74,7 +105,9 @@ def procedure_concerns(metrics: pd.DataFrame, winner: str | None) -> Iterator[No
 
 
 def permutation_concerns(p: float, shuffles: int) -> Iterator[Note]:
-    if p > ALPHA and 1 / (shuffles + 1) > ALPHA:
+    """Warn if a model fails its permutation test, unless the shuffles were too few for any to pass."""
+    lowest_p = 1 / (shuffles + 1)
+    if p > ALPHA and lowest_p > ALPHA:
         text = f"With only {shuffles} shuffles, the permutation test cannot reach p = 0.05."
         yield Note("permutations", text)
     elif p > ALPHA:
@@ -82,46 +115,83 @@ def permutation_concerns(p: float, shuffles: int) -> Iterator[Note]:
         yield Note("chance", text, warning=True)
 
 
-def flag_concerns(diagnostics: pd.DataFrame, domain: Domain, specimens: dict[str, int]) -> Iterator[Note]:
-    """Some samples of any block are flagged. Too many, or a gross one, is a warning."""
+def flag_concerns(diagnostics: pd.DataFrame, domain: Domain, specimens: Mapping[str, int]) -> Iterator[Note]:
+    """Name the flagged samples of each block. Any block has some: too many, or a gross one, is a warning.
+
+    `specimens` counts the independent samples, by block.
+    """
     for source, rows in diagnostics.groupby("source"):
-        flagged, block = rows[rows["flag"] != ""], str(source)
-        excess = np.fmax(flagged["T2"] / domain.t2_new[-1], flagged["Q"] / (domain.q[-1] or np.inf))
-        flagged = flagged.iloc[np.argsort(-np.asarray(excess), kind="stable")]  # name the worst
-        far = flagged["T2"] > _GROSS_DISTANCE * domain.t2_new[-1]
-        far |= flagged["Q"] > _GROSS_DISTANCE * domain.q[-1]
-        if block == "calibration":  # a fitted row's T² and residual have a ceiling, which a gross one nears
-            r, n = flagged["studentized_residual"].abs(), len(rows)
-            far |= (r > min(_GROSS_RESIDUAL, 0.75 * np.sqrt(n))) | ((flagged["T2"] > 0.9 * n) & (n > 30))
-        if far.any():
-            text = f"Far from all the others, and kept, in the {block} block: {_names(flagged[far])}."
-            text += " Check the records, and list any faulty one under data.exclude."
+        block = str(source)
+        flagged = _farthest_first(rows[rows["flag"] != ""], domain)
+        if not len(flagged):
+            continue
+        gross = flagged[_is_gross(flagged, domain, block, len(rows))]
+        if len(gross):
+            text = (
+                f"Far from all the others, and kept, in the {block} block: {_names(gross)}. "
+                "Check the records, and list any faulty one under data.exclude."
+            )
             yield Note("flagged", text, warning=True)
-        if len(flagged):
-            text = f"Flagged as unusual, and kept, in the {block} block: {_names(flagged)}."
-            many = _beyond_chance(len(flagged) / len(rows), specimens[block], _FLAGGED_BY_CHANCE[block])
-            why = " That is more than chance gives: see whether they are another kind of sample."
-            yield Note("flagged", text + why * many, warning=many)
+        text = f"Flagged as unusual, and kept, in the {block} block: {_names(flagged)}."
+        many = _beyond_chance(len(flagged) / len(rows), specimens[block], _FLAGGED_BY_CHANCE[block])
+        if many:
+            text += " That is more than chance gives: see whether they are another kind of sample."
+        yield Note("flagged", text, warning=many)
+
+
+def _farthest_first(rows: pd.DataFrame, domain: Domain) -> pd.DataFrame:
+    """Sort rows of diagnostics by the larger of T² and Q, each as a multiple of its limit."""
+    excess = np.fmax(rows["T2"] / domain.t2_new[-1], rows["Q"] / (domain.q[-1] or np.inf))
+    return rows.iloc[np.argsort(-np.asarray(excess), kind="stable")]
+
+
+def _is_gross(flagged: pd.DataFrame, domain: Domain, block: str, n: int) -> pd.Series:
+    """Mark those flagged rows, of a block of n, that lie far from all the others."""
+    gross = flagged["T2"] > _GROSS_DISTANCE * domain.t2_new[-1]
+    gross |= flagged["Q"] > _GROSS_DISTANCE * domain.q[-1]
+    if block == "calibration":  # a fitted row's T² and residual have a ceiling, which a gross one nears
+        gross |= flagged["studentized_residual"].abs() > min(_GROSS_RESIDUAL, 0.75 * np.sqrt(n))
+        if n > 30:
+            gross |= flagged["T2"] > 0.9 * n
+    return gross
 
 
 def range_concerns(blocks: pd.DataFrame) -> Iterator[Note]:
-    if outside := int(blocks["outside_range"].sum()):
-        calibration, prediction = blocks.iloc[0], blocks.iloc[-1]
+    """Remark on prediction samples beyond the calibration range, or that calibrated an earlier version."""
+    calibration = blocks.iloc[0]
+    prediction = blocks.iloc[-1]
+    outside = int(blocks["outside_range"].sum())
+    if outside:
         # Of exchangeable samples, 2/(n + 1) lie outside the range of n others, and often twice that.
         chance = min(4 / (calibration["n_units"] + 1), 1)
         many = _beyond_chance(outside / prediction["n"], prediction["n_units"], chance)
         text = f"The reference lies outside the calibration range for {count(outside, 'prediction sample')}."
-        yield Note("range", text + " Calibrate over the range that you need." * many, warning=many)
-    if earlier := int(blocks["calibrated_earlier"].sum()):
+        if many:
+            text += " Calibrate over the range that you need."
+        yield Note("range", text, warning=many)
+    earlier = int(blocks["calibrated_earlier"].sum())
+    if earlier:
         text = (
-            f"{earlier:,} of the {blocks['n'].iloc[-1]:,} prediction samples calibrated an earlier version "
+            f"{earlier:,} of the {prediction['n']:,} prediction samples calibrated an earlier version "
             "of this study. They may have swayed your choices, which makes RMSEP optimistic. Report that, or "
             "go back to the earlier split."
         )
         yield Note("earlier calibration", text, warning=True)
 
 
+def scoring_concerns(scorings: pd.DataFrame) -> Iterator[Note]:
+    """Warn if other configurations have been scored on the same prediction samples."""
+    for configurations in scorings["configurations_scored"]:
+        if configurations > 1:
+            text = (
+                f"{configurations} configurations, this one included, have been scored on these prediction "
+                "samples. Choosing among them by RMSEP would make it optimistic."
+            )
+            yield Note("scorings", text, warning=True)
+
+
 def _beyond_chance(share: float, specimens: int, chance: float) -> bool:
+    """Say whether this share of the specimens is clearly more than `chance`, by a binomial test."""
     return bool(bdtrc(round(share * specimens) - 1, int(specimens), chance) < _CLEARLY)
 
 

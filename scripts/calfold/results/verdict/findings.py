@@ -18,102 +18,130 @@ from calfold.results.wording import SOURCES
 
 
 def rmse_row(metrics: Mapping[str, Record]) -> Record:
-    """From one source's rows, by metric."""
+    """Pick the RMSE, whatever its name, out of one source's rows, which are by metric."""
     return next(metrics[name] for name in ("RMSEC", "RMSECV", "RMSEP") if name in metrics)
 
 
 @dataclass(frozen=True)
 class Findings:
+    """The results as they bear on one response."""
+
     results: Results
     response: str
 
     def rows(self, table: str, **equal: Any) -> pd.DataFrame:
-        if table not in self._own:
-            rows = self.results.tables.by_name()[table]
-            self._own[table] = rows[(rows["response"] == self.response).to_numpy(bool)]
-        rows = self._own[table]
+        """Return this response's rows of the named table, where the given columns have the given values."""
+        if table not in self._own_rows:
+            whole = self.results.tables.by_name()[table]
+            self._own_rows[table] = whole[(whole["response"] == self.response).to_numpy(bool)]
+        rows = self._own_rows[table]
         wanted = np.ones(len(rows), dtype=bool)
         for column, value in equal.items():
             wanted &= rows[column].to_numpy() == value
         return rows[wanted]
 
     @cached_property
-    def _own(self) -> dict[str, pd.DataFrame]:
+    def _own_rows(self) -> dict[str, pd.DataFrame]:
+        """Keep this response's rows of each table that has been asked for."""
         return {}
 
     def predicted(self, model: str, source: str) -> pd.DataFrame:
-        """A row for each sample: that of the first repeat, where there are several."""
+        """Return a prediction for each sample: that of the first repeat, where there are several."""
         return self.rows("predictions", model=model, source=source).drop_duplicates("row")
 
     @property
     def unit(self) -> str:
+        """Return the response's unit."""
         return self.results.study.data.responses[self.response].unit
 
     @cached_property
     def summary(self) -> dict[str, Record]:
+        """Return the rows of summary.csv, by model."""
         return {row["model"]: row for row in records(self.rows("summary"))}
 
     @cached_property
     def metrics(self) -> dict[tuple[str, str], dict[str, Record]]:
-        """By model and source, then by metric."""
-        found: dict[tuple[str, str], dict[str, Record]] = {}
+        """Return the rows of metrics.csv, by model and source, then by metric."""
+        metrics: dict[tuple[str, str], dict[str, Record]] = {}
         for row in records(self.rows("metrics")):
-            found.setdefault((row["model"], row["source"]), {})[row["metric"]] = row
-        return found
+            by_metric = metrics.setdefault((row["model"], row["source"]), {})
+            by_metric[row["metric"]] = row
+        return metrics
 
     @cached_property
     def winner(self) -> str | None:
+        """Name the model that won, or return None if none could be cross-validated."""
         return next((model for model, row in self.summary.items() if row["winner"]), None)
 
     @property
     def model(self) -> str:
-        """The model that is shown in detail."""
+        """Name the model that is shown in detail: the winner, or else the first."""
         return self.winner or next(iter(self.summary))
 
     @property
     def calibration(self) -> Calibration:
+        """Return the model that is shown in detail, as it was fitted."""
         return self.results.models[self.response, self.model].calibration
 
     @property
     def is_blend(self) -> bool:
-        """Whether the model that is shown in detail is a blend."""
+        """Say whether the model that is shown in detail is a blend."""
         return isinstance(self.calibration.model, FittedBlend)
 
     @property
+    def is_surface(self) -> bool:
+        """Say whether the model that is shown in detail is a response surface."""
+        return self.calibration.design is not None
+
+    @property
+    def has_spectra(self) -> bool:
+        """Say whether the model that is shown in detail predicts from spectra."""
+        return not self.is_surface and len(self.calibration.predictors.axis or ()) > 1
+
+    @property
     def inputs(self) -> Floats:
-        """The calibration rows that figures show, as the model takes them."""
+        """Return the calibration rows that figures show, as the model takes them."""
         return self.results.shown[self.response].inputs[self.model]
 
     def rmse(self, model: str, source: str) -> Record | None:
-        row = rmse_row(self.metrics[model, source]) if (model, source) in self.metrics else None
-        return row if row and pd.notna(row["value"]) else None
+        """Return the row of a model's RMSE from a source, or None if it has no such number."""
+        if (model, source) not in self.metrics:
+            return None
+        row = rmse_row(self.metrics[model, source])
+        return row if pd.notna(row["value"]) else None
 
     def sources(self, model: str) -> list[str]:
-        """Those with defined metrics, from the least held out to the most."""
+        """List the sources that give a model an RMSE, from the least held out to the most."""
         return [source for source in SOURCES if self.rmse(model, source)]
 
     @property
     def error_sources(self) -> list[str]:
-        """For each block. A design is judged by its residuals, a calibration by its best-held-out errors."""
-        sources = self.sources(self.model)
-        inner = [source for source in sources if source != "prediction"]
-        return [inner[0 if self.calibration.design else -1], *sources[len(inner) :]]
+        """Name, for each block, the source whose errors are shown.
 
-    @property
-    def has_spectra(self) -> bool:
-        return self.calibration.design is None and len(self.calibration.predictors.axis or ()) > 1
+        A surface is judged by its residuals, and any other model by its best-held-out errors.
+        """
+        sources = self.sources(self.model)
+        of_calibration = [source for source in sources if source != "prediction"]
+        shown = [of_calibration[0] if self.is_surface else of_calibration[-1]]
+        if "prediction" in sources:
+            shown.append("prediction")
+        return shown
 
     def predictor(self, source: str) -> str:
-        """Whose predictions stand for the winner: double cross-validation puts winning to the test too."""
+        """Name the model whose predictions from a source stand for the winner.
+
+        In double cross-validation it is the whole procedure, which puts the winning to the test too.
+        """
         return WHOLE_PROCEDURE if self.rmse(WHOLE_PROCEDURE, source) else self.model
 
     @cached_property
     def always_wins(self) -> bool:
-        """Whether the winner also won in every outer fold."""
+        """Say whether the winner also won in every outer fold."""
         return bool((self.rows("stability", model=WHOLE_PROCEDURE)["picked"] == self.winner).all())
 
     @cached_property
     def headline(self) -> Record | None:
+        """Return the row of the RMSE to quote: the winner's best-held-out one."""
         if self.winner is None:
             return None
         source = self.sources(self.winner)[-1]
@@ -121,26 +149,30 @@ class Findings:
 
     @property
     def calibrated_earlier(self) -> int:
-        """How many prediction samples calibrated an earlier version."""
+        """Count the prediction samples that calibrated an earlier version."""
         return int(self.rows("blocks")["calibrated_earlier"].sum())
 
     def heading(self, model: str, source: str) -> str:
-        """Says on a figure what it shows."""
+        """Return the line above a figure that names its response, model, source and n."""
         n = self.metrics[model, source]["bias"]["n"]
         return f"{self.response}, {model}: {SOURCES[source]}, n = {n:,}"
 
     def notes(self, worrying: bool) -> list[Record]:
-        """The worries are the warnings about this response and its winner."""
-        return [
-            note
-            for note in records(self.rows("notes"))
-            if worrying == (note["warning"] and (self.winner is None or note["model"] in ("", self.winner)))
-        ]
+        """Return either the warnings about this response and its winner, or all its other notes."""
+        return [note for note in records(self.rows("notes")) if self._is_worrying(note) == worrying]
+
+    def _is_worrying(self, note: Record) -> bool:
+        if not note["warning"]:
+            return False
+        return self.winner is None or note["model"] in ("", self.winner)
 
 
 def all_findings(results: Results) -> list[Findings]:
+    """Return the findings of each response, in the study's order."""
     return [Findings(results, response) for response in results.study.data.responses]
 
 
 def study_notes(results: Results, worrying: bool) -> list[Record]:
-    return [n for n in records(results.tables.notes) if not n["response"] and n["warning"] == worrying]
+    """Return either the warnings about the study as a whole, or its other notes."""
+    notes = records(results.tables.notes)
+    return [note for note in notes if not note["response"] and note["warning"] == worrying]
