@@ -6,7 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 from calfold.base.errors import InputError
-from calfold.figures.design import drawings
+from calfold.figures.designs.catalogue import design_drawings
 from calfold.results.verdict.findings import all_findings
 from simulated import notes
 
@@ -45,7 +45,7 @@ def test_the_maximum_has_the_intervals_of_statsmodels(fit):
     )
     assert found["value"]["desirability"] == 1 and not found["at_edge"]["desirability"]
     assert {"overlay", "levels"} <= {
-        name for name, draw in drawings(all_findings(results)[0]) if draw().caption
+        name for name, draw in design_drawings(all_findings(results)[0]) if draw().caption
     }
 
 

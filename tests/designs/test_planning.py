@@ -9,7 +9,7 @@ from calfold.base.errors import InputError
 from calfold.designs.analyse.aliases import find_aliases
 from calfold.designs.plan.request import PlannedFactor, Request
 from calfold.designs.plan.sheet import plan_runs
-from calfold.figures.design import drawings
+from calfold.figures.designs.catalogue import design_drawings
 from calfold.results.verdict.findings import all_findings
 from simulated import NO_CHECKS
 
@@ -53,7 +53,7 @@ def test_a_filled_sheet_recovers_the_response(cli, run_study, tmp_path, kind, op
     row = found.loc["Yield"]
     assert row["value"] == pytest.approx(pd.DataFrame([optimum]).eval(formula).item(), abs=0.2)
     assert row["lower"] < row["mean_lower"] < row["value"] < row["mean_upper"] < row["upper"]
-    assert dict(drawings(all_findings(results)[0]))["overlay"]().data["acceptable"].any()
+    assert dict(design_drawings(all_findings(results)[0]))["overlay"]().data["acceptable"].any()
 
 
 def plan(kind, count, **keys):

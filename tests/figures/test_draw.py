@@ -8,13 +8,14 @@ from PIL import Image
 from scipy import stats
 
 from calfold.base.parts import Part
-from calfold.figures.draw import catalogue, draw_figures
+from calfold.figures.catalogue import catalogue
+from calfold.figures.draw import draw_figures
 from calfold.figures.export import export
 from simulated import config, rows, spectra
 
 
 def drawing(results, name):
-    return next(draw for *_, found, draw in catalogue(results) if found == name)
+    return next(entry.draw for entry in catalogue(results) if entry.name == name)
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +31,7 @@ def test_parts_share_out_every_figure_in_five_files(results, tmp_path):
     for part in range(2):
         draw_figures(results, tmp_path / str(part), Part(part, 2))
     files = sorted(path.name for path in tmp_path.glob("*/figures/y/*"))
-    names = [name for *_, name, _ in catalogue(results)]
+    names = [entry.name for entry in catalogue(results)]
     assert files == sorted(f"{name}.{kind}" for name in names for kind in ("svg", "pdf", "png", "csv", "txt"))
     for path in tmp_path.rglob("*.png"):
         with Image.open(path) as image:

@@ -63,14 +63,14 @@ class Result:
 
     def figure(self, name: str, response: str | None = None) -> "Figure":
         """Draw one of the report's figures, such as "predicted-cv". By default it is the first response's."""
-        from calfold.figures.draw import catalogue
+        from calfold.figures.catalogue import catalogue
         from calfold.figures.export import laid_out
 
         response = response or next(iter(self.results.study.data.responses))
         drawings = {}
-        for findings, _, figure_name, draw in catalogue(self.results):
-            if findings.response == response:
-                drawings[figure_name] = draw
+        for entry in catalogue(self.results):
+            if entry.findings.response == response:
+                drawings[entry.name] = entry.draw
         if name not in drawings:
             raise InputError(f'{response} has no figure "{name}". Choose from: {", ".join(drawings)}.')
         with laid_out(drawings[name], name) as (_, figure):
@@ -109,17 +109,17 @@ class Result:
 
     def _images(self, findings: Findings) -> list[str]:
         """Return the HTML of the few figures of a response that a notebook shows."""
-        from calfold.figures.draw import catalogue
+        from calfold.figures.catalogue import catalogue
         from calfold.figures.export import as_png
 
         best_source = findings.sources(findings.model)[-1]
         wanted = (f"predicted-{best_source}", "selection-", "errors-order")
         images = []
-        for own, _, name, draw in catalogue(self.results):
-            if own.response == findings.response and name.startswith(wanted):
-                png = base64.b64encode(as_png(draw)).decode()
+        for entry in catalogue(self.results):
+            if entry.findings.response == findings.response and entry.name.startswith(wanted):
+                png = base64.b64encode(as_png(entry.draw)).decode()
                 images.append(
-                    f'<img width="340" alt="{html.escape(name)}" src="data:image/png;base64,{png}">'
+                    f'<img width="340" alt="{html.escape(entry.name)}" src="data:image/png;base64,{png}">'
                 )
         return images
 

@@ -17,13 +17,18 @@ _BARS: dict[str, dict[str, Any]] = {
 
 
 def reference_spread(findings: Findings) -> Plot:
-    rows = findings.rows("predictions", model=findings.model)
-    blocks = {block: y for block in _BARS if len(y := rows.loc[rows["source"] == block, "reference"])}
-    edges = np.histogram_bin_edges(np.concatenate([*blocks.values()]), "sturges")
+    """Plot a histogram of each block's references."""
+    references = {}
+    for block in _BARS:
+        rows = findings.rows("predictions", model=findings.model, source=block)
+        if len(rows):
+            references[block] = rows["reference"]
+    edges = np.histogram_bin_edges(np.concatenate(list(references.values())), "sturges")
     axes = new_axes(f"Reference {labelled(findings.response, findings.unit)}", "Share of the block (%)")
     data = pd.DataFrame({"from": edges[:-1], "to": edges[1:]})
-    for block, y in blocks.items():
-        data[f"n_{block}"] = counts = np.histogram(y, edges)[0]
+    for block, y in references.items():
+        counts, _ = np.histogram(y, edges)
+        data[f"n_{block}"] = counts
         axes.stairs(100 * counts / len(y), edges, label=f"{block}, n = {len(y):,}", **_BARS[block])
     caption = "The model is supported only over the range that the calibration block covers."
     if findings.results.study.split.sealed:
@@ -32,9 +37,12 @@ def reference_spread(findings: Findings) -> Plot:
 
 
 def block_scores(findings: Findings) -> Plot:
-    samples, scores = findings.rows("samples"), findings.results.tables.scores
-    scores = scores[scores["row"].isin(samples.loc[samples["block"] != "excluded", "row"])]
-    axes = new_axes(*(f"PC{a} ({100 * scores[f'PC{a}_share'].iloc[0]:.1f}% of the variance)" for a in (1, 2)))
+    """Plot both blocks on the calibration block's first two principal components."""
+    samples = findings.rows("samples")
+    used = samples.loc[samples["block"] != "excluded", "row"]
+    scores = findings.results.tables.scores
+    scores = scores[scores["row"].isin(used)]
+    axes = new_axes(_component_label(scores, "PC1"), _component_label(scores, "PC2"))
     for block, rows in scores.groupby("block"):
         mark_samples(axes, rows, "PC1", "PC2", str(block), f"{block}, n = {len(rows):,}", len(scores))
     inputs = "autoscaled predictors" if findings.results.predictors.kind == "named" else "raw spectra"
@@ -44,5 +52,10 @@ def block_scores(findings: Findings) -> Plot:
         [f"Principal components of the {inputs}"],
         "The components come from the calibration block alone. A sample far from it is an extrapolation.",
         scores,
-        ("PC1", "PC2"),
+        samples=("PC1", "PC2"),
     )
+
+
+def _component_label(scores: pd.DataFrame, component: str) -> str:
+    share = scores[f"{component}_share"].iloc[0]
+    return f"{component} ({100 * share:.1f}% of the variance)"

@@ -16,74 +16,85 @@ _MOST_TERMS = 25
 _MOST_VERTICES = 2000  # beyond it, an SVG stores the band as an image
 
 
-def terms(findings: Findings) -> pd.DataFrame:
-    """Without the intercept, and in coded units for a surface."""
-    basis = "coded" if findings.calibration.design else "natural"
+def terms(findings: Findings, basis: str) -> pd.DataFrame:
+    """Return the winner's coefficients in "natural" or "coded" units, without the intercept."""
     rows = findings.rows("coefficients", model=findings.model, basis=basis)
-    return rows.iloc[int(rows["term"][:1].eq("intercept").any()) :]  # a mixture has none
+    if len(rows) and rows["term"].iloc[0] == "intercept":  # a mixture has none
+        return rows.iloc[1:]
+    return rows
 
 
-def coefficients(findings: Findings) -> Plot:
-    rows, summary = terms(findings), findings.summary[findings.model]
-    scale = fitted_scale(findings.response, findings.unit, summary["transform"])
+def coefficients(findings: Findings, basis: str) -> Plot:
+    """Plot the coefficients with their intervals: along the spectrum, or else for the clearest terms."""
+    rows = terms(findings, basis)
+    scale = fitted_scale(findings.response, findings.unit, findings.summary[findings.model]["transform"])
     method = rows["interval"].iloc[0]
     bounds = f"95% intervals ({method})" if method else "no intervals, for want of degrees of freedom"
     if rows["wavelength"].notna().all():
-        axes, axis = _along_spectrum(findings, rows, "coefficient", "Coefficient", 0)
+        axes, axis = _along_spectrum(findings, rows["coefficient"], "Coefficient", guide=0)
         x, lower, upper = broken_at_gaps(rows[["wavelength", "lower", "upper"]].to_numpy(float).T, axis)
         axes.fill_between(x, lower, upper, color=BLUE, alpha=0.25, lw=0, rasterized=len(x) > _MOST_VERTICES)
         alone = rows.iloc[lone_points(axis)]
         axes.vlines(alone["wavelength"], alone["lower"], alone["upper"], color=BLUE, alpha=0.25)
         caption = f"The change in {scale} per unit of preprocessed signal, with pointwise {bounds}."
         return Plot(axes, "Regression coefficients", _heading(findings), caption, rows)
-    coded = findings.calibration.design is not None
-    strength = (rows["coefficient"] / rows["standard_error"]).abs().fillna(0)
-    shown = rows.loc[strength.nlargest(_MOST_TERMS).index].sort_index()
-    axes = _by_term(shown, "coefficient", "Coefficient" + " in coded units" * coded, 0)
+
+    if basis == "coded":
+        title = "Coded coefficients"
+        label = "Coefficient in coded units"
+        caption = f"The change in {scale} per coded unit of each term, with {bounds}."
+    else:
+        title = "Regression coefficients"
+        label = "Coefficient"
+        caption = f"The change in {scale} per unit of each predictor, with {bounds}."
+    t = (rows["coefficient"] / rows["standard_error"]).abs().fillna(0)
+    shown = rows.loc[t.nlargest(_MOST_TERMS).index].sort_index()
+    axes = _by_term(shown["coefficient"], label, guide=0)
     axes.hlines(range(len(shown)), shown["lower"], shown["upper"], color=BLUE, linewidth=1)
-    caption = (
-        f"The change in {scale} per {'coded unit of each term' if coded else 'unit of each predictor'}, "
-    )
-    caption += f"with {bounds}.{_cut(shown, rows, 'clearest')}"
-    title = "Coded coefficients" if coded else "Regression coefficients"
+    if len(shown) < len(rows):
+        caption += f" The {len(shown)} clearest of {len(rows):,} are shown."
     return Plot(axes, title, _heading(findings), caption, rows, rows=shown["term"].tolist())
 
 
 def importance(findings: Findings) -> Plot:
-    rows, title = terms(findings)[["term", "wavelength", "VIP"]], "Variable importance in projection"
+    """Plot the variable importance in projection: along the spectrum, or else for the highest terms."""
+    rows = terms(findings, "natural")[["term", "wavelength", "VIP"]]
+    title = "Variable importance in projection"
     caption = "The mean square of VIP is 1, so variables beyond the line weigh more than the average."
     if rows["wavelength"].notna().all():
-        axes = _along_spectrum(findings, rows, "VIP", "VIP", 1)[0]
+        axes, _ = _along_spectrum(findings, rows["VIP"], "VIP", guide=1)
         axes.set_ylim(bottom=0)
         return Plot(axes, title, _heading(findings), caption, rows)
     shown = rows.nlargest(_MOST_TERMS, "VIP")
-    axes, caption = _by_term(shown, "VIP", "VIP", 1), caption + _cut(shown, rows, "highest")
+    axes = _by_term(shown["VIP"], "VIP", guide=1)
     axes.set_xlim(left=0)
+    if len(shown) < len(rows):
+        caption += f" The {len(shown)} highest of {len(rows):,} are shown."
     return Plot(axes, title, _heading(findings), caption, rows, rows=shown["term"].tolist())
 
 
-def _along_spectrum(
-    findings: Findings, rows: pd.DataFrame, column: str, label: str, level: float
-) -> tuple[Axes, Axis]:
-    whole = axis_of(findings.calibration.predictors)
-    axis = apply_chain(findings.calibration.preprocessing.steps, np.empty((0, len(whole.columns))), whole)[1]
-    axes, values = spectral_axes(findings.calibration.predictors, label), rows[column].to_numpy(float)
-    axes.axhline(level, **GUIDE)
-    axes.plot(broken_at_gaps(axis.positions, axis), broken_at_gaps(values, axis), color=BLUE, linewidth=0.8)
-    if alone := lone_points(axis):
-        axes.plot(axis.positions[alone], values[alone], "o", color=BLUE, ms=1.2)
-    return axes, axis
+def _along_spectrum(findings: Findings, values: pd.Series, label: str, guide: float) -> tuple[Axes, Axis]:
+    """Draw a value for each wavelength that preprocessing keeps. Return the axes, and those wavelengths."""
+    calibration = findings.calibration
+    measured = axis_of(calibration.predictors)
+    no_spectra = np.empty((0, len(measured.columns)))
+    _, kept = apply_chain(calibration.preprocessing.steps, no_spectra, measured)
+    y = values.to_numpy(float)
+    axes = spectral_axes(calibration.predictors, label)
+    axes.axhline(guide, **GUIDE)
+    axes.plot(broken_at_gaps(kept.positions, kept), broken_at_gaps(y, kept), color=BLUE, linewidth=0.8)
+    alone = lone_points(kept)
+    if alone:
+        axes.plot(kept.positions[alone], y[alone], "o", color=BLUE, ms=1.2)
+    return axes, kept
 
 
-def _by_term(rows: pd.DataFrame, column: str, label: str, level: float) -> Axes:
+def _by_term(values: pd.Series, label: str, guide: float) -> Axes:
+    """Draw a dot for each term, one below the other, and a line at `guide`."""
     axes = new_axes(label)
-    axes.axvline(level, **GUIDE)
-    axes.plot(rows[column], range(len(rows)), "o", color=BLUE)
+    axes.axvline(guide, **GUIDE)
+    axes.plot(values, range(len(values)), "o", color=BLUE)
     return axes
-
-
-def _cut(shown: pd.DataFrame, rows: pd.DataFrame, quality: str) -> str:
-    return f" The {len(shown)} {quality} of {len(rows):,} are shown." * (len(shown) < len(rows))
 
 
 def _heading(findings: Findings) -> list[str]:

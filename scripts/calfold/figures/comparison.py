@@ -12,23 +12,30 @@ from calfold.figures.style import BLUE, INK, MARKS, ORANGE, PALE
 from calfold.results.verdict.findings import Findings
 from calfold.results.wording import SOURCES
 
+_BINS = 60
+
 
 def models_compared(findings: Findings) -> Plot:
+    """Plot each model's RMSE with its interval, in cross-validation and on the prediction block."""
     models = list(findings.summary)
-    checked = all(findings.rmse(model, "double-cv") for model in models if findings.rmse(model, "cv"))
-    sources = ("double-cv" if checked else "cv", "prediction")
-    data = pd.DataFrame(
-        [row for source in sources for model in models if (row := findings.rmse(model, source))]
-    )
-    axes, groups = new_axes(labelled("RMSE", findings.unit)), data.groupby("source", sort=False)
-    for index, (source, rows) in enumerate(groups):
-        y = rows["model"].map(models.index) + 0.32 * (index - (groups.ngroups - 1) / 2)
-        style = MARKS[str(source)]
+    validated = [model for model in models if findings.rmse(model, "cv")]
+    all_have_double_cv = all(findings.rmse(model, "double-cv") for model in validated)
+    sources = ("double-cv" if all_have_double_cv else "cv", "prediction")
+    rmse_rows = [findings.rmse(model, source) for source in sources for model in models]
+    data = pd.DataFrame([row for row in rmse_rows if row])
+
+    axes = new_axes(labelled("RMSE", findings.unit))
+    by_source = data.groupby("source", sort=False)
+    for index, (source, rows) in enumerate(by_source):
+        offset = 0.32 * (index - (by_source.ngroups - 1) / 2)
+        y = rows["model"].map(models.index) + offset
+        style = MARKS[str(source)].copy()
+        if "markerfacecolor" in style:  # an open mark hides the bar behind it
+            style["markerfacecolor"] = "white"
         axes.hlines(y, rows["lower"], rows["upper"], color=style["color"], linewidth=1)
         label = f"{SOURCES[str(source)]}, n = {rows['n'].iloc[0]:,}"
-        style = style | {"markerfacecolor": "white"} if "markerfacecolor" in style else style
         axes.plot(rows["value"], y, ls="", ms=4.4, label=label, **style)
-    _from_zero(axes, data[["value", "upper"]].to_numpy(float))
+    _scale_errors(axes, data[["value", "upper"]].to_numpy(float))
     return Plot(
         axes,
         "Models compared",
@@ -41,15 +48,18 @@ def models_compared(findings: Findings) -> Plot:
 
 
 def repeat_spread(findings: Findings) -> Plot:
+    """Plot each model's RMSECV in each repeat of cross-validation, and pooled over them."""
     rows = findings.rows("predictions", source="cv")
     squares = (rows["error"] ** 2).groupby([rows["model"], rows["repeat"]], sort=False)
     data = (squares.mean(skipna=False) ** 0.5).rename("RMSECV").reset_index()
-    models, axes = list(findings.summary), new_axes(labelled("RMSECV", findings.unit))
+    models = list(findings.summary)
+    axes = new_axes(labelled("RMSECV", findings.unit))
     axes.plot(data["RMSECV"], data["model"].map(models.index), ls="", label="one repeat", **MARKS["cv"])
     pooled = [row["RMSECV"] for row in findings.summary.values()]
     axes.plot(pooled, range(len(models)), "|", color=INK, ms=11, mew=1, label="pooled")
-    _from_zero(axes, data["RMSECV"].to_numpy(float))
-    n, repeats = findings.summary[findings.model]["n_calibration"], data["repeat"].nunique()
+    _scale_errors(axes, data["RMSECV"].to_numpy(float))
+    n = findings.summary[findings.model]["n_calibration"]
+    repeats = data["repeat"].nunique()
     return Plot(
         axes,
         "Spread over repeats",
@@ -62,16 +72,21 @@ def repeat_spread(findings: Findings) -> Plot:
 
 
 def permutation_test(findings: Findings) -> Plot:
-    rows, summary = findings.rows("permutations", model=findings.model), findings.summary[findings.model]
-    shuffled, observed = rows["RMSECV"].dropna().to_numpy(float), rows["observed"].iloc[0]
+    """Plot a histogram of the shuffles' RMSECV, with a line at the winner's own."""
+    rows = findings.rows("permutations", model=findings.model)
+    shuffled = rows["RMSECV"].dropna().to_numpy(float)
+    observed = rows["observed"].iloc[0]
     axes = new_axes(labelled("RMSECV", findings.unit), "Shuffles")
     both = np.append(shuffled, observed)
-    if wide := is_wide(both, 100):
+    if is_wide(both, 100):
         axes.set_xscale("log")
-    edges = np.geomspace(both.min(), both.max(), 61) if wide else np.linspace(0, both.max() * 1.02 or 1, 61)
-    axes.stairs(np.histogram(shuffled, edges)[0], edges, fill=True, color=BLUE, alpha=0.45, label="shuffled")
+        edges = np.geomspace(both.min(), both.max(), _BINS + 1)
+    else:
+        edges = np.linspace(0, both.max() * 1.02 or 1, _BINS + 1)
+    counts, _ = np.histogram(shuffled, edges)
+    axes.stairs(counts, edges, fill=True, color=BLUE, alpha=0.45, label="shuffled")
     axes.axvline(observed, color=ORANGE, linewidth=1.4, label="as measured")
-    p = p_statement(summary["permutation_p"])
+    p = p_statement(findings.summary[findings.model]["permutation_p"])
     return Plot(
         axes,
         "Permutation test",
@@ -83,7 +98,8 @@ def permutation_test(findings: Findings) -> Plot:
     )
 
 
-def _from_zero(axes: Axes, values: Floats) -> None:
+def _scale_errors(axes: Axes, values: Floats) -> None:
+    """Scale the x axis from zero, or logarithmically if the errors differ widely, and give it a grid."""
     axes.grid(axis="x", color=PALE, linewidth=0.4)
     if is_wide(values):
         axes.set_xscale("log")
@@ -92,4 +108,7 @@ def _from_zero(axes: Axes, values: Floats) -> None:
 
 
 def _names(findings: Findings, models: list[str]) -> list[str]:
-    return [model + " (winner)" * (model == findings.winner and len(models) > 1) for model in models]
+    """Return the models' names, with the winner marked if it had a rival."""
+    if len(models) == 1:
+        return models
+    return [f"{model} (winner)" if model == findings.winner else model for model in models]

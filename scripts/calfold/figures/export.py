@@ -16,9 +16,10 @@ from PIL import Image
 from calfold.base.arrays import Floats
 from calfold.base.wording import printable
 from calfold.figures.gallery import Exhibit, Pointer
-from calfold.figures.layout import fix_ticks, lay_out
+from calfold.figures.layout import lay_out
 from calfold.figures.plot import CROWDED, DPI, Plot
 from calfold.figures.style import settings
+from calfold.figures.ticks import fix_ticks
 from calfold.results.files import write_csv
 
 _SCREEN_DPI = 200

@@ -7,6 +7,7 @@ from calfold.results.verdict.findings import Findings
 
 
 def learning_curve(findings: Findings) -> Plot:
+    """Plot the winner's RMSECV against the number of samples that it was trained on."""
     rows = findings.rows("learning", model=findings.model)
     axes = new_axes("Training samples", labelled("RMSECV", findings.unit))
     axes.plot(rows["n"], rows["RMSECV"], "o-", color=BLUE)

@@ -1,8 +1,7 @@
 """A plot before it is laid out, and the marks that several plots share."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +19,8 @@ DPI = 300
 
 @dataclass(frozen=True)
 class Plot:
+    """Drawn axes, with the words and the data that go with them, and hints for their layout."""
+
     axes: Axes
     title: str
     heading: Sequence[str]  # above the figure, on a page: what it shows, its source and its n
@@ -35,32 +36,40 @@ class Plot:
     followed: Collection[int] = ()  # the rows that keep a pointer of their own in a crowd
 
 
+Drawings = Iterable[tuple[str, Callable[[], Plot]]]  # functions that draw, each under its files' name
+
+
 def new_axes(x: str, y: str = "") -> Axes:
+    """Return empty axes with these labels, on a figure of their own."""
     figure = Figure(figsize=(WIDTH, WIDTH), dpi=DPI)
     FigureCanvasAgg(figure)
     return figure.add_axes((0, 0, 1, 1), xlabel=x, ylabel=y)
 
 
 def mark_samples(axes: Axes, rows: pd.DataFrame, x: str, y: str, source: str, label: str, n: int) -> None:
-    """`n` counts the samples of every series in the plot."""
-    size = float(np.interp(n, [30, 300, CROWDED], [4.4, 3.2, 2.2]))
-    style: dict[str, Any] = MARKS[source] | {"markersize": size}
+    """Mark rows in the style of their source. Marks shrink with `n`, the samples of the whole plot."""
+    style = MARKS[source].copy()
     if n > CROWDED:
-        style |= {"markersize": 1.5, "markeredgewidth": 0, "markerfacecolor": style["color"], "alpha": 0.5}
+        style.update(
+            markersize=1.5, markeredgewidth=0, markerfacecolor=style["color"], alpha=0.5, rasterized=True
+        )
     else:
-        style |= {"markeredgewidth": size / 5.5, "zorder": 3}
-    axes.plot(
-        rows[x].to_numpy(float), rows[y].to_numpy(float), ls="", label=label, rasterized=n > CROWDED, **style
-    )
+        size = float(np.interp(n, [30, 300, CROWDED], [4.4, 3.2, 2.2]))
+        style.update(markersize=size, markeredgewidth=size / 5.5, zorder=3)
+    axes.plot(rows[x].to_numpy(float), rows[y].to_numpy(float), ls="", label=label, **style)
 
 
 def is_wide(values: Floats, ratio: float = 30) -> bool:
-    """Whether a linear scale would squeeze most of these values into a corner."""
+    """Say whether a linear scale would squeeze most of these values into a corner."""
     values = values[np.isfinite(values)]
     return bool(len(values) and values.min() > 0 and values.max() > ratio * values.min())
 
 
 def padded(values: Floats, share: float = 0.05) -> tuple[float, float]:
-    low, high = np.nanmin(values), np.nanmax(values)
-    margin = share * (high - low if high - low > 1e-9 * abs(high) else abs(high) or 1)
-    return low - margin, high + margin
+    """Return the limits of an axis for these values, with a share of their range to spare at each end."""
+    low = float(np.nanmin(values))
+    high = float(np.nanmax(values))
+    span = high - low
+    if not span > 1e-9 * abs(high):  # the values are all alike
+        span = abs(high) or 1
+    return low - share * span, high + share * span

@@ -35,14 +35,17 @@ class Predicted:
 
     @property
     def kind(self) -> str:
+        """Return what its errors are called: "residual" or "prediction error"."""
         return str(self.rows["kind"].iloc[0])
 
     @property
     def counted(self) -> str:
+        """Return the source in words, with its n."""
         return f"{self.label}, n = {len(self.rows):,}"
 
 
 def predicted_against_reference(shown: Predicted) -> Plot:
+    """Plot the predictions against the references, on equal axes with the 1:1 line."""
     verb = "Fitted" if shown.source == "calibration" else "Predicted"
     quantity = labelled(shown.response, shown.unit)
     axes = new_axes(f"Reference {quantity}", f"{verb} {quantity}")
@@ -50,7 +53,8 @@ def predicted_against_reference(shown: Predicted) -> Plot:
     axes.plot(limits, limits, **GUIDE)
     mark_samples(axes, shown.rows, "reference", "prediction", shown.source, "", len(shown.rows))
     axes.set(xlim=limits, ylim=limits)
-    rmse, r2 = rmse_row(shown.metrics), shown.metrics["R2"]
+    rmse = rmse_row(shown.metrics)
+    r2 = shown.metrics["R2"]
     error = f"{rmse['metric']} = {amount(estimate(rmse), shown.unit)}"
     bias = amount(number(shown.metrics["bias"]["value"], supported_decimals(rmse)), shown.unit)
     bounds = f" (95% interval {interval(rmse)})" if interval(rmse) else ""
@@ -66,6 +70,7 @@ def predicted_against_reference(shown: Predicted) -> Plot:
 
 
 def errors_against_prediction(shown: Sequence[Predicted], conventions: Conventions) -> Plot:
+    """Plot each source's errors against its predictions."""
     verb = "Fitted" if shown[-1].source == "calibration" else "Predicted"
     axes, data = _errors(shown, "prediction", f"{verb} {labelled(shown[0].response, shown[0].unit)}")
     caption = (
@@ -76,6 +81,7 @@ def errors_against_prediction(shown: Sequence[Predicted], conventions: Conventio
 
 
 def errors_in_order(shown: Sequence[Predicted], conventions: Conventions) -> Plot:
+    """Plot each source's errors in the order of the data's rows."""
     axes, data = _errors(shown, "row", "Row in the data")
     caption = "If the rows are in the order of measurement, a trend or a step points to drift."
     title = f"{_kinds(shown)}s in run order"
@@ -83,10 +89,13 @@ def errors_in_order(shown: Sequence[Predicted], conventions: Conventions) -> Plo
 
 
 def normal_quantiles(shown: Sequence[Predicted], conventions: Conventions) -> Plot:
+    """Plot each source's sorted errors against the quantiles of a normal distribution."""
     axes = new_axes("Normal quantile", labelled(_kinds(shown), shown[0].unit))
-    tables, total = [], sum(len(each.rows) for each in shown)
+    tables = []
+    total = sum(len(each.rows) for each in shown)
     for each in shown:
-        rows, n = each.rows[_COLUMNS].sort_values("error"), len(each.rows)
+        rows = each.rows[_COLUMNS].sort_values("error")
+        n = len(rows)
         positions = (np.arange(1, n + 1) - 3 / 8) / (n + 1 / 4)  # Blom's
         rows["normal_quantile"] = list(map(NormalDist().inv_cdf, positions.tolist()))
         ends = rows["normal_quantile"].to_numpy()[[0, -1]]
@@ -111,6 +120,7 @@ ERROR_PLOTS: dict[str, ErrorPlot] = {
 
 
 def _errors(shown: Sequence[Predicted], x: str, label: str) -> tuple[Axes, pd.DataFrame]:
+    """Draw the errors against the column `x`, on a scale that is even about zero. Return their rows too."""
     axes = new_axes(label, labelled(_kinds(shown), shown[0].unit))
     data = pd.concat([each.rows[_COLUMNS] for each in shown])
     axes.axhline(0, **GUIDE)
@@ -122,7 +132,9 @@ def _errors(shown: Sequence[Predicted], x: str, label: str) -> tuple[Axes, pd.Da
 
 
 def _kinds(shown: Sequence[Predicted]) -> str:
-    return capital(series(dict.fromkeys(each.kind for each in shown), "or"))
+    """Name the errors that are shown, such as "Residual or prediction error"."""
+    distinct = dict.fromkeys(each.kind for each in shown)
+    return capital(series(distinct, "or"))
 
 
 def _heading(shown: Sequence[Predicted], conventions: Conventions) -> list[str]:

@@ -6,12 +6,16 @@ from matplotlib import colormaps
 from matplotlib.colors import ListedColormap
 from matplotlib.font_manager import fontManager
 
-INK, GREY, PALE = "#1c2430", "#6b7480", "#c9ced6"
-BLUE, ORANGE = "#0b5c9e", "#d9730d"
+INK = "#1c2430"
+GREY = "#6b7480"
+PALE = "#c9ced6"
+BLUE = "#0b5c9e"
+ORANGE = "#d9730d"
 SHADES = ListedColormap(colormaps["viridis"].resampled(256)(range(225)))  # without the faint yellow end
 
 WIDTH = 3.5  # inches: one column of a journal, 89 mm
-SIZE, SMALL = 8.0, 7.0  # points
+SIZE = 8.0  # of text, in points
+SMALL = 7.0
 
 _OPEN = {"marker": "o", "color": BLUE, "markerfacecolor": "none"}
 MARKS: dict[str, dict[str, Any]] = {
@@ -24,12 +28,18 @@ GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "zorder": 2.5}  # over
 
 # Each glyph comes from the first that has it. The last ones supply Chinese, Japanese and Korean.
 _FONTS = (
-    *("Arial", "Liberation Sans", "DejaVu Sans"),
-    *("Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS", "Droid Sans Fallback"),
+    "Arial",
+    "Liberation Sans",
+    "DejaVu Sans",
+    "Noto Sans CJK JP",
+    "Microsoft YaHei",
+    "Arial Unicode MS",
+    "Droid Sans Fallback",
 )
 
 
 def settings() -> dict[Any, Any]:
+    """Return the Matplotlib settings that make the style."""
     installed = {font.name for font in fontManager.ttflist}
     return {
         "font.family": [*(name for name in _FONTS if name in installed), "sans-serif"],

@@ -37,10 +37,10 @@ def model_concerns(metrics: pd.DataFrame) -> Iterator[Note]:
         text = f"In {where}, R² is {r2:.3g}: no better than the references' mean."
         yield Note("chance", text, warning=True)
     if "coverage" in held_out.index:
-        yield from _coverage_concerns(held_out.loc["coverage"])
+        yield from _coverage_concerns(held_out["value"]["coverage"], held_out["n_units"]["coverage"])
     double_cv = metrics[(metrics["source"] == "double-cv") & (metrics["metric"] == "RMSECV")]
     if source == "prediction" and len(double_cv):
-        yield from _disagreement_concerns(held_out.loc["RMSEP"], double_cv.iloc[0])
+        yield from _disagreement_concerns(held_out.loc[["RMSEP"]].iloc[0], double_cv.iloc[0])
 
 
 def _bias_concerns(held_out: pd.DataFrame, where: str) -> Iterator[Note]:
@@ -67,11 +67,11 @@ def _slope_concerns(held_out: pd.DataFrame, where: str) -> Iterator[Note]:
         yield Note("slope", text, warning=bool(matters))
 
 
-def _coverage_concerns(coverage: pd.Series) -> Iterator[Note]:
+def _coverage_concerns(coverage: float, specimens: int) -> Iterator[Note]:
     """Warn if the prediction intervals miss more samples than chance explains."""
-    if _beyond_chance(1 - coverage["value"], coverage["n_units"], ALPHA):
+    if _beyond_chance(1 - coverage, specimens, ALPHA):
         text = (
-            f"The 95% prediction intervals cover only {coverage['value']:.0%} of the prediction block. "
+            f"The 95% prediction intervals cover only {coverage:.0%} of the prediction block. "
             "Do not rely on them for such samples: add samples like these to the calibration."
         )
         yield Note("coverage", text, warning=True)

@@ -1,0 +1,1 @@
+"""The figures that are particular to designed experiments. `catalogue.design_drawings` is the way in."""
