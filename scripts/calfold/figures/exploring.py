@@ -10,22 +10,19 @@ from calfold.figures.style import BLUE, GREY, GUIDE, INK, ORANGE
 from calfold.preprocessing.axis import axis_of
 from calfold.service.explore.exploration import Exploration
 
-
-def _component(found: Exploration, index: int) -> str:
-    return f"PC{index + 1} ({found.shares[index]:.1%})" if index < len(found.shares) else f"PC{index + 1}"
+_LOADING_LINES = ((BLUE, "-"), (ORANGE, "--"), (GREY, ":"))  # of the first three components
 
 
-def _heading(found: Exploration) -> list[str]:
-    seen = "as the model preprocesses them" if found.with_model else "as measured"
-    return [f"{found.table['T2'].count():,} scans, {seen}"]
-
-
-def raw_spectra(found: Exploration) -> Plot:
-    axes, axis = spectral_axes(found.predictors, "Signal"), axis_of(found.predictors)
-    X, rows = found.spectra.to_numpy(), found.table.loc[found.spectra.index]
-    x, odd = broken_at_gaps(axis.positions, axis), rows["odd"].to_numpy()
-    for shown, colour, width in ((X[~odd], BLUE, 0.3), (X[odd], ORANGE, 0.7)):
-        lines = [np.column_stack([x, y]) for y in broken_at_gaps(shown, axis)]
+def raw_spectra(exploration: Exploration) -> Plot:
+    """Plot some of the scans as they were measured, with the odd ones on top."""
+    X = exploration.spectra.to_numpy()
+    rows = exploration.table.loc[exploration.spectra.index]
+    odd = rows["odd"].to_numpy()
+    axis = axis_of(exploration.predictors)
+    x = broken_at_gaps(axis.positions, axis)
+    axes = spectral_axes(exploration.predictors, "Signal")
+    for spectra, colour, width in ((X[~odd], BLUE, 0.3), (X[odd], ORANGE, 0.7)):
+        lines = [np.column_stack([x, y]) for y in broken_at_gaps(spectra, axis)]
         axes.add_collection(LineCollection(lines, colors=colour, lw=width, rasterized=True), autolim=False)
     if odd.any():
         axes.plot([], [], color=ORANGE, label="odd")
@@ -35,56 +32,93 @@ def raw_spectra(found: Exploration) -> Plot:
     return Plot(
         axes,
         "Spectra",
-        [f"{len(X)} of {len(found.table):,} scans, as measured"],
+        [f"{len(X)} of {len(exploration.table):,} scans, as measured"],
         "They are spread evenly through the file. An odd one may run off the scale.",
-        pd.concat([rows[["sample", "odd"]], found.spectra], axis=1),
+        pd.concat([rows[["sample", "odd"]], exploration.spectra], axis=1),
     )
 
 
-def _scatter(found: Exploration, x: str, y: str, labels: tuple[str, str], title: str, caption: str) -> Plot:
-    axes = new_axes(*labels)
-    data = found.table.reindex(columns=["sample", "odd", "chosen", x, y], fill_value=0.0).dropna()
-    mark_samples(axes, data[~data["odd"]], x, y, "cv", "", len(data))
-    if data["odd"].any():
-        mark_samples(axes, data[data["odd"]], x, y, "prediction", "odd", min(len(data), 300))
-    if len(chosen := data[data["chosen"]]):
-        axes.plot(chosen[x], chosen[y], "s", color=INK, label="chosen", zorder=4)
-    return Plot(axes, title, _heading(found), caption, data, (x, y))
-
-
-def scores(found: Exploration) -> Plot:
-    labels = _component(found, 0), _component(found, 1)
+def scores(exploration: Exploration) -> Plot:
+    """Plot the scans on the first two principal components."""
+    labels = (_component(exploration, 0), _component(exploration, 1))
     caption = (
         "Clusters may be batches, instruments or products. Odd scans beyond the others' range are cut off."
     )
-    plot = _scatter(found, "PC1", "PC2", labels, "Scores", caption)
+    plot = _scatter(exploration, "PC1", "PC2", labels, "Scores", caption)
     sound = plot.data[~plot.data["odd"] | plot.data["chosen"]]
     plot.axes.set(xlim=padded(sound["PC1"].to_numpy(), 0.15), ylim=padded(sound["PC2"].to_numpy(), 0.15))
     return plot
 
 
-def distances(found: Exploration) -> Plot:
-    caption = f"Within and off the space of {len(found.shares)} components. Beyond a line, a scan is odd."
-    caption += " So is one with a spike or a signal of another size, wherever it lies."
-    plot = _scatter(found, "T2", "Q", ("T²", "Q"), "Distances", caption)
-    plot.axes.axvline(found.limits[0], **GUIDE)
-    plot.axes.axhline(found.limits[1], **GUIDE)
-    for name, letter, limit in zip(("T2", "Q"), "xy", found.limits, strict=True):
-        logs = np.log(np.append(plot.data[name].clip(lower=1e-4 * limit), [limit / 20, limit]))
-        plot.axes.set(**{f"{letter}scale": "log", f"{letter}lim": tuple(np.exp(padded(logs)))})
+def distances(exploration: Exploration) -> Plot:
+    """Plot each scan's T² against its Q, with their limits, on logarithmic scales."""
+    caption = (
+        f"Within and off the space of {len(exploration.shares)} components. Beyond a line, a scan is odd. "
+        "So is one with a spike or a signal of another size, wherever it lies."
+    )
+    plot = _scatter(exploration, "T2", "Q", ("T²", "Q"), "Distances", caption)
+    t2_limit, q_limit = exploration.limits
+    plot.axes.axvline(t2_limit, **GUIDE)
+    plot.axes.axhline(q_limit, **GUIDE)
+    plot.axes.set(xscale="log", xlim=_distance_range(plot.data["T2"], t2_limit))
+    plot.axes.set(yscale="log", ylim=_distance_range(plot.data["Q"], q_limit))
     return plot
 
 
-def loadings(found: Exploration) -> Plot:
-    axes, x = spectral_axes(found.predictors, "Loading"), found.loadings.index.to_numpy(float)
+def _distance_range(values: pd.Series, limit: float) -> tuple[float, float]:
+    """Return the ends of a logarithmic axis that shows the limit, and all values but the very smallest."""
+    shown = np.append(values.clip(lower=1e-4 * limit), [limit / 20, limit])
+    low, high = np.exp(padded(np.log(shown)))
+    return low, high
+
+
+def loadings(exploration: Exploration) -> Plot:
+    """Plot the loadings of the first three components along the spectrum."""
+    x = exploration.loadings.index.to_numpy(float)
     steps = np.abs(np.diff(x))
-    gaps = np.flatnonzero(steps > 5 * np.median(steps) if len(steps) else []) + 1
+    typical_step = np.median(steps) if len(steps) else 0
+    gaps = np.flatnonzero(steps > 5 * typical_step) + 1
+    axes = spectral_axes(exploration.predictors, "Loading")
     axes.axhline(0, **GUIDE)
-    for index, (colour, style) in enumerate([(BLUE, "-"), (ORANGE, "--"), (GREY, ":")][: len(found.shares)]):
-        line = (np.insert(each, gaps, np.nan) for each in (x, found.loadings.iloc[:, index].to_numpy()))
-        axes.plot(*line, color=colour, linestyle=style, label=_component(found, index))
-    axes.set_ylim(padded(found.loadings.iloc[:, :3].to_numpy()))
+    for index, (colour, dashes) in enumerate(_LOADING_LINES[: len(exploration.shares)]):
+        y = exploration.loadings.iloc[:, index].to_numpy()
+        axes.plot(
+            np.insert(x, gaps, np.nan),
+            np.insert(y, gaps, np.nan),
+            color=colour,
+            linestyle=dashes,
+            label=_component(exploration, index),
+        )
+    axes.set_ylim(padded(exploration.loadings.iloc[:, : len(_LOADING_LINES)].to_numpy()))
     caption = (
         "Where each component draws on the spectrum, with its share of the variance. Signs are arbitrary."
     )
-    return Plot(axes, "Loadings", _heading(found), caption, found.loadings.reset_index())
+    return Plot(axes, "Loadings", _heading(exploration), caption, exploration.loadings.reset_index())
+
+
+def _scatter(
+    exploration: Exploration, x: str, y: str, labels: tuple[str, str], title: str, caption: str
+) -> Plot:
+    """Plot two columns of the table of scans, with the odd and the chosen ones marked."""
+    data = exploration.table.reindex(columns=["sample", "odd", "chosen", x, y], fill_value=0.0).dropna()
+    axes = new_axes(*labels)
+    mark_samples(axes, data[~data["odd"]], x, y, "cv", "", len(data))
+    odd = data[data["odd"]]
+    if len(odd):
+        mark_samples(axes, odd, x, y, "prediction", "odd", min(len(data), 300))  # large even in a crowd
+    chosen = data[data["chosen"]]
+    if len(chosen):
+        axes.plot(chosen[x], chosen[y], "s", color=INK, label="chosen", zorder=4)
+    return Plot(axes, title, _heading(exploration), caption, data, samples=(x, y))
+
+
+def _component(exploration: Exploration, index: int) -> str:
+    """Name a principal component, with its share of the variance if the scans have that many."""
+    if index < len(exploration.shares):
+        return f"PC{index + 1} ({exploration.shares[index]:.1%})"
+    return f"PC{index + 1}"
+
+
+def _heading(exploration: Exploration) -> list[str]:
+    seen = "as the model preprocesses them" if exploration.with_model else "as measured"
+    return [f"{exploration.table['T2'].count():,} scans, {seen}"]
