@@ -66,7 +66,7 @@ def _notes_section(findings: Findings, figures: Figures) -> Iterator[PageElement
 
 
 # By name: a section's title, and what fills it. A figure appears in the section whose name it has in
-# figures/draw.py. A page leaves out a section that holds nothing.
+# figures/catalogue.py. A page leaves out a section that holds nothing.
 SECTIONS: dict[str, tuple[str, Callable[[Findings, Figures], Iterator[PageElement]]]] = {
     "surface": ("Effects and surface", surface_section),
     "performance": ("Accuracy", _performance_section),
