@@ -20,7 +20,8 @@ NAMES = (
     "pages",
 )
 
-if unknown := set(sys.argv[1:]) - set(NAMES):
+unknown = set(sys.argv[1:]) - set(NAMES)
+if unknown:
     sys.exit(f"error: there is no benchmark {min(unknown)}. Choose from: {', '.join(NAMES)}.")
 for name in sys.argv[1:] or NAMES:
     print(f"\n## {name}\n", flush=True)

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 import calfold
-from benchmarks.engine import ROOT
+from benchmarks.real_data import DATA, spectra
 
-FOLDER = ROOT.parent / "shared" / "data" / "benchmark"
-OTHERS = {
+FOLDER = DATA / "benchmark"
+OTHERS = {  # by their columns in errors.csv
     "release_0_1": "release 0.1.0",
     "tuned_pls": "tuned PLS",
     "cubist": "Cubist",
@@ -20,14 +20,18 @@ OTHERS = {
 
 
 def load_task(path: Path, response: str) -> tuple[pd.DataFrame, pd.Series, int]:
-    """Spectra and references with the prediction block last, and its size. Tecator's is its last 43 rows."""
+    """Return spectra and references with the prediction block last, and the size of that block."""
     table = pd.read_csv(path).dropna(subset=response)
-    held = table["set"].to_numpy() != "calibration" if "set" in table else np.arange(len(table))[::-1] < 43
-    table = table.iloc[np.argsort(held, kind="stable")].reset_index(drop=True)
-    return table.filter(regex=r"^\d"), table[response], int(held.sum())
+    if "set" in table:
+        held_out = table["set"].to_numpy() != "calibration"
+    else:  # Tecator, whose block is its last 43 rows
+        held_out = np.arange(len(table)) >= len(table) - 43
+    table = table.iloc[np.argsort(held_out, kind="stable")].reset_index(drop=True)
+    return spectra(table), table[response], int(held_out.sum())
 
 
 def rmsep(path: Path, response: str) -> float:
+    """Return the RMSEP of `auto` on one task."""
     X, y, size = load_task(path, response)
     result = calfold.calibrate(
         X,
@@ -41,18 +45,25 @@ def rmsep(path: Path, response: str) -> float:
 
 
 def main() -> None:
+    """Print the table of errors in docs/auto.md."""
     if not FOLDER.exists():
         print(f"Skipped: the tasks are not in {FOLDER}.", file=sys.stderr)
         return
-    tasks, found = pd.read_csv(FOLDER / "errors.csv"), []
-    print(f"| data | response | auto | {' | '.join(OTHERS.values())} | CPU s |\n|---|---|{'--:|' * 6}")
+    tasks = pd.read_csv(FOLDER / "errors.csv")
+    print(f"| data | response | auto | {' | '.join(OTHERS.values())} | CPU s |")
+    print("|---|---|" + "--:|" * 6)
+    own_errors = []
     for task in tasks.to_dict("records"):
-        start, path = time.process_time(), FOLDER / task["file"]
-        found.append(rmsep(path, task["response"]))
-        errors = " | ".join(f"{e:.3f}" if e > 0 else "–" for e in (found[-1], *(task[k] for k in OTHERS)))
-        print(
-            f"| {path.stem} | {task['response']} | {errors} | {time.process_time() - start:.1f} |", flush=True
-        )
-    ratios = tasks[list(OTHERS)].rdiv(found, axis=0)
-    for name, row in ("geometric mean", np.exp(np.log(ratios).mean())), ("highest", ratios.max()):
+        path = FOLDER / task["file"]
+        start = time.process_time()
+        own = rmsep(path, task["response"])
+        seconds = time.process_time() - start
+        own_errors.append(own)
+        errors = [own, *(task[other] for other in OTHERS)]
+        cells = " | ".join(f"{error:.3f}" if error > 0 else "–" for error in errors)
+        print(f"| {path.stem} | {task['response']} | {cells} | {seconds:.1f} |", flush=True)
+
+    ratios = tasks[list(OTHERS)].rdiv(own_errors, axis=0)
+    summaries = {"geometric mean": np.exp(np.log(ratios).mean()), "highest": ratios.max()}
+    for name, row in summaries.items():
         print(f"| auto over each | {name} | | {' | '.join(f'{ratio:.3f}' for ratio in row)} | |")

@@ -2,43 +2,45 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import yaml
 
-from benchmarks.runs import WORKFLOW, timed
+from benchmarks.timing import time_study
 
 
-def write_study(folder: Path, responses: int, n: int = 400, p: int = 700) -> Path:
+def write_table(folder: Path, responses: int, n: int = 400, p: int = 700) -> dict[str, Any]:
+    """Write n simulated spectra of twelve bands with so many responses, and return a study of them."""
     rng = np.random.default_rng(0)
-    bands = np.exp(-(((np.linspace(0, 1, p) - rng.uniform(size=(12, 1))) / 0.06) ** 2))
+    centres = rng.uniform(size=(12, 1))
+    bands = np.exp(-(((np.linspace(0, 1, p) - centres) / 0.06) ** 2))
     amounts = rng.uniform(0.5, 1.5, (n, len(bands)))
-    X = amounts @ bands * rng.uniform(0.9, 1.1, (n, 1)) + 0.003 * rng.normal(size=(n, p))
+    scatter = rng.uniform(0.9, 1.1, (n, 1))
+    X = amounts @ bands * scatter + 0.003 * rng.normal(size=(n, p))
     Y = amounts @ rng.uniform(size=(len(bands), responses)) + 0.05 * rng.normal(size=(n, responses))
     names = [f"y{index + 1}" for index in range(responses)]
-    table = pd.DataFrame(np.hstack([Y, X]), columns=[*names, *(f"{1100 + 2 * j} nm" for j in range(p))])
-    table.rename("sample-{:04}".format).round(5).to_csv(folder / "data.csv", index_label="sample")
-    study = {
+    wavelengths = [f"{1100 + 2 * j} nm" for j in range(p)]
+    samples = [f"sample-{row:04}" for row in range(n)]
+    table = pd.DataFrame(np.hstack([Y, X]), index=samples, columns=[*names, *wavelengths])
+    table.round(5).to_csv(folder / "data.csv", index_label="sample")
+    return {
         "name": "study",
         "data": {"path": "data.csv", "id": "sample", "responses": dict.fromkeys(names, "%")},
         "split": {"method": "random", "size": 0.25},
         "folds": {"method": "venetian", "k": 10},
         "models": {"pls": {"method": "pls", "max_components": 15, "preprocessing": [[], ["snv"]]}},
     }
-    (folder / "study.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
-    return folder / "study.yaml"
 
 
 def main() -> None:
+    """Print the table of times and sizes in docs/report.md."""
     print("| responses | run, s | page, MB | version, MB |\n|--:|--:|--:|--:|")
     for responses in (1, 6, 12, 50):
-        with tempfile.TemporaryDirectory() as scratch:
-            work = Path(scratch) / "work"
-            seconds = timed(
-                work, *WORKFLOW, "--configfile", write_study(Path(scratch), responses), fresh=True
-            )
-            version = work / "results/study/latest"
-            sizes = {path.name: path.stat().st_size for path in version.iterdir()}
+        with tempfile.TemporaryDirectory() as folder:
+            scratch = Path(folder)
+            seconds = time_study(scratch, write_table(scratch, responses))
+            version = scratch / "work/results/study/latest"
+            page = (version / "report.html").stat().st_size
             total = sum(path.stat().st_size for path in version.rglob("*") if path.is_file())
-            print(f"| {responses} | {seconds:.0f} | {sizes['report.html'] / 1e6:.1f} | {total / 1e6:.0f} |")
+            print(f"| {responses} | {seconds:.0f} | {page / 1e6:.1f} | {total / 1e6:.0f} |")

@@ -9,28 +9,31 @@ import numpy as np
 from calfold.config.data import Data
 from calfold.read.study_data import read_dataset
 
-FILES, TRIALS = 5_000, 3
+FILES = 5_000
+TRIALS = 3
 POINTS = (200, 1_000)
 TITLE = "Instrument,NIR\nOperator,Zoé\nWavelength (nm),Absorbance"
 
 
-def _write(folder: Path, points: int) -> Data:
-    (folder / "scans").mkdir()
-    axis, random = 900 + 0.5 * np.arange(points), np.random.default_rng(0)
-    texts = [
-        "".join(f"{x},{y:.6f}\n" for x, y in zip(axis, random.random(points), strict=True)) for _ in range(50)
-    ]
+def _write_study(folder: Path, points: int) -> Data:
+    """Write the scans and a table of their references, and return the `data` section that reads them."""
+    rng = np.random.default_rng(0)
+    axis = 900 + 0.5 * np.arange(points)
+    texts = []
+    for spectrum in rng.random((50, points)):
+        texts.append("".join(f"{x},{y:.6f}\n" for x, y in zip(axis, spectrum, strict=True)))
+    scans = folder / "scans"
+    scans.mkdir()
     for sample in range(FILES):
-        (folder / f"scans/S{sample}.csv").write_text(f"{TITLE}\n{texts[sample % 50]}", encoding="utf-8")
-    (folder / "lab.csv").write_text(
-        "sample,fat\n" + "".join(f"S{i},{random.random()}\n" for i in range(FILES))
-    )
-    keys = {"path": folder / "scans", "responses": {"fat": "%"}, "references": {"path": folder / "lab.csv"}}
-    return Data.model_validate(keys)
+        (scans / f"S{sample}.csv").write_text(f"{TITLE}\n{texts[sample % len(texts)]}", encoding="utf-8")
+    references = folder / "lab.csv"
+    lines = [f"S{sample},{rng.random()}\n" for sample in range(FILES)]
+    references.write_text("sample,fat\n" + "".join(lines), encoding="utf-8")
+    return Data.model_validate({"path": scans, "responses": {"fat": "%"}, "references": {"path": references}})
 
 
 def _trial(data: Data) -> tuple[float, float]:
-    """CPU seconds of calfold, and of the loop."""
+    """Return the CPU seconds of calfold, and of the loop."""
     start = time.process_time()
     read_dataset(data)
     middle = time.process_time()
@@ -40,10 +43,11 @@ def _trial(data: Data) -> tuple[float, float]:
 
 
 def main() -> None:
+    """Print the table of reading times in docs/formats.md."""
     print("| points in a scan | calfold | numpy.loadtxt | ratio |")
     print("|---|---|---|---|")
     for points in POINTS:
         with tempfile.TemporaryDirectory() as folder:
-            data = _write(Path(folder), points)
+            data = _write_study(Path(folder), points)
             ours, theirs = np.min([_trial(data) for _ in range(TRIALS)], axis=0)
         print(f"| {points:,} | {ours:.2f} s | {theirs:.2f} s | {ours / theirs:.2f} |")

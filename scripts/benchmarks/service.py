@@ -4,118 +4,162 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.adapting import Row, blocks, fit, show, spectra
-from benchmarks.halves import DATA
-from benchmarks.runs import SNAKEMAKE, compare, timed
+from benchmarks.adapting import fit, print_table
+from benchmarks.real_data import DATA, blocks, random_halves, spectra
+from benchmarks.timing import compare, time_one_job, time_python
 from calfold.base.arrays import Bools, Floats
 from calfold.metrics.control import broken_rules, standing_alarms
+from calfold.results.tables.records import Record
 
-SERIES, LENGTH, BEFORE = 1000, 1000, 20
+SERIES = 1000
+LENGTH = 1000  # checks in a series
+BEFORE = 20  # checks before a shift
+TASKS = {"tecator": "fat", "soil": "Ciso", "benchmark/tablets-1": "assay", "benchmark/cassava": "carotene"}
+
+# Errors over a model's validated error, and the number of samples on which that rests.
+ScaledErrors = tuple[Floats, float]
+
+# Runs the command in its arguments, and prints that command's CPU seconds and peak megabytes.
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
 
 
 def alarms(z: Floats, n: float) -> Bools:
-    return standing_alarms(z, np.logical_or.reduce(list(broken_rules(z, n).values())))
+    """Tell, for each check in a series of scaled errors, whether an alarm stands."""
+    any_rule_broken = np.logical_or.reduce(list(broken_rules(z, n).values()))
+    return standing_alarms(z, any_rule_broken)
 
 
-def real_errors(name: str, response: str) -> Iterator[tuple[Floats, float]]:
-    """Of one random half, over the validated error of a model of the other."""
+def real_errors(name: str, response: str) -> Iterator[ScaledErrors]:
+    """Yield the errors of five random halves, each over the validated error of a model of the other half."""
     for seed in range(5):
-        table = pd.concat(blocks(name)).sample(frac=1, random_state=seed)
-        model, new = fit(table[::2], response), table[1::2]
+        old, new = random_halves(name, seed)
+        model = fit(old, response)
         errors = (new[response] - model.predict(spectra(new))["prediction"]).to_numpy()
         assert model.info.error is not None
         yield errors / model.info.error.value, model.info.error.n
 
 
-def run_lengths() -> Iterator[Row]:
-    """A delay is the mean count of checks up to the first alarm, in series that had none standing."""
-    rng = np.random.default_rng(0)
+def run_lengths(rng: np.random.Generator) -> Iterator[Record]:
+    """Yield the rate of false alarms and the delay of true ones, for normal errors and for real ones."""
     sources = {"normal": [(rng.normal(size=10**6), 100.0)]}
-    tasks = {
-        "tecator": "fat",
-        "soil": "Ciso",
-        "benchmark/tablets-1": "assay",
-        "benchmark/cassava": "carotene",
-    }
     if DATA.is_dir():
-        sources |= {name.split("/")[-1]: list(real_errors(name, y)) for name, y in tasks.items()}
+        for name, response in TASKS.items():
+            sources[Path(name).name] = list(real_errors(name, response))
     for name, pools in sources.items():
-        series = [(rng.choice(z, LENGTH), n) for z, n in pools for _ in range(SERIES // len(pools))]
+        series = []
+        for z, n in pools:
+            series += [(rng.choice(z, LENGTH), n) for _ in range(SERIES // len(pools))]
         standing = np.array([alarms(z, n) for z, n in series])
-        row: Row = {
+        raised = standing[:, 1:] & ~standing[:, :-1]
+        yield {
             "errors": name,
-            "false alarms in 100 checks": 100 * (standing[:, 1:] > standing[:, :-1]).mean(),
+            "false alarms in 100 checks": 100 * raised.mean(),
+            "one stands, %": 100 * standing.mean(),
+            "delay, shift of 1": _delay(series, shift=1),
+            "delay, shift of 2": _delay(series, shift=2),
         }
-        row["one stands, %"] = 100 * standing.mean()
-        for shift in (1, 2):
-            step = shift * (np.arange(LENGTH) >= BEFORE)
-            shifted = np.array([alarms(z + (-1) ** i * step, n) for i, (z, n) in enumerate(series)])
-            row[f"delay, shift of {shift}"] = (
-                1 + shifted[~shifted[:, BEFORE - 1], BEFORE:].argmax(axis=1).mean()
-            )
-        yield row
+
+
+def _delay(series: list[ScaledErrors], shift: float) -> float:
+    """Return the mean count of checks from a shift to the first alarm, in series that had none standing."""
+    step = np.where(np.arange(LENGTH) >= BEFORE, shift, 0)
+    shifted = []
+    for index, (z, n) in enumerate(series):
+        sign = 1 if index % 2 == 0 else -1
+        shifted.append(alarms(z + sign * step, n))
+    standing = np.array(shifted)
+    quiet = ~standing[:, BEFORE - 1]
+    return 1 + standing[quiet, BEFORE:].argmax(axis=1).mean()
+
+
+def print_drifts(rng: np.random.Generator) -> None:
+    """Print how often an alarm stands at the end of a slow drift."""
     drift = np.linspace(-0.6, 0.6, 40)
     for error in (0.15, 0.3, 1):
-        caught = [alarms((drift + 0.15 * rng.normal(size=40)) / error, 100)[-1] for _ in range(SERIES)]
+        caught = []
+        for _ in range(SERIES):
+            errors = drift + 0.15 * rng.normal(size=40)
+            caught.append(alarms(errors / error, 100)[-1])
         print(f"A drift of 1.2 in 40 checks, against an error of {error}: {np.mean(caught):.1%} caught.")
 
 
-def usage(folder: Path, *words: Any) -> Row:
-    """In a grandchild, since a child's peak memory starts from this process's."""
-    launch = (
-        "import subprocess,sys,resource as r;subprocess.run(sys.argv[1:],check=True,stdout=-3,stderr=-3);"
-    )
-    launch += "u=r.getrusage(r.RUSAGE_CHILDREN);print(u.ru_utime+u.ru_stime,u.ru_maxrss/1024)"
-    command = [sys.executable, "-c", launch, sys.executable, "-m", "calfold", *map(str, words)]
-    seconds, megabytes = map(float, subprocess.check_output(command, cwd=folder).split())
-    return {"CPU s": seconds, "MB": megabytes}
-
-
-def speeds(folder: Path) -> Iterator[Row]:
-    (old, _), (new, _), (early, late) = (
-        blocks(f"benchmark/{n}") for n in ("tablets-1", "tablets-2", "cassava")
-    )
+def write_inputs(folder: Path) -> None:
+    """Write two models, ten standards on both instruments, ten samples of a new season, and 80 checks."""
+    old, _ = blocks("benchmark/tablets-1")
+    new, _ = blocks("benchmark/tablets-2")
+    early, late = blocks("benchmark/cassava")
     fit(old, "assay").save(folder / "tablets.json")
     fit(early, "carotene").save(folder / "cassava.json")
     late = late.copy().assign(date=pd.date_range("2024-01-01", periods=len(late)))
-    for name, table in {"old": old[:10], "new": new[:10], "season": late[:10], "checks": late}.items():
-        table.to_csv(folder / f"{name}.csv")
-    (folder / "Snakefile").write_text('rule all:\n    output: "done"\n    shell: "touch {output}"\n', "utf-8")
+    old[:10].to_csv(folder / "old.csv")
+    new[:10].to_csv(folder / "new.csv")
+    late[:10].to_csv(folder / "season.csv")
+    late.to_csv(folder / "checks.csv")
 
-    def run(*words: str) -> float:
+
+def print_speeds(folder: Path) -> None:
+    """Print the times of `adapt` and `monitor`."""
+
+    def adapt(*words: str) -> float:
         (folder / "adapted.json").unlink(missing_ok=True)
-        return timed(folder, "-m", "calfold", *words)
+        return time_python(folder, "-m", "calfold", "adapt", "--output", "adapted.json", *words)
 
-    print("\n| command | s | yardstick | s | ratio |\n|---|--:|---|--:|--:|")
-    adapt = "adapt", "--output", "adapted.json"
-    cases = {
-        "floor": lambda: timed(folder / "floor", *SNAKEMAKE, "--snakefile", folder / "Snakefile", fresh=True),
-        "adapt, ten standards": lambda: run(*adapt, "tablets.json", "new.csv", "--standards", "old.csv"),
-        "adapt, ten references": lambda: run(*adapt, "cassava.json", "season.csv"),
-        "monitor, 80 checks": lambda: run(
-            "monitor", "cassava.json", "checks.csv", "--date", "date", "--output", "charts", "--error", "9"
-        ),
+    monitor = ["monitor", "cassava.json", "checks.csv", "--date", "date", "--output", "charts"]
+    cases: dict[str, Callable[[], float]] = {
+        "adapt, ten standards": partial(adapt, "tablets.json", "new.csv", "--standards", "old.csv"),
+        "adapt, ten references": partial(adapt, "cassava.json", "season.csv"),
+        "monitor, 80 checks": partial(time_python, folder, "-m", "calfold", *monitor, "--error", "9"),
     }
-    compare("a one-job Snakefile", cases)
-    header, *lines = spectra(old).to_csv().splitlines()
+    print("\n| command | s | yardstick | s | ratio |\n|---|--:|---|--:|--:|")
+    compare("a one-job Snakefile", partial(time_one_job, folder), cases)
+
+
+def large_files(folder: Path) -> Iterator[Record]:
+    """Yield the time and memory of `predict` and `explore` on many spectra."""
+    tablets, _ = blocks("benchmark/tablets-1")
+    header, *lines = spectra(tablets).to_csv().splitlines()
+    arguments = {
+        "predict": ["tablets.json", "many.csv", "-o", os.devnull],
+        "explore": ["many.csv", "--choose", "20", "-o", "scans"],
+    }
     for command, count in (("predict", 10_000), ("predict", 100_000), ("explore", 20_000)):
         with (folder / "many.csv").open("w", encoding="utf-8") as file:
-            file.writelines([f"{header}\n"])
+            file.write(f"{header}\n")
             file.writelines(f"{row}-{lines[row % len(lines)]}\n" for row in range(count))
-        words = ["tablets.json", "many.csv", "-o", os.devnull] if command == "predict" else ["many.csv"]
-        words += ["--choose", "20", "-o", "scans"] * (command == "explore")
-        yield {"command": f"{command}, {count:,} spectra"} | usage(folder, command, *words)
+        seconds, megabytes = _usage(folder, command, *arguments[command])
+        yield {"command": f"{command}, {count:,} spectra", "CPU s": seconds, "MB": megabytes}
+
+
+def _usage(folder: Path, *words: str) -> tuple[float, float]:
+    """Return a command's CPU seconds and peak megabytes.
+
+    It runs in a grandchild, since a child's peak memory starts from this process's.
+    """
+    command = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "calfold", *words]
+    seconds, megabytes = subprocess.check_output(command, cwd=folder).split()
+    return float(seconds), float(megabytes)
 
 
 def main() -> None:
-    show(run_lengths())
+    """Print the figures of monitoring and speed in docs/service.md."""
+    rng = np.random.default_rng(0)
+    print_table(run_lengths(rng))
+    print_drifts(rng)
     if DATA.is_dir():
-        with tempfile.TemporaryDirectory() as folder:
-            show(speeds(Path(folder)))
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            write_inputs(folder)
+            print_speeds(folder)
+            print_table(large_files(folder))
