@@ -27,45 +27,37 @@ def cluster():
 
 
 def test_slurm_makes_the_same_choices_as_a_local_run(cluster, command, run_study, write_study, tmp_path):
+    """The study's name, its path and the working directory all hold signs that a shell reads."""
+    folder = tmp_path / "Jörg's lab {x} & (co)"
+    folder.mkdir()
+    (tmp_path / ANY_SIGN).mkdir()
     table = spectra()
-    models = {"pls": {"method": "pls", "max_components": 6, "preprocessing": [[], ["msc"]]}}
-    study = config(models, split={"method": "duplex"}, checks={"permutations": 19})
+    models = {"my pls": {"method": "pls", "max_components": 6, "preprocessing": [[], ["msc"]]}}
+    study = config(models, split={"method": "duplex"}, checks={"permutations": 19}, name=ANY_SIGN)
     local = open_version(run_study(study, {"data.csv": table}, until="publish"))
-    path = write_study(study, {"data.csv": table}, tmp_path)
-    done = command(
-        "calfold", "run", path, "--slurm", "--verbose", "--", *POLLING, folder=tmp_path, timeout=900
-    )
+    path = write_study(study, {"data.csv": table}, tmp_path / ANY_SIGN)
+    done = command("calfold", "run", path, "--slurm", "--verbose", "--", *POLLING, folder=folder, timeout=900)
     assert done.returncode == 0, done.stderr
     assert "submitted with SLURM jobid" in done.stderr
 
-    remote = open_version(tmp_path / "results/study/latest")
+    (latest,) = folder.glob("results/*/latest")
+    remote = open_version(latest)
     assert remote.manifest["version"] == local.manifest["version"]
     assert remote.table("candidates")["chosen"].equals(local.table("candidates")["chosen"])
     predictions = (version.table("predictions")["prediction"].astype(float) for version in (local, remote))
     np.testing.assert_allclose(*predictions, rtol=0, atol=1e-6 * table["y"].std())
 
 
-@pytest.mark.parametrize(
-    ("program", "working_directory"),
-    [("calfold", "Jörg's lab {x} & (co)"), ("snakemake", 'the "lab" $HOME `id` {x} 5%j')],
-)
-def test_paths_may_hold_signs_that_a_shell_reads(
-    cluster, command, write_study, tmp_path, program, working_directory
-):
-    folder = tmp_path / working_directory
-    for each in (folder, tmp_path / ANY_SIGN):
-        each.mkdir()
-    study = config({"my pls": {"method": "pls", "max_components": 3}}, name=ANY_SIGN)
-    path = write_study(study, {"data.csv": spectra()}, tmp_path / ANY_SIGN)
-    if program == "calfold":
-        words = ["run", path, "--slurm", "--verbose", "--"]
-    else:
-        words = ["--configfile", path, "--profile", WORKFLOW_ROOT / "workflow/profiles/slurm"]
-    done = command(program, *words, *POLLING, "--retries", "0", folder=folder, timeout=900)
+def test_snakemake_itself_takes_paths_with_signs_that_a_shell_reads(cluster, command, write_study, tmp_path):
+    folder = tmp_path / 'the "lab" $HOME `id` {x} 5% fat'
+    folder.mkdir()
+    (tmp_path / ANY_SIGN).mkdir()
+    path = write_study(config(), {"data.csv": spectra()}, tmp_path / ANY_SIGN)
+    words = ["--configfile", path, "--profile", WORKFLOW_ROOT / "workflow/profiles/slurm", "--until", "split"]
+    done = command("snakemake", *words, *POLLING, folder=folder, timeout=900)
     assert done.returncode == 0, done.stderr
     assert "submitted with SLURM jobid" in done.stderr
-    (latest,) = folder.glob("results/*/latest")
-    assert open_version(latest).manifest["name"] == ANY_SIGN
+    assert list(folder.glob(".calfold/study/split/*.calibration.pickle"))
 
 
 def test_a_working_directory_that_snakemake_cannot_quote_is_refused(cluster, command, write_study, tmp_path):
@@ -92,6 +84,14 @@ def test_just_the_folders_that_a_shell_misreads_are_refused(tmp_path, monkeypatc
     else:
         with pytest.raises(InputError, match="cannot pass the working directory"):
             quoting.check_paths_for_cluster()
+
+
+@pytest.mark.parametrize("name", ["5%j", "5%s", "5%2"])
+def test_a_folder_that_slurm_would_read_as_a_pattern_is_refused(tmp_path, monkeypatch, name):
+    (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / name)
+    with pytest.raises(InputError, match=f"SLURM would read the {name[name.index('%') :]} in"):
+        quoting.check_paths_for_cluster()
 
 
 def test_a_python_that_snakemake_cannot_name_is_refused(monkeypatch):

@@ -1,6 +1,6 @@
 """Snakemake writes a few paths into the shell command of each cluster job, and cannot quote them all.
 
-The study's path is not among them, or is quoted properly. Find the others out before any job is submitted.
+The study's path is not among them, or is quoted properly. Check the others before any job is submitted.
 """
 
 import re
@@ -10,19 +10,31 @@ from pathlib import Path
 from calfold.base.errors import InputError
 from calfold.versions.digests import WORKFLOW_ROOT
 
+_SLURM_PATTERN = re.compile(r"%[\d%AaJjNnstux]")  # as in sbatch's --output, where the job's log goes
+_SHELL_SIGN = re.compile(r"""[\s'"$`\\&|;<>()]""")
+_RUN_ELSEWHERE = "Run the command in another folder. The study and its data may stay where they are."
+_INSTALL_ELSEWHERE = (
+    "Install it in a folder whose path has no spaces, quotes or other signs that a shell reads."
+)
+
 
 def check_paths_for_cluster() -> None:
     """Refuse a working directory or an installation whose path would not reach a cluster's job intact."""
-    if not _survives_quoting(str(Path.cwd())):
+    here = str(Path.cwd())
+    if not _survives_quoting(here):
         raise InputError(
-            f"Snakemake cannot pass the working directory {Path.cwd()} to a cluster, since its path has a "
-            'backslash, or both an apostrophe and one of " $ `. Run the command in another folder. '
-            "The study and its data may stay where they are."
+            f"Snakemake cannot pass the working directory {here} to a cluster, since its path has a "
+            f'backslash, or both an apostrophe and one of " $ `. {_RUN_ELSEWHERE}'
         )
+    pattern = _SLURM_PATTERN.search(here)
+    if pattern:
+        raise InputError(f"SLURM would read the {pattern[0]} in {here} as a pattern. {_RUN_ELSEWHERE}")
     if not _survives_quoting(str(WORKFLOW_ROOT)):
-        raise InputError(_move_installation(WORKFLOW_ROOT))
-    if re.search(r"""[\s'"$`\\&|;<>()]""", sys.executable):  # this one is not quoted at all
-        raise InputError(_move_installation(Path(sys.executable)))
+        raise InputError(f"Snakemake cannot pass the path {WORKFLOW_ROOT} to a cluster. {_INSTALL_ELSEWHERE}")
+    if _SHELL_SIGN.search(sys.executable):  # this one is not quoted at all
+        raise InputError(
+            f"Snakemake cannot pass the path {sys.executable} to a cluster. {_INSTALL_ELSEWHERE}"
+        )
 
 
 def _survives_quoting(path: str) -> bool:
@@ -31,10 +43,3 @@ def _survives_quoting(path: str) -> bool:
     if "\\" in quoted:
         return False
     return quoted.startswith("'") or not re.search("[$`]", path)
-
-
-def _move_installation(path: Path) -> str:
-    return (
-        f"Snakemake cannot pass the path {path} to a cluster. Install it in a folder whose path has no "
-        "spaces, quotes or other signs that mean something to a shell."
-    )
