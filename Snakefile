@@ -32,7 +32,8 @@ rule all:
         plan.receipt,
 
 
-# Each rule passes its named inputs to the function of its own name. procedure/order.py says which jobs there are.
+# Each rule passes its named inputs to the function of the same name.
+# Which jobs a study has is decided in scripts/calfold/procedure/order.py.
 include: RULES / "data.smk"
 include: RULES / "validate.smk"
 include: RULES / "fit.smk"

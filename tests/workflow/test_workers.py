@@ -135,3 +135,11 @@ def test_a_kill_in_an_endless_job(tmp_path, system, victim):
     done = subprocess.run(words, cwd=tmp_path, env=environment, input="", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert ("error: study.yaml: the job endless was killed" in done.stdout) == (victim == "worker")
+
+
+def test_a_worker_imports_little_before_its_first_job():
+    stages = "calfold.jobs.reading, calfold.jobs.writing, calfold.procedure.stages"
+    words = [sys.executable, "-c", f"import sys, calfold.jobs.serve, {stages}; print(*sys.modules)"]
+    environment = os.environ | {"PYTHONPATH": str(WORKFLOW_ROOT / "scripts")}
+    loaded = set(subprocess.check_output(words, env=environment, text=True).split())
+    assert not loaded & {"scipy", "pandas", "sklearn", "matplotlib", "snakemake", "calfold.methods"}

@@ -7,6 +7,7 @@ ends, even when it is killed and can run no code of its own.
 import os
 import pickle
 import threading
+from functools import cache
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, BinaryIO
@@ -15,6 +16,7 @@ from typing import Any, BinaryIO
 STUDY_VARIABLE = "CALFOLD_RUN_STUDY"
 
 
+@cache  # the pipe can be taken only once
 def listen_to_parent() -> SimpleQueue[Any]:
     """Return a queue of the pickles that the parent sends. When the parent ends, so does this process."""
     pipe = os.fdopen(os.dup(0), "rb")

@@ -74,7 +74,7 @@ def _ask(worker: subprocess.Popen[bytes], job: Job, inputs: Inputs) -> bytes:
 
 def _log_sudden_end(job: Job, exit_status: int) -> None:
     """Write the message that a worker could not write itself."""
-    if b"Traceback" in job.log.read_bytes():  # it could not start, and has said why
+    if job.log.exists() and b"Traceback" in job.log.read_bytes():  # it could not start, and has said why
         return
     cause = f"signal {-exit_status}" if exit_status < 0 else f"exit status {exit_status}"
     with job.log.open("a", encoding="utf-8") as log:

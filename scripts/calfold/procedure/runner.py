@@ -1,13 +1,17 @@
 """What the procedure is written against, so that it can be run in memory or laid out as jobs."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Concatenate, Generic, ParamSpec, Protocol, TypeVar
+from typing import TYPE_CHECKING, Concatenate, Generic, ParamSpec, Protocol, TypeVar
 
 from calfold.base.parts import Part
-from calfold.procedure.effort import Effort
-from calfold.split.block import Block, Roster
+
+if TYPE_CHECKING:  # every worker imports this file
+    from calfold.procedure.effort import Effort
+    from calfold.split.block import Block, Roster
 
 P = ParamSpec("P")
 T = TypeVar("T")
