@@ -61,4 +61,4 @@ def _members_table(findings: Findings, model: str) -> PageTable:
     }
     caption = f"The members of {model}: cross-validation, n = {findings.summary[model]['n_calibration']:,}"
     note = "Each RMSECV is the lowest of several settings, so it is optimistic. members.csv lists all."
-    return tabulate(caption, records(rows), columns, words=3, notes=[note])
+    return tabulate(caption, records(rows), columns, text_columns=3, notes=[note])

@@ -51,6 +51,6 @@ def _odd_table(exploration: Exploration) -> PageTable:
         f"Odd scans: {len(odd):,}",
         ["Sample", "Why"],
         [[sample, capital(why)] for sample, why in zip(shown["sample"], shown["reason"], strict=True)],
-        words=2,
+        text_columns=2,
         notes=["scans.csv, beside this page, lists every scan."],
     )

@@ -129,4 +129,4 @@ def _escaped(table: PageTable, escape: Callable[[str], str]) -> list[list[str]]:
 
 def _alignments(table: PageTable, left: str, right: str) -> list[str]:
     """Return `left` for each column of text, and `right` for each of numbers."""
-    return [left if column < table.words else right for column in range(len(table.header))]
+    return [left if column < table.text_columns else right for column in range(len(table.header))]

@@ -174,6 +174,6 @@ def _latest_checks(monitoring: Monitoring) -> PageTable:
         f"The latest {len(rows)} of {len(monitoring.table):,} checks",
         ["Date", "Sample", "Rules broken", "Outside", "Reference", "Prediction", error],
         rows,
-        words=4,
+        text_columns=4,
         notes=[f"The rules: {rules}."],
     )

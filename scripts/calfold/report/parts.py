@@ -17,7 +17,7 @@ class PageTable:
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
-    words: int = 1  # how many leading columns hold text; the rest hold numbers
+    text_columns: int = 1  # how many leading columns hold text; the rest hold numbers
     notes: Sequence[str] = ()
     best: int | None = None  # the row to stress
     links: Sequence[str] = ()  # for each row, the section that its first cell leads to
@@ -122,13 +122,17 @@ class Chapter:
 
 
 def tabulate(
-    caption: str, rows: Iterable[Record], columns: ColumnFormats, words: int = 1, notes: Sequence[str] = ()
+    caption: str,
+    rows: Iterable[Record],
+    columns: ColumnFormats,
+    text_columns: int = 1,
+    notes: Sequence[str] = (),
 ) -> PageTable:
     """Make a table with a line for each record, whose cells are made as `columns` says."""
     lines = []
     for row in rows:
         lines.append([cell(row) if callable(cell) else str(row[cell]) for cell in columns.values()])
-    return PageTable(caption, list(columns), lines, words, notes)
+    return PageTable(caption, list(columns), lines, text_columns, notes)
 
 
 def fold(table: PageTable) -> Folded:

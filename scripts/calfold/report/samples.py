@@ -36,7 +36,7 @@ def sample_finder(findings: Findings) -> SampleFinder:
         f"Samples of {labelled(findings.response, findings.unit)}, the largest error first",
         ["Sample", "Used for", "Flags", "Reference", *outcome, *distances],
         _lines(shown, every, distances),
-        words=3,
+        text_columns=3,
         notes=_notes(findings, len(shown), len(every)),
     )
     few_responses = len(findings.results.study.data.responses) <= ALL_SHOWN

@@ -196,7 +196,7 @@ def metrics_by(findings: Findings) -> PageTable:
         f"Errors of {findings.model} by {column}",
         [column, "Source", "n", labelled("RMSE", findings.unit), labelled("Bias", findings.unit), "R²"],
         lines[:MOST_ROWS],
-        words=2,
+        text_columns=2,
         notes=[note, *notes_if_cut(lines, "metrics_by")],
     )
 
@@ -220,7 +220,7 @@ def excluded(findings: Findings) -> PageTable:
     columns: ColumnFormats = {"Sample": "sample", "Reason": "note", "Row": "row"}
     shown = records(rows.head(MOST_ROWS))
     caption = f"Rows left out: {len(rows):,}"
-    return tabulate(caption, shown, columns, words=2, notes=notes_if_cut(rows, "samples"))
+    return tabulate(caption, shown, columns, text_columns=2, notes=notes_if_cut(rows, "samples"))
 
 
 def rules(findings: Findings) -> PageTable:
@@ -233,7 +233,7 @@ def rules(findings: Findings) -> PageTable:
         "Choice": _candidate_cell,
         labelled("RMSECV", findings.unit): lambda row: number(row["RMSECV"]),
     }
-    return tabulate("What each rule would choose", rows, columns, words=3)
+    return tabulate("What each rule would choose", rows, columns, text_columns=3)
 
 
 def _rule_cell(row: Record) -> str:
@@ -259,7 +259,7 @@ def stability(findings: Findings) -> PageTable:
             lines.append([row["picked"], choice, str(row["folds"])])
     caption = "What won in the outer folds of double cross-validation"
     header = ["Model", "Choice", "Folds"]
-    return PageTable(caption, header, lines, words=2, notes=notes_if_cut(rows, "stability"))
+    return PageTable(caption, header, lines, text_columns=2, notes=notes_if_cut(rows, "stability"))
 
 
 def comparisons(findings: Findings) -> PageTable:
@@ -275,7 +275,7 @@ def comparisons(findings: Findings) -> PageTable:
         "p": lambda row: p_value(row["p_value"]),
     }
     note = "A negative difference favours the model in the first column. Brackets hold 95% intervals."
-    return tabulate("Paired comparisons", rows, columns, words=3, notes=[note])
+    return tabulate("Paired comparisons", rows, columns, text_columns=3, notes=[note])
 
 
 def notes_if_cut(rows: Sized, table: str) -> list[str]:

@@ -92,7 +92,7 @@ def _expectations_table(responses: list[Record]) -> PageTable:
         "A confirmation run at this setting should fall within the interval for one run. "
         "Desirability runs from 0, unacceptable, to 1, the goal; the setting's is their geometric mean."
     )
-    return PageTable("What to expect at the best setting", header, lines, words=2, notes=[note])
+    return PageTable("What to expect at the best setting", header, lines, text_columns=2, notes=[note])
 
 
 def _prediction_decimals(row: Record) -> int:
@@ -117,7 +117,7 @@ def _alternatives_table(results: Results) -> PageTable:
     for _, rows in results.tables.alternatives.groupby("rank"):
         desirability = number(rows["desirability"].iloc[0], 3)
         lines.append([desirability, *map(_alternative_cell, rows["value"])])
-    return PageTable("Other local optima", ["Desirability", *results.predictors.names], lines, words=0)
+    return PageTable("Other local optima", ["Desirability", *results.predictors.names], lines, text_columns=0)
 
 
 def _alternative_cell(value: str | float) -> str:

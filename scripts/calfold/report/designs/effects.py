@@ -138,7 +138,7 @@ def effects_table(findings: Findings) -> PageTable:
         notes.append(f"{_STANDARD_ERRORS[method]} is {error}, on {row['df']:.3g} degrees of freedom.")
     notes += notes_if_cut(rows, "effects")
     caption = f"Effects on {scale_name(findings, findings.model)}"
-    return tabulate(caption, rows[:MOST_ROWS], columns, words=2 if aliased else 1, notes=notes)
+    return tabulate(caption, rows[:MOST_ROWS], columns, text_columns=2 if aliased else 1, notes=notes)
 
 
 def _ranked_effects(findings: Findings) -> list[Record]:

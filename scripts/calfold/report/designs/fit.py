@@ -113,7 +113,8 @@ def adequacy_table(findings: Findings) -> PageTable:
         )
     header = ["Residual sd", "C.V. (%)", "R²", "Adjusted R²", "Predicted R²", "Adequate precision"]
     note = "Adequate precision is the fitted values' range over their standard error. Over 4 is good."
-    return PageTable(f"Fit of {scale_name(findings, findings.model)}", header, lines, words=0, notes=[note])
+    caption = f"Fit of {scale_name(findings, findings.model)}"
+    return PageTable(caption, header, lines, text_columns=0, notes=[note])
 
 
 def coefficients_table(findings: Findings, basis: str) -> PageTable:
