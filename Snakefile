@@ -3,6 +3,9 @@
 import sys
 from pathlib import Path
 
+from snakemake.utils import min_version
+
+min_version("9.17")
 sys.path.insert(0, str(Path(str(workflow.current_basedir), "scripts")))  # a clone's package comes first
 
 try:

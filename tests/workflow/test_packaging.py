@@ -33,3 +33,8 @@ def test_the_environment_file_agrees_with_pyproject():
     project = tomllib.loads((WORKFLOW_ROOT / "pyproject.toml").read_text())["project"]
     listed = {re.sub(r" |-base", "", each) for each in conda + pip["pip"]}
     assert listed == {*project["dependencies"], f"python{project['requires-python']}", "pip"}
+
+
+def test_the_snakefile_asks_for_the_snakemake_that_pyproject_does():
+    floor = re.search(r'min_version\("(.+)"\)', (WORKFLOW_ROOT / "Snakefile").read_text())[1]
+    assert f'"snakemake>={floor},' in (WORKFLOW_ROOT / "pyproject.toml").read_text()
