@@ -9,7 +9,8 @@ GUIDE = (ROOT / "docs/contributing.md").read_text(encoding="utf-8")
 
 
 def test_each_function_is_in_the_file_beside_it():
-    named = re.findall(r"`(\w+)`\s+(?:\||in)\s+`([\w/]+)\.py`", GUIDE)
+    named = re.findall(r"\| `(\w+)` \| `([\w/]+)\.py`", GUIDE)
+    named += re.findall(r"`(\w+)` in `([\w/]+)\.py`", GUIDE)
     assert len(named) > 20
     for name, path in named:
         pkgutil.resolve_name(f"calfold.{path.replace('/', '.')}:{name}")
