@@ -1,7 +1,12 @@
 """What a model file states about itself. Nothing here bears on a prediction."""
 
-from dataclasses import asdict, dataclass
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field
 from typing import Any
+
+from pydantic import ConfigDict, TypeAdapter, with_config
+
+_WRITTEN_IF_NULL = ("components", "penalty", "error")
 
 
 @dataclass(frozen=True)
@@ -36,27 +41,50 @@ class Adaptation:
     notes: list[str]
 
 
+@with_config(ConfigDict(coerce_numbers_to_str=True))
 @dataclass(frozen=True, kw_only=True)
 class ModelInfo:
-    """The keys that docs/predicting.md lists. Format 1 has none of those with a default."""
+    """The keys that docs/predicting.md lists. A file of format 1, or one edited by hand, may lack some."""
 
-    date: str | None = None  # a model in memory has none
     response: str
     unit: str
-    model: str
-    method: str
-    preprocessing: str
-    components: int | None
-    penalty: float | None
-    setting: str
+    model: str | None = None
+    method: str | None = None
+    preprocessing: str | None = None
+    components: int | None = None
+    penalty: float | None = None
+    setting: str | None = None
     version: str | None = None
     error: StatedError | None = None
     reference_range: list[float] | None = None
     input_order: list[str] | None = None  # the predictors as the data had them, where that differs
     holds_of_samples: list[str] | None = None
+    date: str | None = None  # a model in memory has none
     adaptation: Adaptation | None = None
+    as_read: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)  # empty without a file
 
     def as_json(self) -> dict[str, Any]:
-        """Return the keys as a model file holds them, without those that do not apply."""
-        always = ("components", "penalty", "error")
-        return {key: value for key, value in asdict(self).items() if value is not None or key in always}
+        """Return the keys as a model file holds them, without those that do not apply.
+
+        Of a file that was read, all that has not changed since stays as it was, with what a user added.
+        """
+        keys = asdict(self)
+        del keys["as_read"]
+        if not self.as_read:
+            return {key: value for key, value in keys.items() if value is not None or key in _WRITTEN_IF_NULL}
+
+        before = asdict(read_info(self.as_read))
+        written = deepcopy(self.as_read)
+        for key, value in keys.items():
+            if value == before[key]:
+                continue
+            if value is None:
+                del written[key]
+            else:
+                written[key] = value
+        return written
+
+
+def read_info(keys: dict[str, Any]) -> ModelInfo:
+    """Check the keys with which a model file describes itself. A unit of null is no unit."""
+    return TypeAdapter(ModelInfo).validate_python(keys | {"unit": keys["unit"] or "", "as_read": keys})

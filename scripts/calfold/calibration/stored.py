@@ -12,12 +12,14 @@ from pydantic import TypeAdapter
 from calfold.base.errors import InputError
 from calfold.base.format import FORMAT_VERSION, check_format
 from calfold.calibration.assessment import Calibration
-from calfold.calibration.info import ModelInfo
+from calfold.calibration.info import ModelInfo, read_info
 from calfold.methods.fitted import FittedRegressor, Preprocessing
 from calfold.preprocessing.chain import FittedStep
 
 # The fields of a calibration that a file holds under their own names.
 _PLAIN_FIELDS = ("predictors", "transform", "domain", "interval", "transfers", "line")
+# All other keys describe the model, and bear on no prediction.
+_CALIBRATION_KEYS = ("design", "steps", "regression", "members", *_PLAIN_FIELDS)
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,9 @@ class ModelFile:
             content = path.read_bytes()
             document = json.loads(content)
             check_format(document["format_version"], path)
-            if document["format_version"] == 1:
+            if document.pop("format_version") == 1:
                 _tag_regression(document["regression"])
-            info = TypeAdapter(ModelInfo).validate_python(document)
+            info = read_info({key: value for key, value in document.items() if key not in _CALIBRATION_KEYS})
             calibration = TypeAdapter(Calibration).validate_python(_nest(document))
             # Parts that do not fit together fail here, and not in the middle of a user's predictions.
             calibration.assess(np.empty((0, len(calibration.takes.names))))
