@@ -4,7 +4,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 
 from calfold.engine import pls
-from calfold.methods.pls import _degrees_of_freedom
+from calfold.methods.pls import Pls, _degrees_of_freedom
 from calfold.metrics.inference import conformal_half_width
 from simulated import config, matrix, metric, notes, rows, spectra
 
@@ -65,3 +65,8 @@ def test_conformal_intervals_cover_new_samples(run_study):
     few = run_study(study, {"data.csv": spectra(n=1518, p=12)})
     assert rows(few, "predictions", source="prediction")["lower"].isna().all()
     assert "19 independent samples, and there are 18" in notes(few)
+
+
+def test_a_setting_is_named_by_its_count_in_plain_digits():
+    settings = Pls(method="pls", max_components=1000).settings()
+    assert [settings[i].label for i in (0, 1, -1)] == ["1 component", "2 components", "1000 components"]

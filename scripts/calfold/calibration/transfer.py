@@ -29,7 +29,7 @@ class Transfer:
             return X
         corrected = X + self.offset
         for term, coefficients in zip(transfer_terms(X), self.coefficients, strict=False):
-            corrected += term * coefficients
+            corrected = corrected + term * coefficients
         return corrected
 
 

@@ -54,8 +54,11 @@ class LatentMethod(LinearMethod, SpectralMethod):
         return self.components or self.max_components or 0
 
     def settings(self) -> tuple[Setting, ...]:
-        counts = range(self.components or 1, self.most + 1)
-        return tuple(Setting(count(a, "component"), {"components": a}) for a in counts)
+        settings = []
+        for components in range(self.components or 1, self.most + 1):
+            label = "1 component" if components == 1 else f"{components} components"
+            settings.append(Setting(label, {"components": components}))
+        return tuple(settings)
 
     def count_settings(self) -> int:
         return self.max_components or 1
