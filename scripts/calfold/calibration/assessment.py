@@ -55,9 +55,7 @@ class Calibration:
     """A fitted model with its limits and interval, and any corrections for another instrument."""
 
     model: Fitted
-    preprocessing: (
-        Preprocessing  # after which T² and Q are measured: the model's own, or a blend's baseline's
-    )
+    preprocessing: Preprocessing  # for T² and Q: the model's own, or that of a blend's baseline
     predictors: Predictors
     transform: str
     domain: Domain

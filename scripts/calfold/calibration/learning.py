@@ -35,7 +35,7 @@ def learning_curve(model: Model, choice: Choice) -> list[LearningPoint]:
     folds = _folds(model)
     sizes = np.zeros(len(_SHARES))
     squares = np.zeros(len(_SHARES))
-    known: dict[tuple[bytes, bytes], Floats] = {}  # a repeated draw changes all but the whole share
+    known: dict[tuple[bytes, bytes], Floats] = {}  # so that the fit on a whole fold is not repeated
     for draw, held in enumerate(folds):
         training = np.setdiff1d(specimens, model.specimens[held])
         order = generator(model.folds.seed, "learning", draw).permutation(training)

@@ -33,7 +33,7 @@ class Regression(Protocol):
 
 
 class Regressor(Method):
-    """A new regressor must give `words`, `stored` and `fit`. All else has a default that works."""
+    """A method with a fit of its own. A new one must give `words`, `stored` and `fit`, and nothing else."""
 
     stored: ClassVar[type]  # what `fit` returns
 

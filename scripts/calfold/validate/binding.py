@@ -97,7 +97,7 @@ def _bind_blend(block: Block, y: Floats, method: Blend, folds: FoldScheme) -> Bl
 
 
 def _fewest_training_rows(folds: FoldScheme) -> int:
-    """Count the training rows of the largest fold."""
+    """Count the rows that are left to train on when the largest fold is held out."""
     labels = folds.assign()
     return labels.shape[1] - max(int(np.bincount(repeat).max()) for repeat in labels)
 

@@ -32,7 +32,7 @@ class _Candidate:
 
 @dataclass(frozen=True)
 class BlendModel(Model):
-    """Its one candidate is a weighted sum of the best setting of each member on each of its chains."""
+    """A model with one candidate: a weighted sum of each member's best setting on each of its chains."""
 
     method: Blend
     members: dict[str, RegressorModel]
@@ -58,7 +58,10 @@ class BlendModel(Model):
     def search(
         self, sets: Sequence[TrainingSet], rule: str, chains: Sequence[int] | None = None
     ) -> list[Scores]:
-        """Take one response to a set. Whatever the rule, a member's setting is that of its lowest RMSECV."""
+        """Cross-validate each member on each of its chains, and weigh them. Each set has one response.
+
+        Whatever the rule, a member's setting is that of its lowest RMSECV.
+        """
         candidates: list[list[_Candidate]] = [[] for _ in sets]
         passed_over = [f"{name}: {reason}" for name, reason in self.passed_over.items()]
         for name, member in self.members.items():

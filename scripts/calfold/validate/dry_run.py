@@ -40,7 +40,7 @@ def try_models(config: Config, split: Split) -> list[Model]:
 
 
 def suits(config: Config, split: Split, declared: Config, share: float = 0.9, spare: int = 3) -> bool:
-    """Tell whether a model would run. Least squares must also leave `spare` of this `share` of the rows."""
+    """Tell whether a model would run. Least squares also needs share × rows ≥ terms + spare."""
     try:
         models = try_models(config | {"models": {"trial": declared}}, split)
     except InputError:

@@ -38,14 +38,17 @@ class TrainingSet:
 
 @dataclass(frozen=True)
 class Model(ABC):
-    """A `RegressorModel`, or a `BlendModel` of those. Its candidates are each chain with each setting."""
+    """A method with its calibration rows and folds, not yet fitted: a `RegressorModel` or a `BlendModel`.
+
+    Its candidates are each chain with each setting.
+    """
 
     method: Method
     settings: tuple[Setting, ...]
     chains: tuple[Chain, ...]
     design: Design | None  # the terms, if the method is a response surface
     predictors: Predictors
-    block: Block
+    block: Block  # the calibration rows that have a reference; no block of a design
     inputs: Floats  # (n, len(predictors.names))
     y: Floats
     folds: FoldScheme

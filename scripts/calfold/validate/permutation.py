@@ -86,7 +86,7 @@ def _permuted_rmsecv(model: Model, selection: Selection, numbers: range) -> Floa
 
 
 def _exchangeable(model: Model) -> Floats:
-    """Label the rows among which responses may swap: those of one block of a design, and of one season."""
+    """Label the rows among which responses may swap: those of one block of a design, and of one group."""
     labels = np.zeros(len(model.y))
     if model.design is not None and model.design.has_blocks:
         labels = model.inputs[:, -1]

@@ -69,7 +69,8 @@ def estimate_effects(
     block_columns = blocks[cube][:, blocks[cube].any(axis=0)]
     first = block_columns.shape[1]
     Q, R = np.linalg.qr(np.column_stack([block_columns, contrasts]))
-    scores = (Q.T @ z[cube])[first:]
+    scores = (Q.T @ z[cube])[first:]  # one for each contrast, each with the variance of one run
+    # An effect runs from −1 to +1, and so is twice its coefficient.
     root = 2 * np.linalg.inv(R[first : first + count, first : first + count])
     effects = root @ scores[:count]
     effects[np.abs(effects) < 1e-12 * np.abs(z).max()] = 0
