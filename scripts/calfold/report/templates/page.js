@@ -1,249 +1,449 @@
 // The page reads without this script, which adds search, linked selection and more downloads.
 document.documentElement.classList.add("live");
-const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const [tip, card] = ["tip", "chosen"].map((id) => document.getElementById(id));
-const parsed = new WeakMap();
-const data = (element, name) => {
-  if (!parsed.has(element)) parsed.set(element, JSON.parse(element.dataset[name]));
-  return parsed.get(element);
-};
-const add = (parent, tag, attributes = {}, text = "") => {
-  const space = parent instanceof SVGElement || tag === "svg" ? "2000/svg" : "1999/xhtml";
-  const child = parent.appendChild(document.createElementNS(`http://www.w3.org/${space}`, tag));
+
+const tip = document.getElementById("tip"); // names the sample under the pointer
+const card = document.getElementById("chosen"); // describes the chosen sample
+const parsedData = new WeakMap();
+
+// Return the elements that match a selector, as an array.
+function all(selector, within = document) {
+  return [...within.querySelectorAll(selector)];
+}
+
+// Return the JSON in an element's data attribute. An element has one, which is parsed on first use.
+function readData(element, name) {
+  if (!parsedData.has(element)) parsedData.set(element, JSON.parse(element.dataset[name]));
+  return parsedData.get(element);
+}
+
+// Append a new HTML or SVG element to a parent, and return it.
+function add(parent, tag, attributes = {}, text = "") {
+  const isSvg = parent instanceof SVGElement || tag === "svg";
+  const namespace = isSvg ? "http://www.w3.org/2000/svg" : "http://www.w3.org/1999/xhtml";
+  const child = document.createElementNS(namespace, tag);
   for (const [name, value] of Object.entries(attributes)) child.setAttribute(name, value);
   child.textContent = text;
-  return child;
-};
+  return parent.appendChild(child);
+}
 
-// Spectra. A view holds whole numbers on a scale of its own, and a null in x marks a gap.
-const scale = ([from, to], [start, end]) => (value) => start + ((value - from) / (to - from)) * (end - start);
+// ---- Spectra. A view holds whole numbers (levels) on a scale of its own, and a null in x marks a gap.
 
+// Return a function that maps one interval linearly onto another.
+function linearScale([from, to], [start, end]) {
+  return (value) => start + ((value - from) / (to - from)) * (end - start);
+}
+
+// Turn a level into the spectrum's own units.
+function valueAt(view, level) {
+  return view.low + view.step * level;
+}
+
+// Return the [x, y] points of a line, in one array for each stretch between gaps.
 function stretches(view, levels, across, up) {
   const found = [[]];
-  view.x.forEach((x, index) =>
-    x === null ? found.push([]) : found.at(-1).push([across(x), up(view.low + view.step * levels[index])]));
+  for (const [index, x] of view.x.entries()) {
+    if (x === null) found.push([]);
+    else found.at(-1).push([across(x), up(valueAt(view, levels[index]))]);
+  }
   return found.filter((points) => points.length);
 }
-const path = (lines) => lines.map((points) => `M${points[0]}L${points.join(" ")}`).join("");
 
-function ticks(ends) {
-  const [low, high] = [Math.min(...ends), Math.max(...ends)];
-  const decade = 10 ** Math.floor(Math.log10((high - low) / 6));
-  const step = [1, 2, 5, 10].find((each) => (high - low) / (each * decade) <= 6) * decade;
-  const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => +((first + i) * step).toPrecision(8));
+// Return the SVG path that draws each array of points as a line.
+function pathThrough(lines) {
+  return lines.map((points) => `M${points[0]}L${points.join(" ")}`).join("");
 }
 
+// Return round values that divide an axis into at most six steps.
+function ticks(ends) {
+  const low = Math.min(...ends);
+  const high = Math.max(...ends);
+  const decade = 10 ** Math.floor(Math.log10((high - low) / 6));
+  const multiple = [1, 2, 5, 10].find((each) => (high - low) / (each * decade) <= 6);
+  const step = multiple * decade;
+  const first = Math.ceil(low / step);
+  const count = Math.floor(high / step) - first + 1;
+  const values = [];
+  for (let index = 0; index < count; index++) {
+    const value = (first + index) * step;
+    values.push(Number(value.toPrecision(8))); // 0.3, not 0.30000000000000004
+  }
+  return values;
+}
+
+// Write a tick's value with a true minus sign, and with an exponent if it is tiny.
+function tickLabel(value) {
+  const isTiny = value !== 0 && Math.abs(value) < 1e-3;
+  const text = isTiny ? value.toExponential() : String(value);
+  return text.replaceAll("-", "−");
+}
+
+// Return the limits of a y axis that holds a view's band and one line.
+function yLimits(view, line) {
+  const levels = [];
+  for (const curve of [...view.band, line]) {
+    levels.push(...curve.filter((_, index) => view.x[index] !== null));
+  }
+  return [valueAt(view, Math.min(...levels) - 1), valueAt(view, Math.max(...levels) + 1)];
+}
+
+// Draw one view of a sample's spectrum, over the band of the calibration spectra.
 function drawSpectrum(panel, spectra, view, key) {
   const box = add(panel, "div");
   add(box, "p", { class: "heading" }, view.title);
   const svg = add(box, "svg", { viewBox: "0 0 340 170", role: "img", "aria-label": view.title });
-  const levels = [...view.band.flat(), ...view.lines[key]].filter((_, i) => view.x[i % view.x.length] !== null);
-  const heights = [Math.min(...levels) - 1, Math.max(...levels) + 1].map((each) => view.low + view.step * each);
-  const [across, up] = [scale(spectra.ends, [52, 326]), scale(heights, [136, 6])];
-  const [lower, upper] = view.band.map((edge) => stretches(view, edge, across, up));
-  add(svg, "path", { class: "band", d: path(lower.map((points, i) => [...points, ...upper[i].reverse()])) });
-  add(svg, "path", { class: "line", d: path(stretches(view, view.lines[key], across, up)) });
+  const line = view.lines[key];
+  const limits = yLimits(view, line);
+  const across = linearScale(spectra.ends, [52, 326]);
+  const up = linearScale(limits, [136, 6]);
+
+  const lower = stretches(view, view.band[0], across, up);
+  const upper = stretches(view, view.band[1], across, up);
+  const outlines = lower.map((points, index) => points.concat(upper[index].reverse()));
+  add(svg, "path", { class: "band", d: pathThrough(outlines) });
+  add(svg, "path", { class: "line", d: pathThrough(stretches(view, line, across, up)) });
+
   add(svg, "path", { class: "axis", d: "M50,4V138H328" });
-  const label = (value) => (value && Math.abs(value) < 1e-3 ? value.toExponential() : `${value}`).replaceAll("-", "−");
-  for (const x of ticks(spectra.ends)) add(svg, "text", { x: across(x), y: 151 }, label(x));
-  for (const y of ticks(heights)) add(svg, "text", { x: 46, y: up(y) + 3, class: "y" }, label(y));
+  for (const x of ticks(spectra.ends)) add(svg, "text", { x: across(x), y: 151 }, tickLabel(x));
+  for (const y of ticks(limits)) add(svg, "text", { x: 46, y: up(y) + 3, class: "y" }, tickLabel(y));
   add(svg, "text", { x: 189, y: 166 }, spectra.label);
 }
 
+// Draw a sample's spectrum over a figure of spectra, and keep it within the axes.
+function markSpectrum(plot, spectra, key) {
+  const frame = readData(plot, "frame");
+  const view = spectra.views[frame.view];
+  const [bottom, top] = frame.up;
+  const across = linearScale(frame.x, frame.across);
+  const up = linearScale(frame.y, frame.up);
+  const upWithinAxes = (y) => Math.min(Math.max(up(y), top), bottom);
+  const lines = stretches(view, view.lines[key], across, upWithinAxes);
+  add(plot.querySelector("svg"), "path", { class: "mark", d: pathThrough(lines) });
+}
+
+// Show a sample's spectrum beside the table and in the figures, if the page has it.
 function showSpectra(scope, key, name) {
-  const holder = scope.querySelector("[data-spectra]");
-  if (!holder) return;
-  const [spectra, panel] = [data(holder, "spectra"), holder.querySelector(".spectra")];
+  const finder = scope.querySelector("[data-spectra]");
+  if (!finder) return;
+  const spectra = readData(finder, "spectra");
+  const panel = finder.querySelector(".spectra");
   panel.replaceChildren();
   if (!spectra.views.raw.lines[key]) {
-    add(panel, "p", { class: "note" }, `This page keeps the spectra of the worst samples only, which are marked ∿.`);
+    const note = "This page keeps the spectra of the worst samples only, which are marked ∿.";
+    add(panel, "p", { class: "note" }, note);
     return;
   }
   add(panel, "p", { class: "title" }, `Sample ${name}`);
-  for (const view of ["raw", "departure"]) drawSpectrum(panel, spectra, spectra.views[view], key);
+  drawSpectrum(panel, spectra, spectra.views.raw, key);
+  drawSpectrum(panel, spectra, spectra.views.departure, key);
   add(panel, "p", { class: "note" }, `The grey band holds 90% of ${spectra.usual} calibration samples.`);
-  for (const plot of all("[data-frame]", scope)) {
-    const frame = data(plot, "frame"), view = spectra.views[frame.view];
-    const within = (y) => Math.min(Math.max(scale(frame.y, frame.up)(y), frame.up[1]), frame.up[0]);
-    const d = path(stretches(view, view.lines[key], scale(frame.x, frame.across), within));
-    add(plot.querySelector("svg"), "path", { class: "mark", d });
-  }
+  for (const plot of all("[data-frame]", scope)) markSpectrum(plot, spectra, key);
 }
 
-// Linked selection, within one response.
+// ---- Linked selection, within one response. A figure's samples are each [x, y, name, key].
+
 let chosenRow;
 
-function clear() {
+// Remove every sign of the chosen sample.
+function clearChoice() {
   for (const mark of all(".mark")) mark.remove();
   for (const panel of all(".spectra")) panel.replaceChildren();
   chosenRow?.removeAttribute("aria-current");
   card.hidden = true;
 }
 
-function choose(origin, key, name) {
-  clear();
-  const scope = origin.closest(".chapter, main");
-  for (const plot of all("[data-samples]", scope)) {
-    for (const [x, y] of data(plot, "samples").filter((sample) => sample[3] === key)) {
-      const svg = plot.querySelector("svg"), mark = add(svg, "g", { class: "mark" });
-      const left = x > svg.viewBox.baseVal.width / 2;
-      add(mark, "circle", { cx: x, cy: y, r: 4.5 });
-      add(mark, "text", { x: x + (left ? -7 : 7), y: y + 2.5, "text-anchor": left ? "end" : "start" }, name);
+// Ring a sample wherever a figure has it, and name it on the side that has more room.
+function markSample(plot, key, name) {
+  const svg = plot.querySelector("svg");
+  for (const [x, y, , sampleKey] of readData(plot, "samples")) {
+    if (sampleKey !== key) continue;
+    const mark = add(svg, "g", { class: "mark" });
+    add(mark, "circle", { cx: x, cy: y, r: 4.5 });
+    if (x > svg.viewBox.baseVal.width / 2) {
+      add(mark, "text", { x: x - 7, y: y + 2.5, "text-anchor": "end" }, name);
+    } else {
+      add(mark, "text", { x: x + 7, y: y + 2.5, "text-anchor": "start" }, name);
     }
   }
-  showSpectra(scope, key, name);
+}
+
+// Show a sample's name on the card, with the cells of its row if the table lists it.
+function showCard(name, row) {
   const text = card.firstElementChild;
   text.replaceChildren();
   add(text, "b", {}, name);
-  chosenRow = all("[data-key]", scope).find((row) => row.dataset.key === key);
-  card.querySelector("[value=find]").hidden = !chosenRow;
+  card.querySelector("[value=find]").hidden = !row;
   card.hidden = false;
+  if (!row) return;
+  const headers = row.closest("table").rows[0].cells;
+  for (const cell of [...row.cells].slice(1)) {
+    if (!cell.textContent) continue;
+    text.append(" ");
+    add(text, "span", {}, `${headers[cell.cellIndex].textContent}: ${cell.textContent}`);
+  }
+}
+
+// Mark a sample throughout its response. `origin` is the figure or row in which it was chosen.
+function choose(origin, key, name) {
+  clearChoice();
+  const scope = origin.closest(".chapter, main");
+  for (const plot of all("[data-samples]", scope)) markSample(plot, key, name);
+  showSpectra(scope, key, name);
+  chosenRow = all("[data-key]", scope).find((row) => row.dataset.key === key);
+  showCard(name, chosenRow);
   if (!chosenRow) return;
   chosenRow.setAttribute("aria-current", "true");
-  const header = chosenRow.closest("table").rows[0].cells;
-  for (const cell of [...chosenRow.cells].slice(1).filter((each) => each.textContent)) {
-    text.append(" ");
-    add(text, "span", {}, `${header[cell.cellIndex].textContent}: ${cell.textContent}`);
+  if (origin !== chosenRow) {
+    const box = chosenRow.closest(".scroll");
+    box.scrollTop = chosenRow.offsetTop - box.clientHeight / 2;
   }
-  const box = chosenRow.closest(".scroll");
-  if (origin !== chosenRow) box.scrollTop = chosenRow.offsetTop - box.clientHeight / 2;
 }
 
-card.addEventListener("click", ({ target }) => {
-  if (target.value === "clear") clear();
-  if (target.value !== "find") return;
-  const input = chosenRow.closest(".samples").querySelector("input");
-  if (chosenRow.hidden) [input.value = "", input.dispatchEvent(new Event("input"))];
-  chosenRow.closest(".samples").scrollIntoView();
+// Go to the chosen sample's row, and drop any search that hides it.
+function goToChosenRow() {
+  const finder = chosenRow.closest(".samples");
+  if (chosenRow.hidden) {
+    const input = finder.querySelector("input");
+    input.value = "";
+    input.dispatchEvent(new Event("input"));
+  }
+  finder.scrollIntoView();
   chosenRow.focus();
-});
-addEventListener("keydown", (event) => { if (event.key === "Escape") clear(); });
+}
+
+// Find the sample that is nearest to a pointer event, if one is within reach.
+function nearestSample(plot, event) {
+  const screenToFigure = plot.querySelector("svg").getScreenCTM().inverse();
+  const pointer = new DOMPoint(event.clientX, event.clientY).matrixTransform(screenToFigure);
+  let reach = event.pointerType === "touch" ? 16 : 8;
+  let nearest;
+  for (const [x, y, name, key] of readData(plot, "samples")) {
+    const distance = Math.hypot(x - pointer.x, y - pointer.y);
+    if (distance < reach) {
+      nearest = { x, y, name, key };
+      reach = distance;
+    }
+  }
+  return nearest;
+}
+
+// Name the sample under the mouse, or hide the tip if there is none.
+function showTip(plot, event) {
+  const sample = event.pointerType === "touch" ? undefined : nearestSample(plot, event);
+  tip.hidden = !sample;
+  plot.style.cursor = sample ? "pointer" : "";
+  if (!sample) return;
+  const figureToScreen = plot.querySelector("svg").getScreenCTM();
+  const spot = new DOMPoint(sample.x, sample.y).matrixTransform(figureToScreen);
+  tip.firstElementChild.textContent = sample.name;
+  tip.classList.toggle("left", spot.x > innerWidth / 2);
+  tip.style.left = `${spot.x + scrollX}px`;
+  tip.style.top = `${spot.y + scrollY}px`;
+}
 
 for (const plot of all("[data-samples]")) {
-  const svg = plot.querySelector("svg");
-  const nearest = (event) => {
-    const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
-    let found, reach = event.pointerType === "touch" ? 16 : 8;
-    for (const sample of data(plot, "samples")) {
-      const distance = Math.hypot(sample[0] - at.x, sample[1] - at.y);
-      if (distance < reach) [found, reach] = [sample, distance];
-    }
-    return found;
-  };
-  plot.addEventListener("pointermove", (event) => {
-    const sample = event.pointerType !== "touch" && nearest(event);
-    tip.hidden = !sample;
-    plot.style.cursor = sample ? "pointer" : "";
-    if (!sample) return;
-    const spot = new DOMPoint(sample[0], sample[1]).matrixTransform(svg.getScreenCTM());
-    tip.firstElementChild.textContent = sample[2];
-    tip.classList.toggle("left", spot.x > innerWidth / 2);
-    tip.style.left = `${spot.x + scrollX}px`;
-    tip.style.top = `${spot.y + scrollY}px`;
+  plot.addEventListener("pointermove", (event) => showTip(plot, event));
+  plot.addEventListener("pointerleave", () => {
+    tip.hidden = true;
   });
-  plot.addEventListener("pointerleave", () => { tip.hidden = true; });
   plot.addEventListener("click", (event) => {
-    const sample = nearest(event);
-    if (sample) choose(plot, sample[3], sample[2]);
+    const sample = nearestSample(plot, event);
+    if (sample) choose(plot, sample.key, sample.name);
   });
 }
+card.addEventListener("click", (event) => {
+  if (event.target.value === "clear") clearChoice();
+  if (event.target.value === "find") goToChosenRow();
+});
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape") clearChoice();
+});
 
-// The table of samples is one tab stop. The arrow keys move within it.
-for (const holder of all(".samples")) {
-  const [input, status, body] = ["input", "[role=status]", "tbody"].map((each) => holder.querySelector(each));
-  const [rows, hint] = [[...body.rows], status.textContent];
-  const shown = () => [...body.rows].filter((row) => !row.hidden);
-  const kept = holder.dataset.spectra ? data(holder, "spectra").views.raw.lines : {};
-  const enterAt = (first) => { for (const row of rows) row.tabIndex = row === first ? 0 : -1; };
-  const pick = (row) => {
-    if (!row) return;
-    enterAt(row);
-    row.focus();
-    choose(row, row.dataset.key, row.cells[0].textContent);
+// ---- The table of samples. It is one tab stop, and the arrow keys move within it.
+
+const SEARCHED_COLUMNS = 3; // the sample, what it was used for, and its flags
+const ERROR_COLUMN = 5;
+
+// Return the rows that the search has left, in their present order.
+function shownRows(body) {
+  return [...body.rows].filter((row) => !row.hidden);
+}
+
+// Make one row the place at which Tab enters the table.
+function setTabStop(body, stop) {
+  for (const row of [...body.rows]) row.tabIndex = row === stop ? 0 : -1;
+}
+
+// Focus a row, if there is one, and choose its sample.
+function chooseRow(body, row) {
+  if (!row) return;
+  setTabStop(body, row);
+  row.focus();
+  choose(row, row.dataset.key, row.cells[0].textContent);
+}
+
+// Choose the row to which a key leads.
+function followKey(body, event) {
+  const rows = shownRows(body);
+  const here = rows.indexOf(event.target);
+  const places = {
+    Enter: here,
+    " ": here,
+    ArrowDown: here + 1,
+    ArrowUp: here - 1,
+    Home: 0,
+    End: rows.length - 1,
   };
-  for (const row of rows) if (kept[row.dataset.key]) row.classList.add("kept");
-  body.closest(".scroll").tabIndex = -1;
-  enterAt(rows[0]);
-  body.addEventListener("click", (event) => pick(event.target.closest("tr")));
-  body.addEventListener("keydown", (event) => {
-    const list = shown(), at = list.indexOf(event.target);
-    const to = { Enter: at, " ": at, ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: list.length - 1 }[event.key];
-    if (to === undefined) return;
-    event.preventDefault();
-    pick(list[to]);
-  });
-  const wanted = () => input.value.trim().toLowerCase();
-  const words = (row) => [...row.cells].slice(0, 3).map((cell) => cell.textContent.toLowerCase());
+  const place = places[event.key];
+  if (place === undefined) return;
+  event.preventDefault();
+  chooseRow(body, rows[place]);
+}
+
+// Return the texts of a row that a search looks at, in lower case. The first is the sample's name.
+function searchedTexts(row) {
+  const cells = [...row.cells].slice(0, SEARCHED_COLUMNS);
+  return cells.map((cell) => cell.textContent.toLowerCase());
+}
+
+// Let the search box hide rows, and choose the sample of that very name or else the first match.
+function enableSearch(finder, body) {
+  const input = finder.querySelector("input");
+  const status = finder.querySelector("[role=status]");
+  const hint = status.textContent;
+  const query = () => input.value.trim().toLowerCase();
   input.addEventListener("input", () => {
-    for (const row of rows) row.hidden = !words(row).some((cell) => cell.includes(wanted()));
-    status.textContent = wanted() ? `${shown().length} of ${rows.length} match.` : hint;
-    enterAt(shown()[0]);
+    const wanted = query();
+    for (const row of [...body.rows]) row.hidden = !searchedTexts(row).some((text) => text.includes(wanted));
+    const matches = shownRows(body);
+    status.textContent = wanted ? `${matches.length} of ${body.rows.length} match.` : hint;
+    setTabStop(body, matches[0]);
   });
   input.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" && event.key !== "ArrowDown") return;
     event.preventDefault();
-    pick(shown().find((row) => words(row)[0] === wanted()) ?? shown()[0]);
+    const matches = shownRows(body);
+    const exact = matches.find((row) => searchedTexts(row)[0] === query());
+    chooseRow(body, exact ?? matches[0]);
   });
-  for (const header of all("th.number", holder)) {
-    const [name, size] = [header.textContent, (row) => +row.cells[header.cellIndex].textContent.replaceAll("−", "-") || 0];
-    const rank = header.cellIndex === 5 ? (row) => Math.abs(size(row)) : size; // the error
+}
+
+// Return the number by which a row sorts: 0 for a cell without one, and an error's size.
+function sortValue(row, column) {
+  const value = Number(row.cells[column].textContent.replaceAll("−", "-")) || 0;
+  return column === ERROR_COLUMN ? Math.abs(value) : value;
+}
+
+// Turn the header of each column of numbers into a button that sorts by it.
+function enableSorting(finder, body) {
+  const originalOrder = [...body.rows]; // decides ties
+  for (const header of all("th.number", finder)) {
+    const name = header.textContent;
+    const column = header.cellIndex;
     header.replaceChildren();
-    add(header, "button", { title: "Sort, the largest first" }, name).addEventListener("click", () => {
-      body.append(...[...rows].sort((a, b) => rank(b) - rank(a)));
-      for (const each of all("th", holder)) each.ariaSort = each === header ? "descending" : null;
-      enterAt(shown()[0]);
+    const button = add(header, "button", { title: "Sort, the largest first" }, name);
+    button.addEventListener("click", () => {
+      const sorted = [...originalOrder].sort((a, b) => sortValue(b, column) - sortValue(a, column));
+      body.append(...sorted);
+      for (const each of all("th", finder)) each.ariaSort = each === header ? "descending" : null;
+      setTabStop(body, shownRows(body)[0]);
     });
   }
 }
 
-// Downloads.
+// Mark the rows whose spectra the page holds.
+function markRowsWithSpectra(finder, body) {
+  if (!finder.dataset.spectra) return;
+  const lines = readData(finder, "spectra").views.raw.lines;
+  for (const row of [...body.rows]) {
+    if (lines[row.dataset.key]) row.classList.add("kept");
+  }
+}
+
+for (const finder of all(".samples")) {
+  const body = finder.querySelector("tbody");
+  markRowsWithSpectra(finder, body);
+  body.closest(".scroll").tabIndex = -1;
+  setTabStop(body, body.rows[0]);
+  body.addEventListener("click", (event) => chooseRow(body, event.target.closest("tr")));
+  body.addEventListener("keydown", (event) => followKey(body, event));
+  enableSearch(finder, body);
+  enableSorting(finder, body);
+}
+
+// ---- Downloads.
+
+const PNG_DPI = 300;
+const POINTS_PER_INCH = 72;
+
+// Hand a file to the browser as a download.
 function save(blob, name) {
-  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(blob), download: name });
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(blob);
+  link.download = name;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
+// Download a figure as "svg" or "png", without the marks of the chosen sample.
 async function saveFigure(figure, format) {
-  const svg = figure.querySelector("svg").cloneNode(true), name = `${figure.dataset.name}.${format}`;
+  const name = `${figure.dataset.name}.${format}`;
+  const svg = figure.querySelector("svg").cloneNode(true);
   for (const mark of all(".mark", svg)) mark.remove();
-  const text = new XMLSerializer().serializeToString(svg);
-  if (format === "svg") return save(new Blob([text], { type: "image/svg+xml" }), name);
-  const image = Object.assign(new Image(), { src: `data:image/svg+xml,${encodeURIComponent(text)}` });
+  const markup = new XMLSerializer().serializeToString(svg);
+  if (format === "svg") {
+    save(new Blob([markup], { type: "image/svg+xml" }), name);
+    return;
+  }
+  const image = new Image();
+  image.src = `data:image/svg+xml,${encodeURIComponent(markup)}`;
   await image.decode();
-  const [width, height] = ["width", "height"].map((side) => Math.round((svg.viewBox.baseVal[side] * 300) / 72));
-  const canvas = Object.assign(document.createElement("canvas"), { width, height });
-  canvas.getContext("2d").drawImage(image, 0, 0, width, height);
+  const size = svg.viewBox.baseVal;
+  const canvas = document.createElement("canvas");
+  canvas.width = Math.round((size.width * PNG_DPI) / POINTS_PER_INCH);
+  canvas.height = Math.round((size.height * PNG_DPI) / POINTS_PER_INCH);
+  canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
   canvas.toBlob((blob) => save(blob, name));
 }
 
+// Download the CSV that a link holds as .csv.gz.
 async function saveUnpacked(link) {
-  const bytes = Uint8Array.from(atob(link.href.split(",")[1]), (character) => character.charCodeAt(0));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  save(new Blob([await new Response(stream).blob()], { type: "text/csv" }), link.download.slice(0, -3));
+  const base64 = link.href.split(",")[1];
+  const packed = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const unpacked = await new Response(stream).blob();
+  const name = link.download.slice(0, -".gz".length);
+  save(new Blob([unpacked], { type: "text/csv" }), name);
 }
 
-// A link unfolds what it leads to.
+// ---- Links, and what is folded away.
+
+// Unfold the part that a link leads to, and close the menu.
 function reveal(hash) {
-  const folded = document.getElementById(hash.slice(1))?.closest("details");
-  if (folded) folded.open = true;
+  const details = document.getElementById(hash.slice(1))?.closest("details");
+  if (details) details.open = true;
   for (const menu of all(".menu")) menu.open = false;
 }
-reveal(location.hash);
 
+reveal(location.hash);
 addEventListener("click", (event) => {
   const target = event.target.closest("a, .files button");
-  if (target?.value) saveFigure(target.closest("figure"), target.value);
-  else if (target?.download.endsWith(".gz")) [event.preventDefault(), saveUnpacked(target)];
-  else if (target?.hash) reveal(target.hash);
+  if (!target) return;
+  if (target.value) {
+    saveFigure(target.closest("figure"), target.value);
+  } else if (target.download.endsWith(".gz")) {
+    event.preventDefault();
+    saveUnpacked(target);
+  } else if (target.hash) {
+    reveal(target.hash);
+  }
 });
 
 // Paper cannot be clicked, so print what is folded away.
-let folded = [];
+let openedForPrint = [];
 addEventListener("beforeprint", () => {
-  folded = all("main details:not([open])");
-  for (const details of folded) details.open = true;
+  openedForPrint = all("main details:not([open])");
+  for (const details of openedForPrint) details.open = true;
 });
 addEventListener("afterprint", () => {
-  for (const details of folded) details.open = false;
+  for (const details of openedForPrint) details.open = false;
 });
