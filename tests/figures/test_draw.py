@@ -99,5 +99,5 @@ def test_a_crowd_stays_small_and_keeps_its_outlier(run_study, tmp_path):
     results = run_study(config({"line": {"method": "ols"}}), {"data.csv": table})
     _, pointers = export(drawing(results, "errors-order"), tmp_path, "plot")
     assert (tmp_path / "plot.svg").stat().st_size + len(json.dumps(pointers)) < 300_000
-    assert min(pointers, key=lambda pointer: pointer[1])[2] == "S007"
+    assert min(pointers, key=lambda pointer: pointer.y).sample == "S007"
     assert len(pd.read_csv(tmp_path / "plot.csv")) == 20_000

@@ -15,7 +15,7 @@ from PIL import Image
 
 from calfold.base.arrays import Floats
 from calfold.base.wording import printable
-from calfold.figures.gallery import Exhibit, Pointer
+from calfold.figures.gallery import Exhibit, Pointer, SpectrumFrame
 from calfold.figures.layout import lay_out
 from calfold.figures.plot import CROWDED, DPI, Plot
 from calfold.figures.style import settings
@@ -73,14 +73,16 @@ def exhibit(draw: Callable[[], Plot], folder: Path, name: str) -> Exhibit:
     return Exhibit(folder / name, plot.title, list(plot.heading), plot.caption, pointers, _frame(plot))
 
 
-def _frame(plot: Plot) -> dict[str, object]:
+def _frame(plot: Plot) -> SpectrumFrame | None:
     """Return the limits of a plot of spectra and where they lie, for the page's script."""
     if not plot.view:
-        return {}
+        return None
     x = plot.axes.get_xlim()
     y = plot.axes.get_ylim()
     corners = _places(plot, np.column_stack([x, y]))
-    return {"view": plot.view, "x": x, "y": y, "across": corners[:, 0].tolist(), "up": corners[:, 1].tolist()}
+    return SpectrumFrame(
+        plot.view, list(x), list(y), across=corners[:, 0].tolist(), up=corners[:, 1].tolist()
+    )
 
 
 def _places(plot: Plot, values: Floats) -> Floats:
@@ -101,4 +103,4 @@ def _pointers(plot: Plot) -> list[Pointer]:
         first_at_spot = ~pd.DataFrame(np.round(places / _SPOT)).duplicated().to_numpy()
         kept &= first_at_spot | pd.Index(keys).isin(plot.followed)
     marks = zip(places[kept].round(1).tolist(), rows["sample"].to_numpy()[kept], keys[kept], strict=True)
-    return [(x, y, printable(sample), str(key)) for (x, y), sample, key in marks]
+    return [Pointer(x, y, printable(sample), str(key)) for (x, y), sample, key in marks]

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 
 from markupsafe import Markup
@@ -63,6 +63,7 @@ def render_elements(
         chapters=chapters,
         formats=formats,
         titles=titles,
+        asdict=asdict,
         embed=partial(embed, responses=len(chapters) or 1),
         inline_svg=inline_svg,
         is_shown=is_shown,
