@@ -1,8 +1,10 @@
 import zipfile
+from dataclasses import fields
 
 import pandas as pd
 
 from calfold.report import workbook
+from calfold.results.tables.result_tables import ResultTables
 from simulated import config, spectra
 
 
@@ -18,6 +20,13 @@ def test_sheets_equal_the_csv_files(published):
         exact = "round_trip" if pd.__version__.startswith("3.0") else None  # later ones are exact unasked
         expected = pd.read_csv(version / f"{name}.csv", float_precision=exact)[sheet.columns]
         pd.testing.assert_frame_equal(sheet, expected, check_dtype=False, rtol=1e-13, atol=0)
+
+
+def test_the_contents_describe_every_table():
+    tables = {field.name: pd.DataFrame() for field in fields(ResultTables)}
+    contents = workbook._contents(tables)
+    assert contents["table"].tolist() == list(tables)
+    assert all(contents["holds"])
 
 
 def test_text_stays_text(published, typed):

@@ -26,6 +26,7 @@ _CONTENTS = {
     "rules": "What each selection rule would choose",
     "stability": "The choices in the outer folds of double cross-validation",
     "permutations": "The RMSECV of each shuffle",
+    "members": "The candidates of a blend, with their RMSECV and weights",
     "comparisons": "Paired comparisons with the winner and with the mean",
     "diagnostics": "Leverage, T², Q and flags",
     "limits": "The limits of T² and Q",
@@ -64,7 +65,7 @@ def _contents(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     rows = []
     for name, table in tables.items():
         note = f"Too large for a workbook: open {name}.csv" if table.size > MOST_CELLS else ""
-        rows.append({"table": name, "rows": len(table), "holds": _CONTENTS.get(name, ""), "note": note})
+        rows.append({"table": name, "rows": len(table), "holds": _CONTENTS[name], "note": note})
     return pd.DataFrame(rows)
 
 
