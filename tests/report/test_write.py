@@ -89,6 +89,7 @@ def test_methods_say_what_was_run(published):
     usual = text(published("usual"), "methods.md")
     other = text(published("awkward_names"), "methods.md")
     for words in (
+        "the last 12 rows of the table",
         "38 calibration samples and 12 prediction",
         "5 venetian-blind",
         "19 shuffles",

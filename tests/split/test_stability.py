@@ -86,7 +86,9 @@ def test_samples_that_calibrated_before_are_counted(run_study, tmp_path, ids):
     other, now = run(table[::-1], 1)
     count = len(now - held)
     assert pd.read_csv(other / "blocks.csv")["calibrated_earlier"].sum() == count > 0
-    assert f"{count} had been calibration samples" in (other / "methods.md").read_text()
+    methods = (other / "methods.md").read_text()
+    assert f"at random. Of its samples for y, {count} had been calibration samples" in methods
+    assert "took no part" not in methods
     page = (other / "report.html").read_text()
     assert (
         f"{count} of the 10 prediction samples calibrated" in page

@@ -1,6 +1,5 @@
 """A paper's methods text, from what was run. templates/methods.txt holds its sentences."""
 
-import math
 import platform
 import re
 from collections import Counter
@@ -23,6 +22,7 @@ from calfold.report.templating import render
 from calfold.results.results import Results
 from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.margin import error_margin
+from calfold.split.blocks import rows_wanted
 from calfold.split.folds import MAX_OUTER_FOLDS
 
 _MOST_CHAINS = 6  # that are spelt out one by one
@@ -63,6 +63,7 @@ def describe_methods(responses: Sequence[Findings]) -> MethodsText:
         tables=results.tables,
         responses=responses,
         links=_links(results),
+        rows_wanted=rows_wanted,
         fold_count=fold_count,
         fewer_outer_folds=fold_count > MAX_OUTER_FOLDS,
         rules_used=_rules_used(responses),
@@ -79,7 +80,6 @@ def describe_methods(responses: Sequence[Findings]) -> MethodsText:
         name_models=partial(_name_models, study),
         shuffled_within=partial(_shuffled_within, first),
         spelt=_spelt,
-        tail_rows=_tail_rows,
     )
     return MethodsText(_paragraphs(text), citations.papers())
 
@@ -111,11 +111,6 @@ def _links(results: Results) -> list[str]:
         if results.predictors.kind != "named":
             links.append("an identical spectrum")
     return links
-
-
-def _tail_rows(size: float, rows: int) -> int:
-    """Return how many rows a tail holds, whose `size` is a count or a share."""
-    return int(size) if size >= 1 else math.ceil(round(size * rows, 9))
 
 
 def _describe_left_out(findings: Findings) -> str:

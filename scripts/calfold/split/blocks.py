@@ -86,7 +86,7 @@ def _linked_block(dataset: Dataset, rows: Ints, links: dict[str, Ints], grouped:
     return make_block(dataset, rows, specimens, together if grouped else None)
 
 
-def _rows_wanted(size: float, n: int) -> int:
+def rows_wanted(size: float, n: int) -> int:
     """Turn `split.size`, a count or a fraction of n rows, into a count."""
     # Through its decimal spelling, since 0.07 · 100 is a little over 7 in binary.
     rows = int(size) if size >= 1 else math.ceil(Fraction(str(size)) * n)
@@ -103,7 +103,7 @@ def _fixed_prediction_rows(dataset: Dataset, split: SplitConfig) -> Bools:
         return _marked_rows(dataset, split)
     n = len(dataset.samples)
     if isinstance(split, SizedSplit):
-        last = _rows_wanted(split.size, n)
+        last = rows_wanted(split.size, n)
     elif isinstance(split, FileSplit):
         last = dataset.n_from_prediction_file
     else:
@@ -146,7 +146,7 @@ def _choose_prediction_rows(
     y = dataset.references[_guiding_response(dataset, split)][rows]
     ids = [name_key(dataset.samples[row]) for row in rows]
     specimens = _average_specimens(X, y, ids, labels, named=dataset.predictors.kind == "named")
-    chosen = DESIGNED[split.method](specimens, _rows_wanted(split.size, len(rows)), seed)
+    chosen = DESIGNED[split.method](specimens, rows_wanted(split.size, len(rows)), seed)
     chosen_rows = rows[np.isin(labels, chosen)]
     return np.isin(linked, linked[chosen_rows])
 
