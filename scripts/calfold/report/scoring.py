@@ -23,7 +23,7 @@ def describe_score(scored: ScoredPredictions) -> Iterator[str]:
     for note in (*table.notes, *scored.notes):
         yield from wrapped(note)
     for concern in concerns.model_concerns(scored.metrics):
-        text = concern.text.replace(concerns.SOURCES["prediction"], "these predictions")
+        text = concern.text.replace(concerns.HELD_OUT_PHRASES["prediction"], "these predictions")
         yield from wrapped(text, "! ")
 
 

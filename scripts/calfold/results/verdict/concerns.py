@@ -13,7 +13,7 @@ from calfold.calibration.assessment import Domain
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.metrics.inference import ALPHA
 
-SOURCES = {  # as a sentence names them, from the most held out to the least
+HELD_OUT_PHRASES = {  # how a sentence names each source, from the most held out to the least
     "prediction": "the prediction block",
     "double-cv": "double cross-validation",
     "cv": "cross-validation",
@@ -27,9 +27,9 @@ _GROSS_RESIDUAL = 6  # studentized
 
 def model_concerns(metrics: pd.DataFrame) -> Iterator[Note]:
     """Judge one model by its rows of metrics.csv, on the best-held-out source that it has."""
-    source = next(source for source in SOURCES if (metrics["source"] == source).any())
+    source = next(source for source in HELD_OUT_PHRASES if (metrics["source"] == source).any())
     held_out = metrics[metrics["source"] == source].set_index("metric")
-    where = SOURCES[source]
+    where = HELD_OUT_PHRASES[source]
     yield from _bias_concerns(held_out, where)
     yield from _slope_concerns(held_out, where)
     r2 = held_out["value"]["R2"]
