@@ -52,7 +52,8 @@ def test_partial_tests_equal_the_t_tests_in_any_order(fit, seed):
 
 
 def test_a_balanced_split_plot_tests_whole_plots_on_their_means(fit):
-    results = fit(table := split_plot(), {"group": "plot"}, degree=1, interactions=True)
+    table = split_plot()
+    results = fit(table, {"group": "plot"}, degree=1, interactions=True)
     outer = smf.ols("y ~ w", table.groupby("plot", as_index=False).mean()).fit()
     inner = smf.ols("y ~ plot + s + w:s", table).fit()
     expected = [outer.pvalues["w"], inner.pvalues["s"], inner.pvalues["w:s"]]
@@ -61,9 +62,11 @@ def test_a_balanced_split_plot_tests_whole_plots_on_their_means(fit):
 
 
 def test_an_unbalanced_split_plot_is_a_mixed_model(fit):
-    results = fit(table := split_plot().drop([0, 7]), {"group": "plot"}, degree=1, interactions=True)
+    table = split_plot().drop([0, 7])
+    results = fit(table, {"group": "plot"}, degree=1, interactions=True)
     mixed = smf.mixedlm("y ~ w * s", table, groups="plot").fit(method="bfgs", gtol=1e-9)
-    X, plots = mixed.model.exog, pd.get_dummies(table["plot"]).to_numpy(float)
+    X = mixed.model.exog
+    plots = pd.get_dummies(table["plot"]).to_numpy(float)
     V = mixed.scale * np.eye(16) + mixed.cov_re.iloc[0, 0] * plots @ plots.T
     errors = np.sqrt(np.diag(np.linalg.inv(X.T @ np.linalg.solve(V, X))))
     found = rows(results, "coefficients", basis="coded")[["coefficient", "standard_error"]]
@@ -111,13 +114,14 @@ def test_a_declared_mixture_must_add_up(fit):
 
 def test_near_aliases_are_named(fit):
     table = pd.DataFrame(np.tile(cube(2), (3, 1)), columns=["a", "b"])
-    table["c"] = table["a"] + 0.05 * (np.arange(12) == 3)
+    table["c"] = table["a"] + np.where(np.arange(12) == 3, 0.05, 0)
     assert "nearly aliased: a with c" in notes(fit(table.assign(y=noise(12)), degree=1))
 
 
 def test_outside_follows_the_region_and_is_stored(fit, tmp_path):
     table = composite().assign(y=noise(28))
-    (path := tmp_path / "m.json").write_text(dump_model(fit(table).models["y", "m"]))
+    path = tmp_path / "m.json"
+    path.write_text(dump_model(fit(table).models["y", "m"]))
     new = pd.DataFrame([[1.5] * 4, [0.9] * 4, [2.1, 0, 0, 0]], columns=list("abcd"))
     flags = load_model(path).predict(pd.concat([new, table]))["flag"]
     assert flags.str.contains("range").tolist() == [True, False, True] + [False] * 28
@@ -129,7 +133,9 @@ def test_canonical_analysis_and_ridge_path(fit):
     vectors = np.array([text.split() for text in optimum["eigenvectors"]], dtype=float)
     values = np.array(optimum["eigenvalues"][0].split(), dtype=float)
     np.testing.assert_allclose(vectors * values @ vectors.T, 1.5**2 * np.array([[0.5, 1], [1, 0.5]]))
-    a, b = 1.5 * np.cos(angles := np.linspace(0, 2 * np.pi, 20_001)), 1.5 * np.sin(angles)
+    angles = np.linspace(0, 2 * np.pi, 20_001)
+    a = 1.5 * np.cos(angles)
+    b = 1.5 * np.sin(angles)
     circle = 2 * a * b + 0.5 * a**2 + 0.5 * b**2 + a - 0.3 * b
     ends = rows(results, "path", radius=1, factor="a")["prediction"].tolist()
     assert ends == pytest.approx([circle.max(), circle.min()], abs=1e-6)
@@ -157,9 +163,13 @@ def test_reduction_keeps_the_hierarchy_and_is_repeated_in_each_fold(fit):
         tuple(Factor(name, 0, 1.7, -1.7, 1.7) for name in "abc"),
         results.models["y", "m"].calibration.design.region.terms,
     )
-    X, y, expected, chosen = design.expand(table.to_numpy()), table["y"].to_numpy(), [], set()
+    X = design.expand(table.to_numpy())
+    y = table["y"].to_numpy()
+    expected = []
+    chosen = set()
     for held in range(18):
-        train, kept = np.arange(18) != held, list(design.terms)
+        train = np.arange(18) != held
+        kept = list(design.terms)
         while True:
             model = OLS(
                 y[train], np.insert(X[train][:, list(map(design.terms.index, kept))], 0, 1, axis=1)
@@ -183,7 +193,8 @@ def test_forward_selection_seldom_finds_a_term_in_noise():
     runs = np.array([*(np.roll(first, i) for i in range(11)), [-1] * 11], dtype=float)[:, :7]
     terms = (*itertools.combinations(range(7), 1), *itertools.combinations(range(7), 2))
     design = Design(tuple(Factor(str(i), 0, 1, -1, 1) for i in range(7)), terms)
-    search, X = Reduction(design), design.expand(runs)
+    search = Reduction(design)
+    X = design.expand(runs)
     assert np.mean([search.stands_out(X, noise(12, seed)) for seed in range(300)]) < 0.1
 
 

@@ -91,6 +91,7 @@ def test_no_point_of_a_fine_grid_is_more_desirable(fit, seed):
     fine = pd.DataFrame(itertools.product(np.linspace(-1.4, 1.4, 301), repeat=2), columns=["a", "b"])
     models = [smf.ols(f"{name} ~ a * b + I(a**2) + I(b**2)", table).fit() for name in "yz"]
     inside = models[0].get_prediction(fine).se_mean <= models[0].get_prediction(table).se_mean.max()
-    y, z = (model.predict(fine[inside]) for model in models)
+    y = models[0].predict(fine[inside])
+    z = models[1].predict(fine[inside])
     on_grid = np.sqrt(((y + 1) / 4).clip(0, 1) * np.minimum(z + 1, 1 - z / 2).clip(0, 1)).max()
     assert on_grid - 1e-9 <= results.tables.optimisation["value"].iloc[-1] < on_grid + 0.01

@@ -39,7 +39,8 @@ def factors(count, ends="10:20"):
 )
 def test_a_filled_sheet_recovers_the_response(cli, run_study, tmp_path, kind, options, truth):
     cli("design", f"--type={kind}", *options, "--response=Yield (%)", "--output", tmp_path)
-    sheet, (formula, optimum) = pd.read_csv(tmp_path / "runs.csv"), truth
+    sheet = pd.read_csv(tmp_path / "runs.csv")
+    formula, optimum = truth
     assert sheet["Yield"].isna().all()
     sheet["Yield"] = sheet.eval(formula) + 0.05 * np.random.default_rng(0).normal(size=len(sheet))
     sheet["Yield"] += 3 * (sheet.get("block", 1) - 1)
@@ -93,7 +94,9 @@ def test_blocks_confound_the_highest_interactions(count, blocks, orders):
 
 
 def test_the_seed_sets_the_order_alone():
-    first, again, other = (plan("factorial", 4, seed=seed).settings.tolist() for seed in (1, 1, 2))
+    first = plan("factorial", 4, seed=1).settings.tolist()
+    again = plan("factorial", 4, seed=1).settings.tolist()
+    other = plan("factorial", 4, seed=2).settings.tolist()
     assert first == again != other and sorted(first) == sorted(other)
 
 

@@ -30,7 +30,8 @@ def warnings(results):
 
 def test_resin(from_init):
     results = from_init("resin", "Viscosity")
-    squares, p = column(results, "anova", "SS"), column(results, "anova", "p_value")
+    squares = column(results, "anova", "SS")
+    p = column(results, "anova", "p_value")
     found = [squares[f"{name}^2"] for name in ("Temp", "Agitation", "Rate")]
     assert found == pytest.approx([200.82692, 12.98077, 48.51923], abs=1e-5)
     assert p["Agitation^2"] == pytest.approx(0.31154, abs=1e-5)

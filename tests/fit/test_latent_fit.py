@@ -12,7 +12,8 @@ from simulated import config, matrix, metric, notes, rows, spectra
 @pytest.mark.parametrize(("n", "p", "components"), [(25, 40, 3), (40, 12, 7), (30, 20, 12)])
 def test_pls_degrees_of_freedom_are_the_trace_of_the_jacobian(run_study, n, p, components):
     table = spectra(n, p, noise=0.3)
-    X, y = matrix(table), table["y"].to_numpy()
+    X = matrix(table)
+    y = table["y"].to_numpy()
 
     def fitted(y):
         return PLSRegression(components, scale=False).fit(X, y).predict(X)
@@ -37,7 +38,8 @@ def test_the_order_of_the_rows_moves_no_degree_of_freedom(seed):
 
 def test_jackknife_and_distances_equal_scikit_learn(run_study):
     table = spectra()
-    X, y = matrix(table), table["y"].to_numpy()
+    X = matrix(table)
+    y = table["y"].to_numpy()
     models = {name: {"method": name, "components": 3} for name in ("pls", "pcr")}
     results = run_study(config(models), {"data.csv": table})
     training = [np.arange(40) % 5 != fold for fold in range(5)]
@@ -45,7 +47,8 @@ def test_jackknife_and_distances_equal_scikit_learn(run_study):
     errors = rows(results, "coefficients", model="pls")["standard_error"][1:]
     np.testing.assert_allclose(errors, np.sqrt(4 * refits.var(axis=0)))
     for name, model in {"pls": PLSRegression(3, scale=False).fit(X, y), "pcr": PCA(3).fit(X)}.items():
-        scores, found = model.transform(X), rows(results, "diagnostics", model=name)
+        scores = model.transform(X)
+        found = rows(results, "diagnostics", model=name)
         np.testing.assert_allclose(found["T2"], (scores**2 / scores.var(axis=0, ddof=1)).sum(axis=1))
         np.testing.assert_allclose(found["Q"], np.square(X - model.inverse_transform(scores)).sum(axis=1))
 

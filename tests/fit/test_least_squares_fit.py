@@ -40,7 +40,8 @@ def test_coefficients_diagnostics_and_intervals_equal_statsmodels(run_study):
     coded_fit = smf.ols(fit.model.formula, coded).fit()
     np.testing.assert_allclose(rows(results, "coefficients", basis="coded")["coefficient"], coded_fit.params)
 
-    influence, found = fit.get_influence(), rows(results, "diagnostics", source="calibration")
+    influence = fit.get_influence()
+    found = rows(results, "diagnostics", source="calibration")
     np.testing.assert_allclose(found["leverage"], influence.hat_matrix_diag)
     np.testing.assert_allclose(found["studentized_residual"], influence.resid_studentized_internal)
     np.testing.assert_allclose(found["deleted_studentized_residual"], influence.resid_studentized_external)
@@ -53,12 +54,14 @@ def test_coefficients_diagnostics_and_intervals_equal_statsmodels(run_study):
 
 
 def test_categorical_factors_and_explicit_terms(run_study):
-    table, terms = design(), ["metal", "a", "A^2", "metal:a"]
+    table = design()
+    terms = ["metal", "a", "A^2", "metal:a"]
     results = surface(run_study, table, ("metal", "a", "b"), {"categorical": ["metal"]}, terms=terms)
     fit = smf.ols("y ~ metal + a + metal:a + I(a**2)", table).fit()
     np.testing.assert_allclose(predicted(results, "calibration"), fit.fittedvalues)
     partial = smf.ols("y ~ C(metal, Sum) * a + I(a**2)", table.assign(a=(table["a"] - 20) / 10)).fit()
-    anova, expected = results.tables.anova.set_index("term"), anova_lm(partial, typ=3)[1:]
+    anova = results.tables.anova.set_index("term")
+    expected = anova_lm(partial, typ=3)[1:]
     found = anova.loc[["metal", "a", "metal*a", "a^2", "residual"], ["SS", "df", "F", "p_value"]]
     np.testing.assert_allclose(found, expected)
     assert anova.loc["pure error", "df"] == 27

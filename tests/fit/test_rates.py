@@ -18,9 +18,8 @@ def warnings(results):
 
 
 def test_a_fitted_row_passes_its_limit_as_often_as_stated():
-    U = np.linalg.svd(
-        (X := np.random.default_rng(0).normal(size=(2000, 30, 10))) - X.mean(axis=1)[:, None], False
-    )[0]
+    X = np.random.default_rng(0).normal(size=(2000, 30, 10))
+    U = np.linalg.svd(X - X.mean(axis=1)[:, None], full_matrices=False)[0]
     t2 = 29 * np.square(U).sum(axis=2)
     assert (t2 > t2_limit(30, 10, 0.99, new=False)).mean() == pytest.approx(0.01, abs=0.002)
 
@@ -48,10 +47,11 @@ def test_each_kind_of_stranger_is_named(run_study):
     table = spectra(n=100, p=120)
     model = run_study(config(), {"data.csv": table}).models["y", "pls"]
     assert model.predict(spectra(n=300, p=120, seed=1))["outside"].mean() <= 0.025
-    typical, rich = matrix(table).mean(axis=0), matrix(table)[table["y"].idxmax()]
+    typical = matrix(table).mean(axis=0)
+    rich = matrix(table)[table["y"].idxmax()]
     strangers = {
         "Q": 100 * typical,
-        "spike": typical + 0.15 * (np.arange(120) == 50),
+        "spike": typical + np.where(np.arange(120) == 50, 0.15, 0),
         "shift": np.interp(np.arange(120) + 3, np.arange(120), typical),
         "prediction": typical + 2.5 * (rich - typical),
     }

@@ -131,8 +131,10 @@ def test_a_copy_away_from_its_folder_gives_the_same_files(browser, published, tm
 
     def download(selector, name):
         select(browser, selector, "each.click()")
+        path = tmp_path / name
         for _ in range(300):
-            if (tmp_path / name).exists() and (content := (tmp_path / name).read_bytes()):
+            content = path.read_bytes() if path.exists() else b""
+            if content:
                 return content
             time.sleep(0.1)
         pytest.fail(f"{name} did not arrive")

@@ -34,8 +34,10 @@ FOLDS = {"method": "venetian", "k": 3}
 
 @pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
 def test_cross_validation_equals_the_plain_loop(method):
-    table, folds = spectra(n=30, p=12), [np.arange(start, 27, 3) for start in range(3)]
-    X, Y = matrix(table).copy(), np.column_stack([table["y"], table["y"] ** 2])
+    table = spectra(n=30, p=12)
+    folds = [np.arange(start, 27, 3) for start in range(3)]
+    X = matrix(table).copy()
+    Y = np.column_stack([table["y"], table["y"] ** 2])
     X[folds[0]] *= 3  # so that the folds differ in their typical distance
     expected = Regressor.cross_validate(method, X, Y, folds, method.settings())
     np.testing.assert_allclose(method.cross_validate(X, Y, folds, method.settings()), expected, rtol=1e-7)
@@ -43,8 +45,10 @@ def test_cross_validation_equals_the_plain_loop(method):
 
 @pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
 def test_units_and_rounding_error_change_nothing(method):
-    table, setting = spectra(n=40, p=20), method.settings()[-1]
-    X, y = matrix(table), table["y"].to_numpy()
+    table = spectra(n=40, p=20)
+    setting = method.settings()[-1]
+    X = matrix(table)
+    y = table["y"].to_numpy()
     plain = method.fit(X[:30], y[:30], setting).predict(X[30:])
     other = 2.0**-20 * (X + 100)
     np.testing.assert_allclose(
@@ -71,10 +75,12 @@ def test_degenerate_rows_give_sound_predictions(method, case):
 
 def test_kriging_reproduces_a_simulation():
     def branin(U):
-        a, b = 15 * U[:, 0] - 5, 15 * U[:, 1]
+        a = 15 * U[:, 0] - 5
+        b = 15 * U[:, 1]
         return (b - 5.1 * (a / 2 / np.pi) ** 2 + 5 * a / np.pi - 6) ** 2 + 9.6 * np.cos(a) + 10
 
-    runs, new = stats.qmc.Halton(2, scramble=False).random(41)[1:], np.random.default_rng(0).random((200, 2))
+    runs = stats.qmc.Halton(2, scramble=False).random(41)[1:]
+    new = np.random.default_rng(0).random((200, 2))
     model = calfold.Calibrator("gp").fit(pd.DataFrame(runs, columns=["a", "b"]), branin(runs))
     assert (
         np.std(model.predict(pd.DataFrame(new, columns=["a", "b"])) - branin(new)) < 0.01 * branin(new).std()
@@ -150,7 +156,8 @@ def test_the_wavelengths_that_matter_are_found():
 
 def test_the_report_explains_the_blend(blend):
     version = blend[1]
-    page, methods = (" ".join((version / name).read_text().split()) for name in ("report.html", "methods.md"))
+    page = " ".join((version / "report.html").read_text().split())
+    methods = " ".join((version / "methods.md").read_text().split())
     assert "The members of auto" in page and "for its PLS member alone" in page
     assert "any permutation test used its PLS member alone" in methods and "Breiman 1996" in methods
     assert (version / "figures/y/blend-importance.svg").exists()
@@ -158,7 +165,8 @@ def test_the_report_explains_the_blend(blend):
 
 def test_only_a_model_that_holds_samples_says_so(blend):
     results = blend[0]
-    auto, pls = (json.loads(dump_model(results.models["y", name])) for name in ("auto", "pls"))
+    auto = json.loads(dump_model(results.models["y", "auto"]))
+    pls = json.loads(dump_model(results.models["y", "pls"]))
     assert "scores" in auto["holds_of_samples"] and "holds_of_samples" not in pls
     assert rows(results, "notes", topic="stored")["model"].tolist() == ["auto"]
 
@@ -176,7 +184,9 @@ def test_a_stored_blend_predicts_with_numpy_alone(blend):
 @pytest.mark.parametrize("flat", [False, True])
 def test_a_short_stretch_or_a_flat_spectrum_stops_nothing(run_study, flat):
     table = spectra(n=24, p=30)
-    table.columns = ["sample", "y", *(str(900 + 4 * j + 300 * (j >= 24)) for j in range(30))]
+    wavelengths = 900 + 4 * np.arange(30)
+    wavelengths[24:] += 300
+    table.columns = ["sample", "y", *map(str, wavelengths)]
     if flat:
         table.iloc[3, 2:] = 2.0
     study = config({"m": {"method": "auto"}}, folds=FOLDS, checks={"double_cv": False, "permutations": 19})

@@ -45,10 +45,13 @@ def raw_and_snv(table):
 @pytest.mark.parametrize("size", [1, 3])
 def test_double_cv_equals_a_nested_scikit_learn_loop(run_study, size):
     table = spectra(n=48, noise=0.4, seed=2).assign(plot=np.arange(48) // size)
-    chains, y, groups = raw_and_snv(table), table["y"].to_numpy(), table["plot"].to_numpy()
+    chains = raw_and_snv(table)
+    y = table["y"].to_numpy()
+    groups = table["plot"].to_numpy()
     expected = {name: np.empty(48) for name in (*MODELS, "winner")}
     for fold in range(4):
-        held, scores = venetian(groups) == fold, {}
+        held = venetian(groups) == fold
+        scores = {}
         for name in MODELS:
             scores[name], chain, estimator = plain_choice(name, chains[:, ~held], y[~held], groups[~held])
             expected[name][held] = estimator.fit(chains[chain, ~held], y[~held]).predict(chains[chain, held])
@@ -76,9 +79,12 @@ def test_each_shuffle_repeats_the_selection(run_study):
 
 
 def test_shuffles_swap_whole_specimens_within_blocks():
-    specimens, blocks = np.array([0, 1, 0, 1, 2, 3, 4, 4, 5, 5]), np.array([0.0] * 6 + [1.0] * 4)
+    specimens = np.array([0, 1, 0, 1, 2, 3, 4, 4, 5, 5])
+    blocks = np.array([0.0] * 6 + [1.0] * 4)
     seen = {tuple(y) for y in shuffles(np.arange(10.0), specimens, blocks, 0, range(200))}
-    pairs, singles, other = [(0, 1, 2, 3), (1, 0, 3, 2)], [(4, 5), (5, 4)], [(6, 7, 8, 9), (8, 9, 6, 7)]
+    pairs = [(0, 1, 2, 3), (1, 0, 3, 2)]
+    singles = [(4, 5), (5, 4)]
+    other = [(6, 7, 8, 9), (8, 9, 6, 7)]
     assert seen == {a + b + c for a in pairs for b in singles for c in other}
 
     constant = list(shuffles(specimens * 1.0, specimens, np.zeros(10), 0, range(50)))
@@ -105,7 +111,8 @@ def test_many_folds_fall_back_to_ten(run_study):
 
 
 def test_a_check_that_cannot_run_is_skipped_unless_asked_for(run_study):
-    data, folds = {"data.csv": spectra(n=10)}, {"method": "venetian", "k": 10}
+    data = {"data.csv": spectra(n=10)}
+    folds = {"method": "venetian", "k": 10}
     assert "Double cross-validation was skipped" in notes(run_study(config(folds=folds, checks={}), data))
     with pytest.raises(InputError, match="Double cross-validation cannot run"):
         run_study(config(folds=folds, checks={"double_cv": True}), data)

@@ -13,7 +13,8 @@ from calfold.procedure import effort
 from simulated import config, matrix, metric, notes, predicted, rows, spectra
 
 TABLE = spectra()
-X, Y = matrix(TABLE), TABLE["y"].to_numpy()
+X = matrix(TABLE)
+Y = TABLE["y"].to_numpy()
 DATA = {"data.csv": TABLE}
 CONTIGUOUS = {"method": "contiguous", "k": 5}
 
@@ -22,10 +23,13 @@ def test_textbook_protocol_equals_scikit_learn(run_study):
     rng = np.random.default_rng(3)
     table = pd.DataFrame(rng.normal(size=(41, 4)) * [1, 10, 100, 1], columns=list("abcy"))
     table["y"] += table["a"] + 0.1 * table["b"]
-    data, split = {"id": None, "predictors": list("abc")}, {"method": "tail", "size": 8}
+    data = {"id": None, "predictors": list("abc")}
+    split = {"method": "tail", "size": 8}
     study = config({"m": {"method": "ols", "scale": True}}, data, split=split, folds=CONTIGUOUS)
     results = run_study(study, {"data.csv": table})
-    model, X, y = make_pipeline(StandardScaler(), LinearRegression()), table[list("abc")], table["y"]
+    model = make_pipeline(StandardScaler(), LinearRegression())
+    X = table[list("abc")]
+    y = table["y"]
     np.testing.assert_allclose(
         predicted(results, "cv"), cross_val_predict(model, X[:33], y[:33], cv=KFold(5))
     )
@@ -84,7 +88,8 @@ def test_shared_beginnings_give_each_chain_its_own_numbers(run_study):
     models = {"all": model | {"preprocessing": chains}}
     models |= {f"one {i}": model | {"preprocessing": [chain]} for i, chain in enumerate(alone)}
     candidates = run_study(config(models), DATA).tables.candidates
-    together, apart = candidates[:28], candidates[28:]
+    together = candidates[:28]
+    apart = candidates[28:]
     assert together["preprocessing"].tolist() == apart["preprocessing"].tolist()
     np.testing.assert_allclose(together[["RMSEC", "RMSECV"]], apart[["RMSEC", "RMSECV"]])
 

@@ -16,7 +16,8 @@ WAVELENGTHS = TABLE.columns[2:]
 
 @pytest.fixture(scope="module")
 def runs(run_study):
-    other_reference, other_spectrum = TABLE.copy(), TABLE.copy()
+    other_reference = TABLE.copy()
+    other_spectrum = TABLE.copy()
     other_reference.loc[7, "y"] = 60.0
     other_spectrum.loc[7, WAVELENGTHS] = 3 * matrix(TABLE)[7, ::-1]
     tables = TABLE, other_reference, other_spectrum
@@ -30,10 +31,12 @@ def runs(run_study):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_held_out_row_changes_nothing_in_its_fold(runs, model):
-    source = (
-        "double-cv" if model == "auto" else "cv"
-    )  # auto has no fixed setting, so its choice is tested too
-    plain, other_reference, other_spectrum = (predicted(run, source, model=model) for run in runs[source])
+    # auto has no fixed setting, so its choice is tested too
+    source = "double-cv" if model == "auto" else "cv"
+    plain_run, other_reference_run, other_spectrum_run = runs[source]
+    plain = predicted(plain_run, source, model=model)
+    other_reference = predicted(other_reference_run, source, model=model)
+    other_spectrum = predicted(other_spectrum_run, source, model=model)
     fold = np.arange(50) % 5 == 7 % 5
     np.testing.assert_allclose(other_reference[fold], plain[fold], rtol=1e-8)
     assert not np.allclose(other_reference[~fold], plain[~fold], rtol=1e-8)
@@ -51,7 +54,8 @@ def test_the_prediction_block_changes_no_bit_of_any_choice(run_study):
         "ols": {"method": "ols"},
     }
     study = config(models, split={"method": "tail", "size": 10}, checks={"permutations": 9})
-    clean, changed = (run_study(study, {"data.csv": table}) for table in (TABLE, noisy))
+    clean = run_study(study, {"data.csv": TABLE})
+    changed = run_study(study, {"data.csv": noisy})
     for name in ("candidates", "rules", "stability", "permutations", "coefficients"):
         pd.testing.assert_frame_equal(
             clean.tables.by_name()[name], changed.tables.by_name()[name], check_exact=True

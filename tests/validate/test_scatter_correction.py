@@ -22,7 +22,8 @@ def corrected(X, train, order):
 def expected(X, y, labels, order, after, scale):
     predictions = np.empty((len(y), COMPONENTS))
     for label in set(labels):
-        held, Z = np.flatnonzero(labels == label), after(corrected(X, labels != label, order))
+        held = np.flatnonzero(labels == label)
+        Z = after(corrected(X, labels != label, order))
         predictions[held] = loop(nipals, Z, y[:, None], [held], COMPONENTS, scale)[held, 0]
     return np.sqrt(np.square(y[:, None] - predictions).mean(axis=0))
 
@@ -38,7 +39,8 @@ def rmsecv(X, y, chain, scale, folds):
 @pytest.fixture
 def own_fits(monkeypatch):
     """The folds that were cross-validated one at a time."""
-    folds, plain = [], pls.cross_validate
+    folds = []
+    plain = pls.cross_validate
     monkeypatch.setattr(pls, "cross_validate", lambda *given: folds.extend(given[2]) or plain(*given))
     return folds
 
@@ -55,7 +57,8 @@ def own_fits(monkeypatch):
 )
 def test_all_folds_at_once_equal_a_loop(own_fits, chain, order, after, k, scale):
     table = spectra(seed=k)
-    X, y = matrix(table), table["y"].to_numpy()
+    X = matrix(table)
+    y = table["y"].to_numpy()
     found = rmsecv(X, y, chain, scale, {"method": "venetian", "k": k})
     np.testing.assert_allclose(found, expected(X, y, np.arange(40) % k, order, after, scale), rtol=1e-8)
     assert not own_fits
@@ -64,7 +67,8 @@ def test_all_folds_at_once_equal_a_loop(own_fits, chain, order, after, k, scale)
 @pytest.mark.parametrize("scale", [False, True])
 def test_a_row_that_sways_the_reference_spectrum_gets_a_fit_of_its_own(own_fits, scale):
     table = spectra()
-    X, y = matrix(table).copy(), table["y"].to_numpy()
+    X = matrix(table).copy()
+    y = table["y"].to_numpy()
     X[7] = 1e4 * np.linspace(1, 2, X.shape[1]) * X[7]
     found = rmsecv(X, y, ["msc"], scale, {"method": "loo"})
     np.testing.assert_allclose(found, expected(X, y, np.arange(40), 0, np.asarray, scale), rtol=1e-7)
@@ -73,7 +77,8 @@ def test_a_row_that_sways_the_reference_spectrum_gets_a_fit_of_its_own(own_fits,
 
 def test_a_step_that_is_not_linear_follows_in_each_fold():
     table = spectra()
-    X, y = matrix(table), table["y"].to_numpy()
+    X = matrix(table)
+    y = table["y"].to_numpy()
     found = rmsecv(X, y, ["msc", "absorbance"], False, {"method": "loo"})
     np.testing.assert_allclose(found, expected(X, y, np.arange(40), 0, np.log10, False), rtol=1e-8)
 
@@ -82,7 +87,9 @@ def test_a_step_that_is_not_linear_follows_in_each_fold():
 @pytest.mark.parametrize("seed", range(3))
 def test_any_factors_in_uneven_folds(seed, scale):
     rng = np.random.default_rng(seed)
-    X, Y, folds = 1 + rng.normal(size=(60, 25)), rng.normal(size=(60, 2)), uneven(60)
+    X = 1 + rng.normal(size=(60, 25))
+    Y = rng.normal(size=(60, 2))
+    folds = uneven(60)
     mixing = rng.normal(size=(60, 60)) / 100
 
     def factors(trains):

@@ -45,7 +45,8 @@ def test_copies_within_a_unit_add_no_evidence(rule, seed):
 
 
 def test_randomization_agrees_with_the_exact_test():
-    signs, compared = np.array(list(itertools.product([1, -1], repeat=12))), 0
+    signs = np.array(list(itertools.product([1, -1], repeat=12)))
+    compared = 0
     for seed in range(60):
         squares = curve(seed, 12) ** 2
         extra = squares - squares[:, [squares.sum(axis=0).argmin()]]
