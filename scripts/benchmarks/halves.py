@@ -9,17 +9,17 @@ import pandas as pd
 from benchmarks.real_data import CHAINS, DATA, SKIPPED, TASKS
 from calfold.base.arrays import Floats
 from calfold.calibration.assessment import Calibration
+from calfold.calibration.final import fit_model
 from calfold.config.data import Data
 from calfold.config.split import KFolds, SizedSplit
 from calfold.config.study import Selection
-from calfold.designs.analyse.fit import fit_and_analyse
 from calfold.methods.pls import Pls
 from calfold.read.study_data import read_dataset
 from calfold.split.block import Block
 from calfold.split.blocks import split_dataset
 from calfold.validate.binding import bind_model
 from calfold.validate.cross_validation import choose, cross_validate
-from calfold.validate.double import double_cross_validate
+from calfold.validate.double import double_cross_validate, join_outer_folds
 
 
 def rates(path: Path, response: str, halves: int) -> Iterator[dict[str, float]]:
@@ -39,8 +39,8 @@ def _fit_proposed_pls(block: Block, response: str, seed: int) -> Calibration:
     config = Pls.model_validate({"method": "pls", "max_components": components, "preprocessing": CHAINS})
     model = bind_model(block, response, config, KFolds(method="venetian"), seed)
     chosen = choose(model, [cross_validate(model, "minimum")], Selection())
-    double = double_cross_validate(model, Selection())
-    return fit_and_analyse(model, chosen, [double]).calibration
+    double = join_outer_folds([double_cross_validate(model, Selection())])
+    return fit_model(model, chosen.choice, double).calibration
 
 
 def _shares(calibration: Calibration, X: Floats, y: Floats, seed: int) -> dict[str, float]:

@@ -16,9 +16,10 @@ from calfold.calibration.result import Fit
 from calfold.validate.blend_model import baseline
 from calfold.validate.choice import Choice
 from calfold.validate.double import DoubleCV
-from calfold.validate.model import Model
+from calfold.validate.model import Model, naming_samples
 
 
+@naming_samples
 def fit_model(model: Model, choice: Choice, double: DoubleCV | None) -> Fit:
     """Fit the chosen candidate, with its limits, interval, diagnostics and any coefficients."""
     in_sample = examine_fit(model, choice, model.fit(choice))
@@ -50,7 +51,7 @@ def complete_fit(
         notes.append(Note("stored", f"{text} Share it only as you would those data."))
     return Fit(
         calibration=calibration,
-        fitted=model.transform.inverse(in_sample.z_hat),
+        fitted_values=model.transform.inverse(in_sample.z_hat),
         statistics=in_sample.statistics | analysis.statistics(),
         diagnostics=diagnose(model, in_sample, domain),
         analysis=analysis,

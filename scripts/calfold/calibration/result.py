@@ -19,7 +19,7 @@ class Fit:
     """A model on all its calibration rows."""
 
     calibration: Calibration
-    fitted: Floats  # in the original unit
+    fitted_values: Floats  # in the original unit
     statistics: dict[str, float]  # by metric, on the fitted scale: p and those that need it, lack of fit
     diagnostics: Diagnostics
     analysis: Analysis

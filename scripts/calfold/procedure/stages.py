@@ -117,10 +117,16 @@ def fit(
     choice: Output[CrossValidation],
     outer_folds: Sequence[Output[DoubleCV | Note]],
 ) -> Fit:
-    """Fit the chosen candidate on the whole calibration block."""
-    from calfold.designs.analyse.fit import fit_and_analyse
+    """Fit the chosen candidate on the whole calibration block. A response surface is analysed too."""
+    from calfold.calibration.final import fit_model
+    from calfold.designs.analyse.fit import fit_surface
+    from calfold.validate.double import join_outer_folds
 
-    return fit_and_analyse(model.bind(calibration), choice.load(), [part.load() for part in outer_folds])
+    bound = model.bind(calibration)
+    double = join_outer_folds([part.load() for part in outer_folds])
+    if bound.design is None:
+        return fit_model(bound, choice.load().choice, double)
+    return fit_surface(bound, choice.load().choice, double)
 
 
 def predict(response: str, *, fit: Output[Fit], prediction: Output[Block]) -> Assessment | None:

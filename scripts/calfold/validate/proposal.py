@@ -14,7 +14,7 @@ SIMPLEST = {"split": {"method": "none"}, "folds": {"method": "loo"}, "models": {
 _FEWEST_TO_HOLD_OUT = 40  # specimens, so that RMSEP rests on at least ten
 _FEWEST_FOR_TEN_FOLDS = 30
 _FEWEST_TO_BLEND = 20  # with fewer, the weights would follow chance
-_MOST_CROSSED = 8  # predictors; with more, no products are proposed
+_MOST_FOR_PRODUCTS = 8  # predictors; with more, no products are proposed
 _CHAINS: list[list[Any]] = [[], ["snv"], ["snv", {"savgol": {"window": 11, "order": 2, "derivative": 1}}]]
 
 
@@ -71,9 +71,9 @@ def _surfaces(config: Config, split: Split, block: str | None, few_levels: bool)
     if block:
         surface["block"] = block
     models = {"linear": surface if few_levels or block or predictors.levels else {"method": "ols"}}
-    if few_levels and 1 < p <= _MOST_CROSSED:
+    if few_levels and 1 < p <= _MOST_FOR_PRODUCTS:
         models["interactions"] = surface | {"interactions": True}
-    if len(predictors.levels) < p <= _MOST_CROSSED:
+    if len(predictors.levels) < p <= _MOST_FOR_PRODUCTS:
         models["quadratic"] = surface | {"degree": 2}
     return {name: model for name, model in models.items() if suits(config, split, model)}
 

@@ -1,11 +1,10 @@
 """The final fit of a response surface: its reduction, any whole plots, and its analysis."""
 
 import itertools
-from collections.abc import Sequence
 from dataclasses import replace
 
 from calfold.base.notes import Note
-from calfold.calibration.final import complete_fit, fit_model
+from calfold.calibration.final import complete_fit
 from calfold.calibration.in_sample import examine_fit
 from calfold.calibration.result import Fit
 from calfold.designs.analyse.analysis import analyse_surface
@@ -14,24 +13,15 @@ from calfold.methods.linear import Linear
 from calfold.methods.reduction import reduction
 from calfold.methods.surface import Surface
 from calfold.validate.choice import Choice
-from calfold.validate.cross_validation import CrossValidation
-from calfold.validate.double import DoubleCV, join_outer_folds
-from calfold.validate.model import Model, naming_samples
+from calfold.validate.double import DoubleCV
+from calfold.validate.model import Model
 from calfold.validate.regressor_model import RegressorModel
 
 
-@naming_samples
-def fit_and_analyse(model: Model, chosen: CrossValidation, outer_folds: Sequence[DoubleCV | Note]) -> Fit:
-    """Make the final fit of any model. Only a response surface needs more than `fit_model`."""
-    double = join_outer_folds(outer_folds)
-    if isinstance(model, RegressorModel) and isinstance(model.method, Surface):
-        return fit_surface(model, chosen.choice, double)
-    return fit_model(model, chosen.choice, double)
-
-
-def fit_surface(model: RegressorModel, choice: Choice, double: DoubleCV | None) -> Fit:
+def fit_surface(model: Model, choice: Choice, double: DoubleCV | None) -> Fit:
     """Fit a response surface to all its runs, and analyse it."""
-    assert isinstance(model.method, Surface) and model.design is not None
+    assert isinstance(model, RegressorModel) and isinstance(model.method, Surface)
+    assert model.design is not None
     is_reduced = model.method.reduce
     model = replace(model, design=model.design.with_region(model.inputs))
     notes: list[Note] = []

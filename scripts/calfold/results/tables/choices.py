@@ -32,7 +32,7 @@ def candidate_rows(outcome: Outcome) -> Iterator[Record]:
         for name, values in chosen.figures.items():
             row[name] = values[chain, setting]
         row["chosen"] = _is_chosen(chosen, chain, setting)
-        row["n"] = len(outcome.fit.fitted)
+        row["n"] = len(outcome.fit.fitted_values)
         yield row
 
 

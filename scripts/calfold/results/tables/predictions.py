@@ -46,7 +46,7 @@ def prediction_table(response: ResponseOutcome, sign: int, by: str | None) -> pd
 
     for model, outcome in response.models.items():
         chosen = outcome.chosen
-        add(model, "calibration", outcome.fit.fitted)
+        add(model, "calibration", outcome.fit.fitted_values)
         for repeat, (y_hat, folds) in enumerate(zip(chosen.predictions, chosen.folds, strict=True)):
             add(model, "cv", y_hat, repeat=str(repeat), fold=fold_labels(folds, chosen.fold_names))
         if outcome.double is not None:
