@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Concatenate, ParamSpec, TypeVar
 
+import scipy.linalg  # noqa: F401  # it has its own BLAS, whose threads can be limited only once loaded
 from threadpoolctl import threadpool_limits
 
 from calfold.base.errors import InputError
