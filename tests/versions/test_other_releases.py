@@ -86,7 +86,7 @@ def failure(version, capsys):
     with pytest.raises(InputError, match=r"does not come out the same.* verify it with calfold \d"):
         verify(version)
     printed = capsys.readouterr().out
-    assert "Verified" not in printed
+    assert "Verified" not in printed and printed.splitlines()[-1].startswith("FAILED: ")
     return printed.splitlines()[-1]
 
 
@@ -131,7 +131,7 @@ def test_it_says_what_was_checked_and_which_release_would_compute_it_again(versi
         f"nothing is fitted: {maker} would compute it all again.",
         "Checked that the models give the stored predictions.",
         "metrics follow from the predictions.",
-        "Metrics taken as stored: p.\n",
+        "Metrics taken as stored: p (the number of parameters).\n",
         "Not checked: the choices",
     ):
         assert words in printed
@@ -281,7 +281,8 @@ def test_what_goes_by_another_name_is_reported_and_not_compared(version, capsys)
     set_cells(version, "metrics", "metric == 'RMSEP'", interval="bootstrap", lower="0.01")
     edit_table(version, "metrics", "metric == 'RPIQ'", lambda table, row: table[table["metric"] != "RPIQ"])
     verify(version)
-    assert "Metrics taken as stored: p, RER, the interval of RMSEP.\n" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "Metrics taken as stored: p (the number of parameters), RER, the interval of RMSEP.\n" in printed
     nudge(version, "metrics", "interval == 'bootstrap'", "value")
     assert "metric RMSEP" in failure(version, capsys)
 

@@ -183,6 +183,17 @@ def test_verify_loads_the_models_and_compares_whole_tables(versions, tmp_path, i
         verify(copy)
 
 
+def test_verify_names_a_method_that_this_installation_lacks(run_study):
+    version = run_study(config(), {"data.csv": TABLE}, "publish")
+    stated = version / "config.yaml"
+    stated.write_text(stated.read_text().replace("method: pls", "method: nearest"))
+    manifest = json.loads((version / "manifest.json").read_text())
+    manifest["files"]["config.yaml"] = file_digest(stated)
+    (version / "manifest.json").write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match=r"config.yaml, models\.\w+: this installation of calfold cannot"):
+        verify(version)
+
+
 def test_verify_holds_r2_to_its_own_scale_whatever_the_responses_unit(run_study):
     version = run_study(config(), {"data.csv": TABLE.assign(y=1e6 * TABLE["y"])}, "publish")
     metrics = pd.read_csv(version / "metrics.csv", dtype=str)

@@ -20,7 +20,8 @@ def test_toys_get_everything(command, write_study, tmp_path):
         ("methods", "average.Average"),
         ("preprocessing", "weight.WEIGHT"),
     ):
-        module, table = entry.partition(".")[0], root / "scripts/calfold" / folder / "table.py"
+        module = entry.partition(".")[0]
+        table = root / "scripts/calfold" / folder / "table.py"
         shutil.copy(root / "tests/toys" / f"{module}.py", table.parent)
         text = table.read_text().replace(" in (\n", f" in (\n        {entry},\n", 1)
         table.write_text(

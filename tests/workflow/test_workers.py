@@ -82,6 +82,14 @@ def test_nothing_outlives_a_killed_run(start_long_run, command):
     wait_until(lambda: all(map(has_ended, processes)))
 
 
+def test_a_killed_snakemake_gets_a_message(start_long_run):
+    run, processes = start_long_run("calfold")
+    next(process for process in processes if process.ppid() == run.pid).kill()
+    _, log = run.communicate(timeout=PATIENCE)
+    assert run.returncode == 1
+    assert log.endswith("error: Snakemake was killed (signal 9). The same command finishes the run.\n")
+
+
 def test_ctrl_c_ends_every_process_without_a_traceback(start_long_run):
     run, processes = start_long_run("calfold")
     os.killpg(run.pid, signal.SIGINT)

@@ -38,7 +38,7 @@ def run(
         raise typer.Exit(1 if exit_status else 0)
     if exit_status:
         _wipe_progress_bar()
-        raise InputError(_explain_failure(log))
+        raise InputError(_explain_failure(exit_status, log))
     report = re.search("^up to date: (.+)", log, re.MULTILINE)
     if report and "\nNothing to be done" in log:
         print(Path(report[1]).with_name("summary.txt").read_text(encoding="utf-8"))
@@ -107,11 +107,13 @@ def _wipe_progress_bar() -> None:
         print(f"\r{' ' * _BAR_WIDTH}\r", end="", file=sys.stderr, flush=True)
 
 
-def _explain_failure(log: str) -> str:
+def _explain_failure(exit_status: int, log: str) -> str:
     """Find calfold's own message in Snakemake's log, or else give the log's last lines."""
     own_message = re.search(r"^error: (.+?)(\n\n|\Z)", log, re.MULTILINE | re.DOTALL)
     if own_message:
         return own_message[1].strip()
+    if exit_status < 0:
+        return f"Snakemake was killed (signal {-exit_status}). The same command finishes the run."
     if os.strerror(errno.ENOSPC) in log:  # the job could not even write its own message
         return "The disk is full. Free some space, and run the same command again."
     last_lines = "\n".join(log.splitlines()[-12:])

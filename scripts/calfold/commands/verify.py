@@ -70,7 +70,8 @@ def _check_without_fitting(version: Version) -> None:
         f"Checked that {metrics.checked:,} metrics follow from the predictions", metrics.difference, advice
     )
     if metrics.unchecked:
-        print(f"Metrics taken as stored: {', '.join(metrics.unchecked)}.")
+        names = ["p (the number of parameters)" if name == "p" else name for name in metrics.unchecked]
+        print(f"Metrics taken as stored: {', '.join(names)}.")
     print("Not checked: the choices, the fits within cross-validation, the limits and the other tables.")
 
 
@@ -79,6 +80,8 @@ def _conclude(check: str, difference: Difference, advice: str) -> None:
     from calfold.versions.difference import TOLERANCE
 
     place = f", in {difference.place}" if difference.size else ""
-    print(f"{check}. Largest relative difference: {difference.size:.2g}{place}.")
+    finding = f"{check}. Largest relative difference: {difference.size:.2g}{place}."
     if difference.size > TOLERANCE:
+        print(f"FAILED: {finding}")
         raise InputError(f"The version does not come out the same, to a relative {TOLERANCE:g}. {advice}")
+    print(finding)

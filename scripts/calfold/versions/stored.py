@@ -9,6 +9,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 import yaml
+from pydantic import ValidationError
 
 from calfold.base.arrays import Floats
 from calfold.base.errors import InputError
@@ -66,7 +67,14 @@ class Version:
 
     def study(self) -> Study:
         """Read config.yaml as a study that this release can run."""
-        return Study.model_validate(self.config(), context={"resolved": True})
+        try:
+            return Study.model_validate(self.config(), context={"resolved": True})
+        except ValidationError as error:
+            key = ".".join(map(str, error.errors()[0]["loc"][:2]))
+            raise InputError(
+                f"{self.folder / 'config.yaml'}, {key}: this installation of calfold cannot run that. It may "
+                "lack a method or step that was added. Use the installation that made the version."
+            ) from None
 
     def conventions(self) -> Conventions:
         """Read the sign of the errors and the other conventions that this release knows."""
