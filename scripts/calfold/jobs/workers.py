@@ -18,6 +18,9 @@ DONE = b"done\n"
 FAILED = b"failed\n"
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+# Or else glibc gives each fold's freed arrays back to the system, and the next fold must fetch them again.
+# These are the highest values that it would come to by itself (mallopt(3)). Other systems ignore them.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 _idle: list[subprocess.Popen[bytes]] = []
 
 
@@ -53,7 +56,7 @@ def _start_worker(job: Job) -> subprocess.Popen[bytes]:
     """Start a worker, whose failure to start would be written to this job's log."""
     # This same Python, since its libraries are in the keys. And no shell: Windows' fails in a network folder.
     command = [sys.executable, str(WORKFLOW_ROOT / "scripts" / "stage.py")]
-    environment = dict(os.environ, PYTHONIOENCODING="utf-8")
+    environment = {**_KEEP_FREED_MEMORY, **os.environ, "PYTHONIOENCODING": "utf-8"}
     environment.update(dict.fromkeys(_THREAD_LIMITS, "1"))
     with job.log.open("wb") as log:
         return subprocess.Popen(

@@ -128,9 +128,12 @@ def code_digests() -> dict[str, str]:
 
     `numerical` covers all that comes before the tables. `all` adds presentation and the workflow.
     """
-    sources = [*PACKAGE.rglob("[!.]*.py"), *PACKAGE.glob("report/templates/[!.]*")]
-    sources = [path for path in sources if not path.is_relative_to(PACKAGE / "bundle")]
-    package = tree_digests(PACKAGE, sources)
+    package = {}
+    # Every job calls this, so it goes by the paths' parts, which is quicker than `tree_digests`.
+    for path in _ordered([*PACKAGE.rglob("[!.]*.py"), *PACKAGE.glob("report/templates/[!.]*")]):
+        parts = path.parts[len(PACKAGE.parts) :]
+        if parts[0] != "bundle":
+            package["/".join(parts)] = hashlib.sha256(path.read_bytes()).hexdigest()
     numerical = {name: value for name, value in package.items() if name.split("/")[0] not in _PRESENTATION}
 
     patterns = ("Snakefile", "workflow/rules/*.smk", "scripts/stage.py")
