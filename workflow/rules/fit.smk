@@ -8,6 +8,7 @@ rule fit:
         plan.work / "fit/{response}/{model}/{key}.pickle",
     log:
         plan.work / "logs/fit/{response}/{model}/{key}.log",
+    priority: 1
     resources:
         **plan.resources(stages.fit),
     run:

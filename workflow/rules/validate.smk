@@ -6,6 +6,7 @@ rule cross_validate:
         plan.work / "cross_validate/{response}/{model}/{key}.pickle",
     log:
         plan.work / "logs/cross_validate/{response}/{model}/{key}.log",
+    priority: 1  # before the shuffles, since the fit waits for it
     resources:
         **plan.resources(stages.cross_validate),
     run:
@@ -21,6 +22,7 @@ rule select:
         plan.work / "select/{response}/{model}/{key}.pickle",
     log:
         plan.work / "logs/select/{response}/{model}/{key}.log",
+    priority: 1
     resources:
         **plan.resources(stages.select),
     run:
@@ -35,6 +37,7 @@ rule double_cv:
         plan.work / "double_cv/{response}/{model}/{key}.pickle",
     log:
         plan.work / "logs/double_cv/{response}/{model}/{key}.log",
+    priority: 2  # the longest jobs go first, so that no core waits for one at the end
     resources:
         **plan.resources(stages.double_cv),
     run:
