@@ -83,6 +83,8 @@ class Data(Source):
     """A second file or sheet with the reference values, joined by ID."""
     exclude: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
     """Samples to leave out, each with its reason: `{M044: vial cracked}`."""
+    suspects: Literal["set-aside", "keep"] = "set-aside"
+    """Whether samples with an evident fault are set aside. `keep` turns the review off."""
     missing: _Names = ()
     """Further marks for a missing reference, such as `["<0.05", n.d., -999]`."""
 

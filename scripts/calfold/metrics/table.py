@@ -17,7 +17,14 @@ from calfold.config.study import Conventions
 from calfold.metrics import definitions
 from calfold.metrics.inference import Estimate, line_estimates, mean_estimate, r2_interval, rmse_estimate
 
-RMSE_NAMES = {"calibration": "RMSEC", "cv": "RMSECV", "double-cv": "RMSECV", "prediction": "RMSEP"}
+RMSE_NAMES = {
+    "calibration": "RMSEC",
+    "cv": "RMSECV",
+    "double-cv": "RMSECV",
+    "double-cv-all": "RMSECV",
+    "prediction": "RMSEP",
+    "prediction-all": "RMSEP",
+}
 _IN_UNIT = {
     *RMSE_NAMES.values(),
     "RMSECV_sd",

@@ -20,6 +20,7 @@ _CONTENTS = {
     "learning": "The RMSECV with growing shares of the training samples",
     "candidates": "Every setting that was tried",
     "samples": "The block and fold of each row, or why it was left out",
+    "suspects": "The samples that were set aside or named, and the likely cause",
     "notes": "Warnings and remarks",
     "blocks": "The reference values of each block",
     "scores": "Principal component scores of both blocks",

@@ -11,7 +11,7 @@ from calfold.calibration.stored import dump_model
 from calfold.methods.study import Study
 from calfold.results.results import Results
 
-_WRITTEN_IF_EMPTY = ("summary", "metrics", "predictions", "candidates", "samples", "notes")
+_WRITTEN_IF_EMPTY = ("summary", "metrics", "predictions", "candidates", "samples", "suspects", "notes")
 
 
 def write_csv(table: pd.DataFrame, target: Path | IO[str]) -> None:

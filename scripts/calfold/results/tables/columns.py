@@ -15,6 +15,7 @@ _HEADERS = {
     "learning": f"{_OWN} n RMSECV unit",
     "candidates": f"{_OWN} {_CANDIDATE} RMSEC RMSECV AIC BIC chosen unit n",
     "samples": "response row sample group block fold note digest",
+    "suspects": "response sample row block cause set_aside reference prediction partner text",
     "notes": f"{_OWN} topic warning text",
     "blocks": "response block n n_units minimum median maximum mean sd unit outside_range calibrated_earlier",
     "scores": "row sample block PC1 PC2 PC1_share PC2_share",

@@ -19,6 +19,7 @@ class ResultTables:
     learning: pd.DataFrame
     candidates: pd.DataFrame
     samples: pd.DataFrame
+    suspects: pd.DataFrame
     notes: pd.DataFrame
     blocks: pd.DataFrame
     scores: pd.DataFrame
