@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from calfold.read.options import ReadOptions
+from calfold.api.messages import naming_arguments, read_options
 from calfold.service.adapt.adapt import adapt_model
 from calfold.service.model import ModelOrPath, StoredModel, open_model
 
 
+@naming_arguments
 def adapt(
     model: ModelOrPath,
     new: Any,
@@ -24,4 +25,4 @@ def adapt(
     `about["adaptation"]` says what was chosen, and how well it did.
     """
     parent = open_model(model, response)
-    return adapt_model(parent, new, standards, reference, missing, ReadOptions(**options))
+    return adapt_model(parent, new, standards, reference, missing, read_options(options))

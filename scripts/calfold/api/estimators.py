@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from calfold.api.inputs import study_of
 from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
-from calfold.config.loading import validate_document
+from calfold.config.loading import as_plain_values, validate_document
 from calfold.config.strict_yaml import Document
 from calfold.methods.latent import TooManyComponents
 from calfold.methods.ols import Ols
@@ -144,7 +144,7 @@ class Preprocessor(TransformerMixin, _OnSpectra):
 
     def _chain(self) -> Chain:
         """Check the steps as a study file's are checked, by giving them to the simplest method."""
-        steps = [self.steps] if isinstance(self.steps, str) else list(self.steps)
+        steps = [self.steps] if isinstance(self.steps, str) else as_plain_values(list(self.steps))
         method = validate_document(Document("steps", {"method": "ols", "preprocessing": [steps]}), None, Ols)
         chains = method.chains()
         if len(chains) > 1:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from calfold.read.options import ReadOptions
+from calfold.api.messages import naming_arguments, read_options
 from calfold.service.explore.exploration import Exploration
 from calfold.service.explore.explore import explore_scans
 from calfold.service.model import ModelOrPath, open_model
@@ -27,6 +27,7 @@ class Explored(Exploration):
         return "\n".join(self.summary)
 
 
+@naming_arguments
 def explore(
     data: Any,
     choose: int = 0,
@@ -40,4 +41,4 @@ def explore(
     With a `model`, the scans are seen as it sees them.
     """
     stored = None if model is None else open_model(model, response)
-    return Explored(**vars(explore_scans(data, stored, choose, ReadOptions(**options))))
+    return Explored(**vars(explore_scans(data, stored, choose, read_options(options))))

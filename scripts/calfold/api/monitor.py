@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from calfold.read.options import ReadOptions
+from calfold.api.messages import naming_arguments, read_options
 from calfold.service.model import ModelOrPath, open_model
 from calfold.service.monitor.monitoring import Monitoring, monitor_model
 
@@ -25,6 +25,7 @@ class Monitored(Monitoring):
         return self.verdict
 
 
+@naming_arguments
 def monitor(
     model: ModelOrPath,
     checks: Any,
@@ -41,7 +42,7 @@ def monitor(
     monitoring = monitor_model(
         open_model(model, response),
         checks,
-        ReadOptions(**options),
+        read_options(options),
         date=date,
         day_first=day_first,
         reference=reference,

@@ -1,7 +1,8 @@
 """From a study file to checked sections."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -26,6 +27,20 @@ def read_document(path: Path) -> Document:
             "Name the YAML file here, and the data under data.path inside it."
         )
     return parse_yaml(content, path.name)
+
+
+def as_plain_values(value: Any) -> Any:
+    """Return a copy of settings that were given in Python, in the types that a study file would give.
+
+    NumPy's numbers become Python's, and an array, a range or a tuple becomes a list.
+    """
+    if isinstance(value, Mapping):
+        return {as_plain_values(key): as_plain_values(item) for key, item in value.items()}
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple | range):
+        return [as_plain_values(item) for item in value]
+    return value
 
 
 def validate_document(document: Document, folder: Path | None, kind: type[T]) -> T:

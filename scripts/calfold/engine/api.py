@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
+from calfold.base.row_order import check_row_order
 from calfold.engine import pls
 from calfold.engine.layout import FoldLayout, lay_out_labels
 from calfold.engine.rank import least_rank
@@ -28,6 +29,7 @@ def cross_validate_pls(
     Returns (n, max_components), or (n, m, max_components) for a two-dimensional y. Raises `InputError`,
     a `ValueError`, on bad input and where a fold cannot support `max_components` components.
     """
+    check_row_order(X=X, y=y, folds=folds)
     X = _numbers("X", X)
     y = _numbers("y", y)
     if X.ndim != 2 or not X.size:

@@ -1,6 +1,5 @@
 """The whole study file, with its models."""
 
-import copy
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -8,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from calfold.base import limits
-from calfold.config.loading import read_document, validate_document
+from calfold.config.loading import as_plain_values, read_document, validate_document
 from calfold.config.strict_yaml import Document
 from calfold.config.study import CRITERIA, WHOLE_PROCEDURE, Sections
 from calfold.methods.surface import Surface
@@ -67,5 +66,5 @@ def load_study(path: Path) -> Study:
 
 def study_from_mapping(mapping: Mapping[str, Any], folder: Path | None) -> Study:
     """Check a study that is given as a dictionary. Without a folder, its data need not exist."""
-    document = Document("config", copy.deepcopy(dict(mapping)))
+    document = Document("config", as_plain_values(mapping))
     return validate_document(document, folder.absolute() if folder else None, Study)

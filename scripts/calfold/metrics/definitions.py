@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from calfold.base.arrays import Floats
 from calfold.base.errors import InputError
+from calfold.base.row_order import check_row_order
 
 
 def _vector(values: ArrayLike, name: str) -> Floats:
@@ -27,6 +28,7 @@ def _vector(values: ArrayLike, name: str) -> Floats:
 
 def errors(y: ArrayLike, y_hat: ArrayLike) -> Floats:
     """Return e = y − ŷ for each pair."""
+    check_row_order(y=y, y_hat=y_hat)
     references = _vector(y, "y")
     predictions = _vector(y_hat, "y_hat")
     if len(references) != len(predictions):
