@@ -116,7 +116,6 @@ def test_a_data_frame_is_read_as_its_file_is(tmp_path, changes, data):
         ({"y": [*Y[:-1], -999]}, "-999 in row 60 looks like a code for a missing value"),
         ({"y": [*Y[:-1], np.inf]}, 'row 60, column y: "inf"'),
         ({"X": X[0]}, "one row per sample"),
-        ({"X": TABLE.set_index("sample"), "y": TABLE.set_index("sample")["y"][::-1]}, "different indexes"),
         ({"X": TABLE, "y": TABLE["y"].sample(frac=1, random_state=0)}, "different indexes"),
         ({"models": {"m": {"method": "plss"}}}, 'Did you mean "pls"'),
     ],

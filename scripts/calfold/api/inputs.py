@@ -21,7 +21,7 @@ def study_of(X: Any, y: Any, groups: Any, sections: Mapping[str, Any]) -> tuple[
     `sections` are those of a study file. Of split, folds and models, any that is absent is proposed.
     """
     frame = as_frame(X)
-    y_columns = columns_beside(X, len(frame), y, "y")
+    y_columns = columns_beside(X, len(frame), y, "y").columns
     config = _write_config(sections, list(y_columns), has_groups=groups is not None)
 
     # A proposal needs the dataset, and reading that needs a study. The simplest one serves.

@@ -1,19 +1,31 @@
 """A pandas DataFrame as a table and its rows. Every row is a sample."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from calfold.base.errors import InputError
+from calfold.base.names import is_id_name, list_names
 from calfold.read.cells.grid import Cell, Grid, Row, cell_text
 from calfold.read.cells.keys import Keys
 from calfold.read.cells.numbers import POINT
 from calfold.read.tables.batch import Batch, Fault
+from calfold.read.tables.pairing import NO_PARTNER, may_be_row_numbers, pair_rows, refuse_other_orders
 from calfold.read.tables.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+@dataclass(frozen=True)
+class Beside:
+    """An argument such as y, with its rows in the order of X."""
+
+    columns: dict[str, list[Cell]]
+    notes: tuple[str, ...]  # on labels that found no partner
+    unmatched: tuple[tuple[str, "pd.Index"], ...]  # by name: indexes that X had no labels to match
 
 
 def has_numbered_columns(frame: "pd.DataFrame") -> bool:
@@ -47,39 +59,83 @@ def frame_batches(frame: "pd.DataFrame", numeric: Sequence[int], other: Sequence
     yield Batch(list(range(1, len(X) + 1)), X, cells, faults)
 
 
-def columns_beside(X: Any, rows: int, values: Any, name: str) -> dict[str, list[Cell]]:
-    """Return, as named columns, an argument such as y that has one or more values for each row of X.
+def in_order_of(X: Any, values: Any, name: str) -> Any:
+    """Return an argument such as y or groups with its rows in the order of X, or refuse.
 
-    Columns without names take the argument's `name`: y, or y1, y2, …
+    Labelled rows are matched by label, and every row of X must find one. Anything else is returned as it is.
     """
     import pandas as pd
 
-    table = pd.DataFrame([values] if np.isscalar(values) else values)
-    if len(table) != rows:
-        raise InputError(f"{name} has {len(table)} rows, but there are {rows} samples. Give one for each.")
-    # Rows go by position, so labelled rows in another order are a mistake.
-    labelled = isinstance(X, pd.DataFrame) and isinstance(values, pd.Series | pd.DataFrame)
-    if labelled and not table.index.equals(X.index) and table.index.isin(X.index).all():
-        raise InputError(f"{name} and X have different indexes. Align them, as with {name}.loc[X.index].")
-    if isinstance(table.columns, pd.RangeIndex):
-        table.columns = [name] if table.shape[1] == 1 else [f"{name}{i + 1}" for i in table.columns]
-    return {str(header): _column_cells(column) for header, column in table.items()}
+    if not isinstance(X, pd.DataFrame) or not isinstance(values, pd.Series | pd.DataFrame):
+        return values
+    pairing = pair_rows(X, len(X), pd.DataFrame(values), name)
+    if pairing.lacking:
+        raise InputError(
+            f"{name} lacks these labels of X: {list_names(pairing.lacking)}. Add them, or drop those rows."
+        )
+    return values.iloc[pairing.rows]
+
+
+def columns_beside(X: Any, rows: int, values: Any, name: str) -> Beside:
+    """Return, as named columns in the order of X, an argument such as y with values for each of its rows.
+
+    Columns without names take the argument's `name`: y, or y1, y2, … A row without a partner gets a gap.
+    """
+    import pandas as pd
+
+    columns = {}
+    notes = []
+    by_position = []
+    is_dictionary = isinstance(values, Mapping)  # each of its entries has labels of its own
+    for key, given in values.items() if is_dictionary else [(name, values)]:
+        label = f'{name}["{key}"]' if is_dictionary else name
+        is_series = isinstance(given, pd.Series)
+        table = _as_frame(given.rename(key) if is_dictionary and is_series else given, str(key))
+        pairing = pair_rows(X, rows, table, label)
+        for header, column in table.items():
+            cells = _column_cells(column)
+            columns[str(header)] = ["" if row == NO_PARTNER else cells[row] for row in pairing.rows]
+        if pairing.lacking:
+            notes.append(_note_on_labels(f"Labels of X that {label} lacks", pairing.lacking))
+        if pairing.spare:
+            notes.append(_note_on_labels(f"Labels of {label} that match no row of X", pairing.spare))
+        if pairing.by_position and isinstance(given, pd.Series | pd.DataFrame):
+            by_position.append((label, table.index))
+    refuse_other_orders(by_position)
+    return Beside(columns, tuple(notes), tuple(by_position))
 
 
 def column_beside(X: Any, rows: int, values: Any, name: str) -> list[Cell]:
-    """Return the cells of an argument such as `groups` that must have one value for each row of X."""
-    cells, *more = columns_beside(X, rows, values, name).values()
+    """Return the cells of an argument that must be one column, in the order of X."""
+    cells, *more = columns_beside(X, rows, values, name).columns.values()
     if more:
         raise InputError(f"{name} has several columns. Give one.")
     return cells
 
 
+def _as_frame(values: Any, name: str) -> "pd.DataFrame":
+    """Return the values as named columns. Any column of sample IDs among them becomes the index."""
+    import pandas as pd
+
+    table = pd.DataFrame([values] if np.isscalar(values) else values)
+    id_columns = [header for header in table.columns if is_id_name(str(header))]
+    if id_columns and table.shape[1] > 1:
+        table = table.set_index(id_columns[0])
+    if isinstance(table.columns, pd.RangeIndex):
+        table.columns = [name] if table.shape[1] == 1 else [f"{name}{i + 1}" for i in table.columns]
+    return table
+
+
+def _note_on_labels(what: str, labels: Sequence[str]) -> str:
+    return f"{what} ({len(labels)}): {list_names(labels, 100)}."
+
+
 def index_cells(frame: "pd.DataFrame") -> list[Cell]:
-    """Return the labels of the frame's rows, or none where they are whole numbers.
+    """Return the labels of the frame's rows, or none where they are whole numbers without a name.
 
     Those are what is left of another table's row numbers, and name no sample.
     """
-    if frame.index.dtype.kind in "iu":
+    if may_be_row_numbers(frame.index):
         return []
     return _column_cells(frame.index.to_flat_index())
 
