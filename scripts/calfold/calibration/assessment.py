@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calfold.base.arrays import Bools, Floats
-from calfold.calibration.artefacts import Artefacts, Signal
 from calfold.calibration.interval import Interval
 from calfold.calibration.transfer import Transfer
 from calfold.methods.design import Design
 from calfold.methods.fitted import Fitted, FittedRegressor, Preprocessing
 from calfold.methods.projection import Projection
 from calfold.methods.transforms import TRANSFORMS
+from calfold.preprocessing.artefacts import Artefacts, Signal
 from calfold.read.dataset import Predictors
 
 LEVELS = (0.95, 0.99)  # of each limit; past the last, a sample is flagged

@@ -7,9 +7,9 @@ from scipy.special import betaincinv, chdtri, fdtri
 
 from calfold.base.arrays import Floats, Ints
 from calfold.base.specimens import rows_by_label
-from calfold.calibration.artefacts import FEWEST_WAVELENGTHS, Artefacts, learn_artefacts, learn_signal
 from calfold.calibration.assessment import LEVELS, Domain
 from calfold.methods.projection import Projection
+from calfold.preprocessing.artefacts import FEWEST_WAVELENGTHS, Artefacts, learn_artefacts, learn_signal
 from calfold.validate.model import Model
 
 _GROSS = 25  # times the 90th percentile: such a row must not widen a limit

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from calfold.base.arrays import Bools, Floats, Ints
-from calfold.calibration.artefacts import FEWEST_WAVELENGTHS, Artefacts
 from calfold.methods.projection import Projection, principal_projection
+from calfold.preprocessing.artefacts import FEWEST_WAVELENGTHS, Artefacts
 from calfold.service.explore.chunks import evenly_spaced, in_chunks
 
 _MOST_FOR_COMPONENTS = 2000  # scans to learn from
