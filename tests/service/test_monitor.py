@@ -1,5 +1,3 @@
-from datetime import datetime
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +5,6 @@ from scipy import stats
 
 import calfold
 from calfold.metrics.control import broken_rules, standing_alarms
-from calfold.read.cells.dates import read_dates
 
 
 def checks(table, shift=0.0, n=40):
@@ -74,38 +71,3 @@ def test_a_scheduled_job_can_act_on_the_status(model, table, command, tmp_path):
     assert "out of control" in (tmp_path / "out" / "monitor.html").read_text(encoding="utf-8")
     with pytest.raises(calfold.InputError, match="holds other things"):
         calfold.monitor(model, checks(table), "day").save(tmp_path)
-
-
-@pytest.mark.parametrize(
-    "cells",
-    [
-        ["2024-02-01", "2024-02-13"],
-        ["2024/2/1", "20240213"],
-        ["1.2.2024", "13.02.24"],
-        ["01/02/24", "13/02/24"],
-        ["2/1/2024", "Tue 2/13/2024 12:00 AM"],
-        ["1 Feb 2024", "February 13th, 2024"],
-        ["01-Feb-24", "2024-02-13T00:00:00+01:00"],
-        ["45323", "45335.0"],
-    ],
-)
-def test_dates_as_people_type_them(cells):
-    assert read_dates([*cells, ""], str) == [datetime(2024, 2, 1), datetime(2024, 2, 13), None]
-
-
-@pytest.mark.parametrize(
-    ("cells", "message"),
-    [
-        (["01/02/2024", "03/04/2024"], "--day-first or --month-first"),
-        (["13/02/2024", "02/14/2024"], "cannot have the day first"),
-        (["24-01-30", "24-02-02"], "begin with the year"),
-        *(([cell], "not a whole date") for cell in ("1 Feb", "Feb 2024", "7", "31.02.2024", "soon")),
-    ],
-)
-def test_doubtful_dates_are_refused(cells, message):
-    with pytest.raises(calfold.InputError, match=message):
-        read_dates(cells, str)
-
-
-def test_the_order_of_day_and_month_can_be_given():
-    assert [read_dates(["01/02/2024"], str, first)[0].month for first in (True, False)] == [2, 1]

@@ -19,7 +19,7 @@ from calfold.read.cells.grid import Cell, cell_text
 from calfold.read.cells.keys import Keys
 
 MISSING_MARKS = frozenset(
-    ["", "na", "n/a", "n.a.", "nan", "#n/a", "#nv", "<na>", "null", "missing", "-", "--", "–", "—", "?", "."]
+    ["", "na", "n/a", "n.a.", "nan", "#n/a", "#nv", "<na>", "null", "missing", "-", "--", *"–—−?.*•"]
 )
 
 # 12.5, ,5 or 1.2D3. Group 1 or 2 is the decimal mark.

@@ -8,7 +8,7 @@ import pandas as pd
 
 from calfold.base.specimens import number_by_first_row
 from calfold.base.wording import count
-from calfold.read.cells.dates import read_dates
+from calfold.read.cells.dates import First, read_dates
 from calfold.read.options import ReadOptions
 from calfold.read.scans import Scans
 from calfold.service.inputs import read_with_references
@@ -32,13 +32,13 @@ def read_checks(
     data: Any,
     options: ReadOptions,
     date: str,
-    day_first: bool | None,
+    first: First | None,
     reference: Any,
     missing: Sequence[str],
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return a row for each check, with its error and in time order, and notes on how they were read."""
     scans, references = read_with_references(data, model, options, reference, missing, [date])
-    dates = _read_dates(scans, date, day_first)
+    dates = _read_dates(scans, date, first)
     lacking = {"a reference": np.isnan(references), "a date": np.asarray(dates.isna())}
     usable = find_usable_rows(scans, model.calibration, lacking)
     columns = {
@@ -69,7 +69,7 @@ def read_checks(
     return checks.sort_values("date", kind="stable", ignore_index=True), notes
 
 
-def _read_dates(scans: Scans, column: str, day_first: bool | None) -> pd.DatetimeIndex:
+def _read_dates(scans: Scans, column: str, first: First | None) -> pd.DatetimeIndex:
     """Read a column of dates. A row that is already at fault gets none, so that it cannot stop the rest."""
     cells = ["" if row in scans.faults else cell for row, cell in enumerate(scans.text(column))]
-    return pd.DatetimeIndex(read_dates(cells, lambda row: scans.place(column, row), day_first))
+    return pd.DatetimeIndex(read_dates(cells, lambda row: scans.place(column, row), first))

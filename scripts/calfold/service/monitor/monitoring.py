@@ -14,6 +14,7 @@ from calfold.base.wording import amount, count
 from calfold.calibration.assessment import name_flags
 from calfold.calibration.info import ModelInfo
 from calfold.metrics.control import RULES, broken_rules, control_limits, standing_alarms
+from calfold.read.cells.dates import First
 from calfold.read.options import ReadOptions
 from calfold.service.model import StoredModel
 from calfold.service.monitor.checks import read_checks
@@ -94,10 +95,12 @@ def monitor_model(
     reference: Any,
     missing: Sequence[str],
     error: float | None,
+    year_first: bool = False,
 ) -> Monitoring:
     """Chart and test the checks in `data`. An `error` sets the limits, in place of the model's own."""
     basis = _find_basis(model, error)
-    checks, notes = read_checks(model, data, options, date, day_first, reference, missing)
+    first = _stated_order(day_first, year_first)
+    checks, notes = read_checks(model, data, options, date, first, reference, missing)
     z = checks["error"].to_numpy(float) / basis.value
     rules = name_flags(broken_rules(z, basis.n))
     domain = model.calibration.domain
@@ -109,6 +112,17 @@ def monitor_model(
         distance_limits=(domain.t2_new[-1], domain.q[-1]),
         notes=tuple(notes),
     )
+
+
+def _stated_order(day_first: bool | None, year_first: bool) -> First | None:
+    """Return what the user says comes first in a date, if anything."""
+    if day_first is None:
+        return "year" if year_first else None
+    if year_first:
+        raise InputError(
+            "A date cannot begin with the year and with the day or month. Give only one of them."
+        )
+    return "day" if day_first else "month"
 
 
 def _find_basis(model: StoredModel, given: float | None) -> LimitBasis:
