@@ -1,6 +1,11 @@
 """MATLAB, R and Parquet files."""
 
+import os
+import struct
+import subprocess
 import sys
+from itertools import chain
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -9,6 +14,8 @@ from numpy.testing import assert_array_equal
 from scipy.io import loadmat, savemat
 
 from calfold.base.errors import InputError
+from calfold.read.formats import reader_process
+from calfold.read.formats.r import read_r
 
 X = np.random.default_rng(0).random((5, 4))
 FAT = [1.5, 2, np.nan, 4, 5]
@@ -131,24 +138,32 @@ def test_data_frames(read, tmp_path, name):
     assert dataset.metadata["site"] == tuple("NSNSN")
 
 
+def text(value):
+    return [9 | 64 << 12, len(value), value]
+
+
+def strings(*values):
+    items = [16, len(values)]
+    for value in values:
+        items += text(value)
+    return items
+
+
+def named(**members):
+    items = []
+    for name, value in members.items():
+        items += [1026, 1, *text(name), *value]
+    return [*items, 254]
+
+
+def workspace(**variables):
+    """Write variables in R's ASCII form."""
+    return "\n".join(map(str, ["RDA2", "A", 2, 262400, 131840, *named(**variables), ""]))
+
+
 def test_a_matrix_as_a_column_of_an_r_data_frame(read, write):
     """Read spectra as the pls package keeps them, in R's ASCII form, after a function that rdata fails on."""
     pytest.importorskip("rdata")
-
-    def text(value):
-        return [9 | 64 << 12, len(value), value]
-
-    def strings(*values):
-        items = [16, len(values)]
-        for value in values:
-            items += text(value)
-        return items
-
-    def named(**members):
-        items = []
-        for name, value in members.items():
-            items += [1026, 1, *text(name), *value]
-        return [*items, 254]
 
     shape = named(dim=[13, 2, 5, 4], dimnames=[19, 2, 254, *strings(*map(str, AXIS))])
     columns = [14, 5, *("NA" if np.isnan(y) else y for y in FAT), 14 | 512, 20, *X.ravel("F"), *shape]
@@ -157,8 +172,8 @@ def test_a_matrix_as_a_column_of_an_r_data_frame(read, write):
         "class": strings("data.frame"),
         "row.names": strings(*"abcde"),
     }
-    workspace = named(f=[3 | 1024, 253, 254, 254], meat=[19 | 768, 2, *columns, *named(**attributes)])
-    dataset = read(write("\n".join(map(str, ["RDA2", "A", 2, 262400, 131840, *workspace, ""])), "a.RData"))
+    content = workspace(f=[3 | 1024, 253, 254, 254], meat=[19 | 768, 2, *columns, *named(**attributes)])
+    dataset = read(write(content, "a.RData"))
     assert (dataset.samples, dataset.predictors.axis) == (tuple("abcde"), AXIS)
     assert_array_equal(dataset.X, X)
     assert_array_equal(dataset.references["fat"], FAT)
@@ -182,7 +197,6 @@ def test_a_cut_file_gives_one_error(read, tmp_path, capfd, name):
     [
         ("a.parquet", b"PAR1", "pyarrow.parquet"),
         ("a.rds", b"X\n", "rdata"),
-        ("a.mat", b"MATLAB".ljust(124) + b"\0\x02IM", "h5py"),
         ("a.spa", b"Spectral Data File", "spectrochempy_omnic"),
         ("a.0", b"\n\n\xfe\xfe", "brukeropus"),
     ],
@@ -191,3 +205,63 @@ def test_a_missing_library_is_named(read, write, monkeypatch, name, content, lib
     monkeypatch.setitem(sys.modules, library, None)
     with pytest.raises(InputError, match=rf"{name} needs {library}.*\[instruments\]"):
         read(write(content, name))
+
+
+def test_a_library_that_the_reading_process_lacks_is_named(read, write, monkeypatch):
+    monkeypatch.syspath_prepend(write("raise ImportError(name='h5py')", "h5py.py").parent)
+    with pytest.raises(InputError, match=r"a.mat needs h5py.*\[instruments\]"):
+        read(write(b"MATLAB".ljust(124) + b"\0\x02IM", "a.mat"))
+
+
+def test_a_damaged_matlab_file_does_not_crash_a_script_without_a_main_guard(write, tmp_path):
+    path = tmp_path / "a.mat"
+    savemat(path, {"X": X})
+    doubles = struct.pack("2i", 9, X.nbytes)  # the type and size of the numbers
+    path.write_bytes(path.read_bytes().replace(doubles, struct.pack("2i", 0, X.nbytes)))
+    script = write("import calfold\nprint('started')\ncalfold.explore('a.mat')", "script.py")
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    done = subprocess.run(
+        [sys.executable, script], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout) == (1, "started\n")
+    assert "InputError: a.mat cannot be read" in done.stderr
+
+
+def test_a_reader_that_hangs_is_ended(write, monkeypatch):
+    monkeypatch.syspath_prepend(write("def read(path):\n    while True: pass", "endless.py").parent)
+    monkeypatch.setattr(reader_process, "_SECONDS", 0.1)
+    with pytest.raises(InputError, match=r"a\.mat cannot be read"):
+        reader_process.read_in_subprocess(__import__("endless").read, write("", "a.mat"))
+
+
+def test_an_r_file_is_parsed_once_until_it_changes(read, tmp_path, monkeypatch):
+    rdata = pytest.importorskip("rdata")
+    parse = Mock(wraps=rdata.parser.parse_file)
+    monkeypatch.setattr(rdata.parser, "parse_file", parse)
+    path = tmp_path / "a.rds"
+    for fat in (FAT, FAT[::-1]):
+        rdata.write_rds(path, table().assign(fat=fat), compression=None)
+        os.utime(path, (0, 0))
+        read(path).X[:] = 0
+        assert_array_equal(read(path).references["fat"], fat)
+        assert_array_equal(read(path).X, X)
+    assert parse.call_count == 2
+
+
+def test_columns_of_lists_are_named_and_never_converted(write):
+    """The cells are tables with a repeated column, whose conversion would fail."""
+    pytest.importorskip("rdata")
+
+    def frame(names, *columns):
+        attributes = {"names": strings(*names), "class": strings("data.frame"), "row.names": strings(*"ab")}
+        return [19 | 768, len(columns), *chain(*columns), *named(**attributes)]
+
+    numbers = [14, 2, 1.5, 2.5]
+    cell = frame("xx", numbers, numbers)
+    unnamed = [19, 2, *cell, *cell]
+    with_names = [19 | 512, 2, *cell, *cell, *named(names=strings(*"ab"))]
+    meat = frame(["fat", "scans", "logs", "lab"], numbers, unnamed, with_names, frame("pq", numbers, numbers))
+    [found] = read_r(write(workspace(meat=meat), "a.RData")).values()
+    assert found.headers == ["fat", "p", "q"]
+    assert_array_equal(found.values, [[1.5] * 3, [2.5] * 3])
+    assert found.notes == ("Columns of lists were passed over: scans, logs.",)

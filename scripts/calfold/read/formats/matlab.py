@@ -1,21 +1,21 @@
 """MATLAB files of any version, with Eigenvector's DataSet objects."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from math import prod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.io import loadmat, whosmat
-from scipy.io.matlab import matfile_version, varmats_from_mat
 
 from calfold.base import limits
 from calfold.base.names import list_names
 from calfold.read.cells.grid import Cell, check_limit
 from calfold.read.cells.wavelengths import unit_among
 from calfold.read.formats.frame import Frame
+from calfold.read.formats.reader_process import read_in_subprocess
+from calfold.read.formats.rereading import read_once
 
 _INTEGERS = {"int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"}
 _NUMERIC = {"double", "single", "logical", *_INTEGERS}
@@ -25,11 +25,22 @@ _ROWS = 0  # the modes of a DataSet
 _COLUMNS = 1
 
 
-def read_matlab(path: Path, names: list[str]) -> dict[str, Frame]:
+def read_matlab(path: Path, names: list[str]) -> Mapping[str, Frame]:
     """Read the matrices of a MATLAB file, by name. The fields of a struct are name.field.
 
     Only the variables in `names` are loaded, unless one of them is absent or there are none.
     """
+    return read_once(_read_safely, path, *names)
+
+
+def _read_safely(path: Path, *names: str) -> dict[str, Frame]:
+    return read_in_subprocess(_read_frames, path, *names)
+
+
+def _read_frames(path: Path, *names: str) -> dict[str, Frame]:
+    """Read the matrices in this process, which a damaged file can crash."""
+    from scipy.io.matlab import matfile_version
+
     with path.open("rb") as file:
         version = matfile_version(file)[0]
     variables = _load_hdf5(path, names) if version == _VERSION_7_3 else _load_classic(path, names, version)
@@ -37,11 +48,11 @@ def read_matlab(path: Path, names: list[str]) -> dict[str, Frame]:
     for variable, value in variables:
         frames.update(_frames(variable, value))
     if names and not frames:
-        return read_matlab(path, [])  # so that the error can offer others
+        return _read_frames(path)  # so that the error can offer others
     return frames
 
 
-def _needed(sizes: dict[str, int], names: list[str], path: Path) -> list[str]:
+def _needed(sizes: dict[str, int], names: Sequence[str], path: Path) -> list[str]:
     """List the variables to load, and refuse too many cells. `sizes` counts the cells of each variable."""
     named = {name.partition(".")[0] for name in names}
     needed = list(sizes)
@@ -51,8 +62,10 @@ def _needed(sizes: dict[str, int], names: list[str], path: Path) -> list[str]:
     return needed
 
 
-def _load_classic(path: Path, names: list[str], version: int) -> Iterator[tuple[str, Any]]:
+def _load_classic(path: Path, names: Sequence[str], version: int) -> Iterator[tuple[str, Any]]:
     """Yield the needed variables of a file from before version 7.3, each with its name."""
+    from scipy.io.matlab import loadmat, varmats_from_mat, whosmat
+
     sizes: dict[str, int] = {}
     with path.open("rb") as file:
         # SciPy cannot list a table, a string or another new kind of object, so each variable is listed alone.
@@ -82,7 +95,7 @@ def _from_scipy(value: Any) -> Any:
     return value
 
 
-def _load_hdf5(path: Path, names: list[str]) -> Iterator[tuple[str, Any]]:
+def _load_hdf5(path: Path, names: Sequence[str]) -> Iterator[tuple[str, Any]]:
     """Yield the needed variables of a file of version 7.3, each with its name."""
     import h5py
 

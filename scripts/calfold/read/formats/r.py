@@ -14,12 +14,17 @@ from calfold.base import limits
 from calfold.base.names import list_names
 from calfold.read.cells.grid import Cell, check_limit
 from calfold.read.formats.frame import Frame, as_cells
+from calfold.read.formats.rereading import read_once
 
 _INTEGER64_NA = -(2**63)
 
 
-def read_r(path: Path) -> dict[str, Frame]:
+def read_r(path: Path) -> Mapping[str, Frame]:
     """Read the data frames and numeric matrices of an R file, by name. A list's members are name.member."""
+    return read_once(_read_frames, path)
+
+
+def _read_frames(path: Path) -> dict[str, Frame]:
     import rdata
 
     check_limit(path.name, path.stat().st_size, limits.MAX_SPECTRUM_BYTES, "bytes")
@@ -35,6 +40,7 @@ def read_r(path: Path) -> dict[str, Frame]:
         converter = rdata.conversion.SimpleConverter(constructors, default_encoding=parsed.extra.encoding)
         if parsed.object.info.type.name == "LIST":
             return _workspace_frames(parsed.object, converter)
+        _empty_unread_lists(parsed.object)
         content = converter.convert(parsed.object)
         name = "" if isinstance(content, Mapping) else path.stem  # an .rds file holds one unnamed object
         return dict(_frames(name, content))
@@ -45,11 +51,45 @@ def _workspace_frames(node: Any, converter: Any) -> dict[str, Frame]:
     frames: dict[str, Frame] = {}
     while node.tag:  # each node holds a name, a value and the next node
         value, following = node.value
+        _empty_unread_lists(value)
         with suppress(AssertionError, NotImplementedError):
             name = converter.convert(node.tag)
             frames.update(_frames(name, converter.convert(value)))
         node = following
     return frames
+
+
+def _empty_unread_lists(node: Any) -> None:
+    """Empty the lists in a parsed object that give no frame, since converting them can take minutes.
+
+    They are the lists without names, and those that are columns of a table.
+    """
+    if not _is_list(node):
+        return
+    lists = [member for member in node.value if _is_list(member)]
+    is_table = _has_attribute(node, b"row.names") and len(lists) < len(node.value)
+    for member in lists:
+        is_list_column = is_table and not _has_attribute(member, b"row.names")
+        if is_list_column or not _has_attribute(member, b"names"):
+            member.value = []
+            member.attributes = None
+        else:
+            _empty_unread_lists(member)
+
+
+def _is_list(node: Any) -> bool:
+    return node.info.type.name == "VEC"
+
+
+def _has_attribute(node: Any, name: bytes) -> bool:
+    """Tell whether a parsed object has an attribute. Only data frames have row.names."""
+    attribute = node.attributes
+    while attribute and attribute.tag:
+        symbol = attribute.tag.referenced_object or attribute.tag  # a name is stored only once
+        if symbol.value.value == name:
+            return True
+        _, attribute = attribute.value
+    return False
 
 
 def _frames(name: str, value: Any) -> Iterator[tuple[str, Frame]]:
