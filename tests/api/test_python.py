@@ -101,7 +101,7 @@ def test_a_data_frame_is_read_as_its_file_is(tmp_path, changes, data):
     path = tmp_path / "table.csv"
     table.to_csv(path, index=False)
     data = data | {"responses": {"y": ""}, "predictors": ["temp", "kind"], "categorical": ["kind"]}
-    expected = read_dataset(Data.model_validate(data | {"path": path}))
+    expected = read_dataset(Data.model_validate(data | {"path": path, "id": "sample"}))
     found = calfold.calibrate(table, table["y"], data=data, models={"m": {"method": "ols"}}).dataset
     assert len(found.predictors.levels["kind"]) == 3
     np.testing.assert_equal(vars(found), vars(expected))
@@ -112,7 +112,7 @@ def test_a_data_frame_is_read_as_its_file_is(tmp_path, changes, data):
     [
         ({"y": Y[1:]}, "y has 59 rows"),
         ({"y": ["a", "b"] * 30}, "calfold does regression"),
-        ({"X": np.where(X[3, 4] == X, np.nan, X)}, "row 4, column 5"),
+        ({"X": np.where(X[3, 4] == X, np.nan, X), "data": {"exclude": {}}}, "row 4, column 5"),
         ({"y": [*Y[:-1], -999]}, "-999 in row 60 looks like a code for a missing value"),
         ({"y": [*Y[:-1], np.inf]}, 'row 60, column y: "inf"'),
         ({"X": X[0]}, "one row per sample"),

@@ -97,9 +97,10 @@ class Calibrator(RegressorMixin, _OnSpectra):
                 "seed": self.random_state,
                 "models": {"model": declared},
             }
-            study, dataset = study_of(frame, y, groups, sections)
+            study, dataset = study_of(frame, y, groups, sections, all_predictors=True)
             try:
-                return study, try_model(study, split_study(study, dataset), "y", "model")
+                [response] = study.data.responses
+                return study, try_model(study, split_study(study, dataset), response, "model")
             except TooManyComponents as error:
                 if not isinstance(self.method, str):  # only a count that nobody asked for may be lowered
                     raise

@@ -1,48 +1,65 @@
 """Arrays and DataFrames as a study and its dataset."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from calfold.base.errors import InputError
 from calfold.base.names import find_name
+from calfold.config.source import Source
+from calfold.designs.plan.first_study import propose_study
 from calfold.designs.plan.proposal import propose
 from calfold.methods.study import Study, study_from_mapping
 from calfold.read.dataset import Dataset
-from calfold.read.in_memory import as_frame, dataset_from_frame
-from calfold.read.tables.data_frame import column_beside, columns_beside
+from calfold.read.in_memory import GivenTable, as_frame, every_column, table_of
+from calfold.read.study_data import read_dataset
+from calfold.read.survey import SurveyHints
+from calfold.validate.dry_run import Config
 from calfold.validate.proposal import SIMPLEST
 
-_GROUP = "group"
 
-
-def study_of(X: Any, y: Any, groups: Any, sections: Mapping[str, Any]) -> tuple[Study, Dataset]:
+def study_of(
+    X: Any, y: Any, groups: Any, sections: Mapping[str, Any], all_predictors: bool = False
+) -> tuple[Study, Dataset]:
     """Return the study and the dataset that these arguments of `calibrate` describe.
 
-    `sections` are those of a study file. Of split, folds and models, any that is absent is proposed.
+    `sections` are those of a study file. Whatever they leave open is as `calfold init` would write it for the
+    same table. With `all_predictors`, every column of X predicts and every row counts, as in scikit-learn.
     """
-    frame = as_frame(X)
-    y_columns = columns_beside(X, len(frame), y, "y").columns
-    config = _write_config(sections, list(y_columns), has_groups=groups is not None)
+    given = table_of(X, y, groups)
+    config = {"name": "study"} | {key: value for key, value in sections.items() if value is not None}
+    stated = dict(config.get("data") or {})
+    if given.group:
+        stated["group"] = given.group
+    if all_predictors:
+        stated["predictors"] = every_column(as_frame(X))
+    config["data"] = {"path": "arrays", "responses": dict.fromkeys(given.responses, "")} | stated
+    draft = _check(config, given)
+    if all_predictors:
+        dataset = read_dataset(draft.data, reserved=draft.label_columns(), table=given.table)
+        return study_from_mapping(propose(config, dataset), None), dataset
 
-    # A proposal needs the dataset, and reading that needs a study. The simplest one serves.
-    draft = study_from_mapping(SIMPLEST | config, None)
+    hints = SurveyHints(
+        list(draft.data.responses),
+        stated=draft.data.model_dump(mode="json", by_alias=True, include=set(stated)),
+        reserved=[name for name in draft.kept_columns() if name not in (draft.data.group, draft.data.by)],
+        table=given.table,
+    )
+    config, found = propose_study(Source(path=draft.data.path, id=draft.data.id), hints, config)
+    dataset = found.dataset
+    if unused := found.describe_left_out():  # there is no study file to name them
+        dataset = replace(dataset, notes=(*dataset.notes, unused))
+    return study_from_mapping(config, None), dataset
+
+
+def _check(config: Config, given: GivenTable) -> Study:
+    """Check what was stated, as a study with the simplest of all that is yet to be proposed."""
+    data = config["data"]
+    if data.get("categorical") and "predictors" not in data:
+        data = data | {"predictors": data["categorical"]}
+    draft = study_from_mapping(SIMPLEST | config | {"data": data}, None)
     if draft.split.method == "file":
         raise InputError("split.method is file. Put both blocks in X, and mark them with tail or column.")
-    references = {}
     for name in draft.data.responses:
-        references[name] = y_columns[find_name(name, y_columns, "data.responses")]
-    labels = {}
-    if groups is not None:
-        labels[_GROUP] = column_beside(X, len(frame), groups, "groups")
-    dataset = dataset_from_frame(frame, draft.data, draft.kept_columns(), references, labels)
-    return study_from_mapping(propose(config, dataset), None), dataset
-
-
-def _write_config(sections: Mapping[str, Any], responses: list[str], has_groups: bool) -> dict[str, Any]:
-    """Return the sections that were given, with a name and a data section such as a file would have."""
-    data: dict[str, Any] = {"path": "arrays", "responses": dict.fromkeys(responses, "")}
-    data.update(sections.get("data") or {})
-    if has_groups:
-        data["group"] = _GROUP
-    given = {key: value for key, value in sections.items() if value is not None}
-    return {"name": "study", **given, "data": data}
+        find_name(name, given.responses, "data.responses")
+    return draft

@@ -55,6 +55,18 @@ def list_names(names: Sequence[str], most: int = 8) -> str:
     return f"{shown} and {len(names) - most:,} more"
 
 
+def distinct_names(names: Iterable[str], taken: Iterable[str] = (), prefix: str = "input_") -> list[str]:
+    """Put the prefix before each name that is in use, so that its column is not lost."""
+    used = set(taken)
+    found = []
+    for name in names:
+        while name in used:
+            name = prefix + name
+        used.add(name)
+        found.append(name)
+    return found
+
+
 def suggest_name(name: str, names: Iterable[str]) -> str:
     """Return a sentence that offers the nearest of `names`, or else lists them."""
     by_key = {name_key(other): other for other in names if other}

@@ -13,6 +13,7 @@ from calfold.base.names import find_name, label_key, name_key
 from calfold.config.data import Data
 from calfold.read.cells.wavelengths import standard_unit
 from calfold.read.columns.factors import lacks_a_level
+from calfold.read.columns.ids import note_on_missing_ids
 from calfold.read.columns.input_table import InputTable
 from calfold.read.columns.labels import TextColumns
 from calfold.read.columns.references import JoinedReferences, join_references
@@ -203,7 +204,8 @@ def _notes_on_reading(data: Data, parts: Sequence[InputTable]) -> list[str]:
     notes: list[str] = []
     for part in parts:
         notes += part.rows.notes + part.chosen.notes
+        notes += note_on_missing_ids(part.rows.table, part.rows.id_column, part.rows.ids)
     main = parts[0].rows
-    if data.id is None and main.id_column is not None:
+    if data.id is None and main.id_column is not None and any(main.ids):
         notes.append(f'The sample IDs are those under "{main.table.names[main.id_column]}".')
     return notes

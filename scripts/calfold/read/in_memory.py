@@ -1,27 +1,38 @@
-"""Turn arrays and DataFrames into a dataset, as a file would be."""
+"""Make one table of an array or a DataFrame and the y and groups beside it, as a file would hold them."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from calfold.base.errors import InputError
-from calfold.base.names import list_names
+from calfold.base.names import distinct_names, list_names, name_key
 from calfold.config.data import Data
-from calfold.read.assembly import assemble_dataset
 from calfold.read.cells.grid import Cell, cell_text
 from calfold.read.cells.keys import DATA
 from calfold.read.cells.wavelengths import find_bands
-from calfold.read.columns.ids import find_id, sample_ids
-from calfold.read.columns.input_table import InputTable, find_columns, find_responses
-from calfold.read.columns.predictors import choose_predictors, listed_predictors
-from calfold.read.columns.rows import SampleRows
-from calfold.read.dataset import Dataset, Predictors
-from calfold.read.tables.data_frame import frame_batches, frame_table, has_numbered_columns, index_cells
-from calfold.read.tables.table import Table
+from calfold.read.columns.roles import StatedColumns, assign_roles
+from calfold.read.dataset import Predictors
+from calfold.read.tables.data_frame import (
+    Beside,
+    FrameTable,
+    column_cells,
+    columns_beside,
+    frame_table,
+    has_numbered_columns,
+)
+from calfold.read.tables.pairing import refuse_other_orders
+
+
+@dataclass(frozen=True)
+class GivenTable:
+    """X, y and groups as one table, with the headers that y and groups have in it."""
+
+    table: FrameTable
+    responses: list[str]
+    group: str | None
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -31,64 +42,71 @@ def as_frame(X: Any) -> pd.DataFrame:
     return pd.DataFrame(X)
 
 
+def table_of(X: Any, y: Any, groups: Any) -> GivenTable:
+    """Set y and any groups beside X, each row by its own. A column that X holds already keeps its place."""
+    frame = as_frame(X)
+    references = columns_beside(X, len(frame), y, "y")
+    beside: dict[str, list[Cell]] = {}
+    notes = list(references.notes)
+    for name, cells in references.columns.items():
+        header = _own_header(frame, name, cells)
+        if header is None and name in map(str, frame.columns):
+            if references.is_named:
+                notes.append(f'The column "{name}" of X differs from y, and was not used.')
+            else:
+                [header] = distinct_names([name], map(str, frame.columns), "response ")
+        beside[header or name] = cells
+    responses = list(beside)
+
+    group = None
+    if groups is not None:
+        labels = _one_column_of_groups(X, len(frame), groups)
+        refuse_other_orders([*references.unmatched, *labels.unmatched])
+        [(name, cells)] = labels.columns.items()
+        [unused] = distinct_names(["group"], [*map(str, frame.columns), *responses], "given ")
+        group = _own_header(frame, name, cells) or unused
+        beside.setdefault(group, cells)
+    table = frame_table(frame, has_numbered_columns(frame), DATA, beside, tuple(notes))
+    return GivenTable(table, responses, group)
+
+
+def every_column(frame: pd.DataFrame) -> tuple[str, ...] | None:
+    """Return the data.predictors under which each column predicts: their names, or None for a spectrum."""
+    table = frame_table(frame, has_numbered_columns(frame), DATA)
+    if table.headerless or find_bands(table.headers, table.index_columns):
+        return None
+    return table.names[len(table.index_columns) :]
+
+
 def predictors_of(frame: pd.DataFrame) -> Predictors:
     """Describe the predictors of a frame, and refuse one that has other columns too."""
-    data = Data.model_construct(path=Path("arrays"), responses={})
-    dataset = dataset_from_frame(frame, data, kept=(), references={}, labels={})
-    if dataset.metadata:
-        raise InputError(f"X must hold predictors alone, but has {list_names(list(dataset.metadata))} too.")
-    return dataset.predictors
-
-
-def dataset_from_frame(
-    frame: pd.DataFrame,
-    data: Data,
-    kept: Sequence[str],
-    references: dict[str, list[Cell]],
-    labels: dict[str, list[Cell]],
-) -> Dataset:
-    """Return the dataset of a frame, and of the `references` and `labels` that were given beside it.
-
-    `kept` names the study's columns of labels. The frame holds those that are not among `labels`.
-    """
     table = frame_table(frame, has_numbered_columns(frame), DATA)
-    factors = {table.find(name, "data.predictors") for name in listed_predictors(data)}
-    own_responses = set(find_responses(table, references, has_references=False).values())
-    grouping = find_columns(table, [name for name in kept if name not in labels], "column")
-    taken = own_responses | (grouping - factors)
-    id_column = None if table.headerless else find_id(table, data.id, taken | factors)
-    if id_column is not None:
-        taken.add(id_column)
-    if not (table.headerless or data.predictors or find_bands(table.headers, taken, table.decimal)):
-        data = _with_free_columns_as_factors(data, frame, table, taken)
-    chosen = choose_predictors(table, data, taken)
-    not_metadata = {*chosen.columns, *chosen.spectral, *own_responses} - grouping
-    others = [column for column in table.columns if column not in not_metadata]
-
-    [body] = frame_batches(frame, chosen.numeric, [*others, *chosen.categorical.values()])
-    body.X = np.array(body.X, order="C")  # a copy, as the caller may go on to change the frame
-    id_cells = index_cells(frame) if id_column is None else body.cells[id_column]
-    ids = sample_ids(id_cells) if id_cells else ("",) * len(body)
-    unused = [table.names[column] for column in others if column not in taken | factors]
-    notes = (f"Not predictors: {list_names(unused)}.",) if unused else ()
-
-    # y stands to the right of X, as it might in a file.
-    responses = {}
-    for column, name in enumerate(references, start=frame.shape[1]):
-        responses[name] = column
-        body.cells[column] = references[name]
-    rows = SampleRows(replace(table, headers=(*table.headers, *references)), body, id_column, ids, notes)
-    metadata = rows.texts(others)
-    for name, cells in labels.items():
-        metadata[name] = tuple(map(cell_text, cells))
-    part = InputTable(rows, chosen, responses, metadata, slice(0, len(body)))
-    return assemble_dataset(data, [part], kept)
+    data = Data.model_construct(responses={}, predictors=every_column(frame))
+    chosen = assign_roles(table, StatedColumns(), data).chosen
+    used = {*chosen.columns, *table.index_columns}
+    if others := [table.names[column] for column in table.columns if column not in used]:
+        raise InputError(f"X must hold predictors alone, but has {list_names(others)} too.")
+    return chosen.predictors
 
 
-def _with_free_columns_as_factors(
-    data: Data, frame: pd.DataFrame, table: Table, taken: Collection[int]
-) -> Data:
-    """List every column without a role as a predictor, and as categorical unless its type is numeric."""
-    free = {table.names[column]: column for column in table.columns if column not in taken}
-    text = [name for name, column in free.items() if frame.dtypes.iloc[column].kind not in "fiub"]
-    return data.model_copy(update={"predictors": tuple(free), "categorical": tuple(text)})
+def _own_header(frame: pd.DataFrame, name: str, cells: Sequence[Cell]) -> str | None:
+    """Return the header under which the frame holds these very cells, if it is that name in any case."""
+    if has_numbered_columns(frame):
+        return None
+    for at, header in enumerate(map(str, frame.columns)):
+        if name_key(header) == name_key(name) and _as_text(column_cells(frame.iloc[:, at])) == _as_text(
+            cells
+        ):
+            return header
+    return None
+
+
+def _as_text(cells: Sequence[Cell]) -> list[str]:
+    return list(map(cell_text, cells))
+
+
+def _one_column_of_groups(X: Any, n_rows: int, groups: Any) -> Beside:
+    labels = columns_beside(X, n_rows, groups, "groups")
+    if len(labels.columns) > 1:
+        raise InputError("groups has several columns. Give one.")
+    return labels

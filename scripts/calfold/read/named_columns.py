@@ -6,7 +6,8 @@ from pathlib import Path
 
 from calfold.base.arrays import Floats
 from calfold.read.cells.keys import OPTIONS
-from calfold.read.columns.ids import find_id
+from calfold.read.columns.ids import note_on_missing_ids
+from calfold.read.columns.roles import StatedColumns, assign_roles
 from calfold.read.columns.rows import GIVE_AS_MISSING, read_rows
 from calfold.read.options import ReadOptions
 from calfold.read.tables.opening import open_table
@@ -40,7 +41,7 @@ def read_columns(
         wanted.append(source.id)
     table = open_table(source, wanted, OPTIONS)
     columns = {name: table.find(name, "column") for name in (*numeric, *text)}
-    id_column = find_id(table, source.id, [columns[name] for name in numeric])
+    id_column = assign_roles(table, StatedColumns(source.id, reserved=numeric, groups=text)).id_column
     rows = read_rows(table, id_column, (), list(columns.values()))
     every_row = range(len(rows))
     rows.check(every_row, "Correct the row.")
@@ -49,5 +50,5 @@ def read_columns(
         has_id=tuple(map(bool, rows.ids)),
         numbers={name: rows.numbers(columns[name], every_row, missing, GIVE_AS_MISSING) for name in numeric},
         text={name: rows.text(columns[name]) for name in text},
-        notes=rows.notes,
+        notes=rows.notes + note_on_missing_ids(table, id_column, rows.ids),
     )

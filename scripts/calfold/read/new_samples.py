@@ -1,8 +1,7 @@
 """Stream samples for a fitted model to predict. A faulty row is marked, and stops nothing."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,20 +9,20 @@ import numpy as np
 
 from calfold.base.arrays import Bools, Floats
 from calfold.base.errors import InputError
-from calfold.base.names import shorten, suggest_name
+from calfold.base.names import distinct_names, shorten, suggest_name
 from calfold.config.data import Data
-from calfold.read.cells.grid import Cell, cell_text
+from calfold.read.cells.grid import cell_text
 from calfold.read.cells.keys import OPTIONS, Keys
 from calfold.read.cells.wavelengths import find_bands
-from calfold.read.columns.ids import find_id, sample_ids
-from calfold.read.columns.matching import match_predictors
-from calfold.read.columns.predictors import PredictorColumns, choose_predictors
+from calfold.read.columns.ids import note_on_missing_ids, sample_ids
+from calfold.read.columns.predictors import PredictorColumns
+from calfold.read.columns.roles import StatedColumns, assign_roles, factor_names
 from calfold.read.columns.turned import suggest_layout
 from calfold.read.dataset import Predictors, level_codes
 from calfold.read.options import ReadOptions
 from calfold.read.tables.batch import Batch, Fault
 from calfold.read.tables.batches import join_batches, read_batches
-from calfold.read.tables.data_frame import frame_batches, frame_table, has_numbered_columns, index_cells
+from calfold.read.tables.data_frame import frame_table, has_numbered_columns
 from calfold.read.tables.opening import open_table
 from calfold.read.tables.table import Table
 
@@ -49,47 +48,41 @@ class OpenedSamples:
     """A file or DataFrame of new samples whose header has been read."""
 
     table: Table
-    batches: Callable[[Sequence[int], Sequence[int]], Iterator[Batch]]  # of the numeric and other columns
-    id_name: str | None
+    stated: StatedColumns
     interpolate: bool
-    other: Sequence[str] = ()  # columns with a role of their own, such as the reference
-    index: Sequence[Cell] = ()  # a DataFrame's labels, which are the IDs where no column is
 
     def own_predictors(self) -> tuple[Predictors, tuple[str, ...]]:
         """Return the table's spectrum, whatever its axis, with notes on how it was found."""
         table = self.table
-        taken = self._other_columns()
-        id_column = find_id(table, self.id_name, taken)
-        if id_column is not None:
-            taken.add(id_column)
+        taken = assign_roles(table, self.stated).taken
         if not (table.headerless or find_bands(table.headers, taken, table.decimal)):
             raise InputError(
                 f"{table.name}: no columns are headed by wavelengths. "
                 f"Export the spectra with their header.{suggest_layout(table)}"
             )
-        chosen = choose_predictors(table, Data.model_construct(responses={}), taken)
+        chosen = assign_roles(table, self.stated, Data.model_construct(responses={})).chosen
         return chosen.predictors, chosen.notes
 
     def matched(self, predictors: Predictors, whole: bool = False) -> Iterator[NewSamples]:
         """Yield the samples with these predictors as X: in batches, in order, or the `whole` table as one."""
         table = self.table
-        other = self._other_columns()
-        id_column = self._find_id_column(predictors, other)
-        taken = other if id_column is None else other | {id_column}
-        chosen = match_predictors(table, predictors, taken, self.interpolate)
-        not_metadata = {*chosen.columns, *chosen.spectral} - other
-        as_text = [column for column in table.columns if column not in not_metadata]
-        metadata_columns = [column for column in as_text if column != id_column or column in other]
+        reserved = [table.find(name, "column") for name in self.stated.reserved]
+        roles = assign_roles(table, self.stated, predictors, self.interpolate)
+        id_column = roles.id_column
+        chosen = roles.chosen
+        metadata_columns = [column for column in roles.others if column != id_column or column in reserved]
         names = distinct_names([table.names[column] for column in metadata_columns])
 
-        batches: Iterable[Batch] = self.batches(chosen.numeric, [*as_text, *chosen.categorical.values()])
+        as_text = [*roles.others, *chosen.categorical.values()]
+        batches: Iterable[Batch] = read_batches(table, chosen.numeric, as_text)
         if whole:
             batches = [join_batches(table, batches, len(chosen.numeric))]
         n_before = 0
         for batch in batches:
-            ids = self._ids(batch, id_column)
+            ids = ("",) * len(batch) if id_column is None else sample_ids(batch.cells[id_column])
             X, faults = _code_predictors(batch, chosen)
             texts = [_text(batch, column) for column in metadata_columns]
+            id_notes = () if n_before else note_on_missing_ids(table, id_column, ids)
             yield NewSamples(
                 samples=tuple(sample or str(row) for row, sample in enumerate(ids, start=n_before + 1)),
                 has_id=np.array(list(map(bool, ids)), dtype=bool),
@@ -97,27 +90,9 @@ class OpenedSamples:
                 metadata=dict(zip(names, texts, strict=True)),
                 faults=_describe_faults(table, batch, ids, faults),
                 row_numbers=batch.row_numbers,
-                notes=(*table.notes, *chosen.notes, *batch.notes),
+                notes=(*table.notes, *chosen.notes, *batch.notes, *id_notes),
             )
             n_before += len(ids)
-
-    def _other_columns(self) -> set[int]:
-        return {self.table.find(name, "column") for name in self.other}
-
-    def _find_id_column(self, predictors: Predictors, other: set[int]) -> int | None:
-        table = self.table
-        factors = {table.find(name, "predictor") for name in _factor_names(predictors)}
-        id_column = find_id(table, self.id_name, other | factors)
-        needs_every_column = predictors.kind == "headerless" and len(table.columns) == predictors.width
-        return None if needs_every_column and not self.id_name else id_column
-
-    def _ids(self, batch: Batch, id_column: int | None) -> tuple[str, ...]:
-        """Return each row's ID, or "" where it has none."""
-        if id_column is not None:
-            return sample_ids(batch.cells[id_column])
-        if self.index:
-            return sample_ids(self.index)
-        return ("",) * len(batch)
 
 
 def open_samples(
@@ -136,16 +111,15 @@ def open_samples(
     if not isinstance(data, Path):
         by_position = has_numbered_columns(data) and (predictors is None or predictors.kind == "headerless")
         table = frame_table(data, by_position, Keys(""))
-        batches = partial(frame_batches, data)
-        return OpenedSamples(table, batches, options.id, options.interpolate, other, index_cells(data))
+        return OpenedSamples(table, StatedColumns(options.id, reserved=other), options.interpolate)
     source = options.source(data)
-    factors = _factor_names(predictors)
+    factors = factor_names(predictors)
     wanted = [*factors, *other]
     if source.id:
         wanted.append(source.id)
     axis = predictors.axis if predictors and predictors.axis and not own_axis else ()
     table = open_table(source, wanted, OPTIONS, spectra=not factors, axis=axis)
-    return OpenedSamples(table, partial(read_batches, table), source.id, source.interpolate, other)
+    return OpenedSamples(table, StatedColumns(source.id, reserved=other), source.interpolate)
 
 
 def read_new_samples(
@@ -153,23 +127,6 @@ def read_new_samples(
 ) -> Iterator[NewSamples]:
     """Open a file or a DataFrame, and return its samples in batches, with these predictors as X."""
     return open_samples(data, predictors, options).matched(predictors)
-
-
-def distinct_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """Put `input_` before each name that is in use, so that its column is not lost."""
-    used = set(taken)
-    found = []
-    for name in names:
-        while name in used:
-            name = f"input_{name}"
-        used.add(name)
-        found.append(name)
-    return found
-
-
-def _factor_names(predictors: Predictors | None) -> tuple[str, ...]:
-    """Return the names of predictors that are matched by name, and none for a spectrum."""
-    return predictors.names if predictors and predictors.kind == "named" else ()
 
 
 def _text(batch: Batch, column: int) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from calfold.read.assembly import assemble_dataset
 from calfold.read.columns.input_table import InputTable, read_input_table
 from calfold.read.dataset import Dataset
 from calfold.read.stored import LABELS, load_dataset
+from calfold.read.tables.table import Table
 
 
 def read_dataset(
@@ -17,14 +18,16 @@ def read_dataset(
     prediction_path: Path | None = None,
     prediction_sheet: str | None = None,
     reserved: Sequence[str] = (),
+    table: Table | None = None,
 ) -> Dataset:
     """Read the data, any references and any prediction file, or else the data that a version keeps.
 
-    `reserved` names the split, fold and block columns: they land in `metadata` and never predict.
+    `reserved` names the split, fold and block columns: they land in `metadata` and never predict. A `table`
+    in memory stands in for the data file.
     """
-    if (data.path / LABELS).is_file():
+    if table is None and (data.path / LABELS).is_file():
         return load_dataset(data.path, data)
-    main = read_input_table(data, reserved)
+    main = read_input_table(data, reserved, table=table)
     parts = [main]
     if prediction_path is not None:
         parts.append(_read_prediction_file(data, prediction_path, prediction_sheet, reserved, main))

@@ -2,26 +2,28 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from calfold.base.errors import InputError
+from calfold.base.names import name_key
 from calfold.config.data import Data
 from calfold.config.source import Source
 from calfold.read.cells.keys import OPTIONS
 from calfold.read.cells.spacing import is_ordered
 from calfold.read.cells.wavelengths import Band, find_bands, standard_prefix
 from calfold.read.columns.factors import find_factors
-from calfold.read.columns.ids import find_id, is_counter
-from calfold.read.columns.input_table import find_responses
+from calfold.read.columns.ids import is_counter
 from calfold.read.columns.labels import find_block, find_group, find_label_columns, find_split
+from calfold.read.columns.roles import Roles, StatedColumns, assign_roles, find_responses
 from calfold.read.columns.spectra import rival_spectra
 from calfold.read.dataset import Dataset
 from calfold.read.study_data import read_dataset
+from calfold.read.tables.data_frame import FrameTable
 from calfold.read.tables.opening import open_table
 from calfold.read.tables.table import Table
 from calfold.read.unusable import find_unusable
@@ -39,6 +41,9 @@ class SurveyHints:
     missing: Sequence[str] = ()
     spectrum: str | None = None  # of several in a row: its prefix, or its place from 1
     text_factors: bool = True
+    stated: Mapping[str, Any] = field(default_factory=dict)  # keys of `data`, which stand as they are
+    reserved: Sequence[str] = ()  # the columns that the study names for its split, folds or blocks
+    table: FrameTable | None = None  # in memory; it stands in for the file
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,11 @@ class Survey:
     block: str | None  # the blocks of a designed experiment
     split: tuple[str, str] | None  # a column, and the value that marks a prediction block
     left_out: dict[str, str]  # the columns that are no factors, each with the reason
+
+    def describe_left_out(self) -> str:
+        """Return a sentence that names the columns that are no predictors, or "" if there are none."""
+        unused = [f"{name} ({why})" if why else name for name, why in self.left_out.items()]
+        return f"Not predictors: {', '.join(unused)}." if unused else ""
 
 
 def survey(source: Source, hints: SurveyHints) -> Survey:
@@ -67,6 +77,8 @@ def survey(source: Source, hints: SurveyHints) -> Survey:
 def _ways_to_read(source: Source, hints: SurveyHints) -> Iterator[tuple[Source, SurveyHints]]:
     """Yield the table as given; then with the references elsewhere in its file; then turned."""
     yield source, hints
+    if hints.table:
+        return
     if hints.references is None and source.path.suffix.lower() in _HOLD_SEVERAL_TABLES:
         yield source, replace(hints, references={"path": str(source.path)})
     if "layout" not in source.model_fields_set and _may_be_turned(source, hints.responses):
@@ -91,17 +103,20 @@ def _may_be_turned(source: Source, responses: Sequence[str]) -> bool:
 
 
 def _survey_one_way(source: Source, hints: SurveyHints) -> Survey:
-    table = open_table(source, hints.responses, OPTIONS, spectra=True)
-    responses = find_responses(table, hints.responses, hints.references is not None)
-    id_column = find_id(table, source.id, responses.values())
+    table = hints.table or open_table(source, hints.responses, OPTIONS, spectra=True)
+    groups = [hints.stated[key] for key in ("group", "by") if hints.stated.get(key)]
+    stated = StatedColumns(source.id, hints.responses, hints.references is not None, hints.reserved, groups)
+    roles = assign_roles(table, stated)
+    responses = roles.responses
+    id_column = roles.id_column
     units = {name: unit for name, unit in zip(table.names, table.units, strict=False) if unit}
 
     keys = source.model_dump(mode="json", exclude_defaults=True)
-    if id_column is not None and table.headers[id_column] and not is_counter(table.first_cells(id_column)):
-        keys["id"] = table.headers[id_column]
+    if id_name := _id_to_state(table, id_column, hints):
+        keys["id"] = id_name
     stated_units = {name: units.get(table.names[column]) for name, column in responses.items()}
     keys["responses"] = {name: stated_units.get(name) or _unit_in(name) for name in hints.responses}
-    predictor_keys, reasons = _predictor_keys(table, source, hints, id_column, responses.values())
+    predictor_keys, reasons = _predictor_keys(table, source, hints, roles)
     keys |= predictor_keys
     if factor_units := {name: units[name] for name in keys.get("predictors", ()) if name in units}:
         keys["units"] = factor_units
@@ -109,46 +124,69 @@ def _survey_one_way(source: Source, hints: SurveyHints) -> Survey:
         keys["references"] = hints.references
     if hints.missing:
         keys["missing"] = list(hints.missing)
+    keys |= hints.stated
 
-    dataset, unusable = _read_usable(keys)
+    dataset, unusable = _read_usable(keys, hints)
     if unusable:
         keys["exclude"] = unusable
-    if amount := _lone_amount(dataset):
+    if "categorical" not in hints.stated and (amount := _lone_amount(dataset)):
         keys["categorical"] = [amount, *keys["categorical"]]
-        dataset = read_dataset(Data.model_validate(keys))
+        dataset = _read(keys, hints)
 
     labels = find_label_columns(dataset)
     if group := find_group(dataset, labels):
-        keys["group"] = group
-    id_name = None if id_column is None else table.names[id_column]
+        keys.setdefault("group", group)
+    in_use = {table.names[column] for column in roles.taken}
     return Survey(
         data=keys,
         dataset=dataset,
         groups=tuple(name for name, cells in labels.items() if len(set(cells)) >= 4),
         block=find_block(labels),
         split=find_split(labels),
-        left_out={name: reasons.get(name, "") for name in dataset.metadata if name != id_name},
+        left_out={name: reasons.get(name, "") for name in dataset.metadata if name not in in_use},
     )
 
 
-def _read_usable(keys: dict[str, Any]) -> tuple[Dataset, dict[str, str]]:
+def _id_to_state(table: Table, id_column: int | None, hints: SurveyHints) -> str:
+    """Return the header of the IDs, or "" if they have none or are to be a predictor.
+
+    Row numbers are not stated either where there are references, which may then go by position.
+    """
+    if id_column is None or (hints.references and is_counter(table.first_cells(id_column))):
+        return ""
+    header = table.headers[id_column]
+    return "" if name_key(header) in map(name_key, _stated_predictors(hints)) else header
+
+
+def _stated_predictors(hints: SurveyHints) -> list[str]:
+    predictors = hints.stated.get("predictors")
+    return predictors if isinstance(predictors, list) else []
+
+
+def _read(keys: dict[str, Any], hints: SurveyHints) -> Dataset:
+    return read_dataset(Data.model_validate(keys), reserved=hints.reserved, table=hints.table)
+
+
+def _read_usable(keys: dict[str, Any], hints: SurveyHints) -> tuple[Dataset, dict[str, str]]:
     """Read the data without any samples that cannot be used, and return those too, each with its reason."""
+    if "exclude" in hints.stated:
+        return _read(keys, hints), {}
     if "categorical" not in keys:
         with suppress(InputError):  # a sound file is read only once; a fault that remains is raised below
-            return read_dataset(Data.model_validate(keys)), {}
-    unusable = find_unusable(Data.model_validate(keys))
+            return _read(keys, hints), {}
+    unusable = find_unusable(Data.model_validate(keys), hints.reserved, hints.table)
     if unusable:
         keys = keys | {"exclude": unusable}
-    return read_dataset(Data.model_validate(keys)), unusable
+    return _read(keys, hints), unusable
 
 
 def _predictor_keys(
-    table: Table, source: Source, hints: SurveyHints, id_column: int | None, responses: Collection[int]
+    table: Table, source: Source, hints: SurveyHints, roles: Roles
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """Return the keys that name the predictors, and why each other column is no factor."""
-    taken = set(responses)
-    if id_column is not None:
-        taken.add(id_column)
+    if "predictors" in hints.stated:
+        return _levels_among_stated(table, hints), {}
+    taken = roles.taken
     if bands := find_bands(table.headers, taken, table.decimal):
         return _spectrum_keys(table, bands, hints.spectrum), {}
     if hints.spectrum is not None:
@@ -156,17 +194,38 @@ def _predictor_keys(
     if table.headerless or source.layout != "samples-in-rows":
         return {}, {}
 
-    found = find_factors(table, id_column, responses)
+    found = find_factors(table, roles.id_column, roles.responses.values())
+    free = [table.names[column] for column in table.columns if column not in taken]
+    stated_levels = [
+        table.names[table.find(name, "data.categorical")] for name in hints.stated.get("categorical", ())
+    ]
+    factors = [name for name in free if name in found.factors or name in stated_levels]
+    levels = [name for name in factors if name in (*found.categorical, *_declared_levels(table))]
     if not hints.text_factors:
-        numeric = [name for name in found.factors if name not in found.categorical]
-        aliased = dict.fromkeys(found.categorical, "the rows cannot support a model with its levels")
-        return {"predictors": numeric}, found.left_out | aliased
+        aliased = [name for name in levels if name not in stated_levels]
+        reasons = dict.fromkeys(aliased, "the rows cannot support a model with its levels")
+        return {"predictors": [name for name in factors if name not in aliased]}, found.left_out | reasons
     keys = {}
-    if found.factors:
-        keys["predictors"] = found.factors
-    if found.categorical:
-        keys["categorical"] = found.categorical
+    if factors:
+        keys["predictors"] = factors
+    if levels:
+        keys["categorical"] = levels
     return keys, found.left_out
+
+
+def _levels_among_stated(table: Table, hints: SurveyHints) -> dict[str, Any]:
+    """Return the key that names those of the stated predictors that hold levels, if any do."""
+    declared = _declared_levels(table)
+    levels = []
+    for name in filter(table.has, _stated_predictors(hints)):
+        column = table.find(name, "data.predictors")
+        if table.names[column] in declared or not table.holds_numbers(column):
+            levels.append(name)
+    return {"categorical": levels} if levels else {}
+
+
+def _declared_levels(table: Table) -> list[str]:
+    return table.declared_levels() if isinstance(table, FrameTable) else []
 
 
 def _spectrum_keys(table: Table, bands: list[Band], wanted: str | None) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Find the few samples that a study must exclude before its table can be read."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from calfold.base.names import label_key
 from calfold.config.data import Data
@@ -9,14 +10,15 @@ from calfold.read.cells.numbers import is_missing
 from calfold.read.columns.factors import lacks_a_level
 from calfold.read.columns.input_table import InputTable, read_input_table
 from calfold.read.columns.rows import SampleRows
+from calfold.read.tables.table import Table
 
 
-def find_unusable(data: Data) -> dict[str, str]:
+def find_unusable(data: Data, reserved: Sequence[str] = (), table: Table | None = None) -> dict[str, str]:
     """Return the reason for each sample with an empty predictor cell or a level of its own.
 
     Where most samples are such, the fault lies elsewhere, and none is returned.
     """
-    part = read_input_table(data, ())
+    part = read_input_table(data, reserved, table=table)
     rows = part.rows
     reasons = _find_empty_cells(rows) | _find_odd_levels(part)
     if 2 * len(reasons) > len(rows):

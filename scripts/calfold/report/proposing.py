@@ -69,9 +69,7 @@ def _data_lines(survey: Survey) -> Iterator[str]:
             yield f"{key}: {flow(value)}  # {_COMMENTS[key]}"
         else:
             yield f"{key}: {flow(value)}"
-    if survey.left_out:
-        unused = [f"{name} ({why})" if why else name for name, why in survey.left_out.items()]
-        yield from _comment(f"Not predictors: {', '.join(unused)}.")
+    yield from _comment(survey.describe_left_out())
 
 
 def _group_lines(study: FirstStudy) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Work out a first study for a data file, with the alternatives that would run as well."""
+"""Work out a first study for a table, with the alternatives that would run as well."""
 
 from dataclasses import dataclass, replace
 
@@ -22,24 +22,29 @@ class FirstStudy:
     own_split: Config | None  # a section that splits as a column of the table does, if it would run
 
 
-def propose_first_study(source: Source, hints: SurveyHints, name: str) -> FirstStudy:
-    """Survey a table, and propose a study for it. Text factors give way where the rows are too few."""
+def propose_study(source: Source, hints: SurveyHints, given: Config) -> tuple[Config, Survey]:
+    """Survey a table, and complete the `given` sections. Text factors give way where the rows are too few."""
     found = survey(source, hints)
     try:
-        config = _propose(found, name)
+        return _propose(found, given), found
     except InputError:
         predictors = found.dataset.predictors
-        if not 0 < len(predictors.levels) < len(predictors.names):
+        if "predictors" in hints.stated or not 0 < len(predictors.levels) < len(predictors.names):
             raise
-        found = survey(source, replace(hints, text_factors=False))
-        config = _propose(found, name)
+    found = survey(source, replace(hints, text_factors=False))
+    return _propose(found, given), found
+
+
+def propose_first_study(source: Source, hints: SurveyHints, name: str) -> FirstStudy:
+    """Propose a study for a table, and find the other groups and the split that it offers."""
+    config, found = propose_study(source, hints, {"name": name})
     other_groups = [column for column in found.groups if column != found.data.get("group")]
     usable_group = _first_usable_group(config, found, other_groups)
     return FirstStudy(config, found, other_groups, usable_group, _own_split(config, found))
 
 
-def _propose(found: Survey, name: str) -> Config:
-    return propose({"name": name, "data": found.data}, found.dataset, found.block)
+def _propose(found: Survey, given: Config) -> Config:
+    return propose(given | {"data": found.data}, found.dataset, found.block)
 
 
 def _first_usable_group(config: Config, found: Survey, columns: list[str]) -> str | None:

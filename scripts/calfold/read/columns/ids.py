@@ -66,6 +66,13 @@ def is_counter(cells: Sequence[Cell]) -> bool:
     return start in (0, 1) and all(rough_number(cell) == start + row for row, cell in enumerate(cells))
 
 
+def note_on_missing_ids(table: Table, id_column: int | None, ids: Sequence[str]) -> tuple[str, ...]:
+    """Return a note if the column of IDs is empty in every row, and else none."""
+    if id_column is None or any(ids):
+        return ()
+    return (f'{table.name}: "{table.names[id_column]}" holds no IDs, so the samples go by their position.',)
+
+
 def sample_ids(cells: Sequence[Cell]) -> tuple[str, ...]:
     """Return the cells as IDs. A mark such as n/a becomes "", so that it links no rows.
 

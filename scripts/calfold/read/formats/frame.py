@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from calfold.base import limits
 from calfold.base.errors import InputError
+from calfold.base.names import is_id_name
 from calfold.config.source import Source
 from calfold.read.cells.grid import Cell, Grid, Row, Run, check_limit
 from calfold.read.cells.keys import REFERENCES, Keys
@@ -26,6 +27,7 @@ class Frame:
     ids: Sequence[Cell] = ()
     notes: tuple[str, ...] = ()
     part: bool = False  # of another frame, and so read only when named
+    id_header: str = ""
 
 
 def as_cells(column: NDArray[Any]) -> NDArray[Any]:
@@ -64,7 +66,7 @@ def open_frame(name: str, frame: Frame, source: Source, keys: Keys, axis: Frame 
         name,
         partial(_rows, frame),
         header_row=0 if frame.headers else "none",
-        first_column_is_id=bool(frame.ids and not frame.headers),
+        first_column_is_id=bool(frame.ids) and not any(is_id_name(str(header)) for header in frame.headers),
         notes=frame.notes,
     )
 
@@ -78,9 +80,9 @@ def _transposed(frame: Frame, has_axis: bool) -> Frame:
 
 
 def _rows(frame: Frame, run: Run | None) -> Iterator[Row]:
-    """Yield the headers as row 0, and then each row. Any IDs make a first column without a header."""
+    """Yield the headers as row 0, and then each row. Any IDs make a first column."""
     if frame.headers:
-        corner = [""] if frame.ids else []
+        corner = [frame.id_header] if frame.ids else []
         yield Row(0, [*corner, *frame.headers])
     for index, values in enumerate(frame.values):
         own_id = frame.ids[index : index + 1]  # empty where the frame has no IDs

@@ -1,34 +1,61 @@
 """Parquet tables."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calfold.base import limits
 from calfold.read.cells.grid import check_limit
 from calfold.read.formats.frame import Frame, as_cells
 
-_PANDAS_INDEX = "__index_level_0__"
+_UNNAMED_INDEX = "__index_level_"
+
+_Column = tuple[str, NDArray[Any]]  # its name and its values
 
 
 def read_parquet(path: Path) -> Frame:
-    """Read a Parquet file as a frame. An unnamed index that pandas stored becomes the IDs."""
+    """Read a Parquet file as a frame. An index that pandas stored comes first, as in its text files."""
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(path) as file:
         check_limit(path.name, file.metadata.num_rows * file.metadata.num_columns, limits.MAX_CELLS, "cells")
         table = file.read()
-    columns = []
-    for column in table.columns:
-        if pyarrow.types.is_floating(column.type):
-            values = column.to_numpy()
-        elif pyarrow.types.is_integer(column.type):
-            values = np.ma.array(column.fill_null(0).to_numpy(), mask=column.is_null().to_numpy())
-        else:
-            values = np.fromiter(column.to_pylist(), object)
-        columns.append(as_cells(values))
-    values = np.column_stack(columns)
-    names = table.column_names
-    if names[-1] == _PANDAS_INDEX:
-        return Frame(values[:, :-1], headers=names[:-1], ids=values[:, -1].tolist())
-    return Frame(values, headers=names)
+    columns = [
+        (name, _values(column)) for name, column in zip(table.column_names, table.columns, strict=True)
+    ]
+    levels = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    index = [column for level in levels for column in _index_level(level, columns, table.num_rows)]
+    columns = index + [(name, values) for name, values in columns if name not in levels]
+    headers = ["" if name.startswith(_UNNAMED_INDEX) else name for name, _ in columns]
+    values = np.column_stack([values for _, values in columns])
+    if len(index) != 1:
+        return Frame(values, headers=headers)
+    return Frame(values[:, 1:], headers=headers[1:], ids=values[:, 0].tolist(), id_header=headers[0])
+
+
+def _index_level(level: str | dict[str, Any], columns: list[_Column], n_rows: int) -> list[_Column]:
+    """Return the column of one level of pandas' index, or none where it is only the row numbers from 0.
+
+    Evenly spaced whole numbers have no column: the file's metadata give their range.
+    """
+    if isinstance(level, str):
+        return [column for column in columns if column[0] == level]
+    labels = range(level["start"], level["stop"], level["step"])
+    name = "" if level["name"] is None else str(level["name"])
+    is_stale = len(labels) != n_rows  # the rows were filtered since, by another program
+    if is_stale or (labels == range(n_rows) and not name) or name in dict(columns):
+        return []
+    return [(name, as_cells(np.array(labels)))]
+
+
+def _values(column: Any) -> NDArray[Any]:
+    """Return an Arrow column as floats or as text."""
+    import pyarrow
+
+    if pyarrow.types.is_floating(column.type):
+        return as_cells(column.to_numpy())
+    if pyarrow.types.is_integer(column.type):
+        return as_cells(np.ma.array(column.fill_null(0).to_numpy(), mask=column.is_null().to_numpy()))
+    return as_cells(np.fromiter(column.to_pylist(), object))

@@ -10,6 +10,7 @@ from calfold.base.errors import InputError
 from calfold.base.names import shorten
 from calfold.read.cells.grid import Cell, Row, Run, cell_text, check_limit, is_filled
 from calfold.read.tables.batch import Batch
+from calfold.read.tables.data_frame import FrameTable, frame_batches
 from calfold.read.tables.parsing import find_run, parse_rows, unpack
 from calfold.read.tables.summary_rows import without_summaries
 from calfold.read.tables.table import Table
@@ -23,6 +24,8 @@ def read_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> 
 
     X holds the `numeric` columns, in that order. The `other` columns keep their cells.
     """
+    if isinstance(table, FrameTable):
+        return frame_batches(table, numeric, other)
     return without_summaries(table, numeric, _all_batches(table, numeric, other))
 
 

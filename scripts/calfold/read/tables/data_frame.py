@@ -1,16 +1,18 @@
-"""A pandas DataFrame as a table and its rows. Every row is a sample."""
+"""A pandas DataFrame as a table and its rows, and the arguments that stand beside it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from calfold.base.arrays import Floats
 from calfold.base.errors import InputError
-from calfold.base.names import is_id_name, list_names
-from calfold.read.cells.grid import Cell, Grid, Row, cell_text
+from calfold.base.names import distinct_names, is_id_name, list_names
+from calfold.read.cells.grid import Cell, Grid, Row, Run, cell_text, take_head
 from calfold.read.cells.keys import Keys
-from calfold.read.cells.numbers import POINT
+from calfold.read.cells.numbers import POINT, find_decimal, parse_cells, why_not_a_number
 from calfold.read.tables.batch import Batch, Fault
 from calfold.read.tables.pairing import NO_PARTNER, may_be_row_numbers, pair_rows, refuse_other_orders
 from calfold.read.tables.table import Table
@@ -19,11 +21,41 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+_CELLS_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class FrameTable(Table):
+    """A DataFrame as its file would be read: any labels of its rows come first, as columns."""
+
+    frame: "pd.DataFrame"  # with those columns
+    index_columns: range
+    is_array: bool  # its own columns are only numbered, though y or the labels have headers
+
+    @property
+    def headerless(self) -> bool:
+        """Tell whether the frame's own columns have no headers."""
+        return self.is_array
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Return the headers, with "column 3" for the third of the frame's own columns if it has none."""
+        numbered = enumerate(self.headers, start=1 - len(self.index_columns))
+        return tuple(header or f"column {number}" for number, header in numbered)
+
+    def declared_levels(self) -> list[str]:
+        """Return the names of the columns whose type is pandas' `category`."""
+        return [
+            name for name, dtype in zip(self.names, self.frame.dtypes, strict=True) if dtype == "category"
+        ]
+
+
 @dataclass(frozen=True)
 class Beside:
     """An argument such as y, with its rows in the order of X."""
 
     columns: dict[str, list[Cell]]
+    is_named: bool  # the names of the columns are the caller's
     notes: tuple[str, ...]  # on labels that found no partner
     unmatched: tuple[tuple[str, "pd.Index"], ...]  # by name: indexes that X had no labels to match
 
@@ -33,30 +65,110 @@ def has_numbered_columns(frame: "pd.DataFrame") -> bool:
     return list(frame.columns) == list(range(frame.shape[1]))
 
 
-def frame_table(frame: "pd.DataFrame", headerless: bool, keys: Keys) -> Table:
-    """Return a table with the frame's headers and first rows. `frame_batches` gives all of its rows."""
+def frame_table(
+    frame: "pd.DataFrame",
+    headerless: bool,
+    keys: Keys,
+    beside: Mapping[str, list[Cell]] | None = None,
+    notes: tuple[str, ...] = (),
+) -> FrameTable:
+    """Return a frame as a table. A column `beside` it replaces its own of that name, or else comes last."""
     if frame.empty:
         raise InputError("The DataFrame is empty. Give it a row for each sample.")
-    first_rows = frame.head(8).to_numpy(object)
-    head = [Row(number, _as_cells(row)) for number, row in enumerate(first_rows, start=1)]
-    headers = tuple("" if headerless else cell_text(name) for name in _as_cells(frame.columns))
-    return Table(Grid("the DataFrame", lambda run: iter(head)), keys, headers, head, POINT)
+    headers = [""] * frame.shape[1] if headerless else list(map(cell_text, _as_cells(frame.columns)))
+    labels = _index_columns(frame, [*headers, *(beside or ())])
+    if labels or beside:
+        frame, headers = _with_columns(frame, headers, labels, beside or {})
+    grid = Grid(
+        "the DataFrame",
+        partial(_rows, frame),
+        first_column_is_id=bool(labels) and not any(map(is_id_name, headers)),
+    )
+    head = take_head(grid.rows(None))
+    return FrameTable(
+        grid,
+        keys,
+        tuple(headers),
+        head,
+        POINT,
+        notes,
+        frame=frame,
+        index_columns=range(len(labels)),
+        is_array=headerless,
+    )
 
 
-def frame_batches(frame: "pd.DataFrame", numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
+def frame_batches(table: FrameTable, numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
     """Yield the frame as one batch: the `numeric` columns as X, and the `other` columns as cells."""
-    import pandas as pd
-
-    chosen = frame.iloc[:, list(numeric)]
-    if len(chosen.select_dtypes(exclude="number").columns):
-        chosen = chosen.apply(pd.to_numeric, errors="coerce")
-    X = chosen.to_numpy(float, na_value=np.nan)
+    frame = table.frame
+    X = _numbers(frame.iloc[:, list(numeric)])
     not_finite = ~np.isfinite(X)
     faults = {}
     for row in np.flatnonzero(not_finite.any(axis=1)).tolist():
-        faults[row] = Fault(numeric[not_finite[row].argmax()], "this is not a finite number.")
-    cells = {column: _column_cells(frame.iloc[:, column]) for column in other}
+        column = numeric[not_finite[row].argmax()]
+        [cell] = column_cells(frame.iloc[row : row + 1, column])
+        faults[row] = Fault(column, why_not_a_number(cell, table.keys))
+    cells = {column: column_cells(frame.iloc[:, column]) for column in other}
     yield Batch(list(range(1, len(X) + 1)), X, cells, faults)
+
+
+def _index_columns(frame: "pd.DataFrame", headers: Sequence[str]) -> dict[str, list[Cell]]:
+    """Return the labels of the rows, and then each of their levels, by a header that is not in use.
+
+    Whole numbers without a name are what is left of another table's row numbers, and name no sample.
+    """
+    index = frame.index
+    if may_be_row_numbers(index):
+        return {}
+    parts = [index.to_flat_index()]
+    if index.nlevels > 1:
+        parts += map(index.get_level_values, range(index.nlevels))
+    names = distinct_names(["index" if part.name is None else str(part.name) for part in parts], headers)
+    return dict(zip(names, map(column_cells, parts), strict=True))
+
+
+def _with_columns(
+    frame: "pd.DataFrame",
+    headers: list[str],
+    before: Mapping[str, list[Cell]],
+    beside: Mapping[str, list[Cell]],
+) -> tuple["pd.DataFrame", list[str]]:
+    """Return a frame with further columns, and all its headers. The caller's frame stays as it is."""
+    import pandas as pd
+
+    own = frame.reset_index(drop=True)
+    after = {}
+    for name, cells in beside.items():
+        if name in headers:
+            own.isetitem(headers.index(name), np.array(cells, dtype=object))
+        else:
+            after[name] = cells
+    parts = [pd.DataFrame(before, dtype=object), own, pd.DataFrame(after, dtype=object)]
+    whole = pd.concat([part for part in parts if not part.empty], axis="columns", ignore_index=True)
+    return whole, [*before, *headers, *after]
+
+
+def _rows(frame: "pd.DataFrame", run: Run | None) -> Iterator[Row]:
+    """Yield each row as cells, with "" for a missing value."""
+    step = max(8, _CELLS_AT_ONCE // frame.shape[1])
+    for start in range(0, len(frame), step):
+        part = frame.iloc[start : start + step]
+        values = np.where(part.isna(), "", part.to_numpy(object))
+        for number, row in enumerate(values.tolist(), start=start + 1):
+            yield Row(number, _as_cells(row))
+
+
+def _numbers(frame: "pd.DataFrame") -> Floats:
+    """Return a frame's values, with NaN for any that is no number. Text is read as a file's is."""
+    is_text = np.array([dtype.kind not in "fiub" for dtype in frame.dtypes], dtype=bool)
+    if not is_text.any():
+        return frame.to_numpy(float, na_value=np.nan)
+    X = np.empty(frame.shape)
+    X[:, ~is_text] = frame.iloc[:, ~is_text].to_numpy(float, na_value=np.nan)
+    for at in np.flatnonzero(is_text).tolist():
+        cells = column_cells(frame.iloc[:, at])
+        X[:, at] = parse_cells(cells, find_decimal(cells, POINT))
+    return X
 
 
 def in_order_of(X: Any, values: Any, name: str) -> Any:
@@ -93,8 +205,10 @@ def columns_beside(X: Any, rows: int, values: Any, name: str) -> Beside:
         table = _as_frame(given.rename(key) if is_dictionary and is_series else given, str(key))
         pairing = pair_rows(X, rows, table, label)
         for header, column in table.items():
-            cells = _column_cells(column)
-            columns[str(header)] = ["" if row == NO_PARTNER else cells[row] for row in pairing.rows]
+            cells = column_cells(column)
+            columns[cell_text(str(header))] = [
+                "" if row == NO_PARTNER else cells[row] for row in pairing.rows
+            ]
         if pairing.lacking:
             notes.append(_note_on_labels(f"Labels of X that {label} lacks", pairing.lacking))
         if pairing.spare:
@@ -102,7 +216,8 @@ def columns_beside(X: Any, rows: int, values: Any, name: str) -> Beside:
         if pairing.by_position and isinstance(given, pd.Series | pd.DataFrame):
             by_position.append((label, table.index))
     refuse_other_orders(by_position)
-    return Beside(columns, tuple(notes), tuple(by_position))
+    has_names = is_dictionary or isinstance(values, pd.DataFrame) or getattr(values, "name", None) is not None
+    return Beside(columns, has_names, tuple(notes), tuple(by_position))
 
 
 def column_beside(X: Any, rows: int, values: Any, name: str) -> list[Cell]:
@@ -130,17 +245,7 @@ def _note_on_labels(what: str, labels: Sequence[str]) -> str:
     return f"{what} ({len(labels)}): {list_names(labels, 100)}."
 
 
-def index_cells(frame: "pd.DataFrame") -> list[Cell]:
-    """Return the labels of the frame's rows, or none where they are whole numbers without a name.
-
-    Those are what is left of another table's row numbers, and name no sample.
-    """
-    if may_be_row_numbers(frame.index):
-        return []
-    return _column_cells(frame.index.to_flat_index())
-
-
-def _column_cells(column: "pd.Series | pd.Index") -> list[Cell]:
+def column_cells(column: "pd.Series | pd.Index") -> list[Cell]:
     """Return a column's cells, with "" for a missing value."""
     return ["" if gap else cell for cell, gap in zip(_as_cells(column), column.isna(), strict=True)]
 

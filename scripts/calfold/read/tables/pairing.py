@@ -8,8 +8,9 @@ import numpy as np
 
 from calfold.base.arrays import Ints
 from calfold.base.errors import InputError
-from calfold.base.names import is_id_name, label_key, list_names, name_key, shorten
+from calfold.base.names import is_id_name, list_names, name_key, shorten
 from calfold.read.cells.grid import cell_text
+from calfold.read.cells.same_ids import match_ids, number_key
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -136,11 +137,10 @@ def _pair_by_label(own: Sequence[str], values: "pd.DataFrame", name: str) -> Pai
     for row, label in enumerate(theirs):
         if label:
             first_rows.setdefault(label, row)
-    present = set(own)
-    unclaimed = {label_key(label): row for label, row in first_rows.items() if label not in present}
-    rows = [first_rows.get(label, unclaimed.get(label_key(label), NO_PARTNER)) for label in own]
+    partners = match_ids(own, theirs)
+    rows = [first_rows[partners[label]] if label in partners else NO_PARTNER for label in own]
 
-    matched = {theirs[row] for row in rows if row != NO_PARTNER}
+    matched = set(partners.values())
     _refuse_disagreement(values, theirs, matched, name)
     lacking = [label or "(none)" for label, row in zip(own, rows, strict=True) if row == NO_PARTNER]
     spare = [label for label in first_rows if label not in matched]
@@ -172,4 +172,4 @@ def _texts(index: "pd.Index") -> list[str]:
 
 
 def _keys(index: "pd.Index") -> set[str]:
-    return set(map(label_key, _texts(index))) - {""}
+    return set(map(number_key, _texts(index))) - {""}

@@ -7,11 +7,10 @@ import pandas as pd
 
 from calfold.base.arrays import Ints
 from calfold.base.errors import InputError
-from calfold.base.names import list_names
+from calfold.base.names import distinct_names, list_names
 from calfold.calibration.assessment import Calibration, name_flags
 from calfold.preprocessing.axis import axis_of
 from calfold.preprocessing.chain import apply_chain
-from calfold.read.new_samples import distinct_names
 from calfold.read.options import ReadOptions
 from calfold.read.scans import Scans, read_scans
 from calfold.service.explore.choosing import choose_samples

@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 from calfold.base.arrays import Ints
 from calfold.base.cells import as_text
 from calfold.base.errors import InputError
+from calfold.base.names import distinct_names
 from calfold.calibration.stored import ModelFile
-from calfold.read.new_samples import distinct_names, read_new_samples
+from calfold.read.new_samples import read_new_samples
 from calfold.read.options import ReadOptions
 from calfold.service.predict.assess import AssessedRows, assess_rows
 from calfold.service.predict.totals import ReplicateStatistics, RunningTotals
