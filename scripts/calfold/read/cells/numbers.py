@@ -29,6 +29,7 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)([
 # 1.234 or 1,234, which could hold decimals or thousands.
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _TO_PYTHON = str.maketrans(",dD", ".ee")
+_DASHES = "−–—‐‑‒"  # a minus sign, and what word processors make of a hyphen
 _LONGEST = 400  # characters in a number
 
 
@@ -45,7 +46,7 @@ COMMA = Decimal(",")
 
 
 def parse_number(cell: Cell, decimal: Decimal) -> float:
-    """Return the cell's value, or NaN where it is not one finite number beyond doubt."""
+    """Return the cell's value, or NaN where it is not one finite number beyond doubt. 67.4% is 67.4."""
     try:
         if not isinstance(cell, str):
             value = cell
@@ -60,6 +61,14 @@ def parse_number(cell: Cell, decimal: Decimal) -> float:
 
 def parse_cells(cells: Sequence[Cell], decimal: Decimal) -> Floats:
     """Return what `parse_number` gives for each cell, several times as fast where all are plain."""
+    values = parse_plain_cells(cells, decimal)
+    if values is None:
+        return np.array([parse_number(cell, decimal) for cell in cells], dtype=np.float64)
+    return values
+
+
+def parse_plain_cells(cells: Sequence[Cell], decimal: Decimal) -> Floats | None:
+    """Parse cells in one pass, or return None if any needs a closer look."""
     # A look at the first cell spares a row of text the pass over all types.
     all_stored_as_numbers = len(cells) and not isinstance(cells[0], str) and str not in set(map(type, cells))
     if all_stored_as_numbers:
@@ -67,10 +76,12 @@ def parse_cells(cells: Sequence[Cell], decimal: Decimal) -> Floats:
     with suppress(TypeError, ValueError):  # a workbook's numbers, or a cell that needs a closer look
         text = "\0".join(cast(Sequence[str], cells))
         if "_" not in text and (decimal.mark == "." or "." not in text):
-            plain = cells if decimal.mark == "." else text.replace(",", ".").split("\0")
+            plain = cells
+            if decimal.mark != "." or not text.isascii():
+                plain = _with_hyphens(text).replace(decimal.mark, ".").split("\0")
             values = np.array(list(map(float, plain)))
             return _finite(values.reshape(len(cells)))  # fails if a cell held a \0 of its own
-    return np.array([parse_number(cell, decimal) for cell in cells], dtype=np.float64)
+    return None
 
 
 def _finite(values: Floats) -> Floats:
@@ -83,8 +94,7 @@ def _parse_spelling(cell: str, decimal: Decimal) -> float:
     text = cell_text(cell)
     if len(text) > _LONGEST:
         return math.nan
-    if not text.isascii():
-        text = _plain_characters(text)
+    text = _bare_number(text)
 
     plain = _PLAIN.fullmatch(text)
     if plain:
@@ -103,12 +113,22 @@ def _parse_spelling(cell: str, decimal: Decimal) -> float:
     return float(text.replace(thousands_mark, "").translate(_TO_PYTHON))
 
 
-def _plain_characters(text: str) -> str:
-    """Replace typographic blanks, minus signs and digits with those of a keyboard."""
-    text = re.sub(r"[^\S ]", " ", text).replace("−", "-")
-    if any(unicodedata.category(character) == "No" for character in text):  # 10² is not 102
+def _bare_number(text: str) -> str:
+    """Replace typographic blanks, minus signs and digits with those of a keyboard, and drop a final %."""
+    if not text.isascii():
+        text = _with_hyphens(re.sub(r"[^\S ]", " ", text))
+        if not any(unicodedata.category(character) == "No" for character in text):  # 10² is not 102
+            text = unicodedata.normalize("NFKC", text)
+    return text.removesuffix("%").rstrip()
+
+
+def _with_hyphens(text: str) -> str:
+    """Replace each typographic minus sign with a keyboard's."""
+    if text.isascii():
         return text
-    return unicodedata.normalize("NFKC", text)
+    for dash in _DASHES:
+        text = text.replace(dash, "-")
+    return text
 
 
 def rough_number(cell: Cell) -> float:
@@ -133,7 +153,7 @@ def find_decimal(cells: Iterable[Cell], presumed: Decimal) -> Decimal:
     other_mark = "," if presumed.mark == "." else "."
     if presumed.declared or other_mark not in "".join(texts):
         return presumed
-    votes = Counter(_proven_mark(text.strip()) for text in texts)
+    votes = Counter(_proven_mark(_bare_number(text.strip())) for text in texts)
     if votes["."] == votes[","]:
         return presumed
     return POINT if votes["."] > votes[","] else COMMA
@@ -155,7 +175,7 @@ def why_not_a_number(cell: Cell, keys: Keys) -> str:
     text = cell_text(cell)
     if not text:
         return "the cell is empty."
-    if _EITHER_WAY.fullmatch(text):
+    if _EITHER_WAY.fullmatch(_bare_number(text)):
         return f'"{text}" could hold decimals or thousands. Set {keys.decimal} to "." or ",".'
     if is_number(cell):
         return f'"{shorten(text)}" does not fit {keys.decimal}.'
@@ -180,7 +200,7 @@ def parse_runs(runs: Sequence[str], separator: str, width: int, decimal: Decimal
     pandas_version = tuple(map(int, pd.__version__.split(".")[:2]))
     try:
         values = pd.read_csv(
-            io.BytesIO(separator.join(runs).encode()),
+            io.BytesIO(_with_hyphens(separator.join(runs)).encode()),
             header=None,
             index_col=None,
             sep="\x01",

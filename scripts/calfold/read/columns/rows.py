@@ -19,6 +19,7 @@ from calfold.read.cells.numbers import (
     rough_number,
     why_not_a_number,
 )
+from calfold.read.cells.per_cent import find_mixed
 from calfold.read.columns.ids import is_counter, sample_ids
 from calfold.read.tables.batch import Batch
 from calfold.read.tables.batches import join_batches, read_batches
@@ -87,6 +88,9 @@ class SampleRows:
             first = with_text[0]
             raise self.error(first, column, f"{why_not_a_number(cells[first], self.table.keys)} {remedy}")
         values[np.isin(values, list(map(rough_number, missing)))] = np.nan
+        measured = [index for index in used if not math.isnan(values[index])]
+        for at, problem in find_mixed([cells[index] for index in measured]).items():
+            raise self.error(measured[at], column, problem)
         self._refuse_codes(column, values, np.array(used, dtype=np.intp))
         return values
 

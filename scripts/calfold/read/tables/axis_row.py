@@ -6,9 +6,9 @@ import numpy as np
 
 from calfold.base.arrays import Floats
 from calfold.base.names import is_id_name
-from calfold.read.cells.grid import Row
+from calfold.read.cells.grid import Row, is_filled
 from calfold.read.cells.numbers import is_missing, rough_number
-from calfold.read.cells.spacing import is_even, is_ordered
+from calfold.read.cells.spacing import is_even, is_ordered, is_regular
 from calfold.read.cells.wavelengths import find_bands
 from calfold.read.tables.unit_rows import without_unit_rows
 
@@ -43,6 +43,8 @@ def is_axis(row: Row, below: Sequence[Row]) -> bool | None:
     if any(is_id_name(str(row.cells[column])) for column in texts):
         return True
     if is_ordered(axis):
+        if _is_unlike_spectra(axis, samples) or _has_blank_corner(row, below, samples):
+            return True
         return _judge_ordered(axis, samples, text_over_numbers)
     return _judge_unordered(axis, samples, text_over_numbers)
 
@@ -87,6 +89,22 @@ def _is_whole_over_fractions(axis: Floats, samples: Floats) -> bool:
 
 def _is_whole(values: Floats) -> bool:
     return bool((values == values.round()).all())
+
+
+def _is_unlike_spectra(axis: Floats, samples: Floats) -> bool:
+    """Tell whether a long ordered row stands over several that each rise and fall throughout."""
+    if len(axis) < 20 or len(samples) < 2:
+        return False
+    rising = (np.diff(samples) > 0).mean(axis=1)
+    falling = (np.diff(samples) < 0).mean(axis=1)
+    return is_regular(axis) and bool((np.minimum(rising, falling) > 0.25).all())
+
+
+def _has_blank_corner(row: Row, below: Sequence[Row], samples: Floats) -> bool:
+    """Tell whether an ordered row lacks the label that each row below has, and none of those is ordered."""
+    if is_filled(row.cells[0]) or len(samples) < 2 or samples.shape[1] < 6:
+        return False
+    return all(is_filled(other.cells[0]) for other in below) and not any(map(is_ordered, samples))
 
 
 def _judge_ordered(axis: Floats, samples: Floats, text_over_numbers: bool) -> bool | None:

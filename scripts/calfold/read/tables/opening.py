@@ -21,6 +21,7 @@ from calfold.read.formats.scan_grid import is_scan_for, open_spectra
 from calfold.read.formats.variables import open_variable
 from calfold.read.tables.header import find_header
 from calfold.read.tables.long_table import widen
+from calfold.read.tables.paired_columns import unpair
 from calfold.read.tables.table import Table
 from calfold.read.tables.transpose import transpose
 from calfold.read.tables.widths import usual_width
@@ -43,10 +44,10 @@ def open_table(
         if path.is_dir():
             grid = open_spectra(source, keys, axis)
         elif _is_workbook(source):
-            return _open_workbook(source, wanted, keys, spectra)
+            return _open_workbook(source, wanted, keys, spectra, axis)
         else:
             grid = _open_file(source, wanted, keys, spectra, axis)
-        return _lay_out(grid, source, wanted, keys, spectra)
+        return _lay_out(grid, source, wanted, keys, spectra, axis)
     except OSError as error:
         raise InputError(f"{path.name} cannot be opened: {error.strerror}. Check the path.") from None
 
@@ -88,7 +89,9 @@ def _open_stored(source: Source, wanted: Sequence[str], keys: Keys, spectra: boo
     return open_variable(frames, source, wanted, spectra, keys)
 
 
-def _open_workbook(source: Source, wanted: Sequence[str], keys: Keys, spectra: bool) -> Table:
+def _open_workbook(
+    source: Source, wanted: Sequence[str], keys: Keys, spectra: bool, axis: Sequence[float]
+) -> Table:
     """Open the sheet that is named, or else the one that best fits what is wanted."""
     from calfold.read.formats.workbook import open_sheets
 
@@ -99,7 +102,7 @@ def _open_workbook(source: Source, wanted: Sequence[str], keys: Keys, spectra: b
     for sheet, grid in open_sheets(source.path, source.sheet):
         n_sheets += 1
         try:
-            table = _lay_out(grid, source, wanted, keys, spectra)
+            table = _lay_out(grid, source, wanted, keys, spectra, axis)
         except InputError as failure:
             failures.append(failure)
             continue
@@ -134,11 +137,15 @@ def _rank_sheet(table: Table, wanted: Sequence[str], spectra: bool) -> tuple[boo
     return has_spectra, n_wanted, has_numbers
 
 
-def _lay_out(grid: Grid, source: Source, wanted: Sequence[str], keys: Keys, spectra: bool) -> Table:
+def _lay_out(
+    grid: Grid, source: Source, wanted: Sequence[str], keys: Keys, spectra: bool, axis: Sequence[float]
+) -> Table:
     """Give the grid a row for each sample, and find its header and its decimal mark."""
     if next(grid.rows(None), None) is None:
         raise InputError(f"{grid.name} is empty. Export it again.")
     presumed = _presume_decimal(grid, source)
+    if spectra and grid.header_row is None:
+        grid = unpair(grid, source, presumed, wanted, keys, axis) or grid
     header_row = grid.header_row
     if header_row is None and source.layout == "samples-in-columns":
         grid = transpose(grid, source, presumed, wanted, keys)
@@ -154,7 +161,16 @@ def _lay_out(grid: Grid, source: Source, wanted: Sequence[str], keys: Keys, spec
 
     headers = header.names or ("",) * usual_width(header.body)
     decimal = find_decimal((cell for row in header.body for cell in row.cells), presumed)
-    return Table(grid, keys, headers, header.body, decimal, grid.notes + header.notes, header.units)
+    table = Table(grid, keys, headers, header.body, decimal, grid.notes + header.notes, header.units)
+    return _with_per_cent_units(table)
+
+
+def _with_per_cent_units(table: Table) -> Table:
+    """Give the unit % to the columns whose cells carry it."""
+    if not table.per_cent:
+        return table
+    units = [*table.units, *[""] * (len(table.headers) - len(table.units))]
+    return replace(table, units=tuple("%" if at in table.per_cent else unit for at, unit in enumerate(units)))
 
 
 def _presume_decimal(grid: Grid, source: Source) -> Decimal:

@@ -11,7 +11,8 @@ import numpy as np
 
 from calfold.base.arrays import Floats
 from calfold.read.cells.grid import Cell, Row, Run, is_filled
-from calfold.read.cells.numbers import parse_cells, parse_runs, why_not_a_number
+from calfold.read.cells.numbers import parse_cells, parse_plain_cells, parse_runs, why_not_a_number
+from calfold.read.cells.per_cent import columns_with_per_cent, find_mixed
 from calfold.read.tables.batch import Batch, Fault, are_adjacent
 from calfold.read.tables.table import Table
 from calfold.read.tables.widths import usual_width
@@ -42,7 +43,7 @@ def parse_rows(
     """Return the rows as a batch: the `numeric` columns, which ascend, as X, and the `other` as cells."""
     faults: dict[int, Fault] = {}
     rows = _at_full_width(table, rows, faults)
-    X = _parse_at_once(table, rows, numeric)
+    X = None if table.per_cent.intersection(numeric) else _parse_at_once(table, rows, numeric)
     if X is None:
         rows = _at_full_width(table, [unpack(row, run, table) for row in rows], faults)
         X = _parse_row_by_row(table, rows, numeric, faults)
@@ -65,8 +66,20 @@ def _parse_at_once(table: Table, rows: list[Row], numeric: list[int]) -> Floats 
 
 
 def _parse_row_by_row(table: Table, rows: list[Row], numeric: list[int], faults: dict[int, Fault]) -> Floats:
-    """Parse unpacked rows, and add to `faults` the first cell of each that is not a number."""
-    X = np.array([parse_cells(_pick(row.cells, numeric), table.decimal) for row in rows])
+    """Parse unpacked rows, and add to `faults` the first cell of each that is not a sound number."""
+    X = np.empty((len(rows), len(numeric)))
+    per_cent = set(table.per_cent)
+    for index, row in enumerate(rows):
+        cells = _pick(row.cells, numeric)
+        values = parse_plain_cells(cells, table.decimal)
+        if values is None:
+            values = parse_cells(cells, table.decimal)
+            per_cent |= columns_with_per_cent([row])
+        X[index] = values
+    for column in sorted(per_cent.intersection(numeric)):
+        mixed = find_mixed([row.cells[column] for row in rows], table.first_cells(column))
+        for index, problem in mixed.items():
+            faults.setdefault(index, Fault(column, problem))
     for index in np.flatnonzero(np.isnan(X).any(axis=1)).tolist():
         column = numeric[int(np.isnan(X[index]).argmax())]
         problem = why_not_a_number(rows[index].cells[column], table.keys)

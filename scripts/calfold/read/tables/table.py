@@ -7,6 +7,7 @@ from calfold.base.names import find_name, name_key, shorten
 from calfold.read.cells.grid import Cell, Grid, Row, is_filled
 from calfold.read.cells.keys import Keys
 from calfold.read.cells.numbers import Decimal, is_number
+from calfold.read.cells.per_cent import columns_with_per_cent
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,11 @@ class Table:
     def columns(self) -> list[int]:
         """Return the indices of the columns that are not empty."""
         return [column for column, name in enumerate(self.names) if name]
+
+    @cached_property
+    def per_cent(self) -> set[int]:
+        """Return the columns that have a cell such as 67.4% in the first rows of data."""
+        return columns_with_per_cent(self.head)
 
     def first_cells(self, column: int) -> list[Cell]:
         """Return a column's cells in the first rows of data."""
