@@ -10,6 +10,7 @@ NAMES = (
     "methods",
     "reading",
     "scans",
+    "linking",
     "simulations",
     "halves",
     "accuracy",

@@ -3,11 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial import KDTree
 
+from benchmarks.linking import count_errors, link, rescan
+from benchmarks.real_data import spectra as spectral_columns
 from calfold.config.data import Data
 from calfold.config.split import NoSplit
 from calfold.read.study_data import read_dataset
 from calfold.split.blocks import split_dataset
+from calfold.split.neighbours import nearest_rows
 from simulated import config, matrix, metric, notes, rows, spectra
 
 SMALL = {"m": {"method": "pls", "max_components": 2}}
@@ -108,6 +112,84 @@ def test_soil_holds_pairs_that_agree_in_a_response_that_was_not_declared(shared)
     pairs = table.groupby(specimens(shared / "data/soil.csv", "Ciso"))["Nt"].agg(["count", "nunique"])
     agree = pairs.loc[pairs["count"] == 2, "nunique"] == 1
     assert len(agree) > 30 and agree.mean() > 0.8
+
+
+def test_soil_keeps_its_pairs_and_its_samples_when_rounded(shared):
+    table = pd.read_csv(shared / "data/soil.csv").dropna(subset="Ciso")
+    X = spectral_columns(table).to_numpy()
+    found = link(X, table["Ciso"].to_numpy())
+    rounded = link(X, table["Ciso"].round().to_numpy())
+    assert 40 <= np.sum(np.bincount(found) == 2) <= 50
+    assert 660 < rounded.max() < 700
+    assert count_errors(rounded, found)[1] < 10
+
+
+def test_sugarcane_without_ids_and_with_rounded_references(shared, tmp_path):
+    responses = ["TS", "CP", "ADF", "IVOMD"]
+    table = pd.read_csv(shared / "data/sugarcane.csv", na_values=["NA "]).round(dict.fromkeys(responses, 0))
+    for part, declared in [
+        (table, ["ADF"]),
+        (table, ["IVOMD"]),
+        (table.sample(frac=1, random_state=0), responses),
+    ]:
+        part.drop(columns=["scan", "plant"]).to_csv(tmp_path / "data.csv", index=False)
+        assert specimens(tmp_path / "data.csv", *declared).tolist() == pd.factorize(part["plant"])[0].tolist()
+
+
+def test_a_dose_in_the_id_links_no_plants(shared):
+    assert specimens(shared / "cases/dose-in-id.csv", "dose").tolist() == list(range(96))
+
+
+@pytest.mark.parametrize("name", ["{0}_P{1}_{2:g}", "{0}{1}-{2:g}mg", "P{1} {0} D{3}", "{1}{0}{2:g}"])
+@pytest.mark.parametrize("doses", [[0, 0.5, 2, 10, 50], list(range(0, 120, 10))])
+@pytest.mark.parametrize("each", [1, 2])
+def test_plants_of_one_dose_stay_apart_and_their_scans_together(name, doses, each):
+    rng = np.random.default_rng(0)
+    plants = [
+        (kind, plant, dose, code) for code, dose in enumerate(doses) for kind in "AB" for plant in range(4)
+    ]
+    real = np.arange(len(plants)).repeat(each)
+    y = np.array([plants[plant][2] for plant in real], dtype=float)
+    X = np.outer(y, rng.normal(size=30)) + rng.normal(size=30) * 100 + rng.normal(size=(len(y), 30))
+    ids = [
+        name.format(*plants[plant]) + (f"_{row % 2}" if each == 2 else "") for row, plant in enumerate(real)
+    ]
+    assert link(X, y, ids).tolist() == real.tolist()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_close_scans_are_linked_alike_in_any_order(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.normal(20, 3, 120).round()
+    X, y, real = rescan(rng.normal(size=(120, 30)), y, rng.integers(1, 4, 120), rng)
+    for order in (np.argsort(y), rng.permutation(len(y))):
+        assert link(X[order], y[order]).tolist() == pd.factorize(real[order])[0].tolist()
+    # Side by side and in uneven numbers, the scans of two samples with one reference are taken for one.
+    n_alike = np.sum(np.diff(y[np.unique(real, return_index=True)[1]]) == 0)
+    assert count_errors(link(X, y), real) in ((0, 0), (n_alike, 0))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_sorted_or_drifting_references_are_no_replicates(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(150, 30))
+    for y in (np.sort(rng.normal(50, 10, 150)), 50 + rng.normal(0, 0.4, 150).cumsum()):
+        assert link(X, y.round()).tolist() == list(range(150))
+
+
+def test_nearest_rows_against_a_tree():
+    points = np.random.default_rng(0).normal(size=(1500, 6))
+    distances, expected = KDTree(points).query(points, 4)
+    found, apart = nearest_rows(points, 3)
+    assert found.tolist() == expected[:, 1:].tolist()
+    assert apart == pytest.approx(distances[:, 1:])
+
+
+def test_the_search_in_cells_finds_repeated_scans():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(4000, 10)).repeat(2, axis=0) + rng.normal(0, 0.1, (8000, 10))
+    found, _ = nearest_rows(points, 1)
+    assert np.mean(found[:, 0] // 2 == np.arange(8000) // 2) > 0.99
 
 
 def test_a_random_response_does_not_validate(run_study, shared):

@@ -17,11 +17,13 @@ from calfold.base.specimens import (
 )
 from calfold.base.wording import count
 from calfold.read.dataset import Dataset
-from calfold.split.replicates import nearest_with_equal_references, same_stem
+from calfold.split.agreement import were_set
+from calfold.split.replicates import equal_references
+from calfold.split.stems import same_stem
 
 # Two of the reasons to link rows, as in "has the same … as".
 STEM = "ID stem and reference"
-NEAREST = "reference and nearly the same spectrum"
+ALIKE = "reference and nearly the same spectrum or place in the table"
 _FEWEST_GROUPS = 20  # for intervals and tests to count groups
 _LARGE_GROUP = 5  # samples
 
@@ -74,7 +76,8 @@ def _links_among(dataset: Dataset, groups: tuple[str, ...], duplicates: str, row
     if spectral:
         specimens = link_without_groups(links, places)
         group_numbers = links.get("group", np.zeros_like(places))
-        links[NEAREST] = nearest_with_equal_references(X, Y, specimens, group_numbers)
+        by_design = all(were_set(y, ids) for y in Y.T)
+        links[ALIKE] = equal_references(X, Y, specimens, group_numbers, by_design)
     return links
 
 
@@ -111,7 +114,7 @@ def link_notes(dataset: Dataset, links: dict[str, Ints], rows: Ints) -> Iterator
     """Name the rows that were linked without being asked for, and copies of a spectrum that disagree."""
     every_link = list(links.values())
     for index, why in enumerate(links):
-        if why not in (STEM, NEAREST):
+        if why not in (STEM, ALIKE):
             continue
         before = link_specimens(every_link[:index], rows)
         after = link_specimens(every_link[: index + 1], rows)

@@ -1,190 +1,158 @@
-"""Evident replicates: scans of one sample that share neither an ID nor a spectrum.
+"""Replicates that their IDs do not give away: scans with equal references, side by side or alike.
 
-Rounded references agree by accident too, so each rule links rows only where they agree far more often
-than chance allows.
+Rows with all the same references have one *level*. Rounding puts several samples on a level, so a level is
+never taken for a sample without further evidence.
 """
-
-import re
-from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
 from calfold.base.arrays import Floats, Ints
-from calfold.base.specimens import (
-    join_pairs,
-    link_specimens,
-    number_by_first_row,
-    rows_by_label,
-    specimen_means,
-)
+from calfold.base.specimens import join_pairs, rows_by_label, specimen_means
+from calfold.split.agreement import MANY_LEVELS, beyond_chance
+from calfold.split.neighbours import nearest_rows, spectral_shapes
 
-_CHANCE = 1e-3
-_PARTS = re.compile(r"\d+|[^\W\d_]+")  # of an ID: runs of digits, and runs of letters
-# The parts that may mark a replicate: one to three of them, at either end of the ID or near it.
-_MARKS = (
-    slice(-1, None),
-    slice(-2, None),
-    slice(-3, None),
-    slice(-2, -1),
-    slice(-3, -2),
-    slice(0, 1),
-    slice(0, 2),
-    slice(1, 2),
-)
-_FEWEST_LEVELS = 10  # with fewer, equal references are the levels of a design
-_MOST_SCANS = 12  # of one sample, unless nearly all samples have the same number
-_BINS = 100
+_USUAL_SCANS = 3
+_MOST_SCANS = 12  # of one sample, unless most samples have more
+_NEARLY_ALL = 0.8
+_TINY = 1e-12  # keeps the ratio of two copies' distances defined
+_CLOSE = 0.75  # at most: a replicate's distance, over that of the nearest other sample
+_COST_OF_A_FALSE_LINK = 3  # in true ones
 
 
-def same_stem(ids: Sequence[str], Y: Floats) -> Ints:
-    """Label rows such as 100-1 and 100-2 alike, where they share a reference. "" is no ID; Y is (n, m)."""
-    links = []
-    for stems in _stems(ids):
-        if stems.max() + 1 < len(ids):
-            links += [_link_stems(stems, y, _CHANCE / Y.shape[1]) for y in Y.T]
-    return link_specimens(links, np.arange(len(ids)))
-
-
-def _stems(ids: Sequence[str]) -> Iterator[Ints]:
-    """Label the rows by their ID without its mark, once for each place that a mark may have."""
-    whole_ids = [tuple(_PARTS.findall(name)) for name in ids]
-    for mark in _MARKS:
-        stems = [_without(parts, mark) for parts in whole_ids]
-        known = set(stems)
-        labels: list[Hashable] = []
-        for row, (whole, stem) in enumerate(zip(whole_ids, stems, strict=True)):
-            label = whole if whole in known else stem  # the first scan may have no mark: S100 beside S100_2
-            labels.append(label or row)  # a row with nothing left of its ID is linked to none
-        yield number_by_first_row(labels)
-
-
-def _without(parts: tuple[str, ...], mark: slice) -> tuple[str, ...]:
-    if mark.stop is None:
-        return parts[: mark.start]
-    return parts[: mark.start] + parts[mark.stop :]
-
-
-def _link_stems(stems: Ints, y: Floats, significance: float) -> Ints:
-    """Label alike the rows of each stem whose references agree, if more stems agree than chance allows."""
-    n = len(y)
-    unlinked = np.arange(n)
-    measured = np.flatnonzero(np.isfinite(y))
-    _, levels = np.unique(y[measured], return_inverse=True)  # equal references have one level
-    # Each pairing of a stem and a level, as one number, and how many rows have it.
-    pairings, pairing_sizes = np.unique(stems[measured] * n + levels, return_counts=True)
-    sizes = np.bincount(stems[measured], minlength=n)
-    commonest = np.zeros(n, dtype=np.intp)  # how many of a stem's rows have its commonest reference
-    np.maximum.at(commonest, pairings // n, pairing_sizes)
-    several = sizes > 1
-    agree = several & (commonest == sizes)
-    if not agree.any():
-        return unlinked
-
-    # Pairs of rows from different stems show how often references agree by accident.
-    equal_pairs = _count_pairs(np.bincount(levels)) - _count_pairs(pairing_sizes)
-    all_pairs = _count_pairs(sizes.sum()) - _count_pairs(sizes)
-    chance_of_a_pair = (equal_pairs + 0.1) / (all_pairs + 0.1)
-    chance_of_a_stem = np.mean(chance_of_a_pair ** (sizes[several] - 1))
-    if not _beyond_chance(agree.sum(), several.sum(), chance_of_a_stem, significance):
-        return unlinked
-
-    # A mistyped reference. Two rows that differ are no evidence, so the other stems must speak for them.
-    most_agree = 2 * agree.sum() > several.sum()
-    mistyped = several & (commonest == sizes - 1) & ((sizes > 2) | most_agree)
-    return np.where((agree | mistyped)[stems], stems + n, unlinked)
-
-
-def nearest_with_equal_references(X: Floats, Y: Floats, specimens: Ints, groups: Ints) -> Ints:
-    """Label alike the rows with equal references whose spectra are each other's nearest.
+def equal_references(X: Floats, Y: Floats, specimens: Ints, groups: Ints, by_design: bool) -> Ints:
+    """Label alike the rows with equal references that are evidently scans of one sample.
 
     `specimens` are the rows that are linked already. No link is made between two of the `groups`.
+    Where references are equal `by_design`, only spectra are evidence, and only over many levels.
     """
     _, first_rows = np.unique(specimens, return_index=True)
     has_reference = np.isfinite(Y[first_rows]).any(axis=1)
     has_spectrum = np.isfinite(X.sum(axis=1))[first_rows]
     usable = np.flatnonzero(has_reference & has_spectrum)
-    # Specimens of one group with all the same references have one level. Unlike NaN, infinity equals itself.
-    references = np.column_stack([groups, np.nan_to_num(Y, nan=np.inf)])[first_rows[usable]]
-    _, levels, sizes = np.unique(references, axis=0, return_inverse=True, return_counts=True)
+    # A gap becomes a number, since NaN does not equal itself.
+    references = np.column_stack([groups, np.nan_to_num(Y, nan=1e300)])[first_rows[usable]]
+    values, levels = np.unique(references, axis=0, return_inverse=True)
     labels = np.arange(len(first_rows))
-    if len(sizes) >= _FEWEST_LEVELS and sizes.max() > 1:
-        shapes = specimen_means(_shapes(X), specimens)[usable]
-        if _neighbours_share_levels(shapes, levels, sizes):
-            labels[usable] = len(first_rows) + _link_neighbours(shapes, levels, sizes)
+    fewest_levels = MANY_LEVELS if by_design else 2
+    if fewest_levels <= len(values) < len(usable):
+        found = None if by_design else _link_runs(levels)
+        if found is None:
+            shapes = specimen_means(spectral_shapes(X), specimens)[usable]
+            found = _link_spectra(shapes, levels, values, by_design)
+        labels[usable] = len(first_rows) + found
     return labels[specimens]
 
 
-def _neighbours_share_levels(shapes: Floats, levels: Ints, sizes: Ints) -> bool:
-    """Test whether nearest spectra have equal references more often than chance allows.
+def _link_runs(levels: Ints) -> Ints | None:
+    """Label alike the scans that stand side by side, or return None if the rows are not so arranged."""
+    starts = np.flatnonzero(np.diff(levels, prepend=-1))
+    lengths = np.diff(starts, append=len(levels))
+    runs = np.repeat(np.arange(len(starts)), lengths)
+    if scans := _common_factor(lengths):
+        # Two samples in a row may share a level. A mistyped reference leaves short runs, which are joined.
+        is_regular = lengths % scans == 0
+        place = np.arange(len(levels)) - starts[runs]
+        follows_regular = np.append(True, is_regular[:-1])
+        is_first = np.where(is_regular[runs], place % scans == 0, (place == 0) & follows_regular[runs])
+        return np.cumsum(is_first) - 1
+    # Sorted or drifting references run too, but then they move on to the next level.
+    jumps = np.abs(np.diff(levels[starts])) > 1
+    in_short_runs = ((lengths > 1) & (lengths <= _MOST_SCANS))[runs]
+    if in_short_runs.mean() < _NEARLY_ALL or not beyond_chance(jumps.sum(), len(jumps), 1 / 3):
+        return None
+    chance = np.sum((np.bincount(levels) / len(levels)) ** 2)
+    return runs if beyond_chance(len(levels) - len(starts), len(levels) - 1, chance) else None
 
-    Like spectra have like references, so equal ones are set against those that are one level apart.
+
+def _common_factor(sizes: Ints) -> int:
+    """Return the count of scans that divides nearly all these sizes, beyond chance, or else 0."""
+    for scans in range(_MOST_SCANS, 1, -1):
+        divides = sizes % scans == 0
+        if divides.mean() >= _NEARLY_ALL and beyond_chance(divides.sum(), len(sizes), 1 / scans):
+            return scans
+    return 0
+
+
+def _link_spectra(shapes: Floats, levels: Ints, values: Floats, by_design: bool) -> Ints:
+    """Label alike the scans of one sample, wherever they stand. `values` has each level's references."""
+    if by_design:  # a larger set of like spectra is rather a treatment than a sample
+        return _link_close(levels, *nearest_rows(shapes, _USUAL_SCANS))
+    neighbours, distances = nearest_rows(shapes, min(_MOST_SCANS, len(levels) - 1))
+    nearest = neighbours[:, 0]
+    sizes = np.bincount(levels)
+    if scans := _common_factor(sizes):
+        return _link_levels(shapes, levels, nearest, scans, most_rows=scans)
+    if _levels_are_samples(levels, nearest, values):
+        scans = round(np.median(sizes))
+        return _link_levels(shapes, levels, nearest, scans, most_rows=max(_MOST_SCANS, 2 * scans))
+    return _link_close(levels, neighbours, distances)
+
+
+def _levels_are_samples(levels: Ints, nearest: Ints, values: Floats) -> bool:
+    """Tell whether most samples have several scans, and few share a level.
+
+    Like spectra have like references. So a nearest spectrum must be on the same level far more often than on
+    the next, and that must not be the mere effect of rounding.
     """
-    asked = np.arange(0, len(levels), 1 + len(levels) // 2000)
-    neighbours = np.column_stack([asked, _nearest(shapes, asked)])
-    pairs = np.unique(np.sort(neighbours), axis=0)
-    apart = np.abs(levels[pairs[:, 0]] - levels[pairs[:, 1]])
-    equal_pairs = _count_pairs(sizes)
-    adjacent_pairs = float(sizes[1:] @ sizes[:-1])
-    chance = equal_pairs / (equal_pairs + adjacent_pairs)
-    return _beyond_chance((apart == 0).sum(), (apart <= 1).sum(), chance, _CHANCE)
-
-
-def _link_neighbours(shapes: Floats, levels: Ints, sizes: Ints) -> Ints:
-    """Label alike the scans of one sample, in data that evidently have some."""
-    rows = np.arange(len(levels))
-    nearest = _nearest(shapes, rows)
-    equal = levels == levels[nearest]
-    if equal.mean() < 1 / 3:  # a few samples were scanned again
-        mutual = nearest[nearest] == rows
-        return np.where(equal & mutual, np.minimum(rows, nearest), rows)
-
-    # Replicates are the rule. A scan is then not always nearest to its own sample's others.
-    usual_size, levels_of_that_size = Counter(sizes.tolist()).most_common(1)[0]
-    regular = 2 * levels_of_that_size > len(sizes) and usual_size > 1
-    most_scans = max(_MOST_SCANS, usual_size) if regular else _MOST_SCANS
-    partner = rows.copy()
-    for tied in rows_by_label(levels):
-        beside_a_short_set = sizes[levels[nearest[tied[0]]]] < usual_size
-        if len(tied) > most_scans:  # several samples with one rounded reference
-            partner[tied] = tied[_nearest(shapes[tied], np.arange(len(tied)))]
-        elif len(tied) == 1 and regular and beside_a_short_set:  # a mistyped reference
-            partner[tied] = nearest[tied]
-        else:
-            partner[tied] = tied[0]
-    return join_pairs(len(rows), enumerate(partner.tolist()))
-
-
-def _shapes(X: Floats) -> Floats:
-    """Average each spectrum in a few bins, and remove the offset and factor that differ from scan to scan."""
-    edges = np.linspace(0, X.shape[1], min(_BINS, X.shape[1]) + 1).astype(np.intp)
-    binned = np.add.reduceat(X, edges[:-1], axis=1) / np.diff(edges)
-    binned -= binned.mean(axis=1, keepdims=True)
-    lengths = np.linalg.norm(binned, axis=1, keepdims=True)
-    return binned / np.where(lengths > 0, lengths, 1)
-
-
-def _nearest(points: Floats, rows: Ints) -> Ints:
-    """Find the nearest other point to each of `rows`."""
-    points = points - points.mean(axis=0)
-    half_squares = np.einsum("ij,ij->i", points, points) / 2
-    nearest = []
-    for tile in np.array_split(rows, 1 + len(rows) // 256):
-        closeness = points[tile] @ points.T - half_squares  # the b nearest to a has the largest a·b − |b|²/2
-        closeness[np.arange(len(tile)), tile] = -np.inf
-        nearest.append(closeness.argmax(axis=1))
-    return np.concatenate(nearest)
-
-
-def _count_pairs(sizes: Ints) -> float:
-    """Count the pairs within sets of these sizes."""
-    return float(np.sum(sizes * (sizes - 1)) / 2)
-
-
-def _beyond_chance(hits: int, trials: int, chance: float, significance: float) -> bool:
-    """Test whether there are too many hits for trials that each have this chance, by the binomial law."""
-    if hits <= trials * chance:  # spares most studies the import
+    apart = np.abs(levels[nearest] - levels)
+    n_equal = np.sum(apart == 0)
+    n_next = np.sum(apart == 1)
+    if np.median(np.bincount(levels)) < 2 or 3 * n_equal < len(levels):
         return False
-    from scipy.special import bdtrc
+    steps = np.abs(np.diff(values, axis=0)).sum(axis=1)
+    are_fine = np.median(steps) > 1.5 * steps.min()  # most values that could be written do not occur
+    are_scattered = np.sum(apart > 1) > max(
+        n_next, len(levels) / 5
+    )  # a nearest spectrum is no guide to the level
+    return bool(are_fine or are_scattered) and beyond_chance(n_equal, n_equal + n_next, 1 / 2)
 
-    return bool(bdtrc(hits - 1, trials, chance) < significance)
+
+def _link_levels(shapes: Floats, levels: Ints, nearest: Ints, scans: int, most_rows: int) -> Ints:
+    """Link each level whole, up to `most_rows`. In a larger one, link each row to its nearest others.
+
+    Where noise hides which of a level's samples a scan belongs to, they all end up as one. That cannot leak.
+    """
+    sizes = np.bincount(levels)
+    pairs: list[tuple[int, int]] = []
+    for rows in rows_by_label(levels):
+        if len(rows) > most_rows:
+            partners, _ = nearest_rows(shapes[rows], scans - 1)
+            pairs += zip(rows.repeat(scans - 1).tolist(), rows[partners.ravel()].tolist(), strict=True)
+        elif len(rows) > 1:
+            pairs += [(row, rows[0]) for row in rows.tolist()]
+        elif most_rows == scans and sizes[levels[nearest[rows[0]]]] % scans:  # a mistyped reference
+            pairs.append((rows[0], nearest[rows[0]]))
+    return join_pairs(len(levels), pairs)
+
+
+def _link_close(levels: Ints, neighbours: Ints, distances: Floats) -> Ints:
+    """Link rows on one level whose spectra are much closer to each other than to any others.
+
+    How close is learnt from the close pairs on different levels, which show how many agree by accident.
+    """
+    n = len(levels)
+    # A row's circle is its neighbours up to the widest gap. A close pair is in each other's circles.
+    ratios = (distances[:, :-1] + _TINY) / (distances[:, 1:] + _TINY)
+    closeness = ratios.min(axis=1)
+    circle_sizes = np.where(closeness <= _CLOSE, ratios.argmin(axis=1) + 1, 0)
+    rows, ranks = np.nonzero(np.arange(neighbours.shape[1]) < circle_sizes[:, None])
+    others = neighbours[rows, ranks]
+    pairs = np.column_stack([rows, others])[(rows < others) & np.isin(others * n + rows, rows * n + others)]
+    if not len(pairs):
+        return np.arange(n)
+
+    just_outside = neighbours[np.arange(n), ratios.argmin(axis=1) + 1]
+    chance = (np.sum(levels[just_outside] == levels) + 1) / (n + 2)  # that unrelated neighbours agree
+    agree = levels[pairs[:, 0]] == levels[pairs[:, 1]]
+    sizes = circle_sizes[pairs].max(axis=1)
+    weights = 2 / (sizes * (sizes + 1))  # all the pairs of a circle count as one
+    _, rank = np.unique(closeness[pairs].max(axis=1), return_inverse=True)
+    n_agreeing = np.bincount(rank, weights * agree).cumsum()
+    n_differing = np.bincount(rank, weights * ~agree).cumsum()
+    n_accidents = n_differing * chance / (1 - chance)
+    best = np.argmax(n_agreeing - _COST_OF_A_FALSE_LINK * n_accidents)
+    # Even without replicates, closer spectra agree more often. The test allows for twice the odds.
+    n_pairs = n_agreeing[best] + n_differing[best]
+    if not beyond_chance(round(n_agreeing[best]), round(n_pairs), 2 * chance / (1 + chance)):
+        return np.arange(n)
+    return join_pairs(n, pairs[agree & (rank <= best)].tolist())
