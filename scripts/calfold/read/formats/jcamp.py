@@ -15,10 +15,9 @@ _ROLE = re.compile(r"\b(dark|reference|background|white)(?:[ _](?:spectrum|scan|
 _MOST_PERCENT = 200  # larger values are counts
 
 
-def read_jcamp(content: bytes) -> list[Spectrum]:
+def read_jcamp(text: str) -> list[Spectrum]:
     """Read the spectra of a JCAMP-DX file. Dark and reference blocks beside them count as no spectra."""
-    text = content.decode("utf-8-sig", "replace").replace("\r", "\n")
-    blocks = _blocks(re.sub(r"\$\$.*", "", text))  # $$ opens a comment
+    blocks = _blocks(re.sub(r"\$\$.*", "", text.replace("\r", "\n")))  # $$ opens a comment
     if not blocks:
         raise NoSpectrum("it is not a JCAMP-DX file")
     tables = [block for block in blocks if "XYDATA" in block or "XYPOINTS" in block]

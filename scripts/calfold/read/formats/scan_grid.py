@@ -16,6 +16,7 @@ from calfold.read.cells.wavelengths import standard_unit
 from calfold.read.formats.instruments import is_instrument_file, read_spectra
 from calfold.read.formats.scan_axis import CommonAxis, find_common_axis
 from calfold.read.formats.scan_folder import Scan, ScanFolder, list_files, read_folder, resembles_axis
+from calfold.read.formats.scan_scale import check_one_scale
 from calfold.read.formats.spectrum import NoSpectrum, standard_quantity
 
 _LARGEST_SCAN_BYTES = 1_000_000  # a larger text file is taken as a table
@@ -31,10 +32,10 @@ def is_scan_for(axis: Sequence[float], source: Source, keys: Keys) -> bool:
     ):
         return False
     try:
-        [spectrum] = read_spectra(source.path, source, keys)
+        spectra = read_spectra(source.path, source, keys)
     except (NoSpectrum, InputError):
         return False
-    return resembles_axis(spectrum.axis, np.asarray(axis))
+    return len(spectra) == 1 and resembles_axis(spectra[0].axis, np.asarray(axis))
 
 
 def open_spectra(source: Source, keys: Keys, axis: Sequence[float] = ()) -> Grid:
@@ -45,6 +46,7 @@ def open_spectra(source: Source, keys: Keys, axis: Sequence[float] = ()) -> Grid
     folder = read_folder(source, keys)
     unit = _common_unit(folder.scans)
     _check_one_quantity(folder.scans)
+    check_one_scale(folder.scans)
     common = find_common_axis(folder.scans, np.asarray(axis), source.interpolate, keys)
     return Grid(
         source.path.name,

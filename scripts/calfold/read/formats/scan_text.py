@@ -1,28 +1,27 @@
-"""One scan as text: a column of wavelengths and one of values, with any lines above and below."""
+"""Scans as text: columns of wavelengths and values, with any lines above and below."""
 
-import csv
 import re
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from calfold.base.arrays import Floats
+from calfold.base.names import list_names
 from calfold.config.source import Source
 from calfold.read.cells.keys import Keys
 from calfold.read.cells.numbers import (
     Decimal,
     find_decimal,
     is_missing,
-    is_number,
     parse_cells,
     parse_number,
     rough_number,
     why_not_a_number,
 )
-from calfold.read.formats.spectrum import SINGLE_BEAM, NoSpectrum, Spectrum, standard_quantity
+from calfold.read.formats.scan_header import ScanColumns, filled_cells, find_columns
+from calfold.read.formats.spectrum import NoSpectrum, Spectrum
 
 _NUMBER = r"([-+−]?[.,]?\d[\d.,'’\xa0\u202f]*+(?:[eE][-+]?\d+)?)"
 # A wavelength and the separator after it. A bare comma counts last, as it may be the decimal mark.
@@ -31,105 +30,108 @@ _OPENING = re.compile(
     rf'\s*"?(?:{_NUMBER}"? *(?<!,)([\t;|]|(?<="),|(?<![, ]) (?= *[^\s,]))'
     r"|([-+−]?[\d.]+(?:[eE][-+]?\d+)?) *(,))"
 )
-_UNIT = re.compile(r"(?<![a-z])(nm|nanomet(?:er|re)s|cm[-−^ ]*1|cm⁻¹|1/cm|[µμu]m)(?![a-z])", re.IGNORECASE)
+_MAP_HEADER = re.compile(r"(#\w+\s+)+#Wave\b")  # Renishaw's, with a place or a time before the wavenumber
 _MOST_LINES_ABOVE = 2_000
+_MOST_REPEATS = 0.25  # as a share of the readings; more are not the seams between a scan's segments
 
 
-@dataclass(frozen=True)
-class _ScanHeader:
-    """What the line above a scan says."""
-
-    column: int  # of the values
-    unit: str  # of the wavelengths
-    quantity: str
-    note: str
-
-
-def read_scan(content: bytes, source: Source, keys: Keys) -> list[Spectrum]:
-    """Read the one scan in a text file. A cell that cannot be read becomes the spectrum's `fault`."""
-    # Digits and separators are alike in every encoding, but for the zero bytes and the mark of UTF-16.
-    text = content.decode(source.encoding or "utf-8", "replace").replace("\0", "").lstrip("\ufeff\ufffd")
-    lines = text.rstrip("\x1a").splitlines()
+def read_scans(text: str, source: Source, keys: Keys) -> list[Spectrum]:
+    """Read the scans in a text file, mostly one. A cell that cannot be read becomes their `fault`."""
+    lines = text.rstrip("\x1a\0").splitlines()
     decimal = Decimal(source.decimal or ".", declared=bool(source.decimal))
     start, separator = _find_start(lines, decimal)
-    stop = len(lines)
-    while not _OPENING.match(lines[stop - 1]):  # a footer
-        stop -= 1
-
-    width = max(2, len(_filled_cells(lines[start], separator)))
-    filled_above = [line for line in lines[:start] if line.strip()]
-    header = _read_header(filled_above[-1] if filled_above else "", separator, width)
+    stop = _find_stop(lines, start, decimal)
+    width = max(2, len(filled_cells(lines[start], separator)))
+    above = ["", "", *(line for line in lines[:start] if line.strip(" \t-=_" + separator))]
+    scans = find_columns(above[-2], above[-1], separator, width)
 
     fault = ""
     numbers = _parse_at_once(lines[start:stop], separator, width, decimal)
     if numbers is None:
         rows = _split_lines(lines[start:stop], start + 1, separator)
-        numbers, fault = _parse_by_line(rows, width, header.column, decimal, keys)
-    axis = numbers[:, 0]
-    values = numbers[:, header.column]
-    return [Spectrum(axis, values, header.unit, header.quantity, header.note, fault)]
+        numbers, fault = _parse_by_line(rows, width, scans, decimal, keys)
+    spectra = []
+    for columns in scans:
+        for part in _split_map(numbers, columns):
+            axis = part[:, columns.axis]
+            values = part[:, columns.values]
+            spectrum = Spectrum(axis, values, columns.unit, columns.quantity, columns.note, fault)
+            spectra.append(_merge_repeats(spectrum))
+    return spectra
 
 
 def _find_start(lines: list[str], decimal: Decimal) -> tuple[int, str]:
-    """Return the index of the scan's first line, and its separator.
+    """Return the index of the scan's first line, and its separator."""
+    if lines and _MAP_HEADER.match(lines[0]):
+        return 1, "\t"
+    run = _find_run(lines[:_MOST_LINES_ABOVE], decimal)
+    if run is None:
+        raise NoSpectrum("it has no columns of wavelengths and values")
+    return run
 
-    It is the first of three lines whose wavelengths run on in like steps.
-    """
-    # Of the latest lines that open with a number: each one's index and separator, and its wavelength.
+
+def _find_stop(lines: list[str], start: int, decimal: Decimal) -> int:
+    """Return the index after the scan's last line. Lines of a trailer may open with numbers too."""
+    run = _find_run(lines[start:][::-1], decimal)
+    if run is None:  # a map, which has no trailer
+        return len(lines)
+    stop = len(lines) - run[0]
+    while stop < len(lines) and _OPENING.match(lines[stop]):  # readings after an unlike step
+        stop += 1
+    return stop
+
+
+def _find_run(lines: list[str], decimal: Decimal) -> tuple[int, str] | None:
+    """Return the index and separator of the first line from which three wavelengths run on in like steps."""
+    # Of the latest lines that open with a new number: each one's index and separator, and its wavelength.
     openings: list[tuple[int, str]] = []
     wavelengths: list[float] = []
-    for index, line in enumerate(lines[:_MOST_LINES_ABOVE]):
+    for index, line in enumerate(lines):
         match = _OPENING.match(line)
         if match:
             text = match[1] or match[3]
+            wavelength = parse_number(text, decimal) if decimal.declared else rough_number(text)
+            if wavelength in wavelengths[-1:]:
+                continue
             openings.append((index, match[2] or ","))
-            wavelengths.append(parse_number(text, decimal) if decimal.declared else rough_number(text))
+            wavelengths.append(wavelength)
             if len(wavelengths) >= 3 and _like_steps(*wavelengths[-3:]):
                 return openings[-3]
         elif line.strip():
             openings.clear()
             wavelengths.clear()
-    raise NoSpectrum("it has no columns of wavelengths and values")
+    return None
 
 
 def _like_steps(first: float, second: float, third: float) -> bool:
     """Tell whether three wavelengths run on in one direction, by steps within tenfold of each other."""
-    return third != second and 0.1 < (second - first) / (third - second) < 10
+    return 0.1 < (second - first) / (third - second) < 10
 
 
-def _filled_cells(line: str, separator: str) -> list[str]:
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return [cell for cell in cells if cell.strip()]
+def _split_map(numbers: Floats, columns: ScanColumns) -> list[Floats]:
+    """Split the rows of a map or series into its scans, each of which opens with the first wavelength."""
+    if columns.axis == 0 or len(numbers) == 0:
+        return [numbers]
+    at_first = numbers[:, columns.axis] == numbers[0, columns.axis]
+    return np.split(numbers, np.flatnonzero(at_first[1:] & ~at_first[:-1]) + 1)
 
 
-@lru_cache  # the files of a folder mostly have the same header
-def _read_header(line: str, separator: str, width: int) -> _ScanHeader:
-    """Read the line above a scan of `width` columns. It may name the columns, or be any title."""
-    names = _filled_cells(line, separator)
-    column = _value_column(names, width)
-    if len(names) == width:
-        unit = _UNIT.search(names[0])
-        quantity = names[column]
-    else:
-        unit = _UNIT.search(line)
-        quantity = " ".join(names[1:])
-    note = ""
-    if any(map(is_number, names)):  # it may be a first reading that is damaged
-        note = "The line above the scan holds a number, but was taken as a title"
-    return _ScanHeader(column, unit[1] if unit else "", quantity, note)
-
-
-def _value_column(names: list[str], width: int) -> int:
-    """Find the column of values: of more than two, the only one headed by absorbance or the like."""
-    if width == 2:
-        return 1
-    results = []
-    for column, name in enumerate(names[1:], start=1):
-        if standard_quantity(name) not in ("", SINGLE_BEAM):
-            results.append(column)
-    if len(names) != width or len(results) != 1:
-        raise NoSpectrum(f"it has {width} columns, not two")
-    return results[0]
+def _merge_repeats(spectrum: Spectrum) -> Spectrum:
+    """Replace the readings that follow each other at one wavelength by their mean, with a note."""
+    axis = spectrum.axis
+    is_repeat = axis[1:] == axis[:-1]
+    if not is_repeat.any():
+        return spectrum
+    repeated = list_names([f"{wavelength:.10g}" for wavelength in np.unique(axis[1:][is_repeat])], 5)
+    if is_repeat.mean() > _MOST_REPEATS:
+        fault = f"at {repeated}: these wavelengths repeat, so they are rounded too far or of several scans."
+        return replace(spectrum, fault=spectrum.fault or fault)
+    starts = np.flatnonzero(np.r_[True, ~is_repeat])
+    means = np.add.reduceat(spectrum.values, starts) / np.diff(starts, append=len(axis))
+    note = f"Repeated readings at {repeated} were averaged"
+    if spectrum.note:
+        note = f"{spectrum.note}. {note}"
+    return replace(spectrum, axis=axis[starts], values=means, note=note)
 
 
 def _parse_at_once(lines: list[str], separator: str, width: int, decimal: Decimal) -> Floats | None:
@@ -155,12 +157,12 @@ def _split_lines(lines: list[str], first_number: int, separator: str) -> dict[in
     rows = {}
     for number, line in enumerate(lines, start=first_number):
         if line.strip():
-            rows[number] = _filled_cells(line, separator)
+            rows[number] = filled_cells(line, separator)
     return rows
 
 
 def _parse_by_line(
-    rows: dict[int, list[str]], width: int, column: int, decimal: Decimal, keys: Keys
+    rows: dict[int, list[str]], width: int, scans: tuple[ScanColumns, ...], decimal: Decimal, keys: Keys
 ) -> tuple[Floats, str]:
     """Return the numbers (points, width), with NaN for values marked as missing, and the first fault.
 
@@ -173,15 +175,16 @@ def _parse_by_line(
         cells += padded[:width]
     numbers = parse_cells(cells, decimal).reshape(-1, width)
     unread = np.isnan(numbers)
-    with_wavelength = numbers[~unread[:, 0]]
+    with_wavelength = numbers[~unread[:, scans[0].axis]]
 
     for index, (number, row) in enumerate(rows.items()):
         if len(row) > 1 and len(row) != width:  # a wavelength alone has an empty value
             return with_wavelength, f"line {number}: it has {len(row)} cells, not {width}."
-        wavelength = cells[index * width]
-        value = cells[index * width + column]
-        if unread[index, 0]:
-            return with_wavelength, f"line {number}: {why_not_a_number(wavelength, keys)}"
-        if unread[index, column] and not is_missing(value):
-            return with_wavelength, f"line {number}: {why_not_a_number(value, keys)}"
+        for columns in scans:
+            wavelength = cells[index * width + columns.axis]
+            value = cells[index * width + columns.values]
+            if unread[index, columns.axis]:
+                return with_wavelength, f"line {number}: {why_not_a_number(wavelength, keys)}"
+            if unread[index, columns.values] and not is_missing(value):
+                return with_wavelength, f"line {number}: {why_not_a_number(value, keys)}"
     return numbers, ""

@@ -12,9 +12,9 @@ SINGLE_BEAM = "single beam"
 _QUANTITIES = {  # each quantity, and a pattern for the ways that files word it
     "absorbance": r"absor[bp]|\babs\b|log\W*1/[rt]",
     "transmittance": r"transm|% ?t\b|\bt ?%",
-    "reflectance": r"r[eé]fle[ckx]|% ?r\b|\br ?%",
+    "reflectance": r"r[eé]fle[ckx]|% ?r\b|\br ?%|tgt\W+ref",
     "Kubelka-Munk": r"kubelka|\bk-?m\b",
-    SINGLE_BEAM: r"single.?(beam|channel)|interferogram|counts|energy|intensity",
+    SINGLE_BEAM: r"single.?(beam|channel)|interferogram|counts|energy|intensity|radiance|rad\. \(",
 }
 
 

@@ -10,16 +10,14 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
 
-import chardet
-
 from calfold.base import limits
 from calfold.base.errors import InputError
 from calfold.config.source import Source
 from calfold.read.cells.grid import Cell, Grid, Row, Run, check_limit, is_filled
 from calfold.read.cells.keys import Keys
+from calfold.read.formats.encoding import find_encoding
 from calfold.read.formats.separators import find_separator, may_be_one_column, split_line
 
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _GZIP_RATIO = 3  # usual for digits
 _SEPARATORS = {"tab": "\t", "space": " "}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)  # a first line such as sep=;
@@ -33,7 +31,7 @@ def open_text(source: Source, wanted: Sequence[str], keys: Keys) -> Grid:
     path = source.path
     size = path.stat().st_size
     check_limit(path.name, size, limits.MAX_TEXT_BYTES, "bytes")
-    encoding = source.encoding or _find_encoding(path)
+    encoding = source.encoding or find_encoding(_first_bytes(path))
     if encoding is None:
         raise InputError(f"{path.name} is not a text table, workbook or MATLAB file. Export it as CSV.")
     head = _first_lines(_lines(path, encoding, keys))
@@ -78,13 +76,10 @@ def _open(path: Path, mode: str, encoding: str | None = None) -> Iterator[IO[Any
         raise InputError(f"{path.name} is a damaged or incomplete gzip file. Copy it again.") from None
 
 
-def _find_encoding(path: Path) -> str | None:
-    """Find the encoding from the start of a file, or return None if it is not text."""
-    most = limits.MAX_ENCODING_BYTES
+def _first_bytes(path: Path) -> bytes:
+    """Read what the encoding is found from, and one byte more, which shows that the file goes on."""
     with _open(path, "rb") as file:
-        start = file.read(most + 1)
-    found = chardet.detect(start, max_bytes=most, include_encodings=_ENCODINGS)["encoding"]
-    return "utf-8" if found == "ascii" else found
+        return file.read(limits.MAX_ENCODING_BYTES + 1)
 
 
 def _lines(path: Path, encoding: str, keys: Keys) -> Iterator[tuple[int, str]]:
