@@ -97,9 +97,12 @@ class Result:
         return folder
 
     def __repr__(self) -> str:
+        from calfold.report.formats import wrapped
         from calfold.report.terminal import brief
 
-        return "\n".join(brief(self.results))
+        # No study file was printed first, to say which columns and rows count.
+        reading = [line for note in self.dataset.notes for line in wrapped(note, "Note: ")]
+        return "\n".join([*brief(self.results), *reading])
 
     def _repr_html_(self) -> str:
         images = []
@@ -142,8 +145,9 @@ def calibrate(
     """Split, select, validate and fit, as a run would. Nothing is written.
 
     X is (n, p): an array, or a DataFrame whose column names are the wavelengths or the factors. y is (n,), or
-    (n, m) for m responses, with NaN for a missing reference. Rows with equal `groups` stay together. Other
-    keywords take what the study file's sections take, and default to what `calfold init` would write.
+    (n, m) for m responses, with NaN for a missing reference. Rows with equal `groups` stay together. Labelled
+    rows are paired by label. Other keywords take what the study file's sections take, and whatever they leave
+    open is as `calfold init` would write it for the same table.
     """
     sections = {
         "models": models,

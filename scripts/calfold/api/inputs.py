@@ -27,7 +27,7 @@ def study_of(
     same table. With `all_predictors`, every column of X predicts and every row counts, as in scikit-learn.
     """
     given = table_of(X, y, groups)
-    config = {"name": "study"} | {key: value for key, value in sections.items() if value is not None}
+    config: Config = {"name": "study"} | {key: value for key, value in sections.items() if value is not None}
     stated = dict(config.get("data") or {})
     if given.group:
         stated["group"] = given.group

@@ -11,6 +11,7 @@ from calfold.base.errors import InputError
 from calfold.base.limits import MAX_BY_VALUES
 from calfold.base.names import find_name, label_key, name_key
 from calfold.config.data import Data
+from calfold.read.cells.same_ids import match_ids
 from calfold.read.cells.wavelengths import standard_unit
 from calfold.read.columns.factors import lacks_a_level
 from calfold.read.columns.ids import note_on_missing_ids
@@ -76,9 +77,10 @@ def name_samples(parts: Sequence[InputTable]) -> tuple[str, ...]:
 def _find_excluded(data: Data, samples: Sequence[str]) -> dict[int, str]:
     """Return the reason for each row that data.exclude names."""
     known = dict.fromkeys(samples)
+    matches = match_ids(data.exclude, known)
     reasons = {}
     for name, reason in data.exclude.items():
-        sample = name if name in known else find_name(name, known, f"{data.path.name}, data.exclude")
+        sample = matches.get(name) or find_name(name, known, f"{data.path.name}, data.exclude")
         reasons[sample] = reason
     return {row: reasons[sample] for row, sample in enumerate(samples) if sample in reasons}
 

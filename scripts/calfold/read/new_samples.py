@@ -110,8 +110,8 @@ def open_samples(
     options = options or ReadOptions()
     if not isinstance(data, Path):
         by_position = has_numbered_columns(data) and (predictors is None or predictors.kind == "headerless")
-        table = frame_table(data, by_position, Keys(""))
-        return OpenedSamples(table, StatedColumns(options.id, reserved=other), options.interpolate)
+        in_memory = frame_table(data, by_position, Keys(""))
+        return OpenedSamples(in_memory, StatedColumns(options.id, reserved=other), options.interpolate)
     source = options.source(data)
     factors = factor_names(predictors)
     wanted = [*factors, *other]

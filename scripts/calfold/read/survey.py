@@ -110,6 +110,7 @@ def _survey_one_way(source: Source, hints: SurveyHints) -> Survey:
     responses = roles.responses
     id_column = roles.id_column
     units = {name: unit for name, unit in zip(table.names, table.units, strict=False) if unit}
+    units |= {table.names[column]: "%" for column in table.per_cent}
 
     keys = source.model_dump(mode="json", exclude_defaults=True)
     if id_name := _id_to_state(table, id_column, hints):
@@ -125,6 +126,8 @@ def _survey_one_way(source: Source, hints: SurveyHints) -> Survey:
     if hints.missing:
         keys["missing"] = list(hints.missing)
     keys |= hints.stated
+    if "predictors" not in hints.stated:  # the stated levels are then among those proposed
+        keys |= predictor_keys
 
     dataset, unusable = _read_usable(keys, hints)
     if unusable:
@@ -200,7 +203,8 @@ def _predictor_keys(
         table.names[table.find(name, "data.categorical")] for name in hints.stated.get("categorical", ())
     ]
     factors = [name for name in free if name in found.factors or name in stated_levels]
-    levels = [name for name in factors if name in (*found.categorical, *_declared_levels(table))]
+    may_hold_levels = {*found.categorical, *_declared_levels(table), *stated_levels}
+    levels = [name for name in factors if name in may_hold_levels]
     if not hints.text_factors:
         aliased = [name for name in levels if name not in stated_levels]
         reasons = dict.fromkeys(aliased, "the rows cannot support a model with its levels")

@@ -13,6 +13,7 @@ from calfold.base.names import distinct_names, is_id_name, list_names
 from calfold.read.cells.grid import Cell, Grid, Row, Run, cell_text, take_head
 from calfold.read.cells.keys import Keys
 from calfold.read.cells.numbers import POINT, find_decimal, parse_cells, why_not_a_number
+from calfold.read.cells.per_cent import find_mixed
 from calfold.read.tables.batch import Batch, Fault
 from calfold.read.tables.pairing import NO_PARTNER, may_be_row_numbers, pair_rows, refuse_other_orders
 from calfold.read.tables.table import Table
@@ -101,13 +102,19 @@ def frame_table(
 def frame_batches(table: FrameTable, numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
     """Yield the frame as one batch: the `numeric` columns as X, and the `other` columns as cells."""
     frame = table.frame
-    X = _numbers(frame.iloc[:, list(numeric)])
+    chosen = frame.iloc[:, list(numeric)]
+    is_text = [dtype.kind not in "fiub" for dtype in chosen.dtypes]
+    texts = {at: column_cells(chosen.iloc[:, at]) for at in np.flatnonzero(is_text).tolist()}
+    X = _numbers(chosen, texts)
     not_finite = ~np.isfinite(X)
     faults = {}
     for row in np.flatnonzero(not_finite.any(axis=1)).tolist():
         column = numeric[not_finite[row].argmax()]
         [cell] = column_cells(frame.iloc[row : row + 1, column])
         faults[row] = Fault(column, why_not_a_number(cell, table.keys))
+    for at, text in texts.items():
+        for row, problem in find_mixed(text).items():
+            faults.setdefault(row, Fault(numeric[at], problem))
     cells = {column: column_cells(frame.iloc[:, column]) for column in other}
     yield Batch(list(range(1, len(X) + 1)), X, cells, faults)
 
@@ -158,15 +165,14 @@ def _rows(frame: "pd.DataFrame", run: Run | None) -> Iterator[Row]:
             yield Row(number, _as_cells(row))
 
 
-def _numbers(frame: "pd.DataFrame") -> Floats:
-    """Return a frame's values, with NaN for any that is no number. Text is read as a file's is."""
-    is_text = np.array([dtype.kind not in "fiub" for dtype in frame.dtypes], dtype=bool)
-    if not is_text.any():
+def _numbers(frame: "pd.DataFrame", texts: Mapping[int, list[Cell]]) -> Floats:
+    """Return a frame's values, with NaN for any that is no number. `texts` are read as a file's cells."""
+    if not texts:
         return frame.to_numpy(float, na_value=np.nan)
     X = np.empty(frame.shape)
-    X[:, ~is_text] = frame.iloc[:, ~is_text].to_numpy(float, na_value=np.nan)
-    for at in np.flatnonzero(is_text).tolist():
-        cells = column_cells(frame.iloc[:, at])
+    stored_as_numbers = [at for at in range(frame.shape[1]) if at not in texts]
+    X[:, stored_as_numbers] = frame.iloc[:, stored_as_numbers].to_numpy(float, na_value=np.nan)
+    for at, cells in texts.items():
         X[:, at] = parse_cells(cells, find_decimal(cells, POINT))
     return X
 
