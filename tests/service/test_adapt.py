@@ -111,19 +111,38 @@ def test_references_given_apart_are_read_as_a_column_is(model, table):
     X = table.iloc[100:120, 1:]
     y = table["y"][100:120]
     coded = [-999, *y[1:]]
-    for reference, message in [(coded, "-999 in row 1"), (y[::-1], "different indexes"), (y[1:], "19 rows")]:
+    for reference, message in [(coded, "-999 in row 1"), (y.to_numpy()[1:], "19 rows")]:
         with pytest.raises(calfold.InputError, match=message):
             calfold.adapt(model, X, reference=reference)
     found = calfold.adapt(model, X, reference=coded, missing=[-999]).predict(X)
     pd.testing.assert_frame_equal(found, calfold.adapt(model, table[101:120]).predict(X))
+    pd.testing.assert_frame_equal(found, calfold.adapt(model, X, reference=y[:0:-1]).predict(X))
 
 
 def test_refusals(model, table):
     for arguments, message in [
         ([table[:2]], "Only 2 samples"),
-        ([table[:9].drop(columns="y")], "--reference"),
+        ([table[:9].drop(columns="y")], "`reference`"),
         ([table[:9], table[9:20]], "share no ID"),
         ([table.iloc[:9, :20], table[:9]], "overlap too little"),
     ]:
         with pytest.raises(calfold.InputError, match=message):
             calfold.adapt(model, *arguments)
+
+
+@pytest.mark.parametrize("name", [None, "tin"])
+@pytest.mark.parametrize("in_a_file", [False, True])
+def test_standards_with_whole_numbers_as_ids_are_paired_by_them(model, table, tmp_path, name, in_a_file):
+    expected = calfold.adapt(model, second_instrument(table)[:12], table[:12]).about["adaptation"]["after"]
+    old = table[:12].set_axis(pd.Index(range(101, 113), name=name))
+    new = second_instrument(old).sample(frac=1, random_state=0)
+    if in_a_file:
+        old.set_axis(old.index.astype(float)).to_csv(tmp_path / "old.csv", index_label="sample")
+        old = tmp_path / "old.csv"
+    assert calfold.adapt(model, new, old).about["adaptation"]["after"] == pytest.approx(expected)
+
+
+def test_standards_whose_row_numbers_are_in_two_orders_are_refused(model, table):
+    old = table[:12].reset_index(drop=True)
+    with pytest.raises(calfold.InputError, match="different indexes"):
+        calfold.adapt(model, second_instrument(old)[::-1], old)

@@ -34,7 +34,8 @@ def read_options(keywords: Mapping[str, Any]) -> ReadOptions:
 def reworded(wording: Mapping[str, str]) -> Callable[[Callable[P, T]], Callable[P, T]]:
     """Return a decorator that replaces these phrases in a function's errors, where they stand as words."""
     longest_first = sorted(wording, key=len, reverse=True)
-    phrases = re.compile(rf"(?<![\w\"-])({'|'.join(map(re.escape, longest_first))})(?![\w\"-])")
+    # A user's own text is quoted, and stays as it is.
+    phrases = re.compile(rf"(?<![\w\"-])({'|'.join(map(re.escape, longest_first))})(?!\B\w|[\"-])")
 
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
         @functools.wraps(function)

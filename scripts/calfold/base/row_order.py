@@ -6,7 +6,7 @@ from calfold.base.errors import InputError
 
 
 def check_row_order(**arguments: Any) -> None:
-    """Refuse two Series or DataFrames among the arguments whose indexes hold the same labels in two orders."""
+    """Refuse any two Series or DataFrames among the arguments that have the same labels in two orders."""
     indexes = {name: value.index for name, value in arguments.items() if hasattr(value, "iloc")}
     if not indexes:
         return

@@ -15,8 +15,10 @@ from calfold.base.specimens import number_by_first_row, specimen_means
 from calfold.base.wording import count
 from calfold.calibration.info import InputDigest
 from calfold.calibration.transfer import Transfer
+from calfold.read.cells.same_ids import match_ids
 from calfold.read.options import ReadOptions
 from calfold.read.scans import Scans, read_scans
+from calfold.service.adapt.labels import with_numbers_as_ids
 from calfold.service.adapt.resampling import find_resampling
 from calfold.service.inputs import open_data, read_with_references
 from calfold.service.model import StoredModel
@@ -82,8 +84,10 @@ def read_standards(model: StoredModel, new: Any, standards: Any, options: ReadOp
     calibration = model.calibration
     opened = open_data(new, model, options, own_axis=True)
     resampling, resampling_notes = find_resampling(opened, calibration.takes)
-    new_scans = read_scans(opened, resampling.predictors)
-    old_scans = read_scans(open_data(standards, model, options), calibration.takes)
+    new_as_read = read_scans(opened, resampling.predictors)
+    old_as_read = read_scans(open_data(standards, model, options), calibration.takes)
+    new_scans = with_numbers_as_ids(new_as_read, old_as_read)
+    old_scans = with_numbers_as_ids(old_as_read, new_as_read)
 
     resampled = replace(new_scans, X=resampling(new_scans.X))
     new_means = _average_scans(new_scans, find_usable_rows(resampled, calibration))
@@ -95,6 +99,7 @@ def read_standards(model: StoredModel, new: Any, standards: Any, options: ReadOp
         notes.append("The standards have no IDs, and were paired by their order.")
     else:
         new_means, old_means = _unpair_rows_without_id(new_means, old_means)
+        new_means = _with_keys_of(new_means, old_means)
     shared = _shared_keys(new_means, old_means)
     notes += _describe_unpaired(new_means, old_means)
     notes += _describe_unpaired(old_means, new_means)
@@ -106,6 +111,13 @@ def read_standards(model: StoredModel, new: Any, standards: Any, options: ReadOp
         inputs={"new": _digest(new, new_scans), "standards": _digest(standards, old_scans)},
         notes=notes,
     )
+
+
+def _with_keys_of(new: _MeanScans, old: _MeanScans) -> _MeanScans:
+    """Give each new sample the key of its old scan, where their IDs differ only as 1.00 and 1 do."""
+    new_ids = [key for key in new.names if isinstance(key, str)]
+    partners = match_ids(new_ids, [key for key in old.names if isinstance(key, str)])
+    return replace(new, names={partners.get(str(key), key): name for key, name in new.names.items()})
 
 
 def _average_by_sample(values: Floats, scans: Scans, rows: Ints) -> Floats:
