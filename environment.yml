@@ -22,6 +22,7 @@ dependencies:
   - xlsxwriter >=3.2
   - pip
   - pip:  # conda-forge lacks these, or has only older releases
+      - chardetng-py >=0.3.5
       - pydoe >=1.7
       - python-calamine >=0.12
       - snakemake >=9.17,<10

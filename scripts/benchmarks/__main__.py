@@ -10,6 +10,7 @@ NAMES = (
     "methods",
     "reading",
     "scans",
+    "code_pages",
     "linking",
     "simulations",
     "halves",

@@ -55,7 +55,7 @@ class Source(Section):
     layout: Layout = "samples-in-rows"
     """Whether each sample is a row or a column."""
     encoding: str | None = None
-    """The encoding of a text file, such as `cp1251`. UTF-8, UTF-16 and Windows-1252 need no key."""
+    """The encoding of a text file, such as `cp1251`. It is found from the file unless given."""
     separator: Separator | None = None
     """What stands between the cells of a text file. Found from the file by default."""
     decimal: Literal[".", ","] | None = None

@@ -21,8 +21,7 @@ EXPORTS = {
     "SED radiance": ("a.sed", SED + "Wvl\tIrrad. (Ref.)\tIrrad. (Target)\n", "{x}\t2\t{y}"),
     "Avantes": (
         "a.TXT",
-        AVANTES
-        + "Wave   ;Sample ;Dark ;Reference;Absorbance\n[nm]   ;[counts] ;[counts] ;[counts]\n\n",
+        AVANTES + "Wave   ;Sample ;Dark ;Reference;Absorbance\n[nm]   ;[counts] ;[counts] ;[counts]\n\n",
         " {x};  5.5;  1.0; 9.5;{y}",
     ),
     "Avantes ratio": ("a.ttt", AVANTES + "Wave   ;Transmittance\n[nm]   ;[%]\n", "{x};{y}"),

@@ -1,15 +1,24 @@
 """The encoding of a text file."""
 
 import chardet
+import chardetng_py
 
 from calfold.base import limits
 
-# With more code pages to choose from, chardet goes by a table's digits, and misreads Western accents.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_CODE_PAGE = "cp1252"  # chardet's answer for all text that is not Unicode, since it is offered no other
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", _CODE_PAGE)
+_WESTERN_DOMAIN = b"de"  # so that a few accents stay Western, where other Latin code pages fit as well
 
 
 def find_encoding(content: bytes) -> str | None:
-    """Find the encoding of a file's content, or return None if it is not text."""
-    most = limits.MAX_ENCODING_BYTES
-    found = chardet.detect(content, max_bytes=most, include_encodings=_ENCODINGS)["encoding"]
+    """Find the encoding of a file's content, or return None if it is not text.
+
+    Neither library will do alone: chardet tells code pages apart by a table's digits, and chardetng knows
+    no UTF-16.
+    """
+    found = chardet.detect(
+        content, max_bytes=limits.MAX_ENCODING_BYTES, include_encodings=_ENCODINGS, compat_names=False
+    )["encoding"]
+    if found == _CODE_PAGE:
+        return chardetng_py.detect(content, tld=_WESTERN_DOMAIN)
     return "utf-8" if found == "ascii" else found
