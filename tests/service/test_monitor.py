@@ -71,3 +71,10 @@ def test_a_scheduled_job_can_act_on_the_status(model, table, command, tmp_path):
     assert "out of control" in (tmp_path / "out" / "monitor.html").read_text(encoding="utf-8")
     with pytest.raises(calfold.InputError, match="holds other things"):
         calfold.monitor(model, checks(table), "day").save(tmp_path)
+
+
+def test_dates_that_may_begin_with_the_year_are_asked_about(shared):
+    arguments = (shared / "cases" / "checks-model.json", shared / "cases" / "checks-year-first.csv", "date")
+    with pytest.raises(calfold.InputError, match=r"24 May 2005 or 5 May 2024.*year_first=True"):
+        calfold.monitor(*arguments)
+    assert not calfold.monitor(*arguments, year_first=True).in_control

@@ -20,6 +20,7 @@ _SWITCHES = {  # options that take no value on the command line
     "--interpolate": "interpolate=True",
     "--day-first": "day_first=True",
     "--month-first": "day_first=False",
+    "--year-first": "year_first=True",
 }
 
 

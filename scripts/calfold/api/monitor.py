@@ -35,6 +35,7 @@ def monitor(
     response: str | None = None,
     error: float | None = None,
     day_first: bool | None = None,
+    year_first: bool = False,
     missing: Sequence[str] = (),
     **options: Any,
 ) -> Monitored:
@@ -45,6 +46,7 @@ def monitor(
         read_options(options),
         date=date,
         day_first=day_first,
+        year_first=year_first,
         reference=reference,
         missing=missing,
         error=error,

@@ -33,6 +33,7 @@ def monitor(
     day_first: Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read a date like 01/02/2025.")
     ] = None,
+    year_first: Annotated[bool, typer.Option("--year-first", help="Read 24/05/06 as 6 May 2024.")] = False,
     missing: MissingOption = None,
     *,
     options: ReadOptions,
@@ -50,6 +51,7 @@ def monitor(
         response=response,
         error=error,
         day_first=day_first,
+        year_first=year_first,
         missing=missing or (),
         **options.given(),
     )

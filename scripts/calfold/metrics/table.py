@@ -33,6 +33,7 @@ _IN_UNIT = {
     "MAE",
     "bias",
     "SEPc",
+    "SEL",
     "RSA",
     "intercept",
 }

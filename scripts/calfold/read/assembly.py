@@ -17,6 +17,7 @@ from calfold.read.columns.factors import lacks_a_level
 from calfold.read.columns.ids import note_on_missing_ids
 from calfold.read.columns.input_table import InputTable
 from calfold.read.columns.labels import TextColumns
+from calfold.read.columns.laboratory_duplicates import average_copied_scans
 from calfold.read.columns.references import JoinedReferences, join_references
 from calfold.read.columns.rows import LIST_AS_MISSING
 from calfold.read.dataset import Dataset, Predictors, level_codes
@@ -46,7 +47,7 @@ def assemble_dataset(data: Data, parts: Sequence[InputTable], reserved: Sequence
     metadata = _gather_metadata(parts, joined)
     _check_label_columns(data, reserved, metadata, main.rows.table.name)
     notes = [*_notes_on_reading(data, parts), *joined.notes, *notes]
-    return Dataset(
+    dataset = Dataset(
         X=X,
         predictors=_with_axis_unit(predictors, data),
         samples=samples,
@@ -56,7 +57,10 @@ def assemble_dataset(data: Data, parts: Sequence[InputTable], reserved: Sequence
         excluded=excluded,
         n_from_prediction_file=len(samples) - len(main.rows),
         notes=tuple(dict.fromkeys(notes)),
+        reference_ids=joined.ids,
+        duplicates=joined.duplicates,
     )
+    return dataset if data.references else average_copied_scans(dataset, main.rows.table.name)
 
 
 def name_samples(parts: Sequence[InputTable]) -> tuple[str, ...]:

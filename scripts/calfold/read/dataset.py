@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -53,6 +53,14 @@ def level_codes(labels: Iterable[str], levels: Sequence[str]) -> Floats:
     return np.array([codes.get(label_key(label), np.nan) for label in labels], dtype=float)
 
 
+class Duplicate(NamedTuple):
+    """How well the laboratory agreed with itself on one sample. It holds no reference value."""
+
+    row: int  # the sample's first in the dataset, from 0
+    n: int  # determinations
+    variance: float
+
+
 @dataclass(frozen=True)
 class Dataset:
     """Every input row, in input order. The rows of a separate prediction file come last."""
@@ -66,3 +74,7 @@ class Dataset:
     excluded: dict[int, str]  # row index: reason
     n_from_prediction_file: int = 0
     notes: tuple[str, ...] = ()  # for the report, such as unmatched IDs
+    reference_ids: tuple[
+        str, ...
+    ] = ()  # after a join by ID: under which each row found its references, or ""
+    duplicates: dict[str, tuple[Duplicate, ...]] = field(default_factory=dict)  # by response

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from calfold.base.errors import InputError
-from calfold.read.dataset import Dataset, Predictors
+from calfold.read.dataset import Dataset, Duplicate, Predictors
 
 if TYPE_CHECKING:
     from calfold.config.data import Data
@@ -43,6 +43,11 @@ def load_dataset(folder: Path, data: "Data | None" = None) -> Dataset:
             excluded={int(row): reason for row, reason in document["excluded"].items()},
             n_from_prediction_file=document["n_from_prediction_file"],
             notes=document["notes"],
+            reference_ids=document.get("reference_ids", ()),
+            duplicates={
+                response: tuple(Duplicate(*fields) for fields in found)
+                for response, found in document.get("duplicates", {}).items()
+            },
         )
     except (OSError, ValueError, LookupError, TypeError, EOFError):
         raise InputError(f"The stored data in {folder.name} are damaged. Restore them from a copy.") from None

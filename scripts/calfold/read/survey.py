@@ -13,7 +13,8 @@ from calfold.base.errors import InputError
 from calfold.base.names import name_key
 from calfold.config.data import Data
 from calfold.config.source import Source
-from calfold.read.cells.keys import OPTIONS
+from calfold.read.cells.keys import OPTIONS, REFERENCES
+from calfold.read.cells.same_ids import number_key
 from calfold.read.cells.spacing import is_ordered
 from calfold.read.cells.wavelengths import Band, find_bands, standard_prefix
 from calfold.read.columns.factors import find_factors
@@ -109,13 +110,13 @@ def _survey_one_way(source: Source, hints: SurveyHints) -> Survey:
     roles = assign_roles(table, stated)
     responses = roles.responses
     id_column = roles.id_column
-    units = {name: unit for name, unit in zip(table.names, table.units, strict=False) if unit}
-    units |= {table.names[column]: "%" for column in table.per_cent}
+    units = _units(table)
 
     keys = source.model_dump(mode="json", exclude_defaults=True)
     if id_name := _id_to_state(table, id_column, hints):
         keys["id"] = id_name
     stated_units = {name: units.get(table.names[column]) for name, column in responses.items()}
+    stated_units |= _units_of_references(hints)
     keys["responses"] = {name: stated_units.get(name) or _unit_in(name) for name in hints.responses}
     predictor_keys, reasons = _predictor_keys(table, source, hints, roles)
     keys |= predictor_keys
@@ -132,6 +133,8 @@ def _survey_one_way(source: Source, hints: SurveyHints) -> Survey:
     dataset, unusable = _read_usable(keys, hints)
     if unusable:
         keys["exclude"] = unusable
+    elif source.id is None and "exclude" not in keys and (joined_by := _better_ids(table, dataset)):
+        return _survey_one_way(source.model_copy(update={"id": joined_by}), hints)
     if "categorical" not in hints.stated and (amount := _lone_amount(dataset)):
         keys["categorical"] = [amount, *keys["categorical"]]
         dataset = _read(keys, hints)
@@ -148,6 +151,38 @@ def _survey_one_way(source: Source, hints: SurveyHints) -> Survey:
         split=find_split(labels),
         left_out={name: reasons.get(name, "") for name in dataset.metadata if name not in in_use},
     )
+
+
+def _units(table: Table) -> dict[str, str]:
+    """Return, by column name, the units from a row under the header or from cells such as 67.4%."""
+    units = {name: unit for name, unit in zip(table.names, table.units, strict=False) if unit}
+    return units | {name: "%" for column, name in enumerate(table.names) if column in table.per_cent}
+
+
+def _units_of_references(hints: SurveyHints) -> dict[str, str]:
+    """Return the units that a table of references gives to the responses."""
+    if not hints.references:
+        return {}
+    table = open_table(Source.model_validate(hints.references), hints.responses, REFERENCES)
+    units = {name_key(name): unit for name, unit in _units(table).items()}
+    return {name: units[name_key(name)] for name in hints.responses if name_key(name) in units}
+
+
+def _better_ids(table: Table, dataset: Dataset) -> str | None:
+    """Name the column by which the references were joined, if it tells more samples apart than the IDs.
+
+    IDs that often repeat are kept, as they link replicates.
+    """
+    n_ids = len(set(dataset.samples))
+    if not dataset.reference_ids or n_ids < 0.9 * len(dataset.samples):
+        return None
+    for name, cells in dataset.metadata.items():
+        adds_samples = len(set(cells)) > n_ids or not dataset.has_id.any()
+        rows = zip(cells, dataset.reference_ids, strict=True)
+        is_joined = all(number_key(cell) == number_key(found) for cell, found in rows if found)
+        if table.has(name) and adds_samples and is_joined:
+            return name
+    return None
 
 
 def _id_to_state(table: Table, id_column: int | None, hints: SurveyHints) -> str:

@@ -25,6 +25,8 @@ def glossary(conventions: Conventions) -> Definitions:
             "many candidates; double cross-validation repeats the choice in each fold to remove that.",
             "RMSEP": "The same for the prediction block. It is an average, and no bound for one sample.",
             "SEPc": f"The standard deviation of the errors about their mean, with denominator {denominator}.",
+            "SEL": "The standard error of the laboratory: the standard deviation of one determination, from "
+            "duplicates. It is part of every error against a reference, and is never subtracted.",
             "R²": "1 − RSS/TSS. It is negative where the references' own mean would do better, "
             "and it is not the squared correlation.",
             "RPD, RPIQ": "The references' standard deviation and interquartile range, over the RMSE.",

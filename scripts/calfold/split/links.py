@@ -69,6 +69,10 @@ def _links_among(dataset: Dataset, groups: tuple[str, ...], duplicates: str, row
     spectral = dataset.predictors.kind != "named"
     ids = [name_key(dataset.samples[row]) if dataset.has_id[row] else "" for row in rows]
     links["ID"] = number_by_first_row(name or place for place, name in enumerate(ids))
+    if dataset.reference_ids:
+        links["ID among the references"] = number_by_first_row(
+            dataset.reference_ids[row] or row for row in rows.tolist()
+        )
     if spectral:
         complete = np.isfinite(X.sum(axis=1))
         links["spectrum"] = np.where(complete, identical_rows(X), -1 - places)

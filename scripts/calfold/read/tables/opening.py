@@ -15,6 +15,7 @@ from calfold.read.cells.wavelengths import find_bands
 from calfold.read.formats.failures import reading
 from calfold.read.formats.frame import open_frame
 from calfold.read.formats.instruments import is_instrument_file
+from calfold.read.formats.matlab import read_matlab
 from calfold.read.formats.parquet import read_parquet
 from calfold.read.formats.r import read_r
 from calfold.read.formats.scan_grid import is_scan_for, open_spectra
@@ -80,8 +81,6 @@ def _open_stored(source: Source, wanted: Sequence[str], keys: Keys, spectra: boo
         if path.suffix.lower() == ".parquet":
             return open_frame(path.name, read_parquet(path), source, keys)
         if path.suffix.lower() == ".mat":
-            from calfold.read.formats.matlab import read_matlab  # SciPy is slow to import
-
             named = [source.variable, source.axis_variable or source.variable] if source.variable else []
             frames = read_matlab(path, named)
         else:
@@ -161,16 +160,7 @@ def _lay_out(
 
     headers = header.names or ("",) * usual_width(header.body)
     decimal = find_decimal((cell for row in header.body for cell in row.cells), presumed)
-    table = Table(grid, keys, headers, header.body, decimal, grid.notes + header.notes, header.units)
-    return _with_per_cent_units(table)
-
-
-def _with_per_cent_units(table: Table) -> Table:
-    """Give the unit % to the columns whose cells carry it."""
-    if not table.per_cent:
-        return table
-    units = [*table.units, *[""] * (len(table.headers) - len(table.units))]
-    return replace(table, units=tuple("%" if at in table.per_cent else unit for at, unit in enumerate(units)))
+    return Table(grid, keys, headers, header.body, decimal, grid.notes + header.notes, header.units)
 
 
 def _presume_decimal(grid: Grid, source: Source) -> Decimal:

@@ -92,10 +92,10 @@ def monitor_model(
     *,
     date: str,
     day_first: bool | None,
+    year_first: bool,
     reference: Any,
     missing: Sequence[str],
     error: float | None,
-    year_first: bool = False,
 ) -> Monitoring:
     """Chart and test the checks in `data`. An `error` sets the limits, in place of the model's own."""
     basis = _find_basis(model, error)
