@@ -245,6 +245,22 @@ def test_numbers_written_as_text_are_read_as_in_a_file():
         proposed(X.assign(B=[*X["B"][:-1], 0.9]), np.sin(np.arange(12)))
 
 
+@pytest.mark.parametrize(
+    ("cells", "is_id"),
+    [
+        ([f"{100 + row // 3}-{row % 3 + 1}" for row in range(48)], True),
+        ([f"N{row}" for row in range(48)], True),
+        ([f"N{row % 47}" for row in range(48)], False),
+        (pd.date_range("2025-01-06", periods=48).astype(str), False),
+        ([f"10:{row:02}" for row in range(48)], False),
+        (["a" * length for length in range(1, 49)], False),
+    ],
+)
+def test_numbered_names_are_the_ids_wherever_they_stand(cells, is_id):
+    table = ordinary_table(np.random.default_rng(0)).drop(columns="sample").assign(tube=cells)
+    assert proposed(table, table["y"])[0].data.id == ("tube" if is_id else None)
+
+
 def test_an_empty_column_of_ids_gets_a_note(tmp_path):
     table = ordinary_table(np.random.default_rng(0)).assign(sample=None)
     for _, dataset in (from_file(table, tmp_path / "table.csv"), proposed(table, table["y"])):

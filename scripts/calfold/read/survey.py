@@ -20,6 +20,7 @@ from calfold.read.cells.wavelengths import Band, find_bands, standard_prefix
 from calfold.read.columns.factors import find_factors
 from calfold.read.columns.ids import is_counter
 from calfold.read.columns.labels import find_block, find_group, find_label_columns, find_split
+from calfold.read.columns.names_column import find_names_column
 from calfold.read.columns.roles import Roles, StatedColumns, assign_roles, find_responses
 from calfold.read.columns.spectra import rival_spectra
 from calfold.read.dataset import Dataset
@@ -105,9 +106,7 @@ def _may_be_turned(source: Source, responses: Sequence[str]) -> bool:
 
 def _survey_one_way(source: Source, hints: SurveyHints) -> Survey:
     table = hints.table or open_table(source, hints.responses, OPTIONS, spectra=True)
-    groups = [hints.stated[key] for key in ("group", "by") if hints.stated.get(key)]
-    stated = StatedColumns(source.id, hints.responses, hints.references is not None, hints.reserved, groups)
-    roles = assign_roles(table, stated)
+    roles = _first_roles(table, source, hints)
     responses = roles.responses
     id_column = roles.id_column
     units = _units(table)
@@ -183,6 +182,17 @@ def _better_ids(table: Table, dataset: Dataset) -> str | None:
         if table.has(name) and adds_samples and is_joined:
             return name
     return None
+
+
+def _first_roles(table: Table, source: Source, hints: SurveyHints) -> Roles:
+    """Find the responses, the stated columns and the IDs, wherever those stand. The predictors come later."""
+    groups = [hints.stated[key] for key in ("group", "by") if hints.stated.get(key)]
+    stated = StatedColumns(source.id, hints.responses, hints.references is not None, hints.reserved, groups)
+    roles = assign_roles(table, stated)
+    if roles.id_column is not None or hints.references or "id" in hints.stated:
+        return roles
+    names = find_names_column(table, roles.taken)
+    return roles if names is None else assign_roles(table, replace(stated, id=table.names[names]))
 
 
 def _id_to_state(table: Table, id_column: int | None, hints: SurveyHints) -> str:

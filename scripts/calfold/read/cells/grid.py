@@ -1,5 +1,6 @@
 """Rows of cells, whatever the format that they came from."""
 
+import math
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -58,9 +59,11 @@ class Grid:
 
 
 def cell_text(cell: Cell) -> str:
-    """Return the cell as stripped text. A workbook's 12.0 is 12."""
+    """Return the cell as stripped text. A workbook's 12.0 is 12, and a stored NaN is empty."""
     if isinstance(cell, str):
         return unicodedata.normalize("NFC", cell.strip().strip("\0\ufeff\u200b").strip())
+    if math.isnan(cell):
+        return ""
     return str(cell).removesuffix(".0")
 
 

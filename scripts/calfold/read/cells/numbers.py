@@ -144,7 +144,9 @@ def is_number(cell: Cell) -> bool:
 
 def is_missing(cell: Cell) -> bool:
     """Tell whether a cell is empty, or holds a usual mark for a missing value, such as NA."""
-    return isinstance(cell, str) and name_key(cell_text(cell)) in MISSING_MARKS
+    if not isinstance(cell, str):
+        return math.isnan(cell)
+    return name_key(cell_text(cell)) in MISSING_MARKS
 
 
 def find_decimal(cells: Iterable[Cell], presumed: Decimal) -> Decimal:

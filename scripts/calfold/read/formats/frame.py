@@ -86,8 +86,4 @@ def _rows(frame: Frame, run: Run | None) -> Iterator[Row]:
         yield Row(0, [*corner, *frame.headers])
     for index, values in enumerate(frame.values):
         own_id = frame.ids[index : index + 1]  # empty where the frame has no IDs
-        cells = values.tolist()
-        if frame.headers:  # a gap in a table is an empty cell, as in its text file
-            for column in np.flatnonzero(values != values):
-                cells[column] = ""
-        yield Row(index + 1, [*own_id, *cells])
+        yield Row(index + 1, [*own_id, *values.tolist()])

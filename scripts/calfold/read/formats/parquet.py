@@ -1,5 +1,6 @@
 """Parquet tables."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,12 +28,15 @@ def read_parquet(path: Path) -> Frame:
     ]
     levels = (table.schema.pandas_metadata or {}).get("index_columns", [])
     index = [column for level in levels for column in _index_level(level, columns, table.num_rows)]
-    columns = index + [(name, values) for name, values in columns if name not in levels]
-    headers = ["" if name.startswith(_UNNAMED_INDEX) else name for name, _ in columns]
-    values = np.column_stack([values for _, values in columns])
-    if len(index) != 1:
-        return Frame(values, headers=headers)
-    return Frame(values[:, 1:], headers=headers[1:], ids=values[:, 0].tolist(), id_header=headers[0])
+    columns = [(name, values) for name, values in columns if name not in levels]
+    if len(index) == 1 and columns:
+        [(id_header, ids)] = index
+        return replace(_as_frame(columns), ids=ids.tolist(), id_header=id_header)
+    return _as_frame(index + columns)
+
+
+def _as_frame(columns: list[_Column]) -> Frame:
+    return Frame(np.column_stack([values for _, values in columns]), headers=[name for name, _ in columns])
 
 
 def _index_level(level: str | dict[str, Any], columns: list[_Column], n_rows: int) -> list[_Column]:
@@ -41,7 +45,8 @@ def _index_level(level: str | dict[str, Any], columns: list[_Column], n_rows: in
     Evenly spaced whole numbers have no column: the file's metadata give their range.
     """
     if isinstance(level, str):
-        return [column for column in columns if column[0] == level]
+        header = "" if level.startswith(_UNNAMED_INDEX) else level
+        return [(header, values) for name, values in columns if name == level]
     labels = range(level["start"], level["stop"], level["step"])
     name = "" if level["name"] is None else str(level["name"])
     is_stale = len(labels) != n_rows  # the rows were filtered since, by another program

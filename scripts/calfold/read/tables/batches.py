@@ -104,7 +104,8 @@ def _body_rows(table: Table, run: Run | None) -> Iterator[Row]:
         after_empty_row = 0 < previous_number < row.number - 1
         if opening == table.headers[first_column] or opening.startswith("#") or after_empty_row:
             row = unpack(row, run, table)
-            if tuple(row.texts) == table.headers or _is_remark(table, row, opening, after_empty_row):
+            repeats_header = not table.headerless and tuple(row.texts) == table.headers
+            if repeats_header or _is_remark(table, row, opening, after_empty_row):
                 continue
         previous_number = row.number
         yield row

@@ -36,7 +36,7 @@ def pair_rows(X: Any, n_rows: int, values: "pd.DataFrame", name: str) -> Pairing
     import pandas as pd
 
     own = _labels_to_match(X, values.index, name) if isinstance(X, pd.DataFrame) else None
-    if own is not None and _texts(own) != _texts(values.index):
+    if own is not None and not own.equals(values.index) and _texts(own) != _texts(values.index):
         return _pair_by_label(_texts(own), values, name)
     if len(values) != n_rows:
         raise InputError(f"{name} has {len(values)} rows, but there are {n_rows} samples. Give one for each.")
@@ -68,7 +68,7 @@ def _labels_to_match(X: "pd.DataFrame", theirs: "pd.Index", name: str) -> "pd.In
     """Return the labels of X that `theirs` refer to, or None where the rows go by position."""
     offered = list(_offered_labels(X, theirs))
     named_alike = [own for own in offered if theirs.name is not None and _is_named(own, str(theirs.name))]
-    if not named_alike and X.index.equals(theirs):
+    if X.index.equals(theirs) and (X.index.name == theirs.name or not named_alike):
         return X.index
     if not has_labels(theirs):
         _refuse_lost_labels(X.index, len(theirs), name)
