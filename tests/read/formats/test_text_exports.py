@@ -106,6 +106,11 @@ def test_a_repeated_wavelength_is_averaged_wherever_it_stands(scans, save, place
     assert found.notes == f"Repeated readings at {AXIS[place]} were averaged, in a.txt."
 
 
+def test_damage_near_the_end_is_no_trailer(scans, save):
+    with pytest.raises(InputError, match=r'a\.txt, line 11: "n\.d\." is not a number'):
+        scans(save(export("", "{x},{y}", [*AXIS[:10], "n.d.", AXIS[11]])))
+
+
 def test_interleaved_scans_are_not_averaged(scans, save):
     with pytest.raises(InputError, match=r"a\.txt, at 400\.5.* repeat"):
         scans(save(export("", "{x},{y}", AXIS.repeat(2), VALUES.repeat(2))))
@@ -163,6 +168,13 @@ def test_weak_scans_are_not_taken_for_fractions(scans, save, header, levels):
     for number, level in enumerate(levels):
         folder = save(export(header, "{x},{y}", AXIS, level * VALUES / 50), f"s{number}.csv")
     assert len(scans(folder).ids) == len(levels)
+
+
+def test_a_hundredfold_among_nearly_opaque_samples_is_named(scans, save):
+    save(export("nm,%T\n", "{x},{y}", AXIS, VALUES / 100), "a.csv")
+    found = scans(save(export("nm,%T\n", "{x},{y}", AXIS, VALUES / 10_000), "b.csv"))
+    assert found.ids == ["a", "b"]
+    assert "look like fractions in b.csv" in found.notes
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])

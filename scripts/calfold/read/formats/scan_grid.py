@@ -46,7 +46,7 @@ def open_spectra(source: Source, keys: Keys, axis: Sequence[float] = ()) -> Grid
     folder = read_folder(source, keys)
     unit = _common_unit(folder.scans)
     _check_one_quantity(folder.scans)
-    check_one_scale(folder.scans)
+    scale_notes = check_one_scale(folder.scans)
     common = find_common_axis(folder.scans, np.asarray(axis), source.interpolate, keys)
     return Grid(
         source.path.name,
@@ -55,7 +55,7 @@ def open_spectra(source: Source, keys: Keys, axis: Sequence[float] = ()) -> Grid
         first_column_is_id=True,
         packs_arrays=True,
         row_word="spectrum",
-        notes=(*common.notes, *_notes(folder)),
+        notes=(*scale_notes, *common.notes, *_notes(folder)),
     )
 
 

@@ -1,4 +1,4 @@
-"""Refuse a folder that has some scans in per cent, and others as fractions."""
+"""Notice a folder that has some scans in per cent, and others as fractions."""
 
 import numpy as np
 
@@ -13,30 +13,42 @@ _LEAST_GAP = 4  # as a factor, between the highest fraction and the lowest per c
 _TOLERANCE = 5  # as a factor, on the hundredfold between the two groups
 
 
-def check_one_scale(scans: list[Scan]) -> None:
+def check_one_scale(scans: list[Scan]) -> list[str]:
     """Raise an InputError if the scans' levels fall into two groups, one about 100 times the other.
 
-    The values decide, since few files state their scale.
+    The values decide, since few files state their scale. Where even the higher group is too low to prove
+    that it is in per cent, return a note instead: nearly opaque samples can differ a hundredfold.
     """
     quantities = {standard_quantity(scan.spectrum.quantity) for scan in scans} - {""}
     if quantities - {"transmittance", "reflectance"}:
-        return
-    # Scans that name no quantity could be absorbances, with a blank among them.
-    lowest_per_cent = 0 if quantities else _HIGHEST_ABSORBANCE
+        return []
     levels = np.array([_level(scan.spectrum.values) for scan in scans])
+    groups = _hundredfold_groups(levels)
+    if groups is None:
+        return []
+    low, high = groups
+    fractions = [scan for scan, level in zip(scans, levels, strict=True) if level <= low.max()]
+    per_cents = [scan for scan, level in zip(scans, levels, strict=True) if level >= high.min()]
+    finding = (
+        f"The values look like fractions in {list_files(fractions)} (about {np.median(low):.2g}), "
+        f"but like per cent in {list_files(per_cents)} (about {np.median(high):.3g})."
+    )
+    # Scans that name no quantity could be absorbances, with a blank among them.
+    if np.median(high) > (_HIGHEST_FRACTION if quantities else _HIGHEST_ABSORBANCE):
+        raise InputError(f"{finding} Export all spectra alike, or move the odd files out; none is converted.")
+    return [f"{finding} Check that all were exported alike."]
+
+
+def _hundredfold_groups(levels: Floats) -> tuple[Floats, Floats] | None:
+    """Split the levels at a gap that could have fractions below it and per cents above, if there is one."""
     ordered = np.sort(levels[levels > 0])
     for gap in np.flatnonzero(ordered[1:] > _LEAST_GAP * ordered[:-1]):
-        low = np.median(ordered[: gap + 1])
-        high = np.median(ordered[gap + 1 :])
-        in_range = low <= _HIGHEST_FRACTION and lowest_per_cent < high <= 100 * _HIGHEST_FRACTION
-        if in_range and 1 / _TOLERANCE < high / (100 * low) < _TOLERANCE:
-            fractions = [scan for scan, level in zip(scans, levels, strict=True) if level <= ordered[gap]]
-            per_cents = [scan for scan, level in zip(scans, levels, strict=True) if level > ordered[gap]]
-            raise InputError(
-                f"The values look like fractions in {list_files(fractions)} (about {low:.2g}), but like per "
-                f"cent in {list_files(per_cents)} (about {high:.3g}). Export all spectra alike, or move the "
-                "odd files out; none is converted."
-            )
+        low, high = np.split(ordered, [gap + 1])
+        as_fraction = np.median(high) / 100
+        in_range = max(np.median(low), as_fraction) <= _HIGHEST_FRACTION
+        if in_range and 1 / _TOLERANCE < as_fraction / np.median(low) < _TOLERANCE:
+            return low, high
+    return None
 
 
 def _level(values: Floats) -> float:

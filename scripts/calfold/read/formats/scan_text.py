@@ -76,8 +76,12 @@ def _find_stop(lines: list[str], start: int, decimal: Decimal) -> int:
     if run is None:  # a map, which has no trailer
         return len(lines)
     stop = len(lines) - run[0]
-    while stop < len(lines) and _OPENING.match(lines[stop]):  # readings after an unlike step
-        stop += 1
+    # Up to a blank line, more readings may follow an unlike step or a damaged line.
+    for index in range(stop, len(lines)):
+        if not lines[index].strip(" \t,;"):
+            break
+        if _OPENING.match(lines[index]):
+            stop = index + 1
     return stop
 
 
