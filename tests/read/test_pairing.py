@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from calfold import InputError
-from calfold.read.tables.data_frame import columns_beside, in_order_of
+from calfold.read.tables.beside import columns_beside, in_order_of
 
 N = 12
 TEXT = [f"S{i}" for i in range(N)]
@@ -80,6 +80,25 @@ def test_labels_without_a_partner_are_named():
         'Labels of X that y["fat"] lacks (1): S11.',
         'Labels of y["fat"] that match no row of X (1): S99.',
     )
+
+
+def test_a_dictionary_of_single_values_is_labelled_by_its_keys():
+    by_id = labelled(TEXT)[::-1].to_dict()
+    assert columns_beside(indexed(TEXT), N, by_id, "y").columns == {"y": list(VALUES)}
+    assert columns_beside(indexed(TEXT), N, {"fat": by_id}, "y").columns == {"fat": list(VALUES)}
+
+
+@pytest.mark.parametrize(
+    ("y", "message"),
+    [
+        ("fat", "a value for each sample"),
+        (np.zeros((N, 2, 2)), "a value for each"),
+        (X[["x", "x"]], "two columns"),
+    ],
+)
+def test_what_is_no_column_of_values_is_refused(y, message):
+    with pytest.raises(InputError, match=message):
+        columns_beside(X, N, y, "y")
 
 
 def test_a_table_of_references_is_joined_by_its_column_of_ids():

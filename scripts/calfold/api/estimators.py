@@ -27,7 +27,8 @@ from calfold.preprocessing.step import Chain
 from calfold.preprocessing.table import STEPS
 from calfold.read.cells.same_ids import number_key
 from calfold.read.in_memory import predictors_of
-from calfold.read.tables.data_frame import has_numbered_columns, in_order_of
+from calfold.read.tables.beside import in_order_of
+from calfold.read.tables.data_frame import has_numbered_columns
 from calfold.validate.cross_validation import choose, cross_validate
 from calfold.validate.dry_run import split_study, try_model
 from calfold.validate.model import Model

@@ -15,14 +15,8 @@ from calfold.read.cells.keys import DATA
 from calfold.read.cells.wavelengths import find_bands
 from calfold.read.columns.roles import StatedColumns, assign_roles
 from calfold.read.dataset import Predictors
-from calfold.read.tables.data_frame import (
-    Beside,
-    FrameTable,
-    column_cells,
-    columns_beside,
-    frame_table,
-    has_numbered_columns,
-)
+from calfold.read.tables.beside import columns_beside, one_column_beside
+from calfold.read.tables.data_frame import FrameTable, column_cells, frame_table, has_numbered_columns
 from calfold.read.tables.pairing import refuse_other_orders
 
 
@@ -45,29 +39,30 @@ def as_frame(X: Any) -> pd.DataFrame:
 def table_of(X: Any, y: Any, groups: Any) -> GivenTable:
     """Set y and any groups beside X, each row by its own. A column that X holds already keeps its place."""
     frame = as_frame(X)
+    is_array = has_numbered_columns(frame)
+    headers = [] if is_array else list(map(str, frame.columns))
     references = columns_beside(X, len(frame), y, "y")
-    beside: dict[str, list[Cell]] = {}
     notes = list(references.notes)
+    beside = {}
     for name, cells in references.columns.items():
-        header = _own_header(frame, name, cells)
-        if header is None and name in map(str, frame.columns):
+        header = _own_header(frame, headers, name, cells)
+        if header is None and name in headers:
             if references.is_named:
                 notes.append(f'The column "{name}" of X differs from y, and was not used.')
             else:
-                [header] = distinct_names([name], map(str, frame.columns), "response ")
+                [header] = distinct_names([name], headers, "response ")
         beside[header or name] = cells
     responses = list(beside)
 
     group = None
     if groups is not None:
-        labels = _one_column_of_groups(X, len(frame), groups)
+        labels = one_column_beside(X, len(frame), groups, "groups")
         refuse_other_orders([*references.unmatched, *labels.unmatched])
         [(name, cells)] = labels.columns.items()
-        [unused] = distinct_names(["group"], [*map(str, frame.columns), *responses], "given ")
-        group = _own_header(frame, name, cells) or unused
+        [unused] = distinct_names(["group"], [*headers, *responses], "given ")
+        group = _own_header(frame, headers, name, cells) or unused
         beside.setdefault(group, cells)
-    table = frame_table(frame, has_numbered_columns(frame), DATA, beside, tuple(notes))
-    return GivenTable(table, responses, group)
+    return GivenTable(frame_table(frame, is_array, DATA, beside, tuple(notes)), responses, group)
 
 
 def every_column(frame: pd.DataFrame) -> tuple[str, ...] | None:
@@ -89,24 +84,11 @@ def predictors_of(frame: pd.DataFrame) -> Predictors:
     return chosen.predictors
 
 
-def _own_header(frame: pd.DataFrame, name: str, cells: Sequence[Cell]) -> str | None:
+def _own_header(frame: pd.DataFrame, headers: Sequence[str], name: str, cells: Sequence[Cell]) -> str | None:
     """Return the header under which the frame holds these very cells, if it is that name in any case."""
-    if has_numbered_columns(frame):
-        return None
-    for at, header in enumerate(map(str, frame.columns)):
-        if name_key(header) == name_key(name) and _as_text(column_cells(frame.iloc[:, at])) == _as_text(
-            cells
-        ):
-            return header
+    for at, header in enumerate(headers):
+        if name_key(header) == name_key(name):
+            own = column_cells(frame.iloc[:, at])
+            if list(map(cell_text, own)) == list(map(cell_text, cells)):
+                return header
     return None
-
-
-def _as_text(cells: Sequence[Cell]) -> list[str]:
-    return list(map(cell_text, cells))
-
-
-def _one_column_of_groups(X: Any, n_rows: int, groups: Any) -> Beside:
-    labels = columns_beside(X, n_rows, groups, "groups")
-    if len(labels.columns) > 1:
-        raise InputError("groups has several columns. Give one.")
-    return labels

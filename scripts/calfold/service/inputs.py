@@ -10,7 +10,7 @@ from calfold.base.arrays import Floats
 from calfold.read.new_samples import OpenedSamples, open_samples
 from calfold.read.options import ReadOptions
 from calfold.read.scans import Scans, read_scans
-from calfold.read.tables.data_frame import column_beside
+from calfold.read.tables.beside import one_column_beside
 from calfold.service.model import StoredModel
 
 if TYPE_CHECKING:
@@ -66,5 +66,5 @@ def read_with_references(
         scans = read_scans(opened, model.calibration.takes)
         return scans, scans.values(reference, marks)
     scans = read_scans(open_data(data, model, options, other_columns), model.calibration.takes)
-    cells = column_beside(data, len(scans.X), reference, "reference")
+    [cells] = one_column_beside(data, len(scans.X), reference, "reference").columns.values()
     return scans, scans.values("reference", marks, cells)

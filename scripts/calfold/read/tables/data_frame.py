@@ -1,21 +1,21 @@
-"""A pandas DataFrame as a table and its rows, and the arguments that stand beside it."""
+"""A pandas DataFrame as a table and its rows."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from calfold.base.arrays import Floats
 from calfold.base.errors import InputError
-from calfold.base.names import distinct_names, is_id_name, list_names
+from calfold.base.names import distinct_names, is_id_name
 from calfold.read.cells.grid import Cell, Grid, Row, Run, cell_text, take_head
 from calfold.read.cells.keys import Keys
 from calfold.read.cells.numbers import POINT, find_decimal, parse_cells, why_not_a_number
 from calfold.read.cells.per_cent import find_mixed
 from calfold.read.tables.batch import Batch, Fault
-from calfold.read.tables.pairing import NO_PARTNER, may_be_row_numbers, pair_rows, refuse_other_orders
+from calfold.read.tables.pairing import may_be_row_numbers
 from calfold.read.tables.table import Table
 
 if TYPE_CHECKING:
@@ -49,16 +49,6 @@ class FrameTable(Table):
         return [
             name for name, dtype in zip(self.names, self.frame.dtypes, strict=True) if dtype == "category"
         ]
-
-
-@dataclass(frozen=True)
-class Beside:
-    """An argument such as y, with its rows in the order of X."""
-
-    columns: dict[str, list[Cell]]
-    is_named: bool  # the names of the columns are the caller's
-    notes: tuple[str, ...]  # on labels that found no partner
-    unmatched: tuple[tuple[str, "pd.Index"], ...]  # by name: indexes that X had no labels to match
 
 
 def has_numbered_columns(frame: "pd.DataFrame") -> bool:
@@ -175,80 +165,6 @@ def _numbers(frame: "pd.DataFrame", texts: Mapping[int, list[Cell]]) -> Floats:
     for at, cells in texts.items():
         X[:, at] = parse_cells(cells, find_decimal(cells, POINT))
     return X
-
-
-def in_order_of(X: Any, values: Any, name: str) -> Any:
-    """Return an argument such as y or groups with its rows in the order of X, or refuse.
-
-    Labelled rows are matched by label, and every row of X must find one. Anything else is returned as it is.
-    """
-    import pandas as pd
-
-    if not isinstance(X, pd.DataFrame) or not isinstance(values, pd.Series | pd.DataFrame):
-        return values
-    pairing = pair_rows(X, len(X), pd.DataFrame(values), name)
-    if pairing.lacking:
-        raise InputError(
-            f"{name} lacks these labels of X: {list_names(pairing.lacking)}. Add them, or drop those rows."
-        )
-    return values.iloc[pairing.rows]
-
-
-def columns_beside(X: Any, rows: int, values: Any, name: str) -> Beside:
-    """Return, as named columns in the order of X, an argument such as y with values for each of its rows.
-
-    Columns without names take the argument's `name`: y, or y1, y2, … A row without a partner gets a gap.
-    """
-    import pandas as pd
-
-    columns = {}
-    notes = []
-    by_position = []
-    is_dictionary = isinstance(values, Mapping)  # each of its entries has labels of its own
-    for key, given in values.items() if is_dictionary else [(name, values)]:
-        label = f'{name}["{key}"]' if is_dictionary else name
-        is_series = isinstance(given, pd.Series)
-        table = _as_frame(given.rename(key) if is_dictionary and is_series else given, str(key))
-        pairing = pair_rows(X, rows, table, label)
-        for header, column in table.items():
-            cells = column_cells(column)
-            columns[cell_text(str(header))] = [
-                "" if row == NO_PARTNER else cells[row] for row in pairing.rows
-            ]
-        if pairing.lacking:
-            notes.append(_note_on_labels(f"Labels of X that {label} lacks", pairing.lacking))
-        if pairing.spare:
-            notes.append(_note_on_labels(f"Labels of {label} that match no row of X", pairing.spare))
-        if pairing.by_position and isinstance(given, pd.Series | pd.DataFrame):
-            by_position.append((label, table.index))
-    refuse_other_orders(by_position)
-    has_names = is_dictionary or isinstance(values, pd.DataFrame) or getattr(values, "name", None) is not None
-    return Beside(columns, has_names, tuple(notes), tuple(by_position))
-
-
-def column_beside(X: Any, rows: int, values: Any, name: str) -> list[Cell]:
-    """Return the cells of an argument that must be one column, in the order of X."""
-    cells, *more = columns_beside(X, rows, values, name).columns.values()
-    if more:
-        raise InputError(f"{name} has several columns. Give one.")
-    return cells
-
-
-def _as_frame(values: Any, name: str) -> "pd.DataFrame":
-    """Return the values as named columns. Any column of sample IDs among them becomes the index."""
-    import pandas as pd
-
-    table = pd.DataFrame([values] if np.isscalar(values) else values)
-    id_columns = [header for header in table.columns if is_id_name(str(header))]
-    if id_columns and table.shape[1] > 1:
-        table = table.set_index(id_columns[0])
-    if isinstance(table.columns, pd.RangeIndex):
-        table.columns = [name] if table.shape[1] == 1 else [f"{name}{i + 1}" for i in table.columns]
-    return table
-
-
-def _note_on_labels(what: str, labels: Sequence[str]) -> str:
-    return f"{what} ({len(labels)}): {list_names(labels, 100)}."
 
 
 def column_cells(column: "pd.Series | pd.Index") -> list[Cell]:
