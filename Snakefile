@@ -15,7 +15,7 @@ try:
 except ModuleNotFoundError as error:
     sys.exit(f"error: {error.name} is not installed. Install calfold with pip, beside Snakemake.")
 
-plan = launch.open_plan(workflow, config, release="0.3.0")
+plan = launch.open_plan(workflow, config, release="0.4.0")
 RULES = WORKFLOW_ROOT / "workflow" / "rules"  # the package's own, also where this file came from a URL
 
 

@@ -28,7 +28,7 @@ __all__ = [
     "monitor",
     "predict",
 ]
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 _HOMES = {
     "Calibrator": "calfold.api.estimators",

@@ -17,7 +17,7 @@ from calfold.versions.digests import WORKFLOW_ROOT
 from simulated import config, spectra
 
 MODELS = {"pls": {"method": "pls", "max_components": 4}, "ridge": {"method": "ridge"}}
-ALWAYS = {"cross_validate", "select", "fit", "winner", "metrics"}
+ALWAYS = {"review", "cross_validate", "select", "fit", "winner", "metrics"}
 TAIL = {"method": "tail", "size": 10}
 
 
@@ -25,10 +25,13 @@ TAIL = {"method": "tail", "size": 10}
     ("sections", "further"),
     [
         ({}, set()),
-        ({"split": TAIL}, {"predict"}),
+        ({"split": TAIL}, {"review_prediction", "predict"}),
         ({"split": TAIL | {"sealed": True}}, set()),
         ({"checks": {"double_cv": True, "permutations": 0}}, {"double_cv"}),
-        ({"checks": {"double_cv": False, "permutations": 9}, "split": TAIL}, {"permute", "predict"}),
+        (
+            {"checks": {"double_cv": False, "permutations": 9}, "split": TAIL},
+            {"permute", "review_prediction", "predict"},
+        ),
     ],
 )
 def test_both_runners_run_the_same_stages(write_study, tmp_path, monkeypatch, sections, further):

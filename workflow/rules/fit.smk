@@ -2,6 +2,7 @@
 rule fit:
     input:
         calibration=rules.split.output.calibration,
+        review=plan.input(stages.fit, "review"),
         choice=plan.input(stages.fit, "choice"),
         outer_folds=plan.input(stages.fit, "outer_folds"),
     output:
@@ -15,11 +16,27 @@ rule fit:
         plan.run(stages.fit, wildcards, **input)
 
 
-# The first rule to open the prediction block.
+# The first rule to open the prediction block. Only that block's own score follows from it.
+rule review_prediction:
+    input:
+        calibration=rules.split.output.calibration,
+        review=plan.input(stages.review_prediction, "review"),
+        prediction=rules.split.output.prediction,
+    output:
+        plan.work / "review_prediction/{response}/{key}.pickle",
+    log:
+        plan.work / "logs/review_prediction/{response}/{key}.log",
+    resources:
+        **plan.resources(stages.review_prediction),
+    run:
+        plan.run(stages.review_prediction, wildcards, **input)
+
+
 rule predict:
     input:
         fit=plan.input(stages.predict, "fit"),
         prediction=rules.split.output.prediction,
+        review=plan.input(stages.predict, "review"),
     output:
         plan.work / "predict/{response}/{model}/{key}.pickle",
     log:

@@ -4,6 +4,8 @@ rule metrics:
         calibration=rules.split.output.calibration,
         prediction=rules.split.output.prediction,
         roster=rules.split.output.roster,
+        reviews=plan.input(stages.metrics, "reviews"),
+        prediction_reviews=plan.input(stages.metrics, "prediction_reviews"),
         choices=plan.input(stages.metrics, "choices"),
         outer_folds=plan.input(stages.metrics, "outer_folds"),
         shuffles=plan.input(stages.metrics, "shuffles"),

@@ -1,7 +1,23 @@
+# A response's wrong references and faulty scans. Every model of it gets the rows that are left.
+rule review:
+    input:
+        calibration=rules.split.output.calibration,
+    output:
+        plan.work / "review/{response}/{key}.pickle",
+    log:
+        plan.work / "logs/review/{response}/{key}.log",
+    priority: 3  # all else waits for it
+    resources:
+        **plan.resources(stages.review),
+    run:
+        plan.run(stages.review, wildcards, **input)
+
+
 # Out-of-fold predictions for a model's candidates. Long work comes as several jobs.
 rule cross_validate:
     input:
         calibration=rules.split.output.calibration,
+        review=plan.input(stages.cross_validate, "review"),
     output:
         plan.work / "cross_validate/{response}/{model}/{key}.pickle",
     log:
@@ -17,6 +33,7 @@ rule cross_validate:
 rule select:
     input:
         calibration=rules.split.output.calibration,
+        review=plan.input(stages.select, "review"),
         candidates=plan.input(stages.select, "candidates"),
     output:
         plan.work / "select/{response}/{model}/{key}.pickle",
@@ -33,6 +50,7 @@ rule select:
 rule double_cv:
     input:
         calibration=rules.split.output.calibration,
+        review=plan.input(stages.double_cv, "review"),
     output:
         plan.work / "double_cv/{response}/{model}/{key}.pickle",
     log:
@@ -48,6 +66,7 @@ rule double_cv:
 rule permute:
     input:
         calibration=rules.split.output.calibration,
+        review=plan.input(stages.permute, "review"),
     output:
         plan.work / "permute/{response}/{model}/{key}.pickle",
     log:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from calfold.base.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # A file name on every system: short, ASCII, and none of the device names that Windows reserves.
 _SAFE = re.compile(

@@ -7,6 +7,10 @@ import numpy as np
 from calfold.base.arrays import Bools, Floats
 
 FEWEST_WAVELENGTHS = 20
+_LIMIT_IN_SDS = 4
+_UPPER_QUARTILE = 0.6745  # of the standard normal distribution
+_LEAST_LIMIT = 6  # times the median
+TINY = 1e-100  # keeps a divisor, or a number whose logarithm is taken, above zero
 
 
 @dataclass(frozen=True)
@@ -59,10 +63,14 @@ class Artefacts:
     def measure(self, X: Floats) -> tuple[Floats, Floats]:
         """Return each row's largest second difference, in sd, and its shift along the axis, in steps."""
         X = X - self.mean
-        bends = X[:, 2:] + X[:, :-2]
-        bends -= 2 * X[:, 1:-1]
+        return self.bends(X).max(axis=1), np.abs(X @ self.shift_weights)
+
+    def bends(self, centred: Floats) -> Floats:
+        """Return the size of each second difference (n, p − 2), in sd, of spectra less the mean."""
+        bends = centred[:, 2:] + centred[:, :-2]
+        bends -= 2 * centred[:, 1:-1]
         bends /= self.roughness
-        return np.abs(bends, out=bends).max(axis=1), np.abs(X @ self.shift_weights)
+        return np.abs(bends, out=bends)
 
 
 def learn_artefacts(X: Floats) -> Artefacts | None:
@@ -82,3 +90,21 @@ def learn_artefacts(X: Floats) -> Artefacts | None:
     w = d - Z.T @ np.linalg.solve(Z @ Z.T + penalty * np.eye(len(X)), Z @ d)
     weights = w / noise / (w @ d) if w @ d > 0 else np.zeros_like(w)
     return Artefacts(mean, roughness, weights)
+
+
+def robust_artefacts(X: Floats) -> Artefacts:
+    """Learn the roughness of spectra of which some may be faulty. It measures no shift."""
+    centre = np.median(X, axis=0)
+    roughness = np.quantile(np.abs(np.diff(X - centre, 2, axis=1)), 0.8, axis=0)
+    least_roughness = max(np.median(roughness), 1e-9 * np.abs(centre).max(), TINY)
+    return Artefacts(centre, np.maximum(roughness, least_roughness), shift_weights=np.zeros_like(centre))
+
+
+def robust_limit(squares: Floats) -> float:
+    """Return a limit four standard deviations above the median, on a log scale.
+
+    The standard deviation comes from the upper quartile, so the odd scans cannot widen it.
+    """
+    median, upper_quartile = np.maximum(np.quantile(squares, [0.5, 0.75]), TINY)
+    factor = min(upper_quartile / median, 100) ** (_LIMIT_IN_SDS / _UPPER_QUARTILE)
+    return float(median * max(factor, _LEAST_LIMIT))

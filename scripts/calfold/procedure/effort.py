@@ -22,6 +22,12 @@ class Effort:
 QUICK = Effort(seconds=0)
 
 
+def of_review(outer_folds: FoldsConfig | None, megabytes: float) -> Effort:
+    """Estimate the work of reviewing a block, and again without each of any outer folds."""
+    repeats = 1 if outer_folds is None else 1 + _fold_count(outer_folds)
+    return Effort(repeats * (0.05 + 0.02 * megabytes))
+
+
 def of_cross_validation(method: Method, folds: FoldsConfig, megabytes: float) -> Effort:
     """Estimate the work of cross-validating every candidate once."""
     passes = 0.0

@@ -19,6 +19,15 @@ if TYPE_CHECKING:
     from calfold.results.scorings import Provenance
     from calfold.validate.cross_validation import CrossValidation
     from calfold.validate.double import DoubleCV
+    from calfold.validate.review.suspects import Review
+
+
+@dataclass(frozen=True)
+class ReviewOutputs:
+    """The reviews of one response's blocks. The prediction block has none if it is absent or sealed."""
+
+    calibration: Output[Review]
+    prediction: Output[Review] | None
 
 
 @dataclass(frozen=True)
@@ -33,11 +42,15 @@ class ModelOutputs:
 
 
 def run_stages(runner: Runner, study: Study, split: SplitOutputs, provenance: Provenance) -> Output[Results]:
-    """Validate and fit every model of every response, and gather the results."""
+    """Review every response, validate and fit its models, and gather the results."""
     models = []
     winners = []
+    reviews = []
     for response in study.data.responses:
-        rivals = [_run_model(runner, study, split, Subject(response, name)) for name in study.models]
+        reviewed = _run_reviews(runner, study, split, response)
+        rivals = [
+            _run_model(runner, study, split, reviewed, Subject(response, name)) for name in study.models
+        ]
         winner = runner.run(
             Subject(response),
             QUICK,
@@ -45,6 +58,7 @@ def run_stages(runner: Runner, study: Study, split: SplitOutputs, provenance: Pr
             choices=[model.choice for model in rivals],
             outer_folds=[part for model in rivals for part in model.outer_folds],
         )
+        reviews.append(reviewed)
         models.extend(rivals)
         winners.append(winner)
     return runner.run(
@@ -56,6 +70,8 @@ def run_stages(runner: Runner, study: Study, split: SplitOutputs, provenance: Pr
         calibration=split.calibration,
         prediction=split.prediction,
         roster=split.roster,
+        reviews=[each.calibration for each in reviews],
+        prediction_reviews=[each.prediction for each in reviews if each.prediction],
         choices=[model.choice for model in models],
         outer_folds=[part for model in models for part in model.outer_folds],
         shuffles=[part for model in models for part in model.shuffles],
@@ -65,19 +81,56 @@ def run_stages(runner: Runner, study: Study, split: SplitOutputs, provenance: Pr
     )
 
 
-def _run_model(runner: Runner, study: Study, split: SplitOutputs, subject: Subject) -> ModelOutputs:
+def _run_reviews(runner: Runner, study: Study, split: SplitOutputs, response: str) -> ReviewOutputs:
+    """Review a response once, so that all its models compete on the same rows."""
+    subject = Subject(response)
+    outer_folds = study.folds if study.checks.double_cv else None
+    work = effort.of_review(outer_folds, runner.megabytes)
+    settings = (response, study.data.suspects, outer_folds, study.seed)
+    review = runner.run(subject, work, stages.review, *settings, calibration=split.calibration)
+    if study.split.method == "none" or study.split.sealed:
+        return ReviewOutputs(review, None)
+    of_prediction = runner.run(
+        subject,
+        effort.of_review(None, runner.megabytes),
+        stages.review_prediction,
+        response,
+        calibration=split.calibration,
+        review=review,
+        prediction=split.prediction,
+    )
+    return ReviewOutputs(review, of_prediction)
+
+
+def _run_model(
+    runner: Runner, study: Study, split: SplitOutputs, reviews: ReviewOutputs, subject: Subject
+) -> ModelOutputs:
     """Choose a model's setting, check that choice, fit it, and only then open the prediction block."""
     method = study.models[subject.model]
     model = stages.ModelSettings(subject.response, method, study.folds, study.seed)
     selection = study.selection
     calibration = split.calibration
+    review = reviews.calibration
 
     one_pass = effort.of_cross_validation(method, study.folds, runner.megabytes)
     candidates = runner.run_in_parts(
-        subject, one_pass, stages.cross_validate, model, selection.leading, calibration=calibration
+        subject,
+        one_pass,
+        stages.cross_validate,
+        model,
+        selection.leading,
+        calibration=calibration,
+        review=review,
     )
     choice = runner.run(
-        subject, QUICK, stages.select, model, selection, calibration=calibration, candidates=candidates
+        subject,
+        QUICK,
+        stages.select,
+        model,
+        selection,
+        calibration=calibration,
+        review=review,
+        candidates=candidates,
     )
 
     outer_folds = []
@@ -85,7 +138,7 @@ def _run_model(runner: Runner, study: Study, split: SplitOutputs, subject: Subje
         asked = study.checks.double_cv is True
         work = effort.of_double_cv(study.folds, one_pass)
         outer_folds = runner.run_in_parts(
-            subject, work, stages.double_cv, model, selection, asked, calibration=calibration
+            subject, work, stages.double_cv, model, selection, asked, calibration=calibration, review=review
         )
 
     shuffles = []
@@ -93,16 +146,37 @@ def _run_model(runner: Runner, study: Study, split: SplitOutputs, subject: Subje
     if count:
         work = effort.of_permutations(method, study.folds, one_pass, count)
         shuffles = runner.run_in_parts(
-            subject, work, stages.permute, model, selection, count, asked, calibration=calibration
+            subject,
+            work,
+            stages.permute,
+            model,
+            selection,
+            count,
+            asked,
+            calibration=calibration,
+            review=review,
         )
 
     fit = runner.run(
-        subject, one_pass, stages.fit, model, calibration=calibration, choice=choice, outer_folds=outer_folds
+        subject,
+        one_pass,
+        stages.fit,
+        model,
+        calibration=calibration,
+        review=review,
+        choice=choice,
+        outer_folds=outer_folds,
     )
 
     assessment = None
-    if study.split.method != "none" and not study.split.sealed:
+    if reviews.prediction:
         assessment = runner.run(
-            subject, QUICK, stages.predict, subject.response, fit=fit, prediction=split.prediction
+            subject,
+            QUICK,
+            stages.predict,
+            subject.response,
+            fit=fit,
+            prediction=split.prediction,
+            review=reviews.prediction,
         )
     return ModelOutputs(choice, outer_folds, shuffles, fit, assessment)

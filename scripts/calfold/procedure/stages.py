@@ -12,9 +12,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
 from calfold.split.block import Block, Roster, Split
+from calfold.validate.review.suspects import NO_REVIEW, Review, ReviewedBlock
 
 if TYPE_CHECKING:
-    from calfold.base.arrays import Floats
+    from calfold.base.arrays import Bools, Floats
     from calfold.base.notes import Note
     from calfold.base.parts import Part
     from calfold.calibration.assessment import Assessment
@@ -44,20 +45,38 @@ class ModelSettings:
     folds: FoldsConfig
     seed: int
 
-    def bind(self, calibration: Output[Block]) -> Model:
-        """Return the model on the calibration rows that have a reference."""
+    def bind(self, calibration: Output[Block], review: Output[Review]) -> Model:
+        """Return the model on the calibration rows that have a reference, and that the review has left."""
+        reviewed = _reviewed(calibration, review)
+        return self.bind_rows(reviewed.whole, reviewed.kept)
+
+    def bind_rows(self, block: Block, kept: Bools) -> Model:
+        """Return the model on some rows of a block."""
         from calfold.validate.binding import bind_model
 
-        return bind_model(calibration.load(), self.response, self.method, self.folds, self.seed)
+        return bind_model(block, self.response, self.method, self.folds, self.seed, kept)
+
+
+def review(
+    response: str, suspects: str, outer_folds: FoldsConfig | None, seed: int, *, calibration: Output[Block]
+) -> Review:
+    """Find the response's wrong references and faulty scans: in all the rows, and without each outer fold."""
+    from calfold.designs.plan.models import looks_designed
+    from calfold.validate.review.blocks import review_calibration
+
+    if suspects == "keep":
+        return NO_REVIEW
+    block = calibration.load()
+    return review_calibration(block.measured(response), response, looks_designed(block), outer_folds, seed)
 
 
 def cross_validate(
-    part: Part, model: ModelSettings, rule: str, *, calibration: Output[Block]
+    part: Part, model: ModelSettings, rule: str, *, calibration: Output[Block], review: Output[Review]
 ) -> tuple[Scores, Floats]:
     """Cross-validate a part of the model's candidates."""
     from calfold.validate import cross_validation
 
-    return cross_validation.cross_validate(model.bind(calibration), rule, part)
+    return cross_validation.cross_validate(model.bind(calibration, review), rule, part)
 
 
 def select(
@@ -65,21 +84,30 @@ def select(
     selection: Selection,
     *,
     calibration: Output[Block],
+    review: Output[Review],
     candidates: Sequence[Output[tuple[Scores, Floats]]],
 ) -> CrossValidation:
     """Choose among the candidates by the selection rule."""
     from calfold.validate.cross_validation import choose
 
-    return choose(model.bind(calibration), [part.load() for part in candidates], selection)
+    return choose(model.bind(calibration, review), [part.load() for part in candidates], selection)
 
 
 def double_cv(
-    part: Part, model: ModelSettings, selection: Selection, asked: bool, *, calibration: Output[Block]
+    part: Part,
+    model: ModelSettings,
+    selection: Selection,
+    asked: bool,
+    *,
+    calibration: Output[Block],
+    review: Output[Review],
 ) -> DoubleCV | Note:
-    """Make the whole choice again inside each of a part of the outer folds."""
+    """Make the whole choice again inside each of a part of the outer folds, after that fold's own review."""
     from calfold.validate.double import double_cross_validate
 
-    return double_cross_validate(model.bind(calibration), selection, asked, part)
+    reviewed = _reviewed(calibration, review)
+    bound = model.bind_rows(reviewed.whole, reviewed.ever_kept())
+    return double_cross_validate(bound, selection, asked, part, reviewed)
 
 
 def permute(
@@ -90,11 +118,12 @@ def permute(
     asked: bool,
     *,
     calibration: Output[Block],
+    review: Output[Review],
 ) -> Floats | Note:
     """Make the whole choice again for each of a part of `count` shuffles of the response."""
     from calfold.validate import permutation
 
-    return permutation.permute(model.bind(calibration), selection, count, asked, part)
+    return permutation.permute(model.bind(calibration, review), selection, count, asked, part)
 
 
 def winner(
@@ -114,6 +143,7 @@ def fit(
     model: ModelSettings,
     *,
     calibration: Output[Block],
+    review: Output[Review],
     choice: Output[CrossValidation],
     outer_folds: Sequence[Output[DoubleCV | Note]],
 ) -> Fit:
@@ -122,18 +152,33 @@ def fit(
     from calfold.designs.analyse.fit import fit_surface
     from calfold.validate.double import join_outer_folds
 
-    bound = model.bind(calibration)
+    reviewed = _reviewed(calibration, review)
+    bound = model.bind_rows(reviewed.whole, reviewed.kept)
     double = join_outer_folds([part.load() for part in outer_folds])
+    if double is not None:
+        double = double.of_rows(reviewed.kept)
     if bound.design is None:
         return fit_model(bound, choice.load().choice, double)
     return fit_surface(bound, choice.load().choice, double)
 
 
-def predict(response: str, *, fit: Output[Fit], prediction: Output[Block]) -> Assessment | None:
-    """Predict the rows of the prediction block that have a reference."""
+def review_prediction(
+    response: str, *, calibration: Output[Block], review: Output[Review], prediction: Output[Block]
+) -> Review:
+    """Find the prediction block's wrong references and faulty scans. Only its own score follows from that."""
+    from calfold.validate.review import blocks
+
+    block = prediction.load().measured(response)
+    return blocks.review_prediction(block, response, _reviewed(calibration, review))
+
+
+def predict(
+    response: str, *, fit: Output[Fit], prediction: Output[Block], review: Output[Review]
+) -> Assessment | None:
+    """Predict the rows of the prediction block that have a reference, and that its review has left."""
     from calfold.calibration.result import assess_block
 
-    return assess_block(fit.load(), prediction.load(), response)
+    return assess_block(fit.load(), _reviewed(prediction, review).left, response)
 
 
 def metrics(
@@ -143,6 +188,8 @@ def metrics(
     calibration: Output[Block],
     prediction: Output[Block],
     roster: Output[Roster],
+    reviews: Sequence[Output[Review]],
+    prediction_reviews: Sequence[Output[Review]],
     choices: Sequence[Output[CrossValidation]],
     outer_folds: Sequence[Output[DoubleCV | Note]],
     shuffles: Sequence[Output[Floats | Note]],
@@ -152,7 +199,7 @@ def metrics(
 ) -> Results:
     """Gather what was found about every model of every response into the result tables."""
     from calfold.results.gather import gather_results
-    from calfold.results.outcome import Outcome
+    from calfold.results.outcome import Outcome, ResponseOutcome
 
     outer_folds_of = _load_by_subject(outer_folds)
     shuffles_of = _load_by_subject(shuffles)
@@ -169,8 +216,24 @@ def metrics(
             assessment_of.get(subject),
         )
     split = Split(calibration.load(), prediction.load(), roster.load())
-    winner_of = {each.subject.response: each.load() for each in winners}
-    return gather_results(study, split, winner_of, outcomes, provenance)
+    prediction_review_of = {each.subject.response: each.load() for each in prediction_reviews}
+    responses = []
+    for (name, models), review, winner in zip(outcomes.items(), reviews, winners, strict=True):
+        calibration_rows, prediction_rows = split.measured(name)
+        response = ResponseOutcome(
+            name=name,
+            reviewed_calibration=ReviewedBlock(calibration_rows, review.load()),
+            reviewed_prediction=ReviewedBlock(prediction_rows, prediction_review_of.get(name, NO_REVIEW)),
+            winner=winner.load(),
+            models=models,
+        )
+        responses.append(response)
+    return gather_results(study, split, responses, provenance)
+
+
+def _reviewed(block: Output[Block], review: Output[Review]) -> ReviewedBlock:
+    """Load a block's rows that have a reference for the review's response, with that review."""
+    return ReviewedBlock(block.load().measured(review.subject.response), review.load())
 
 
 def _load_by_subject(parts: Sequence[Output[T]]) -> dict[Subject, list[T]]:

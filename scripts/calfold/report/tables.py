@@ -172,7 +172,7 @@ def metrics(findings: Findings, model: str) -> PageTable:
     """Tabulate every metric of one model."""
     columns = {}
     for (name, source), rows in findings.metrics.items():
-        if name == model:
+        if name == model and source in SOURCES:
             columns[capital(SOURCES[source])] = rows
     return metric_table(f"Metrics of {model}", columns, findings.results.study.conventions)
 

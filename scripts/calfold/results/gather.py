@@ -1,6 +1,6 @@
 """Gather what the stages found into a study's results: first the tables, then the notes on them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from calfold.designs.optimise.best_setting import WinningModel, find_best_setting
 from calfold.methods.study import Study
 from calfold.results.about import describe_stored
-from calfold.results.outcome import Outcome, ResponseOutcome
+from calfold.results.outcome import ResponseOutcome
 from calfold.results.results import Results, Shown
 from calfold.results.scorings import Provenance
 from calfold.results.tables.build import build_tables
@@ -19,26 +19,14 @@ from calfold.results.verdict.worst import worst_inputs
 from calfold.service.model import StoredModel
 from calfold.split.block import Split
 from calfold.validate.binding import model_inputs
-from calfold.validate.winner import Winner
 
 _SPECTRA_SHOWN = 60
 
 
 def gather_results(
-    study: Study,
-    split: Split,
-    winners: Mapping[str, Winner],
-    outcomes: Mapping[str, dict[str, Outcome]],
-    provenance: Provenance,
+    study: Study, split: Split, responses: Sequence[ResponseOutcome], provenance: Provenance
 ) -> Results:
-    """Build the result tables and the stored models, and decide the notes and warnings.
-
-    `winners` and `outcomes` are by response, and each response's outcomes are by model.
-    """
-    responses = []
-    for name, models in outcomes.items():
-        calibration, prediction = split.measured(name)
-        responses.append(ResponseOutcome(name, calibration, prediction, winners[name], models))
+    """Build the result tables and the stored models, and decide the notes and warnings."""
     predictors = split.calibration.predictors
     winning = {response.name: _winning_model(response) for response in responses} if study.optimise else {}
     best = find_best_setting(study, predictors, winning)

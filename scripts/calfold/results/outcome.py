@@ -11,6 +11,7 @@ from calfold.calibration.result import Fit
 from calfold.split.block import Block
 from calfold.validate.cross_validation import CrossValidation
 from calfold.validate.double import DoubleCV, join_outer_folds
+from calfold.validate.review.suspects import ReviewedBlock
 from calfold.validate.winner import Winner
 
 
@@ -22,7 +23,7 @@ class Outcome:
     outer_folds: Sequence[DoubleCV | Note]  # in parts; a note says why a check could not run
     shuffles: Sequence[Floats | Note]  # likewise
     fit: Fit
-    assessment: Assessment | None = None  # of the prediction rows that have a reference
+    assessment: Assessment | None = None  # of the prediction rows that are left
 
     @cached_property
     def double(self) -> DoubleCV | None:
@@ -42,7 +43,21 @@ class ResponseOutcome:
     """One response's two blocks, its winner, and the outcome of each of its models."""
 
     name: str
-    calibration: Block  # the rows that have a reference
-    prediction: Block  # likewise
+    reviewed_calibration: ReviewedBlock
+    reviewed_prediction: ReviewedBlock
     winner: Winner
     models: dict[str, Outcome]
+
+    @property
+    def calibration(self) -> Block:
+        """The calibration rows that have a reference, and are not set aside."""
+        return self.reviewed_calibration.left
+
+    @property
+    def prediction(self) -> Block:
+        """The prediction rows that have a reference, and are not set aside."""
+        return self.reviewed_prediction.left
+
+    def reviewed_blocks(self) -> dict[str, ReviewedBlock]:
+        """Return both blocks with their reviews, by name."""
+        return {"calibration": self.reviewed_calibration, "prediction": self.reviewed_prediction}

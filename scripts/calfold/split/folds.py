@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.base.arrays import Ints
+from calfold.base.arrays import Bools, Ints
 from calfold.base.errors import InputError
 from calfold.base.names import label_key
 from calfold.base.notes import Note
@@ -35,8 +35,19 @@ class FoldScheme:
     names: tuple[str, ...] = ()  # of those folds
     notes: tuple[Note, ...] = ()
     grouped: bool = False  # then k is at most the number of groups
+    kept: Bools | None = None  # the rows that the review has not set aside, if it set any aside
 
     def assign(self, rows: Ints | None = None) -> Ints:
+        """Return the fold numbers (repeats, rows) of all the kept rows, or of those among `rows`.
+
+        The others are dealt too, and then dropped, so that setting a row aside moves no other.
+        """
+        folds = self.deal(rows)
+        if self.kept is None:
+            return folds
+        return folds[:, self.kept if rows is None else self.kept[rows]]
+
+    def deal(self, rows: Ints | None = None) -> Ints:
         """Deal all the rows, or just `rows`, into folds. Return fold numbers (repeats, rows), from 0."""
         labels = self.specimens if self.given is None else self.given
         specimens = labels if rows is None else number_by_first_row(labels[rows].tolist())
@@ -59,12 +70,12 @@ class FoldScheme:
 
     def for_refitting(self) -> "FoldScheme":
         """Return the scheme for checks that redo their work in each fold: this one, if it has few enough."""
-        if self.assign().max() < MAX_OUTER_FOLDS:
+        if self.deal().max() < MAX_OUTER_FOLDS:
             return self
         text = f"With over {MAX_OUTER_FOLDS} folds, both levels of double CV use 10 venetian folds."
         labels = self.specimens if self.given is None else self.given
         ten = KFolds(method="venetian", k=10)
-        return FoldScheme(ten, labels, self.seed, notes=(Note("double-cv", text),))
+        return FoldScheme(ten, labels, self.seed, notes=(Note("double-cv", text),), kept=self.kept)
 
 
 def fold_scheme(block: Block, config: FoldsConfig, seed: int) -> FoldScheme:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from calfold.base.arrays import Floats
+from calfold.base.arrays import Bools, Floats
 from calfold.base.errors import InputError
 from calfold.base.names import find_name, label_key
 from calfold.config.split import FoldsConfig
@@ -23,9 +23,20 @@ from calfold.validate.model import Model
 from calfold.validate.regressor_model import RegressorModel
 
 
-def bind_model(calibration: Block, response: str, method: Method, folds: FoldsConfig, seed: int) -> Model:
-    """Bind a method to the rows that have a reference. Refuse, without fitting, what they cannot support."""
-    block = calibration.measured(response)
+def bind_model(
+    calibration: Block,
+    response: str,
+    method: Method,
+    folds: FoldsConfig,
+    seed: int,
+    kept: Bools | None = None,
+) -> Model:
+    """Bind a method to the rows that have a reference, or to the `kept` ones among those.
+
+    Refuse, without fitting, what they cannot support.
+    """
+    measured = calibration.measured(response)
+    block = measured if kept is None else measured.take(np.flatnonzero(kept))
     y = block.references[response]
     if len(np.unique(y)) < 2:
         raise InputError(
@@ -40,7 +51,9 @@ def bind_model(calibration: Block, response: str, method: Method, folds: FoldsCo
             f"{block.place(row)}: {y[row]:g} has no {method.transform}. "
             "Use another transform, or list the sample under data.exclude."
         )
-    scheme = fold_scheme(block, folds, seed)
+    scheme = fold_scheme(measured, folds, seed)
+    if block is not measured:
+        scheme = replace(scheme, kept=kept)
     if isinstance(method, Blend):
         return _bind_blend(block, y, method, scheme)
     assert isinstance(method, Regressor)
@@ -97,8 +110,11 @@ def _bind_blend(block: Block, y: Floats, method: Blend, folds: FoldScheme) -> Bl
 
 
 def _fewest_training_rows(folds: FoldScheme) -> int:
-    """Count the rows that are left to train on when the largest fold is held out."""
-    labels = folds.assign()
+    """Count the rows that are left to train on when the largest fold is held out.
+
+    Rows that were set aside count, since a held-out reference must not decide which candidates there are.
+    """
+    labels = folds.deal()
     return labels.shape[1] - max(int(np.bincount(repeat).max()) for repeat in labels)
 
 

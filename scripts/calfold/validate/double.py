@@ -1,29 +1,38 @@
 """Double cross-validation: make the whole choice again inside each outer fold (Filzmoser et al. 2009)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from calfold.base.arrays import Floats, Ints
+from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.notes import Note
 from calfold.base.parts import WHOLE, Part
-from calfold.base.specimens import rows_by_label
 from calfold.config.study import Selection
-from calfold.engine.layout import other_rows
+from calfold.methods.fitted import Fitted
+from calfold.methods.transforms import Transform
 from calfold.preprocessing.chain import apply_chain
+from calfold.read.dataset import Predictors
+from calfold.split.block import Block
+from calfold.split.folds import FoldScheme
+from calfold.validate.binding import model_inputs
 from calfold.validate.blend_model import NoCandidate, baseline
 from calfold.validate.choice import Choice
 from calfold.validate.cross_validation import CannotCheck
 from calfold.validate.model import Model, TrainingSet, naming_samples
 from calfold.validate.regressor_model import is_least_squares
+from calfold.validate.review.suspects import ReviewedBlock
 from calfold.validate.selection import select
 
 
 @dataclass(frozen=True)
 class DoubleCV:
-    """The predictions of each outer fold, by a choice that was made without it."""
+    """The predictions of each outer fold, by a review and a choice that were made without it.
+
+    Rows that the whole block's review set aside are among the n, with NaN if they cannot be predicted.
+    """
 
     folds: Ints  # (n,) outer
     choices: tuple[Choice, ...]  # for each outer fold, made on its training rows
@@ -31,35 +40,36 @@ class DoubleCV:
     notes: tuple[Note, ...]
     baseline: Floats  # (n,): the predictions of a blend's baseline alone; else NaN
 
+    def of_rows(self, kept: Bools) -> "DoubleCV":
+        """Return the folds and predictions of some rows."""
+        return replace(
+            self, folds=self.folds[kept], predictions=self.predictions[kept], baseline=self.baseline[kept]
+        )
+
 
 @naming_samples
 def double_cross_validate(
-    model: Model, selection: Selection, asked: bool = False, part: Part = WHOLE
+    model: Model,
+    selection: Selection,
+    asked: bool = False,
+    part: Part = WHOLE,
+    reviewed: ReviewedBlock | None = None,
 ) -> DoubleCV | Note:
-    """Choose and predict in this part's outer folds.
+    """Choose and predict in this part's outer folds. Of a `reviewed` block, `model` has the rows ever kept.
 
     Where that cannot be done, return a note that says why, or raise an error if the config `asked` for it.
     """
     try:
-        return _outer_folds(model, selection, part)
+        return _outer_folds(model, selection, part, reviewed or ReviewedBlock(model.block))
     except CannotCheck as error:
         return error.skip("double-cv", "Double cross-validation", "double_cv: false", asked)
 
 
-def _outer_folds(model: Model, selection: Selection, part: Part) -> DoubleCV:
+def _outer_folds(model: Model, selection: Selection, part: Part, reviewed: ReviewedBlock) -> DoubleCV:
     scheme = model.folds.for_refitting()
-    outer = scheme.assign()[0]
-    folds = rows_by_label(outer)
-    held_out = [folds[fold] for fold in part.of(len(folds))]
-    sets = []
-    for held in held_out:
-        train = other_rows(held, len(outer))
-        try:
-            sets.append(TrainingSet(train, model.y[train, None], scheme.assign(train)))
-        except InputError:
-            raise CannotCheck(
-                "an outer fold's training rows are too few to be cut into the same folds again."
-            ) from None
+    outer = scheme.deal()[0]
+    folds = part.of(int(outer.max()) + 1)
+    sets = [_training_set(model, scheme, outer != fold, reviewed, fold) for fold in folds]
     try:
         choices = [select(scores, selection, model) for scores in model.search(sets, selection.rule)]
     except NoCandidate:
@@ -67,32 +77,74 @@ def _outer_folds(model: Model, selection: Selection, part: Part) -> DoubleCV:
 
     predictions = np.full(len(outer), np.nan)
     baseline_predictions = np.full(len(outer), np.nan)
-    for held, choice in zip(held_out, choices, strict=True):
+    for fold, training, choice in zip(folds, sets, choices, strict=True):
         if np.isnan(choice.score) and model.method.count_candidates() > 1:
             raise CannotCheck(
                 "inside an outer fold, the training rows have too little rank for any candidate."
             )
-        predictions[held] = _predict_outer(model, choice, held)
-        if np.isnan(predictions[held]).any():
+        train = np.arange(len(model.y))[training.rows]
+        scored = (outer == fold) & reviewed.kept
+        set_aside = (outer == fold) & ~reviewed.kept
+        if set_aside.any():
+            rows = reviewed.whole.take(np.flatnonzero(set_aside))
+            with suppress(InputError, np.linalg.LinAlgError):
+                fitted = model.fit(choice, train)
+                predictions[set_aside] = predict_suspects(fitted, model.predictors, model.transform, rows)
+        if not scored.any():
+            continue
+        held = _places(model, reviewed, scored)
+        predictions[scored] = _predict_outer(model, choice, train, held)
+        if np.isnan(predictions[scored]).any():
             raise CannotCheck(
                 f"the training rows lose rank without the fold of {model.block.place(held[0])}."
             )
         regressor, own_choice = baseline(model, choice)
         if regressor is not model:
-            baseline_predictions[held] = _predict_outer(regressor, own_choice, held)
+            baseline_predictions[scored] = _predict_outer(regressor, own_choice, train, held)
     return DoubleCV(outer, tuple(choices), predictions, scheme.notes, baseline_predictions)
 
 
-def _predict_outer(model: Model, choice: Choice, held: Ints) -> Floats:
-    """Predict an outer fold from the other rows, in the original unit."""
-    train = other_rows(held, len(model.y))
+def _training_set(
+    model: Model, scheme: FoldScheme, trains: Bools, reviewed: ReviewedBlock, fold: int
+) -> TrainingSet:
+    """Return those of an outer fold's training rows that their own review has left, in their inner folds."""
+    kept = reviewed.kept_without(fold)
+    try:
+        inner = replace(scheme, kept=kept).assign(np.flatnonzero(trains))
+    except InputError:
+        raise CannotCheck(
+            "an outer fold's training rows are too few to be cut into the same folds again."
+        ) from None
+    train = _places(model, reviewed, trains & kept)
+    return TrainingSet(train, model.y[train, None], inner)
+
+
+def _places(model: Model, reviewed: ReviewedBlock, chosen: Bools) -> Ints:
+    """Find some rows of the whole block among the model's rows."""
+    return np.flatnonzero(np.isin(model.block.rows, reviewed.whole.rows[chosen]))
+
+
+def _predict_outer(model: Model, choice: Choice, train: Ints, held: Ints) -> Floats:
+    """Predict an outer fold from its training rows, in the original unit."""
     if is_least_squares(model):  # as in cross-validation, which refuses a fold of next to no rank
         steps, _ = model.fit_chain(choice.chain, train)
-        X, _ = apply_chain(steps, model.X, model.axis)
-        z_hat = model.method.cross_validate(X, model.z[:, None], [held], model.settings)[held, 0, 0]
+        rows = np.union1d(train, held)
+        X, _ = apply_chain(steps, model.X[rows], model.axis)
+        fold = np.searchsorted(rows, held)
+        z_hat = model.method.cross_validate(X, model.z[rows, None], [fold], model.settings)[fold, 0, 0]
     else:
         z_hat = model.predict_held_out(choice, train, held)
     return model.transform.inverse(z_hat)
+
+
+def predict_suspects(fitted: Fitted, predictors: Predictors, transform: Transform, rows: Block) -> Floats:
+    """Predict rows that were set aside, in the original unit. A scan that the model refuses gets NaN."""
+    predictions = np.full(len(rows.rows), np.nan)
+    for index in range(len(predictions)):
+        with suppress(InputError), np.errstate(all="ignore"):
+            inputs = model_inputs(rows.take(np.array([index])), predictors)
+            predictions[index] = transform.inverse(fitted.predict(inputs, predictors))[0]
+    return np.where(np.isfinite(predictions), predictions, np.nan)
 
 
 def join_outer_folds(parts: Sequence[DoubleCV | Note]) -> DoubleCV | None:

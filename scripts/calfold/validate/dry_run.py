@@ -11,6 +11,7 @@ from calfold.split.blocks import split_dataset
 from calfold.validate.binding import bind_model, model_inputs
 from calfold.validate.model import Model
 from calfold.validate.regressor_model import is_least_squares
+from calfold.validate.review.blocks import without_constant_scans
 
 Config = dict[str, Any]  # a study file, or some of its sections, as it is written
 
@@ -22,8 +23,10 @@ def split_study(study: Study, dataset: Dataset) -> Split:
 
 def try_model(study: Study, split: Split, response: str, name: str) -> Model:
     """Refuse what would stop a run: too many folds, a step that cannot apply, lost rank, an unseen level."""
+    calibration = split.calibration.measured(response)
+    kept = None if study.data.suspects == "keep" else without_constant_scans(calibration)
     try:
-        model = bind_model(split.calibration, response, study.models[name], study.folds, study.seed)
+        model = bind_model(calibration, response, study.models[name], study.folds, study.seed, kept)
         model.check_rank()
         model_inputs(split.prediction.measured(response), model.predictors)
     except InputError as error:

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from calfold.base.arrays import Floats
 from calfold.base.cells import as_text
 from calfold.calibration.assessment import Calibration
 from calfold.metrics.table import error_sign
+from calfold.results.tables.predictions import WITH_ALL_ROWS, block_of
 from calfold.service.model import load_model
 from calfold.split.block import Block, Split
 from calfold.validate.binding import model_inputs
@@ -51,8 +53,7 @@ def error_differences(version: Version, split: Split) -> Iterator[Difference]:
             yield Difference(np.inf, f"predictions.csv, whose response {label} is not in the data")
             continue
         response = responses[label]
-        block = split.prediction if source == "prediction" else split.calibration
-        block = block.measured(response)
+        block = _scored_rows(version, split, response, str(source), stored)
         repeats = stored["repeat"].nunique()
         if len(stored) != repeats * len(block.rows):
             yield Difference(np.inf, "predictions.csv, which has other rows than the data")
@@ -64,9 +65,23 @@ def error_differences(version: Version, split: Split) -> Iterator[Difference]:
         yield table_difference("predictions.csv", stored, as_cells(expected), split)
 
 
+def _scored_rows(version: Version, split: Split, response: str, source: str, stored: pd.DataFrame) -> Block:
+    """Return the rows that a source must predict: those that are left, and any others that it may."""
+    block = split.prediction if block_of(source) == "prediction" else split.calibration
+    absent = version.set_aside(response)
+    if source in WITH_ALL_ROWS.values():
+        absent = np.setdiff1d(absent, as_numbers(stored["row"]))
+    return _without(block.measured(response), absent)
+
+
+def _without(block: Block, rows: Floats) -> Block:
+    return block.take(np.flatnonzero(~np.isin(block.rows, rows)))
+
+
 def predicted_blocks(version: Version, split: Split, response: str) -> dict[str, Block]:
     """Return the rows that a response's final models predicted, by source. A source may have none."""
-    calibration, prediction = split.measured(response)
+    set_aside = version.set_aside(response)
+    calibration, prediction = (_without(block, set_aside) for block in split.measured(response))
     if version.manifest["sealed"] or not len(prediction.rows):
         return {"calibration": calibration}
     return {"calibration": calibration, "prediction": prediction}

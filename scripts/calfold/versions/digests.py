@@ -28,6 +28,7 @@ NUMERICAL_LIBRARIES = (
     "pydantic",
     "pydantic-core",
     "chardet",
+    "chardetng-py",
     "python-calamine",
     "python-dateutil",
     "brukeropus",

@@ -12,6 +12,7 @@ import yaml
 from pydantic import ValidationError
 
 from calfold.base.arrays import Floats
+from calfold.base.cells import as_text
 from calfold.base.errors import InputError
 from calfold.base.format import check_format
 from calfold.config.study import Conventions
@@ -66,9 +67,12 @@ class Version:
         return yaml.safe_load((self.folder / "config.yaml").read_bytes())
 
     def study(self) -> Study:
-        """Read config.yaml as a study that this release can run."""
+        """Read config.yaml as a study that this release can run, as it was meant when it was stored."""
+        config = self.config()
+        if self.manifest["format_version"] < 3:  # there was no review
+            config["data"]["suspects"] = "keep"
         try:
-            return Study.model_validate(self.config(), context={"resolved": True})
+            return Study.model_validate(config, context={"resolved": True})
         except ValidationError as error:
             key = ".".join(map(str, error.errors()[0]["loc"][:2]))
             raise InputError(
@@ -88,6 +92,14 @@ class Version:
     def table(self, name: str) -> pd.DataFrame:
         """Read a table, as text."""
         return read_table(self.folder / f"{name}.csv")
+
+    def set_aside(self, response: str) -> Floats:
+        """Return the rows that the review set aside for a response. Before format 3 there are none."""
+        if not self.has_table("suspects"):
+            return np.empty(0)
+        suspects = self.table("suspects")
+        own = (suspects["response"] == as_text(response)) & (suspects["set_aside"] == "True")
+        return as_numbers(suspects["row"][own])
 
     def model_files(self) -> dict[tuple[str, str], str]:
         """Return the path of each model file within the folder, by response and model."""

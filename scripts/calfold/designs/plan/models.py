@@ -34,6 +34,13 @@ def is_planned(runs: Block) -> bool:
     return max(numeric_levels, default=2) <= most_levels
 
 
+def looks_designed(runs: Block) -> bool:
+    """Tell whether runs were planned, or have named predictors that each take at most five values."""
+    if is_planned(runs):
+        return True
+    return runs.predictors.kind == "named" and all(len(np.unique(column)) <= 5 for column in runs.X.T)
+
+
 def design_models(runs: Block, block: str | None) -> Iterator[NamedModel]:
     """Yield the models to try for a design, from the fullest down. The first that the runs bear is used."""
     names = runs.predictors.names

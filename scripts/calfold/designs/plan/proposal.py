@@ -1,11 +1,8 @@
 """Propose a study for a table: the model that its runs were laid out for, or else a calibration."""
 
-import numpy as np
-
-from calfold.designs.plan.models import design_models, is_planned
+from calfold.designs.plan.models import design_models, is_planned, looks_designed
 from calfold.methods.study import study_from_mapping
 from calfold.read.dataset import Dataset
-from calfold.split.block import Block
 from calfold.validate.dry_run import Config, split_study, suits
 from calfold.validate.proposal import SIMPLEST, count_specimens, hold_out, propose_folds, propose_models
 
@@ -18,7 +15,7 @@ def propose(given: Config, dataset: Dataset, block: str | None = None) -> Config
     config: Config = SIMPLEST | given
     split = split_study(study_from_mapping(config, None), dataset)
     planned = is_planned(split.calibration)
-    is_design = planned or _has_few_levels(split.calibration)
+    is_design = looks_designed(split.calibration)
     if "split" not in given and not is_design:  # every run of a design is there for a reason
         config, split = hold_out(config, dataset, split)
     specimens = count_specimens(split.calibration)
@@ -33,8 +30,3 @@ def propose(given: Config, dataset: Dataset, block: str | None = None) -> Config
                     config["folds"] = {"method": "random", "k": 10}
                 return config | {"models": {name: model}}
     return config | {"models": propose_models(config, split, block, is_design)}
-
-
-def _has_few_levels(runs: Block) -> bool:
-    """Tell whether the predictors are named, and each takes at most five values."""
-    return runs.predictors.kind == "named" and all(len(np.unique(column)) <= 5 for column in runs.X.T)

@@ -18,7 +18,7 @@ def baseline_rows(response: ResponseOutcome, predictions: pd.DataFrame, unit: st
             continue
         if outcome.double:
             source = "double-cv"
-            y_hat = outcome.double.baseline
+            y_hat = outcome.double.baseline[response.reviewed_calibration.kept]
         else:
             source = "cv"
             y_hat = outcome.chosen.baseline.ravel()

@@ -9,32 +9,38 @@ import pandas as pd
 from calfold.base.cells import as_text
 from calfold.base.names import name_key
 from calfold.methods.projection import principal_projection
+from calfold.methods.study import Study
 from calfold.results.outcome import ResponseOutcome
 from calfold.results.scorings import Provenance, count_configurations, fingerprint
 from calfold.results.tables.predictions import fold_labels
 from calfold.results.tables.records import Record
 from calfold.split.block import Block, Roster, Split
+from calfold.split.folds import fold_scheme
 
 
-def sample_table(response: ResponseOutcome, roster: Roster) -> pd.DataFrame:
-    """Return a row for each row of the data: its block and its fold, or why it was left out."""
+def sample_table(study: Study, response: ResponseOutcome, roster: Roster) -> pd.DataFrame:
+    """Return a row for each row of the data: its block and its fold, and why if it was left out."""
     n = len(roster.samples)
-    calibration = response.calibration.rows - 1
     blocks = np.full(n, "excluded", dtype=object)
-    blocks[calibration] = "calibration"
-    blocks[response.prediction.rows - 1] = "prediction"
+    reasons = dict(roster.reasons)
+    for name, reviewed in response.reviewed_blocks().items():
+        blocks[reviewed.whole.rows - 1] = name
+        for suspect in reviewed.review.suspects:
+            if suspect.set_aside:
+                reasons[suspect.row - 1] = f"set aside: {suspect.cause}"
 
-    chosen = next(iter(response.models.values())).chosen
+    calibration = response.reviewed_calibration.whole
+    scheme = fold_scheme(calibration, study.folds, study.seed)
     folds = np.full(n, "", dtype=object)
-    folds[calibration] = fold_labels(chosen.folds[0], chosen.fold_names)
+    folds[calibration.rows - 1] = fold_labels(scheme.deal()[0], scheme.names)
 
     digests = np.full(n, "", dtype=object)
-    digests[calibration] = _digests(response.calibration)
+    digests[calibration.rows - 1] = _digests(calibration)
 
     notes = []
     for row, block in enumerate(blocks):
         unmeasured = f"no reference for {response.name}" if block == "excluded" else ""
-        notes.append(roster.reasons.get(row, unmeasured))
+        notes.append(reasons.get(row, unmeasured))
     return pd.DataFrame(
         {
             "response": response.name,
@@ -118,7 +124,7 @@ def score_table(split: Split) -> pd.DataFrame:
 
 def scoring_row(response: ResponseOutcome, provenance: Provenance) -> Record:
     """Record that the prediction block was scored, and count the configurations scored on it so far."""
-    block = response.prediction
+    block = response.reviewed_prediction.whole
     samples = fingerprint(block.samples, block.references[response.name].tolist())
     return {
         "version": provenance.version,

@@ -17,9 +17,10 @@ from calfold.results.tables.builder import TableBuilder
 from calfold.results.tables.choices import candidate_rows, permutation_table, rule_rows, stability_rows
 from calfold.results.tables.diagnostics import diagnostic_table, limit_table
 from calfold.results.tables.metrics import response_metric_rows
-from calfold.results.tables.predictions import prediction_table
+from calfold.results.tables.predictions import WITH_ALL_ROWS, prediction_table
 from calfold.results.tables.result_tables import ResultTables
 from calfold.results.tables.summary import summary_row
+from calfold.results.tables.suspects import suspect_rows
 from calfold.split.block import Split
 
 
@@ -34,7 +35,8 @@ def build_tables(
     builder = TableBuilder()
     builder.add("scores", score_table(split))
     for response in responses:
-        builder.add("samples", sample_table(response, split.roster))
+        builder.add("samples", sample_table(study, response, split.roster))
+        builder.add("suspects", suspect_rows(response), response=response.name)
         _add_response(builder, study, response, provenance)
     builder.add("optimisation", map(vars, best.rows))
     builder.add("alternatives", map(vars, best.alternatives))
@@ -53,7 +55,8 @@ def _add_response(
     metrics = builder.add("metrics", response_metric_rows(study, response, predictions))
     if study.data.by:
         builder.add("metrics_by", metric_rows_by(predictions, unit, study.conventions))
-    builder.add("comparisons", comparison_rows(predictions, response.winner.model, unit))
+    of_rows_left = predictions[~predictions["source"].isin(WITH_ALL_ROWS.values())]
+    builder.add("comparisons", comparison_rows(of_rows_left, response.winner.model, unit))
     builder.add("comparisons", baseline_rows(response, predictions, unit))
     stability = builder.add("stability", stability_rows(response), response=response.name)
     blocks = block_rows(response, study.split.sealed, provenance.calibrated)

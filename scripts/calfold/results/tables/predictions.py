@@ -7,12 +7,19 @@ import numpy as np
 import pandas as pd
 
 from calfold.base.arrays import Floats, Ints
+from calfold.calibration.assessment import Assessment
+from calfold.calibration.result import Fit
 from calfold.config.study import WHOLE_PROCEDURE
+from calfold.methods.transforms import TRANSFORMS
 from calfold.results.outcome import ResponseOutcome
 from calfold.split.block import Block
 from calfold.validate.cross_validation import CrossValidation
-from calfold.validate.double import DoubleCV
+from calfold.validate.double import DoubleCV, predict_suspects
+from calfold.validate.review.suspects import ReviewedBlock
 from calfold.validate.winner import Procedure
+
+# The sources that have a second one, with the rows that were set aside too.
+WITH_ALL_ROWS = {"double-cv": "double-cv-all", "prediction": "prediction-all"}
 
 
 def prediction_table(response: ResponseOutcome, sign: int, by: str | None) -> pd.DataFrame:
@@ -38,11 +45,18 @@ def prediction_table(response: ResponseOutcome, sign: int, by: str | None) -> pd
             "upper": np.nan,
             "by": block.column(by, "data.by") if by else "",
         }
-        parts.append(pd.DataFrame(columns | further))
+        part = pd.DataFrame(columns | further)
+        if source in WITH_ALL_ROWS.values():  # a flat scan, say, has no prediction
+            part = part.dropna(subset="prediction")
+        parts.append(part)
 
     def add_double_cv(model: str, double: DoubleCV | Procedure, chosen: CrossValidation) -> None:
-        names = chosen.fold_names if np.array_equal(double.folds, chosen.folds[0]) else ()
-        add(model, "double-cv", double.predictions, repeat="0", fold=fold_labels(double.folds, names))
+        kept = response.reviewed_calibration.kept
+        names = chosen.fold_names if np.array_equal(double.folds[kept], chosen.folds[0]) else ()
+        folds = np.array(fold_labels(double.folds, names), dtype=object)
+        add(model, "double-cv", double.predictions[kept], repeat="0", fold=folds[kept])
+        if not kept.all():
+            add(model, "double-cv-all", double.predictions, repeat="0", fold=folds)
 
     for model, outcome in response.models.items():
         chosen = outcome.chosen
@@ -54,10 +68,27 @@ def prediction_table(response: ResponseOutcome, sign: int, by: str | None) -> pd
         assessment = outcome.assessment
         if assessment is not None:
             add(model, "prediction", assessment.prediction, lower=assessment.lower, upper=assessment.upper)
+            if not response.reviewed_prediction.kept.all():
+                add(
+                    model,
+                    "prediction-all",
+                    _with_suspects(response.reviewed_prediction, outcome.fit, assessment),
+                )
     if response.winner.procedure is not None:
         last_model = list(response.models.values())[-1]
         add_double_cv(WHOLE_PROCEDURE, response.winner.procedure, last_model.chosen)
     return pd.concat(parts, ignore_index=True)
+
+
+def _with_suspects(reviewed: ReviewedBlock, fit: Fit, assessment: Assessment) -> Floats:
+    """Return the predictions of a whole block, given those of the rows that are left."""
+    calibration = fit.calibration
+    transform = TRANSFORMS[calibration.transform]
+    suspects = reviewed.whole.take(np.flatnonzero(~reviewed.kept))
+    y_hat = np.empty(len(reviewed.kept))
+    y_hat[reviewed.kept] = assessment.prediction
+    y_hat[~reviewed.kept] = predict_suspects(calibration.model, calibration.predictors, transform, suspects)
+    return y_hat
 
 
 def fold_labels(folds: Ints, names: Sequence[str]) -> list[str]:
@@ -79,4 +110,10 @@ def identify_rows(response: ResponseOutcome, model: str, source: str) -> dict[st
 
 def _predicted_block(response: ResponseOutcome, source: str) -> Block:
     """Return the block whose samples a source predicts."""
-    return response.prediction if source == "prediction" else response.calibration
+    reviewed = response.reviewed_blocks()[block_of(source)]
+    return reviewed.whole if source in WITH_ALL_ROWS.values() else reviewed.left
+
+
+def block_of(source: str) -> str:
+    """Name the block that a source's predictions are of."""
+    return "prediction" if source in ("prediction", "prediction-all") else "calibration"

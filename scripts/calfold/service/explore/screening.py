@@ -8,15 +8,11 @@ import numpy as np
 
 from calfold.base.arrays import Bools, Floats, Ints
 from calfold.methods.projection import Projection, principal_projection
-from calfold.preprocessing.artefacts import FEWEST_WAVELENGTHS, Artefacts
+from calfold.preprocessing.artefacts import FEWEST_WAVELENGTHS, TINY, robust_artefacts, robust_limit
 from calfold.service.explore.chunks import evenly_spaced, in_chunks
 
 _MOST_FOR_COMPONENTS = 2000  # scans to learn from
 _MOST_FOR_SPIKES = 500
-_LIMIT_IN_SDS = 4
-_UPPER_QUARTILE = 0.6745  # of the standard normal distribution
-_LEAST_LIMIT = 6  # times the median
-_TINY = 1e-100  # keeps a divisor, or a number whose logarithm is taken, above zero
 
 
 @dataclass(frozen=True)
@@ -68,8 +64,8 @@ def _screen_once(
     measured = in_chunks(partial(_distances_and_scores, projection, preprocess), X, rows)
     t2 = measured[:, 0]
     q = measured[:, 1]
-    t2_limit = _robust_limit(t2)
-    q_limit = max(_robust_limit(q), 1e-12 * total_variance)  # rounding error makes no scan odd
+    t2_limit = robust_limit(t2)
+    q_limit = max(robust_limit(q), 1e-12 * total_variance)  # rounding error makes no scan odd
     return Screening(
         projection=projection,
         shares=projection.deviations**2 / total_variance,
@@ -94,29 +90,15 @@ def _flag_raw_spectra(X: Floats, rows: Ints) -> dict[str, Bools]:
     """Flag the rows that have a spike, and those whose signal has another size than the others'."""
     if X.shape[1] < FEWEST_WAVELENGTHS:
         return {}
-    training = X[evenly_spaced(rows, _MOST_FOR_SPIKES)]
-    centre = np.median(training, axis=0)
-    roughness = np.quantile(np.abs(np.diff(training - centre, 2, axis=1)), 0.8, axis=0)
-    least_roughness = max(np.median(roughness), 1e-9 * np.abs(centre).max(), _TINY)
-    artefacts = Artefacts(centre, np.maximum(roughness, least_roughness), shift_weights=np.zeros_like(centre))
+    artefacts = robust_artefacts(X[evenly_spaced(rows, _MOST_FOR_SPIKES)])
 
     def spike_and_sd(spectra: Floats) -> Floats:
         spike, _ = artefacts.measure(spectra)
         return np.column_stack([spike, spectra.std(axis=1)])
 
     spike, sd = in_chunks(spike_and_sd, X, rows).T
-    squared_log_gain = np.log(np.maximum(sd, _TINY) / max(np.median(sd), _TINY)) ** 2
+    squared_log_gain = np.log(np.maximum(sd, TINY) / max(np.median(sd), TINY)) ** 2
     return {
-        "spike": spike**2 > 2 * _robust_limit(spike**2),
+        "spike": spike**2 > 2 * robust_limit(spike**2),
         "signal": squared_log_gain > max(np.log(3) ** 2, 50 * np.median(squared_log_gain)),
     }
-
-
-def _robust_limit(squares: Floats) -> float:
-    """Return a limit four standard deviations above the median, on a log scale.
-
-    The standard deviation comes from the upper quartile, so the odd scans cannot widen it.
-    """
-    median, upper_quartile = np.maximum(np.quantile(squares, [0.5, 0.75]), _TINY)
-    factor = min(upper_quartile / median, 100) ** (_LIMIT_IN_SDS / _UPPER_QUARTILE)
-    return float(median * max(factor, _LEAST_LIMIT))

@@ -1,0 +1,84 @@
+"""Review a response's calibration block, each outer fold's training rows, and its prediction block."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from calfold.base.arrays import Bools
+from calfold.config.split import FoldsConfig
+from calfold.split.block import Block
+from calfold.split.folds import fold_scheme
+from calfold.validate.review.references import FEWEST_REFERENCES, suspect_new_references, suspect_references
+from calfold.validate.review.scans import faulty_scans, has_scans, is_constant
+from calfold.validate.review.suspects import NO_REVIEW, Review, ReviewedBlock, Suspect
+
+FEWEST_TO_SET_ASIDE = 30  # specimens
+_FEWEST_OF_A_LEVEL = 3
+
+
+def review_calibration(
+    block: Block, response: str, is_design: bool, outer: FoldsConfig | None = None, seed: int = 0
+) -> Review:
+    """Review a block whose rows all have a reference. Given `outer` folds, repeat that without each."""
+    specimens = len(np.unique(block.specimens))
+    if specimens < FEWEST_REFERENCES:
+        return NO_REVIEW
+    may_set_aside = specimens >= FEWEST_TO_SET_ASIDE and not is_design
+    review = _review(block, response, may_set_aside)
+    if outer is None or not may_set_aside:
+        return review
+    folds = fold_scheme(block, outer, seed).for_refitting().deal()[0]
+    training_sets = (block.take(np.flatnonzero(folds != fold)) for fold in range(folds.max() + 1))
+    reviews = tuple(_review(rows, response, may_set_aside) for rows in training_sets)
+    return replace(review, outer=reviews, outer_folds=folds)
+
+
+def review_prediction(block: Block, response: str, calibration: ReviewedBlock) -> Review:
+    """Review a prediction block, for its own score, by the calibration rows that are left."""
+    if not len(block.rows) or not calibration.review.took_place:
+        return NO_REVIEW
+    scans = faulty_scans(block, response, others=calibration.left)
+    readable = _without(scans, block)
+    references = suspect_new_references(readable, response, calibration) if len(readable.rows) else []
+    return _conclude([*scans, *references], block, calibration.review.may_set_aside)
+
+
+def without_constant_scans(block: Block) -> Bools:
+    """Mark the rows that a review may leave, as far as that is known at a glance: for a dry run."""
+    if len(np.unique(block.specimens)) < FEWEST_TO_SET_ASIDE or not has_scans(block.predictors):
+        return np.ones(len(block.rows), dtype=bool)
+    return ~is_constant(block.X)
+
+
+def _review(block: Block, response: str, may_set_aside: bool) -> Review:
+    """Review the scans, and then the references of the rows whose scans are sound."""
+    if len(block.rows) < FEWEST_REFERENCES:
+        return NO_REVIEW
+    scans = faulty_scans(block, response)
+    readable = _without(scans, block)
+    references = suspect_references(readable, response) if len(readable.rows) else []
+    return _conclude(_sparing_levels([*scans, *references], block), block, may_set_aside)
+
+
+def _without(suspects: Sequence[Suspect], block: Block) -> Block:
+    return ReviewedBlock(block, Review(tuple(suspects))).left
+
+
+def _sparing_levels(suspects: Sequence[Suspect], block: Block) -> list[Suspect]:
+    """Only name the suspects without which a categorical predictor's level would be too rare to learn."""
+    needed: set[int] = set()
+    for name in block.predictors.levels:
+        column = block.predictors.names.index(name)
+        levels, counts = np.unique(_without(suspects, block).X[:, column], return_counts=True)
+        is_rare = ~np.isin(block.X[:, column], levels[counts >= _FEWEST_OF_A_LEVEL])
+        needed.update(block.rows[is_rare].tolist())
+    return [replace(suspect, set_aside=False) if suspect.row in needed else suspect for suspect in suspects]
+
+
+def _conclude(suspects: Sequence[Suspect], block: Block, may_set_aside: bool) -> Review:
+    """Put the suspects in order. They are only named if that is the rule, or if no row would be left."""
+    suspects = sorted(suspects, key=lambda suspect: suspect.row)
+    if not may_set_aside or sum(suspect.set_aside for suspect in suspects) == len(block.rows):
+        suspects = [replace(suspect, set_aside=False) for suspect in suspects]
+    return Review(tuple(suspects), may_set_aside=may_set_aside)
