@@ -21,8 +21,9 @@ def runs(run_study):
     other_reference.loc[7, "y"] = 60.0
     other_spectrum.loc[7, WAVELENGTHS] = 3 * matrix(TABLE)[7, ::-1]
     tables = TABLE, other_reference, other_spectrum
-    single = config({name: model for name, model in MODELS.items() if name != "auto"})
-    searching = config({"auto": MODELS["auto"]}, checks={"permutations": 0})
+    unreviewed = {"suspects": "keep"}  # so that the changed row trains the other folds
+    single = config({name: model for name, model in MODELS.items() if name != "auto"}, unreviewed)
+    searching = config({"auto": MODELS["auto"]}, unreviewed, checks={"permutations": 0})
     return {
         source: [run_study(study, {"data.csv": table}) for table in tables]
         for source, study in (("cv", single), ("double-cv", searching))
@@ -43,6 +44,52 @@ def test_a_held_out_row_changes_nothing_in_its_fold(runs, model):
     assert other_spectrum[7] != plain[7]
     fold[7] = False
     np.testing.assert_allclose(other_spectrum[fold], plain[fold], rtol=1e-8)
+
+
+def with_a_swap(table, first, second):
+    swapped = table.copy()
+    swapped.loc[[first, second], "y"] = table.loc[[second, first], "y"].to_numpy()
+    return swapped
+
+
+@pytest.mark.parametrize("model", ["auto", "pls", "ols"])
+def test_a_held_out_row_changes_nothing_in_its_fold_s_review(run_study, model):
+    # With both rows in view, the swap is evident. Without the second, the first is only a large error.
+    table = spectra(n=60, p=24, noise=0.2)
+    first = int(table["y"].idxmin())
+    ten_noises_above = (table["y"] - table["y"][first] - 2.2).abs()
+    second = int(ten_noises_above[table.index % 5 != first % 5].idxmin())
+    swapped = with_a_swap(table, first, second)
+    half_mended = swapped.copy()
+    half_mended.loc[second, "y"] = table["y"][second]
+    study = config({model: MODELS[model]}, checks={"permutations": 0})
+    both = run_study(study, {"data.csv": swapped})
+    one = run_study(study, {"data.csv": half_mended})
+    assert set(rows(both, "suspects", set_aside=True)["row"]) == {first + 1, second + 1}
+    assert rows(one, "suspects")["cause"].tolist() == ["large error"]
+
+    of_both = predicted(both, "double-cv-all", model=model)
+    of_one = predicted(one, "double-cv", model=model)
+    fold = np.arange(60) % 5 == second % 5
+    np.testing.assert_allclose(of_both[fold], of_one[fold], rtol=1e-8)
+    assert not np.allclose(of_both[~fold], of_one[~fold], rtol=1e-8)
+
+
+def test_the_prediction_block_changes_nothing_in_the_calibration_s_review(run_study):
+    first = int(TABLE["y"][:40].idxmin())
+    second = int(TABLE["y"][40:].idxmax())
+    straddling = with_a_swap(TABLE, first, second)
+    half_mended = straddling.copy()
+    half_mended.loc[second, "y"] = TABLE["y"][second]
+    study = config(split={"method": "tail", "size": 10}, checks={"permutations": 0})
+    both = run_study(study, {"data.csv": straddling})
+    one = run_study(study, {"data.csv": half_mended})
+    assert rows(both, "suspects", set_aside=True)["row"].tolist() == [first + 1, second + 1]
+    pd.testing.assert_frame_equal(
+        rows(both, "suspects", block="calibration"), rows(one, "suspects"), check_exact=True
+    )
+    for source in ("calibration", "cv", "double-cv", "double-cv-all"):
+        assert np.array_equal(predicted(both, source), predicted(one, source))
 
 
 def test_the_prediction_block_changes_no_bit_of_any_choice(run_study):
