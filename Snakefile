@@ -48,7 +48,7 @@ onstart:
 
 
 onsuccess:
-    launch.announce_success(plan)
+    launch.announce_success(workflow, plan)
 
 
 onerror:

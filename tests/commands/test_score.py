@@ -88,3 +88,15 @@ def test_a_folder_in_use_is_left_alone(run, table, tmp_path):
     with pytest.raises(InputError, match="Name a new folder"):
         run(table, output=tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["check.csv"]
+
+
+@pytest.mark.parametrize(("slope", "warns"), [(1.03, False), (1.1, True)])
+def test_a_clear_slope_warns_only_if_correcting_it_would_matter(tmp_path, capsys, slope, warns):
+    rng = np.random.default_rng(0)
+    y_hat = rng.normal(size=2000)
+    y = slope * y_hat + 0.15 * rng.normal(size=2000)
+    pd.DataFrame({"lab": y, "nir": y_hat}).to_csv(tmp_path / "check.csv", index=False)
+    score(tmp_path / "check.csv", "lab", "nir")
+    corrected = np.polyfit(y_hat, y, 1, full=True)[1][0]
+    assert (corrected < 0.85 * np.square(y - y_hat).sum()) == warns
+    assert ("! The slope" in capsys.readouterr().out) == warns

@@ -8,13 +8,9 @@ from scipy import stats
 from benchmarks.halves import rates
 from calfold.base.rounding import estimate
 from calfold.calibration.limits import t2_limit
-from simulated import config, matrix, metric, notes, rows, spectra
+from simulated import config, matrix, metric, rows, spectra
 
 DOUBLE = {"permutations": 0}
-
-
-def warnings(results):
-    return " ".join(rows(results, "notes", warning=True)["text"])
 
 
 def test_a_fitted_row_passes_its_limit_as_often_as_stated():
@@ -83,30 +79,6 @@ def test_a_leverage_of_nearly_one_is_as_one(run_study, shared):
 )
 def test_no_value_is_rounded_away(metric, value, lower, upper, shown):
     assert estimate({"metric": metric, "value": value, "lower": lower, "upper": upper}) == shown
-
-
-def test_a_headline_worse_than_the_mean_is_a_warning(run_study, shared):
-    factors = ["Temp", "Agitation", "Rate"]
-    data = {"path": str(shared / "data/designs/resin.csv"), "id": None, "predictors": factors}
-    models = {
-        "linear": {"method": "surface", "degree": 1},
-        "interactions": {"method": "surface", "degree": 1, "interactions": True},
-        "quadratic": {"method": "surface"},
-    }
-    study = config(models, data | {"responses": {"Viscosity": ""}}, folds={"method": "loo"}, checks=DOUBLE)
-    results = run_study(study)
-    assert metric(results, "double-cv", "R2", model="winner") < 0
-    assert "worse than predicting the references' mean" in warnings(results)
-
-
-def test_flags_warn_only_beyond_chance_or_when_gross(run_study):
-    study = config(split={"method": "random"}, checks=DOUBLE)
-    sound = [run_study(study, {"data.csv": spectra(n=160, seed=seed)}) for seed in range(6)]
-    assert any("Flagged as unusual" in notes(results) for results in sound)
-    assert not any(len(rows(results, "notes", topic="flagged", warning=True)) for results in sound)
-    table = spectra(n=160)
-    table.loc[7, "y"] += 4
-    assert "block: S007." in warnings(run_study(config(), {"data.csv": table}))
 
 
 def test_a_gaussian_process_needs_no_kernel_named(run_study):

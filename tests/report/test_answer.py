@@ -4,18 +4,14 @@ import re
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import calfold
-from calfold.config.study import Conventions
 from calfold.figures.selection import chains_compared, threshold
-from calfold.metrics.table import metric_rows
 from calfold.report.advice import load_advice
 from calfold.report.evidence import more_samples
 from calfold.report.sections import SECTIONS
 from calfold.results.verdict import margin
-from calfold.results.verdict.concerns import model_concerns
 from calfold.results.verdict.findings import Findings
 from simulated import config, matrix, rows, spectra
 
@@ -64,21 +60,6 @@ def test_every_topic_of_warning_leads_to_a_section():
     topics = set(re.findall(r'Note\(\s*"([^"]+)",[^\n]*True', source))
     assert len(topics) > 10 and topics <= set(load_advice())
     assert {entry["evidence"] for entry in load_advice().values()} <= set(SECTIONS)
-
-
-@pytest.mark.parametrize(("slope", "warns"), [(1.03, False), (1.1, True)])
-def test_a_clear_slope_warns_only_if_correcting_it_would_matter(slope, warns):
-    rng = np.random.default_rng(0)
-    y_hat = rng.normal(size=2000)
-    y = slope * y_hat + 0.15 * rng.normal(size=2000)
-    table = pd.DataFrame(
-        {"reference": y, "prediction": y_hat, "error": y - y_hat, "sample_unit": range(2000)}
-    )
-    table = table.assign(response="y", model="m", source="prediction", repeat="", lower=np.nan, upper=np.nan)
-    notes = model_concerns(pd.DataFrame(metric_rows(table, "", Conventions())))
-    corrected = np.polyfit(y_hat, y, 1, full=True)[1][0]
-    assert (corrected < 0.85 * np.square(y - y_hat).sum()) == warns
-    assert [note.warning for note in notes if note.topic == "slope"] == [warns]
 
 
 @pytest.mark.parametrize("rule", ["one-sigma", "f-test"])

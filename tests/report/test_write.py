@@ -46,7 +46,7 @@ def test_without_a_winner_no_error_is_quoted_and_the_reason_is_given(published):
 def test_a_negative_r2_is_shown_and_warned_of(published):
     version = published("sealed_noise")
     assert "R² = −" in text(version, "figures/y/predicted-cv.txt")
-    assert "no better than the references' mean" in text(version, "summary.txt")
+    assert "y: not usable. ! The model is no better than chance" in text(version, "summary.txt")
 
 
 def test_a_sealed_block_is_in_no_figure_of_references(published):

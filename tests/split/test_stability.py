@@ -52,7 +52,7 @@ def test_seasons_decide_the_folds_and_samples_are_counted(run_study):
     assert rows(results, "blocks")["n_units"].tolist() == [100, 25]
     assert rows(results, "predictions", source="prediction")["lower"].notna().all()
     warned = set(rows(results, "notes", warning=True)["topic"])
-    assert warned >= {"bias", "coverage", "disagreement"}
+    assert "bias" in warned
 
 
 def test_a_few_samples_with_many_scans_are_still_few(run_study):

@@ -13,6 +13,7 @@ import typer
 
 from calfold.base.errors import InputError
 from calfold.jobs.parent import STUDY_VARIABLE
+from calfold.results.verdict.status import EXIT_NOT_USABLE
 from calfold.versions.digests import WORKFLOW_ROOT
 
 _BAR_WIDTH = 60  # wiped with spaces, as an older Windows console knows no escape codes
@@ -28,12 +29,14 @@ def run(
     slurm: Annotated[bool, typer.Option("--slurm", help="Submit the jobs to SLURM.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show Snakemake's own log.")] = False,
 ) -> None:
-    """Run a study into results/ in the working directory."""
+    """Run a study into results/ in the working directory. It exits with 3 if a response is not usable."""
     command = _snakemake_command(cores, slurm) + (snakemake_options or [])
     # Not as --configfile, which Snakemake would parse by its own rules and may even run as a template.
     # Nor as --config, which it would write into the shell command of each cluster job.
     environment = os.environ | {STUDY_VARIABLE: str(study.absolute()), "PYTHONIOENCODING": "utf-8"}
     exit_status, log = _run_snakemake(command, environment, verbose)
+    if exit_status == EXIT_NOT_USABLE:
+        raise typer.Exit(EXIT_NOT_USABLE)
     if verbose:
         raise typer.Exit(1 if exit_status else 0)
     if exit_status:

@@ -156,4 +156,5 @@ def _predicted(findings: Findings, model: str, source: str) -> Predicted:
         rows=rows,
         metrics=findings.metrics[model, source],
         remark=remark,
+        suspects=findings.rows("suspects", block="prediction" if source == "prediction" else "calibration"),
     )

@@ -5,19 +5,16 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from calfold.base.names import shorten
 from calfold.base.wording import count
 from calfold.figures.plot import Plot, mark_samples, new_axes
-from calfold.figures.sample_names import name_samples
 from calfold.figures.style import GUIDE
+from calfold.figures.suspects import name_suspects
 from calfold.results.verdict.findings import Findings
-from calfold.results.verdict.worst import ranked_samples, with_limits
-
-_MOST_NAMED = 5
+from calfold.results.verdict.worst import with_limits
 
 
 def distances(findings: Findings) -> Plot:
-    """Plot each sample's T² against its Q, with the limits, and name the worst."""
+    """Plot each sample's T² against its Q, with the limits, and name the suspects."""
     rows = with_limits(findings)
     limits = findings.rows("limits", model=findings.model).iloc[-1]
     axes = new_axes("Hotelling's T²", "Q, the squared distance from the model")
@@ -34,10 +31,7 @@ def distances(findings: Findings) -> Plot:
     axes.set(**_distance_scale("x", rows["T2"], rows["T2_limit"].max()))
     axes.set(**_distance_scale("y", rows["Q"], rows["Q_limit"].max()))
 
-    ranked = ranked_samples(findings)
-    farthest = ranked[ranked["excess"] > 1].nlargest(_MOST_NAMED, "excess")
-    name_samples(axes, pd.concat([ranked[:1], farthest]).drop_duplicates("row"), "T2", "Q")
-    caption += f" The largest error is that of {shorten(ranked['sample'][0])}."
+    name_suspects(axes, rows, findings.rows("suspects"), "T2", "Q")
     return Plot(
         axes,
         "T² against Q",
@@ -63,7 +57,7 @@ def _distance_scale(axis: str, values: pd.Series, limit: float) -> dict[str, Any
 
 
 def influence(findings: Findings) -> Plot:
-    """Plot each calibration sample's studentized residual against its leverage, and name the flagged."""
+    """Plot each calibration sample's studentized residual against its leverage, and name the suspects."""
     rows = findings.rows("diagnostics", model=findings.model, source="calibration")
     x = "leverage"
     y = "studentized_residual"
@@ -73,9 +67,7 @@ def influence(findings: Findings) -> Plot:
         axes.axhline(level, ls="--" if level else "-", **GUIDE)
     reach = 1.12 * max(rows[y].abs().max(), 3)
     axes.set(xlim=(0, 1.08 * rows[x].max()), ylim=(-reach, reach))
-    flagged = rows[rows["flag"].str.contains("residual|influence")]
-    largest = flagged[y].abs().nlargest(_MOST_NAMED).index
-    name_samples(axes, flagged.loc[largest], x, y)
+    name_suspects(axes, rows, findings.rows("suspects"), x, y)
     return Plot(
         axes,
         "Residuals against leverage",

@@ -13,6 +13,7 @@ from calfold.base.wording import amount, capital, labelled, series
 from calfold.config.study import Conventions
 from calfold.figures.plot import Plot, mark_samples, new_axes, padded
 from calfold.figures.style import GUIDE, MARKS
+from calfold.figures.suspects import mark_suspects
 from calfold.results.tables.records import Record
 from calfold.results.verdict.findings import rmse_row
 from calfold.results.wording import difference
@@ -32,6 +33,7 @@ class Predicted:
     rows: pd.DataFrame
     metrics: Mapping[str, Record]
     remark: str = ""
+    suspects: pd.DataFrame | None = None  # the rows of suspects.csv for its block
 
     @property
     def kind(self) -> str:
@@ -53,6 +55,9 @@ def predicted_against_reference(shown: Predicted) -> Plot:
     axes.plot(limits, limits, **GUIDE)
     mark_samples(axes, shown.rows, "reference", "prediction", shown.source, "", len(shown.rows))
     axes.set(xlim=limits, ylim=limits)
+    crosses = ""
+    if shown.suspects is not None:
+        crosses = mark_suspects(axes, shown.rows, shown.suspects, limits)
     rmse = rmse_row(shown.metrics)
     r2 = shown.metrics["R2"]
     error = f"{rmse['metric']} = {amount(estimate(rmse), shown.unit)}"
@@ -62,7 +67,7 @@ def predicted_against_reference(shown: Predicted) -> Plot:
         axes,
         f"{verb} against reference {shown.response}: {shown.label}",
         [f"{shown.subject}: {shown.counted}", f"{error},  bias = {bias},  R² = {estimate(r2)}"],
-        f"{len(shown.rows):,} samples; {error}{bounds}. The line is 1:1. {shown.remark}".rstrip(),
+        f"{len(shown.rows):,} samples; {error}{bounds}. The line is 1:1. {shown.remark}{crosses}".rstrip(),
         shown.rows[_COLUMNS],
         samples=("reference", "prediction"),
         shape=1,

@@ -21,12 +21,16 @@ _ALONG = np.linspace(0, 1, 60)[:, None]  # the points that stand for a line
 
 
 def name_samples(axes: Axes, rows: pd.DataFrame, x: str, y: str) -> None:
-    """Name each row's sample, as near its mark as other marks, lines and names allow."""
+    """Name each row's sample, as near its mark as other marks, lines and names allow.
+
+    A column `ending` holds what follows each name.
+    """
     axes.autoscale_view()
     taken = _drawn_points(axes)
     marks = (axes.transData - axes.transAxes).transform(rows[[x, y]].to_numpy(float))
-    for sample, (across, up) in zip(rows["sample"], marks, strict=True):
-        name = shorten(sample, 14)
+    endings = rows["ending"] if "ending" in rows else [""] * len(rows)
+    for sample, ending, (across, up) in zip(rows["sample"], endings, marks, strict=True):
+        name = shorten(sample, 14) + ending
         for gap, rise, side in _OFFSETS:
             start = across + side * gap
             level = up + rise

@@ -21,6 +21,7 @@ from calfold.jobs.path_length import check_path_length
 from calfold.jobs.plan import Plan
 from calfold.jobs.quoting import check_paths_for_cluster
 from calfold.jobs.study_jobs import plan_study, work_folder
+from calfold.results.verdict.status import exit_status
 from calfold.versions.atomic import write_file
 from calfold.versions.digests import digest, find_damage
 from calfold.versions.latest import is_latest
@@ -72,7 +73,9 @@ def _make_plan(workflow: Any, config: Mapping[str, Any]) -> Plan:
     _wait_for_turn(work)
     plan = plan_study(study, source, work)
     check_path_length(study, plan)
-    if not _is_up_to_date(plan):
+    # Only `onsuccess` can set Snakemake's exit status, and it needs a job. Publishing again changes nothing.
+    must_fail = not invocation.is_module(workflow) and exit_status(plan.version_folder)
+    if must_fail or not _is_up_to_date(plan):
         plan.receipt.unlink(missing_ok=True)
         for job in plan.jobs.values():
             discard_if_damaged(job.outputs())
@@ -112,11 +115,15 @@ def start_run(workflow: Any, plan: Plan) -> None:
             job.log.unlink(missing_ok=True)
 
 
-def announce_success(plan: Plan) -> None:
-    """Print the summary and the report's path, unless the run stopped at an earlier target."""
-    if plan.receipt.exists():
-        print((plan.version_folder / "summary.txt").read_text(encoding="utf-8"))
-        print(f"Report: {plan.version_folder / 'report.html'}", flush=True)
+def announce_success(workflow: Any, plan: Plan) -> None:
+    """Print the summary and the report's path, and exit with 3 if a response is not usable."""
+    if not plan.receipt.exists():  # the run stopped at an earlier target
+        return
+    print((plan.version_folder / "summary.txt").read_text(encoding="utf-8"))
+    print(f"Report: {plan.version_folder / 'report.html'}", flush=True)
+    status = exit_status(plan.version_folder)
+    if status and not invocation.is_module(workflow):
+        sys.exit(status)
 
 
 def announce_failure(plan: Plan) -> None:

@@ -9,6 +9,8 @@ from calfold.report.parts import Answer
 from calfold.results.tables.records import Record, records
 from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.margin import Margin, error_margin, level_ratios
+from calfold.results.verdict.status import Status
+from calfold.results.verdict.verdict import reach_verdict
 
 _ERROR_NAMES = {
     "prediction": "RMSEP",
@@ -31,9 +33,9 @@ def error_answer(findings: Findings) -> Answer:
     whose = "prediction" if error["source"] == "prediction" else "samples left out in turn"
     meaning = f"{_ERROR_NAMES[error['source']]}: the root mean square error of {whose}"
     doubt = f" That average is itself uncertain (95% interval {interval(error)})." if interval(error) else ""
-    source = _describe_source(findings, error)
+    source = f"{_describe_source(findings, error)} {describe_laboratory(findings)}".rstrip()
     _, scope = _scope(findings)
-    margin = error_margin(findings)
+    margin = stated_margin(findings)
     if margin is None:
         paragraphs = [f"{_NO_BOUND} {scope}", f"This is the {meaning}. {source}{doubt}", choice]
         return Answer(f"The typical error in {response} is", typical, paragraphs=paragraphs)
@@ -51,22 +53,30 @@ def error_answer(findings: Findings) -> Answer:
 
 
 def answer_in_brief(findings: Findings) -> list[str]:
-    """Return the answer for a terminal: a headline, and then its details."""
+    """Return the paragraphs of the answer, for a terminal."""
     response = findings.response
     choice = describe_choice(findings)
     error = findings.headline
     if error is None:
-        return [f"{response}: {_NO_ERROR}", choice]
+        return [_NO_ERROR, choice]
 
     typical = f"Root mean square error in {response}: {_quote_error(error, findings.unit)}."
-    margin = error_margin(findings)
+    laboratory = describe_laboratory(findings)
+    margin = stated_margin(findings)
     if margin is None:
-        return [typical, choice]
+        return [typical, laboratory, choice]
 
     bound = amount(rounded_bound(margin), findings.unit)
     scope, _ = _scope(findings)
-    headline = f"{response}: one new result may be off by up to ±{bound}, for 95 samples in 100 ({scope})."
-    return [headline, _bound_by_level(findings, margin), typical, choice]
+    headline = f"One new result may be off by up to ±{bound}, for 95 samples in 100 ({scope})."
+    return [headline, _bound_by_level(findings, margin), typical, laboratory, choice]
+
+
+def stated_margin(findings: Findings) -> Margin | None:
+    """Return the bound for one result, unless there is none or the model is not usable."""
+    if reach_verdict(findings).status == Status.NOT_USABLE:
+        return None
+    return error_margin(findings)
 
 
 def rounded_bound(margin: Margin) -> str:
@@ -81,6 +91,15 @@ def calibrated_range(findings: Findings) -> str:
     block = records(findings.rows("blocks", block="calibration"))[0]
     decimals = decimals_for(block["sd"], 3)
     return f"{number(block['minimum'], decimals)} to {number(block['maximum'], decimals)}"
+
+
+def describe_laboratory(findings: Findings) -> str:
+    """Give the standard error of the laboratory, where it measured duplicates."""
+    sel = findings.metrics.get(("", "laboratory"), {}).get("SEL")
+    if sel is None:
+        return ""
+    size = amount(estimate(sel), findings.unit)
+    return f"The laboratory's own error, from its duplicates, is SEL = {size} (n = {sel['n']:,})."
 
 
 def _quote_error(error: Record, unit: str) -> str:

@@ -36,7 +36,10 @@ def describe_checks(findings: Findings) -> str:
     summary = findings.summary[findings.winner]
     if summary["permutations"]:
         test = f"{p_statement(summary['permutation_p'])} with {count(summary['permutations'], 'shuffle')}"
-        sentences.append(f"The permutation test, which asks whether chance could do as well, gives {test}.")
+        if findings.is_blend:
+            sentences.append(f"The blend is judged by its own errors. Its PLS member alone has {test}.")
+        else:
+            sentences.append(f"The permutation test, which asks if chance could do as well, gives {test}.")
     picks = findings.rows("stability", model=WHOLE_PROCEDURE)
     if len(picks) and len(findings.rows("candidates")) > 1:
         agreeing = picks.loc[picks["chosen"].astype(bool), "folds"].sum()

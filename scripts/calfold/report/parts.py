@@ -43,11 +43,42 @@ class Worry:
 
 
 @dataclass(frozen=True)
+class SuspectList:
+    """Samples of one kind that the review found, each with its evidence."""
+
+    title: str
+    lines: Sequence[str]
+    remark: str = ""
+    to_check: bool = True
+
+
+@dataclass(frozen=True)
+class Banner:
+    """A response's verdict."""
+
+    text: str
+    status: str
+
+
+@dataclass(frozen=True)
+class Code:
+    """Lines to copy just as they are."""
+
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
 class AnswerPanel:
     """The top of a page: the answers, and beside them the warnings."""
 
     answers: Sequence[Answer]
     worries: Sequence[Worry] | None  # None where nothing was checked
+    suspects: Sequence[SuspectList] = ()
+
+    @property
+    def needs_action(self) -> bool:
+        """Say whether there is a warning, or a sample to check."""
+        return bool(self.worries) or any(each.to_check for each in self.suspects)
 
 
 @dataclass(frozen=True)
@@ -97,7 +128,17 @@ class SampleFinder:
 
 # A string is a paragraph.
 PageElement = (
-    str | PageTable | AnswerPanel | Figures | Folded | Definitions | Bullets | Downloads | SampleFinder
+    str
+    | PageTable
+    | Banner
+    | Code
+    | AnswerPanel
+    | Figures
+    | Folded
+    | Definitions
+    | Bullets
+    | Downloads
+    | SampleFinder
 )
 
 

@@ -19,7 +19,7 @@ _FLAGS = (
     "describes. Both are multiples of their 99% limit, so over 1 is flagged. Other flags: residual "
     "(studentized, beyond ±3), influence (Cook's distance over 1), range (outside the design's region), "
     "prediction (well beyond the calibration references), spike, shift and signal (in the raw spectrum). "
-    "No flagged sample was removed."
+    "A flag removes no sample. Those that were set aside are in the table of suspects."
 )
 
 

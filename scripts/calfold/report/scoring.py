@@ -1,15 +1,19 @@
 """What `calfold score` prints and writes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
+from calfold.base.rounding import estimate, p_statement
+from calfold.base.wording import amount
 from calfold.report.formats import aligned, wrapped
 from calfold.report.tables import metric_table
 from calfold.results.files import write_csv
 from calfold.results.tables.records import Record, records
-from calfold.results.verdict import concerns
 from calfold.service.score import ScoredPredictions
+
+_CLEARLY = 0.01  # the level of a test that raises a warning
+_WORTH_CORRECTING = 0.15  # of the mean squared error
 
 
 def describe_score(scored: ScoredPredictions) -> Iterator[str]:
@@ -22,9 +26,25 @@ def describe_score(scored: ScoredPredictions) -> Iterator[str]:
     yield ""
     for note in (*table.notes, *scored.notes):
         yield from wrapped(note)
-    for concern in concerns.model_concerns(scored.metrics):
-        text = concern.text.replace(concerns.HELD_OUT_PHRASES["prediction"], "these predictions")
-        yield from wrapped(text, "! ")
+    for warning in _warnings(_by_metric(scored), scored.unit):
+        yield from wrapped(warning, "! ")
+
+
+def _warnings(metrics: Mapping[str, Record], unit: str) -> Iterator[str]:
+    """Warn of a bias or a slope that is both clear and worth correcting, and of useless predictions."""
+    value = {name: row["value"] for name, row in metrics.items()}
+    bias = metrics["bias"]
+    if bias["p_value"] < _CLEARLY and bias["value"] ** 2 > _WORTH_CORRECTING * value["MSE"]:
+        size = amount(f"{bias['value']:+.2g}", unit)
+        yield f"The bias in these predictions, {size}, is significant ({p_statement(bias['p_value'])})."
+    slope = metrics["slope"]
+    if slope["p_value"] < _CLEARLY:
+        # What a slope correction would take off the sum of squared errors.
+        gain = (1 - 1 / slope["value"]) ** 2 * value["squared_correlation"] * value["TSS"]
+        if gain > _WORTH_CORRECTING * value["RSS"]:
+            yield f"The slope of reference on prediction, {estimate(slope)}, differs from 1."
+    if value["R2"] <= 0:
+        yield f"R² is {estimate(metrics['R2'])}: these predictions are no better than the references' mean."
 
 
 def write_score(scored: ScoredPredictions, folder: Path) -> None:

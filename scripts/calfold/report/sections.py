@@ -8,6 +8,7 @@ from calfold.report.blend import blend_elements
 from calfold.report.designs.sections import model_section, surface_section
 from calfold.report.parts import Bullets, Figures, PageElement, PageSection, fold
 from calfold.report.samples import sample_finder
+from calfold.report.suspects import suspect_table
 from calfold.results.verdict.findings import Findings, study_notes
 
 
@@ -32,6 +33,7 @@ def _performance_section(findings: Findings, figures: Figures) -> Iterator[PageE
 
 
 def _samples_section(findings: Findings, figures: Figures) -> Iterator[PageElement]:
+    yield suspect_table(findings)
     yield sample_finder(findings)
     yield figures
 

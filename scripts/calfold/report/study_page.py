@@ -9,7 +9,7 @@ from calfold.base.wording import count, labelled
 from calfold.figures.gallery import ALL_DRAWN, ALL_SHOWN, Exhibit, load_exhibits
 from calfold.report import tables
 from calfold.report.advice import with_advice
-from calfold.report.answer import calibrated_range, error_answer, rounded_bound
+from calfold.report.answer import calibrated_range, error_answer, rounded_bound, stated_margin
 from calfold.report.designs.answer import surface_answer
 from calfold.report.designs.best_setting import best_setting
 from calfold.report.glossary import glossary
@@ -17,8 +17,10 @@ from calfold.report.methods import MethodsText, software
 from calfold.report.page import render_elements
 from calfold.report.parts import (
     AnswerPanel,
+    Banner,
     Bullets,
     Chapter,
+    Code,
     Definitions,
     Downloads,
     Folded,
@@ -27,11 +29,12 @@ from calfold.report.parts import (
     PageTable,
 )
 from calfold.report.sections import response_sections
+from calfold.report.suspects import describe_exclude_block, exclude_block, suspect_lists
+from calfold.report.verdict import describe_verdict
 from calfold.results.files import write_csv
 from calfold.results.results import Results
-from calfold.results.tables.records import Record
 from calfold.results.verdict.findings import Findings, study_notes
-from calfold.results.verdict.margin import error_margin
+from calfold.results.verdict.verdict import reach_verdict
 
 _SHORT_NAMES = {"prediction": "RMSEP", "double-cv": "double CV", "cv": "CV, optimistic"}  # of each source
 
@@ -44,26 +47,35 @@ def render_report(
     title = results.study.name
     subtitle = _subtitle(results)
     exhibits = load_exhibits(folders)
-    warnings = study_notes(results, worrying=True)
     lead: list[PageElement] = list(best_setting(results))
     closing = _closing_sections(results, methods, files)
     if len(responses) == 1:
-        only = _chapter(responses[0], exhibits, "", warnings)
-        return render_elements(title, subtitle, [*lead, *only.lead], [*only.sections, *closing])
+        only = _chapter(responses[0], exhibits, "")
+        banner, panel, *rest = only.lead
+        lead = [banner, *lead, panel, _excluding(results), *rest]
+        return render_elements(title, subtitle, lead, [*only.sections, *closing])
 
     many = len(responses) > ALL_SHOWN
     formats = ["pdf", "csv"]
     if many:
         exhibits = [exhibit for exhibit in exhibits if exhibit.main]
         formats = ["csv"]
-    chapters = [_chapter(findings, exhibits, f"-{place}", []) for place, findings in enumerate(responses, 1)]
-    lead.append(_overview(responses, chapters))
+    chapters = [_chapter(findings, exhibits, f"-{place}") for place, findings in enumerate(responses, 1)]
+    lead = [_overview(responses, chapters), *lead, _excluding(results)]
+    warnings = study_notes(results, worrying=True)
     if warnings:
         lead.append(AnswerPanel([], with_advice(warnings, "-1")))  # their evidence is in the first chapter
     if many:
         others = "The version's folder has the others." if len(responses) <= ALL_DRAWN else ""
         lead.append(f"With over {ALL_SHOWN} responses, this page shows the main figures of each. {others}")
     return render_elements(title, subtitle, lead, closing, chapters, formats)
+
+
+def _excluding(results: Results) -> Folded:
+    """Offer the block that excludes the faulty samples. It is empty if there are none."""
+    lines = exclude_block(results)
+    elements: list[PageElement] = [describe_exclude_block(results), Code(lines)] if lines else []
+    return Folded("Exclude the faulty samples", elements)
 
 
 def _subtitle(results: Results) -> str:
@@ -77,7 +89,7 @@ def _subtitle(results: Results) -> str:
 
 
 def _overview(responses: Sequence[Findings], chapters: Sequence[Chapter]) -> PageTable:
-    """Tabulate the error of each response, with a link to its chapter."""
+    """Tabulate the verdict and the error of each response, with a link to its chapter."""
     note = (
         "The bound holds for 95 samples in 100, if they are like those of the calibration. The typical error "
         "is the root mean square error of samples that the model was not fitted on: those kept aside "
@@ -85,47 +97,42 @@ def _overview(responses: Sequence[Findings], chapters: Sequence[Chapter]) -> Pag
         "A response's name leads to its warnings and evidence."
     )
     return PageTable(
-        "How far a result may be off",
-        ["Response", "Calibrated range", "One result may be off by", "Typical error", "Warnings"],
+        "Which responses are usable, and how far a result may be off",
+        ["Response", "Verdict", "Calibrated range", "One result may be off by", "Typical error"],
         [_overview_line(findings) for findings in responses],
+        text_columns=2,
         notes=[note],
         links=[chapter.name for chapter in chapters],
     )
 
 
 def _overview_line(findings: Findings) -> list[str]:
-    margin = error_margin(findings)
+    verdict = describe_verdict(reach_verdict(findings))
+    margin = stated_margin(findings)
     bound = f"±{rounded_bound(margin)}" if margin else UNDEFINED
     error = findings.headline
     typical = UNDEFINED
     if error:
         typical = f"{estimate(error)} ({_SHORT_NAMES[error['source']]}, n={error['n']:,})"
-    topics = [note["topic"] for note in findings.notes(worrying=True)]
-    warnings = "none"
-    if topics:
-        distinct = ", ".join(dict.fromkeys(topics))
-        warnings = f"{len(topics)} ({distinct})"
-    return [labelled(findings.response, findings.unit), calibrated_range(findings), bound, typical, warnings]
+    return [labelled(findings.response, findings.unit), verdict, calibrated_range(findings), bound, typical]
 
 
-def _chapter(
-    findings: Findings, exhibits: Sequence[Exhibit], suffix: str, study_warnings: list[Record]
-) -> Chapter:
+def _chapter(findings: Findings, exhibits: Sequence[Exhibit], suffix: str) -> Chapter:
     """Gather all that the page says of one response. `suffix` ends the names of its sections."""
+    verdict = reach_verdict(findings)
+    words = describe_verdict(verdict)
     error = error_answer(findings)
     surface = surface_answer(findings)
     answers = [surface, error] if surface else [error]
-    worries = with_advice([*study_warnings, *findings.notes(worrying=True)], suffix)
-    gist = []
-    if error.value:
-        gist.append(error.value)
-    if worries:
-        gist.append(count(len(worries), "warning"))
+    panel = AnswerPanel(
+        answers, with_advice(verdict.warnings, suffix), list(suspect_lists(findings, verdict))
+    )
+    banner = Banner(f"The model for {findings.response} is {words}.", verdict.status.value)
     return Chapter(
         name=f"response{suffix}",
         title=findings.response,
-        gist=" · ".join(gist),
-        lead=[AnswerPanel(answers, worries), tables.summary(findings)],
+        gist=" · ".join(filter(None, [words, error.value])),
+        lead=[banner, panel, tables.summary(findings)],
         sections=response_sections(findings, exhibits, suffix),
     )
 
@@ -146,6 +153,8 @@ def _closing_sections(
 def _main_tables(results: Results) -> dict[str, bytes]:
     """Return the CSV files that download from the page, by name."""
     wanted = {
+        "verdicts.csv": results.tables.verdicts,
+        "suspects.csv": results.tables.suspects,
         "summary.csv": results.tables.summary,
         "metrics.csv": results.tables.metrics,
         "notes.csv": results.tables.notes,

@@ -1,8 +1,7 @@
 """summary.txt, which a run prints at its end."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from calfold.base.wording import printable
 from calfold.report import tables
 from calfold.report.advice import with_advice
 from calfold.report.answer import answer_in_brief
@@ -10,42 +9,52 @@ from calfold.report.designs.answer import surface_answer
 from calfold.report.designs.best_setting import best_setting
 from calfold.report.formats import aligned, wrapped
 from calfold.report.parts import PageElement, PageTable
+from calfold.report.suspects import describe_exclude_block, exclude_block, suspect_lists
+from calfold.report.verdict import describe_verdict
 from calfold.results.results import Results
-from calfold.results.tables.records import Record
-from calfold.results.verdict.findings import Findings, all_findings, study_notes
+from calfold.results.verdict.findings import Findings, all_findings
+from calfold.results.verdict.verdict import reach_verdict
 
 
 def brief(results: Results) -> Iterator[str]:
     """Yield the lines of the summary: first about the whole study, and then about each response."""
+    responses = all_findings(results)
     yield from wrapped(f"{results.study.name}, version {results.version}")
-    yield from _warning_lines(study_notes(results, worrying=True))
+    if len(responses) > 1:
+        for findings in responses:
+            yield from wrapped(_verdict_line(findings), "  ")
     for element in best_setting(results):
         yield from _element_lines(element)
-    for findings in all_findings(results):
+    for findings in responses:
         yield ""
         yield from _response_lines(findings)
+    lines = exclude_block(results)
+    if lines:
+        yield ""
+        yield from wrapped(describe_exclude_block(results))
+        yield from lines
+
+
+def _verdict_line(findings: Findings) -> str:
+    return f"{findings.response}: {describe_verdict(reach_verdict(findings))}."
 
 
 def _response_lines(findings: Findings) -> Iterator[str]:
-    surface = surface_answer(findings)
-    if surface:
-        yield from _headed_lines(surface.label, surface.paragraphs)
-    headline, *details = answer_in_brief(findings)
-    yield from _headed_lines(headline, details)
-    yield from _element_lines(tables.summary(findings))
+    """Yield a response's verdict and its reasons, and then the answer."""
+    verdict = reach_verdict(findings)
+    yield from wrapped(_verdict_line(findings))
+    for worry in with_advice(verdict.warnings):
+        yield from wrapped(f"{worry.text} {worry.advice}", "  ! ")
+    for suspects in suspect_lists(findings, verdict):
+        yield from wrapped(f"{suspects.title}:", "  ")
+        for line in suspects.lines:
+            yield from wrapped(line, "    - ")
+        yield from wrapped(suspects.remark, "    ")
     yield ""
-    warnings = findings.notes(worrying=True)
-    if warnings:
-        yield from _warning_lines(warnings)
-    else:
-        yield f"  No warning about {printable(findings.response)}."
-
-
-def _headed_lines(heading: str, paragraphs: Sequence[str]) -> Iterator[str]:
-    """Yield a heading, with paragraphs indented under it."""
-    yield from wrapped(heading)
-    for paragraph in paragraphs:
+    surface = surface_answer(findings)
+    for paragraph in [*(surface.paragraphs if surface else ()), *answer_in_brief(findings)]:
         yield from wrapped(paragraph, "  ")
+    yield from _element_lines(tables.summary(findings))
 
 
 def _element_lines(element: PageElement) -> Iterator[str]:
@@ -57,8 +66,3 @@ def _element_lines(element: PageElement) -> Iterator[str]:
         yield ""
         for line in aligned(element):
             yield f"  {line}"
-
-
-def _warning_lines(notes: list[Record]) -> Iterator[str]:
-    for worry in with_advice(notes):
-        yield from wrapped(f"{worry.text} {worry.advice}", "  ! ")

@@ -8,11 +8,13 @@ import pandas as pd
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
+from calfold.results.files import written_tables
 from calfold.results.results import Results
 
 MOST_CELLS = 500_000  # in a sheet; also keeps it under Excel's 1,048,576 rows
 _WIDEST_COLUMN = 70  # characters
 _CONTENTS = {
+    "verdicts": "Whether each response's model is usable, and what to check",
     "summary": "Each model at its chosen setting",
     "metrics": "Every metric, with its source, unit, n and 95% interval",
     "predictions": "Every fitted value and prediction",
@@ -46,8 +48,8 @@ _CONTENTS = {
 
 
 def write_workbook(results: Results, path: Path) -> None:
-    """Write a sheet of contents, and then one for each table that has rows and is not too large."""
-    tables = {name: table for name, table in results.tables.by_name().items() if len(table)}
+    """Write a sheet of contents, and then one for each table of the version that is not too large."""
+    tables = written_tables(results)
     if "scorings" in tables:  # the samples' fingerprints mean nothing to a reader, and can outgrow a cell
         tables["scorings"] = tables["scorings"].drop(columns="samples")
     sheets = {"contents": _contents(tables), **tables}

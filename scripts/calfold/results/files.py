@@ -30,11 +30,16 @@ def _guard_formulas(column: pd.Series) -> pd.Series:
     return column.map(lambda cell: guarded.get(cell, cell))
 
 
+def written_tables(results: Results) -> dict[str, pd.DataFrame]:
+    """Return the tables that a version holds, by name: those with rows, and a few that are always there."""
+    tables = results.tables.by_name()
+    return {name: table for name, table in tables.items() if len(table) or name in _WRITTEN_IF_EMPTY}
+
+
 def write_tables(results: Results, folder: Path) -> None:
     """Write each table that has rows as a CSV file, and each model as a JSON file."""
-    for name, table in results.tables.by_name().items():
-        if len(table) or name in _WRITTEN_IF_EMPTY:
-            write_csv(table, folder / f"{name}.csv")
+    for name, table in written_tables(results).items():
+        write_csv(table, folder / f"{name}.csv")
     for (response, model), stored in results.models.items():
         path = folder / model_path(results.study, response, model)
         path.parent.mkdir(parents=True, exist_ok=True)

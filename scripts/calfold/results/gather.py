@@ -15,6 +15,7 @@ from calfold.results.tables.build import build_tables
 from calfold.results.tables.result_tables import ResultTables
 from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.notes import note_rows, note_table, response_notes, split_notes
+from calfold.results.verdict.verdict import with_verdicts
 from calfold.results.verdict.worst import worst_inputs
 from calfold.service.model import StoredModel
 from calfold.split.block import Split
@@ -48,7 +49,7 @@ def gather_results(
         notes += response_notes(findings, response)
         worst[response.name] = worst_inputs(findings, response)
     notes += note_rows(best.notes)
-    return replace(results, tables=replace(tables, notes=note_table(notes)), worst=worst)
+    return with_verdicts(replace(results, tables=replace(tables, notes=note_table(notes)), worst=worst))
 
 
 def _winning_model(response: ResponseOutcome) -> WinningModel:

@@ -166,5 +166,5 @@ def _selection_notes(model: Model, selection: Selection, choice: Choice, rmsecv:
     if isinstance(model.method, Regressor):
         for edge in model.method.edges(model.settings[choice.setting]):
             text = f"{edge}, sits at the edge of the range that was tried. A wider range may do better."
-            notes.append(Note("edge", text, warning=True))
+            notes.append(Note("edge", text))
     return notes

@@ -11,7 +11,8 @@ from calfold.versions.check_predictions import assessment_table, model_differenc
 from calfold.versions.difference import Difference, largest, table_difference
 from calfold.versions.stored import Version, read_table
 
-_FROM_HISTORY = ["scorings", "notes", "calibrated_earlier"]  # tables and columns that earlier versions sway
+# The tables and columns that earlier versions sway.
+_FROM_HISTORY = ["scorings", "notes", "verdicts", "calibrated_earlier"]
 
 
 def largest_difference(version: Version, split: Split, results: Results) -> Difference:

@@ -11,6 +11,7 @@ from calfold.methods.design import Factor
 from calfold.report.parts import PageElement, PageTable, fold
 from calfold.results.results import Results
 from calfold.results.tables.records import Record, records
+from calfold.results.verdict.status import Status
 
 
 def best_setting(results: Results) -> Iterator[PageElement]:
@@ -20,6 +21,12 @@ def best_setting(results: Results) -> Iterator[PageElement]:
         return
     factors = [row for row in rows if row["kind"] == "factor"]
     responses = [row for row in rows if row["kind"] == "response"]
+    verdicts = results.tables.verdicts
+    unusable = verdicts.loc[verdicts["verdict"] == Status.NOT_USABLE, "response"].tolist()
+    aimed_at = [row["name"] for row in responses if row["name"] in unusable and pd.notna(row["goal"])]
+    if aimed_at:
+        yield f"No setting is recommended, since the runs give no usable model for {series(aimed_at)}."
+        return
     yield _describe_setting(results, factors, responses, overall=rows[-1])
     yield _expectations_table(responses)
     yield fold(_alternatives_table(results))

@@ -6,6 +6,7 @@ _OWN = "response model"
 _CANDIDATE = "preprocessing components penalty setting"
 
 _HEADERS = {
+    "verdicts": f"{_OWN} verdict reasons",
     "summary": f"{_OWN} winner method {_CANDIDATE} transform rule RMSEC RMSECV RMSECV_double "
     "RMSECV_double_winner RMSEP reference_error unit n_calibration n_prediction stability "
     "permutation_p permutations convention",

@@ -12,6 +12,7 @@ class ResultTables:
     docs/results.md describes them.
     """
 
+    verdicts: pd.DataFrame
     summary: pd.DataFrame
     metrics: pd.DataFrame
     predictions: pd.DataFrame

@@ -162,9 +162,7 @@ class Findings:
         return [note for note in records(self.rows("notes")) if self._is_worrying(note) == worrying]
 
     def _is_worrying(self, note: Record) -> bool:
-        if not note["warning"]:
-            return False
-        return self.winner is None or note["model"] in ("", self.winner)
+        return bool(note["warning"]) and note["model"] in ("", self.model)
 
 
 def all_findings(results: Results) -> list[Findings]:

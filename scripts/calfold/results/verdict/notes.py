@@ -13,8 +13,11 @@ from calfold.methods.study import Study
 from calfold.results.outcome import Outcome, ResponseOutcome
 from calfold.results.tables.builder import TableBuilder
 from calfold.results.tables.records import Record
-from calfold.results.verdict import concerns
+from calfold.results.verdict.chance import chance_concerns, procedure_concerns
 from calfold.results.verdict.findings import Findings
+from calfold.results.verdict.history import history_concerns
+from calfold.results.verdict.prediction_block import block_concerns, range_concerns
+from calfold.results.verdict.verdict import DAMNING
 from calfold.split.block import Roster
 
 
@@ -40,11 +43,9 @@ def split_notes(study: Study, roster: Roster) -> list[Record]:
 
 def response_notes(findings: Findings, response: ResponseOutcome) -> list[Record]:
     """Decide the notes on one response, and on each of its models."""
-    notes = [
-        *response.winner.notes,
-        *concerns.range_concerns(findings.rows("blocks")),
-        *concerns.procedure_concerns(findings.rows("metrics"), response.winner.model),
-    ]
+    notes = [*response.winner.notes, *range_concerns(findings), *history_concerns(findings)]
+    if not _is_designed(response, findings.model):
+        notes += procedure_concerns(findings)
     if findings.results.study.split.method != "none" and not len(response.prediction.rows):
         notes.append(Note("split", "No prediction sample has a reference, so there is no RMSEP.", True))
     rows = note_rows(notes, response.name)
@@ -56,7 +57,6 @@ def response_notes(findings: Findings, response: ResponseOutcome) -> list[Record
             *_judge_model(findings, response, model),
         ]
         rows += note_rows(notes, response.name, model)
-    rows += note_rows(concerns.scoring_concerns(findings.rows("scorings")), response.name)
     return rows
 
 
@@ -65,45 +65,24 @@ def _check_notes(outcome: Outcome) -> list[Note]:
     notes = list(outcome.skipped)
     if outcome.double:
         notes += outcome.double.notes
-    if outcome.fit.calibration.design and np.isnan(outcome.chosen.choice.score):
-        return [replace(note, warning=False) for note in notes]  # one warning has given the cause
-    return notes
+    # One warning says why a model cannot be cross-validated. Without shuffles, its errors still judge it.
+    warned = () if np.isnan(outcome.chosen.choice.score) else ("double-cv",)
+    return [replace(note, warning=note.warning and note.topic in warned) for note in notes]
+
+
+def _is_designed(response: ResponseOutcome, model: str) -> bool:
+    """Say whether a model is the surface of a designed experiment."""
+    return response.models[model].fit.calibration.design is not None and is_planned(response.calibration)
 
 
 def _judge_model(findings: Findings, response: ResponseOutcome, model: str) -> list[Note]:
-    """Read a model's metrics, permutation test and diagnostics for causes of concern."""
+    """Judge a design by its own tests, any other model by its held-out errors, and both by their test."""
     outcome = response.models[model]
-    fit = outcome.fit
-    metrics = findings.rows("metrics", model=model)
-    diagnostics = findings.rows("diagnostics", model=model)
-    specimens = {
-        "calibration": len(np.unique(response.calibration.specimens)),
-        "prediction": len(np.unique(response.prediction.specimens)),
-    }
-    is_surface = fit.calibration.design is not None
-    planned = is_surface and not specimens["prediction"] and is_planned(response.calibration)
-    if planned:  # its runs were placed to be extreme and influential, so only a residual is a concern
-        flag = diagnostics["flag"]
-        diagnostics = diagnostics.assign(flag=flag.where(flag.str.contains("residual"), ""))
-
-    notes = list(concerns.model_concerns(metrics))
-    if not _is_blend_that_beats_chance(outcome, metrics):
-        summary = findings.summary[model]
-        notes += concerns.permutation_concerns(summary["permutation_p"], summary["permutations"])
-    notes += concerns.flag_concerns(diagnostics, fit.calibration.domain, specimens)
-    if not planned:
+    if _is_designed(response, model):
+        r2 = findings.rows("metrics", model=model, source="cv", metric="R2")["value"]
+        notes = design_concerns(outcome.fit, r2.iloc[0] if len(r2) else np.nan)
+    else:
+        notes = list(chance_concerns(findings, model, shuffles_count=not outcome.chosen.choice.members))
+    if any(note.topic in DAMNING for note in notes):  # of a useless model, no more need be said
         return notes
-    r2 = findings.rows("metrics", model=model, source="cv", metric="R2")["value"]
-    return design_concerns(notes, fit, r2.iloc[0] if len(r2) else np.nan)
-
-
-def _is_blend_that_beats_chance(outcome: Outcome, metrics: pd.DataFrame) -> bool:
-    """Say whether a model is a blend whose R² is clearly above zero in double cross-validation.
-
-    That overrules its permutation test, which is that of its linear member and misses a relation with no
-    trend.
-    """
-    if not outcome.chosen.choice.members:
-        return False
-    r2 = metrics[(metrics["metric"] == "R2") & (metrics["source"] == "double-cv")]
-    return bool((r2["lower"] > 0).any())
+    return [*notes, *block_concerns(findings, model)]

@@ -1,0 +1,22 @@
+"""The verdict in words, as the terminal and the page both give it."""
+
+from calfold.base.names import shorten
+from calfold.base.wording import count, series
+from calfold.results.verdict.status import Status
+from calfold.results.verdict.verdict import Verdict
+
+_MOST_NAMED = 3
+
+
+def describe_verdict(verdict: Verdict) -> str:
+    """Put a verdict in a phrase, such as "usable once M020 and 1 warning are checked"."""
+    if verdict.status != Status.CHECK:
+        return verdict.status.value
+    samples = list(dict.fromkeys(suspect["sample"] for suspect in verdict.suspects))
+    things = list(map(shorten, samples))
+    if len(samples) > _MOST_NAMED:
+        things = [count(len(samples), "suspect sample")]
+    if verdict.warnings:
+        things.append(count(len(verdict.warnings), "warning"))
+    verb = "is" if len(samples) + len(verdict.warnings) == 1 else "are"
+    return f"usable once {series(things)} {verb} checked"

@@ -1,0 +1,71 @@
+"""Whether a model predicts held-out samples better than chance does, and by enough to be of use."""
+
+import math
+from collections.abc import Iterator
+
+from calfold.base.notes import Note
+from calfold.base.rounding import estimate, p_statement
+from calfold.base.wording import count
+from calfold.config.study import WHOLE_PROCEDURE
+from calfold.metrics.inference import ALPHA
+from calfold.results.tables.records import Record
+from calfold.results.verdict.findings import Findings
+from calfold.results.wording import SOURCES
+
+# Values of R², on held-out samples.
+_USELESS = 0.1  # the error is 95% of the references' sd
+_RARE_BY_CHANCE = 0.3
+_WEAK = 0.5  # an RPD of 1.4
+
+
+def chance_concerns(findings: Findings, model: str, shuffles_count: bool) -> Iterator[Note]:
+    """Warn if no held-out source shows that a model predicts, or if the best shows that it does so poorly.
+
+    One faulty block can hide a sound model, so the better of the two counts. `shuffles_count` is false for a
+    blend, whose permutation test is that of one member.
+    """
+    r2s = _held_out_r2s(findings, model)
+    if not r2s:
+        return
+    best = max(r2s, key=lambda row: row["value"])
+    p = findings.summary[model]["permutation_p"] if shuffles_count else math.nan
+    is_significant = p <= ALPHA or any(row["lower"] > 0 for row in r2s)
+    evidence = f"R² is {estimate(best)} in {_where(best)}"
+    if p > ALPHA:
+        evidence += f", and the permutation test gives {p_statement(p)}"
+
+    if best["value"] < (_USELESS if is_significant else _RARE_BY_CHANCE):
+        degree = "hardly better" if is_significant else "no better"
+        yield Note("chance", f"The model is {degree} than chance: {evidence}.", warning=True)
+    elif not is_significant:
+        samples = count(best["n_units"], "sample")
+        yield Note("few samples", f"With {samples}, a fit by chance is not ruled out: {evidence}.", True)
+    elif best["value"] < _WEAK:
+        yield Note("weak", f"The model explains under half of the variation: {evidence}.", warning=True)
+
+
+def _held_out_r2s(findings: Findings, model: str) -> list[Record]:
+    """Return the rows of R² from each block's best-held-out errors, where they are defined."""
+    sources = findings.sources(model)
+    of_calibration = "double-cv" if "double-cv" in sources else "cv"
+    rows = [findings.metrics[model, each]["R2"] for each in (of_calibration, "prediction") if each in sources]
+    return [row for row in rows if not math.isnan(row["value"])]
+
+
+def _where(row: Record) -> str:
+    name = SOURCES[row["source"]]
+    return f"the {name}" if row["source"] == "prediction" else name
+
+
+def procedure_concerns(findings: Findings) -> Iterator[Note]:
+    """Warn if the choice among models fails, where the winner itself does not.
+
+    That matters without a prediction block, since the headline is then the whole procedure's.
+    """
+    headline = findings.headline
+    if headline is None or headline["model"] != WHOLE_PROCEDURE:
+        return
+    whole = findings.metrics[WHOLE_PROCEDURE, "double-cv"]["R2"]
+    if whole["value"] <= 0 < findings.metrics[findings.model, "double-cv"]["R2"]["value"]:
+        text = f"With the choice among models repeated in each fold, R² falls to {estimate(whole)}."
+        yield Note("choice", text, warning=True)

@@ -1,0 +1,22 @@
+"""The three verdicts, and the exit status that follows from those of a version."""
+
+from enum import StrEnum
+from pathlib import Path
+
+from calfold.results.scorings import read_rows
+
+EXIT_NOT_USABLE = 3
+
+
+class Status(StrEnum):
+    """A verdict, as verdicts.csv spells it."""
+
+    USABLE = "usable"
+    CHECK = "check"
+    NOT_USABLE = "not usable"
+
+
+def exit_status(version: Path) -> int:
+    """Return 3 if a stored version has a response that is not usable, and otherwise 0."""
+    verdicts = [row.get("verdict") for row in read_rows(version / "verdicts.csv")]
+    return EXIT_NOT_USABLE if Status.NOT_USABLE in verdicts else 0
