@@ -78,3 +78,11 @@ class Dataset:
         str, ...
     ] = ()  # after a join by ID: under which each row found its references, or ""
     duplicates: dict[str, tuple[Duplicate, ...]] = field(default_factory=dict)  # by response
+
+    def duplicates_in(self, rows: Ints) -> dict[str, tuple[Duplicate, ...]]:
+        """Return the laboratory duplicates of these rows, which count from 0."""
+        wanted = set(rows.tolist())
+        return {
+            response: tuple(duplicate for duplicate in found if duplicate.row in wanted)
+            for response, found in self.duplicates.items()
+        }

@@ -1,6 +1,6 @@
 """What the split hands to the later stages."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -9,7 +9,7 @@ from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.names import find_name
 from calfold.base.notes import Note
 from calfold.base.specimens import number_by_first_row
-from calfold.read.dataset import Dataset, Predictors
+from calfold.read.dataset import Dataset, Duplicate, Predictors
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Block:
     groups: Ints | None = None  # what folds keep whole, where data.group is given: specimens, or sets of them
     has_id: Bools | None = None
     input_order: tuple[str, ...] = ()  # the predictors as the data had them, where that differs
+    duplicates: dict[str, tuple[Duplicate, ...]] = field(default_factory=dict)  # `take` keeps them all
 
     def take(self, index: Ints) -> Self:
         """Return a block of some of these rows. `index` rises, so one of full length is the block itself."""
@@ -72,6 +73,7 @@ def make_block(dataset: Dataset, rows: Ints, specimens: Ints, groups: Ints | Non
         groups=groups,
         has_id=dataset.has_id[rows],
         input_order=dataset.predictors.names if reordered else (),
+        duplicates=dataset.duplicates_in(rows),
     )
 
 

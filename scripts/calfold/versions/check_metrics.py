@@ -19,6 +19,7 @@ from calfold.config.study import WHOLE_PROCEDURE
 from calfold.methods.transforms import TRANSFORMS
 from calfold.metrics.definitions import adjusted_r2, information_criteria
 from calfold.metrics.table import RMSE_NAMES, metric_rows, metric_rows_by, unit_power
+from calfold.results.tables.laboratory import laboratory_rows
 from calfold.split.block import Split
 from calfold.versions.difference import Difference, largest, reference_deviations
 from calfold.versions.stored import Version, as_number, as_numbers
@@ -50,6 +51,8 @@ def check_metrics(version: Version, split: Split) -> MetricCheck:
     """Derive the metrics from predictions.csv, and compare those in the tables and in summary.csv."""
     stored = _stored_metrics(version)
     derived = _derive_metrics(version, stored)
+    for response in split.calibration.references:  # a sealed version holds no held-out duplicates
+        derived |= {_key(row): row for row in laboratory_rows(split, response, "", sealed=False)}
     deviations = reference_deviations(split)
     differences = [*_missing_rows(stored, derived), *_summary_differences(version, derived, deviations)]
     checked = 0

@@ -38,7 +38,7 @@ def _write_used_data(study: Study, dataset: Dataset, split: Split, folder: Path)
         further["withheld_digest"] = digest(withheld)
         calibrates = np.isin(np.arange(len(dataset.samples)) + 1, split.calibration.rows)
         references = {name: _withhold(y, calibrates) for name, y in dataset.references.items()}
-        dataset = replace(dataset, references=references)
+        dataset = replace(dataset, references=references, duplicates=split.calibration.duplicates)
     write_dataset(dataset, study.data, folder, **further)
 
 

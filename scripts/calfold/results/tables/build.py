@@ -16,6 +16,7 @@ from calfold.results.tables.blocks import block_rows, sample_table, score_table,
 from calfold.results.tables.builder import TableBuilder
 from calfold.results.tables.choices import candidate_rows, permutation_table, rule_rows, stability_rows
 from calfold.results.tables.diagnostics import diagnostic_table, limit_table
+from calfold.results.tables.laboratory import laboratory_rows
 from calfold.results.tables.metrics import response_metric_rows
 from calfold.results.tables.predictions import WITH_ALL_ROWS, prediction_table
 from calfold.results.tables.result_tables import ResultTables
@@ -38,6 +39,8 @@ def build_tables(
         builder.add("samples", sample_table(study, response, split.roster))
         builder.add("suspects", suspect_rows(response), response=response.name)
         _add_response(builder, study, response, provenance)
+    for name, declared in study.data.responses.items():
+        builder.add("metrics", laboratory_rows(split, name, declared.unit, study.split.sealed))
     builder.add("optimisation", map(vars, best.rows))
     builder.add("alternatives", map(vars, best.alternatives))
     return builder.tables()
