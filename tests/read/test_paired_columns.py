@@ -73,6 +73,8 @@ def test_a_baseline_is_passed_over(read, lab):
 def test_faults_are_named(read, lab):
     with pytest.raises(InputError, match="s0 holds transmittance, but s5 holds absorbance"):
         read(as_text(pairs(quantities=["%T", *["Abs"] * 5])), references=lab)
+    with pytest.raises(InputError, match="do not come in pairs"):
+        read(as_text([row[1:] for row in pairs()]), references=lab)
     rows = pairs()
     rows[12][3] = "over"
     with pytest.raises(InputError, match='row 13, column 4: "over" is not a number'):

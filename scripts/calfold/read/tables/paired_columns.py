@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from calfold.read.tables.widths import wide_rows
 
 _FEWEST_POINTS = 5
 _BASELINE = re.compile(r"baseline( ?(100|0) ?% ?[tr])?\d*")
+_AXIS_HEADING = re.compile(r"\s*wave(length|number)s?\s*(\(.*\))?\s*", re.IGNORECASE)
 _ENOUGH_RANGE = 0.75  # of the usual scan's. A shorter one was cut off, and must not shorten all the others
 
 
@@ -54,8 +56,10 @@ def unpair(
 
     Without a model's `axis`, the scans are cut to the range that they share.
     """
-    pairs = _find_pairs(take_head(grid.rows(None)), presumed, wanted)
+    head = take_head(grid.rows(None))
+    pairs = _find_pairs(head, presumed, wanted)
     if pairs is None:
+        _refuse_broken_pairs(grid, head)
         return None
     scans, notes = _read_scans(grid, pairs, keys)
     wavelengths = _usual_axis(scans)
@@ -100,6 +104,17 @@ def _find_pairs(head: list[Row], presumed: Decimal, wanted: Sequence[str]) -> _P
     if are_equal or (labels and _are_headed_alike(labels[-1], columns)):
         return _Pairs(columns, labels, first.number, decimal)
     return None
+
+
+def _refuse_broken_pairs(grid: Grid, head: Sequence[Row]) -> None:
+    """Refuse a table that is headed as such pairs are, though its numbers do not come in them."""
+    for row in head[:3]:
+        headings = [isinstance(cell, str) and bool(_AXIS_HEADING.fullmatch(cell)) for cell in row.cells]
+        if sum(headings) > 2 and not any(left and right for left, right in pairwise(headings)):
+            raise InputError(
+                f"{grid.name}, row {row.number} heads several columns of wavelengths, but the numbers "
+                "below do not come in pairs of a wavelength and a value. Keep only such pairs of columns."
+            )
 
 
 def _starts_with_pair(row: Row) -> bool:
