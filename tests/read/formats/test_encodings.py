@@ -23,6 +23,7 @@ def table(ids):
         ("shift_jis", "サンプル"),
         ("cp1253", "Δείγμα"),
         *(("cp1252", word) for word in ("Blé", "Müller", "Größe", "Maïs", "Pâte", "20 °C", "Å")),
+        *(("cp1252", word) for word in ("µg/g", "10µM", "1.25 µm", "Solução", "Größe µg")),
         *((encoding, "样品 é") for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")),
     ],
 )
