@@ -119,6 +119,13 @@ def test_references_given_apart_are_read_as_a_column_is(model, table):
     pd.testing.assert_frame_equal(found, calfold.adapt(model, X, reference=y[:0:-1]).predict(X))
 
 
+def test_a_series_of_references_is_matched_to_a_files_ids(model, table, tmp_path):
+    table.iloc[100:120, 1:].to_csv(tmp_path / "new.csv")
+    found = calfold.adapt(model, tmp_path / "new.csv", reference=table["y"][120:99:-1]).about["adaptation"]
+    assert found["after"] == pytest.approx(calfold.adapt(model, table[100:120]).about["adaptation"]["after"])
+    assert "match no row of X (1): S120" in " ".join(found["notes"])
+
+
 def test_refusals(model, table):
     for arguments, message in [
         ([table[:2]], "Only 2 samples"),

@@ -1,6 +1,7 @@
 """Open the samples that a model in service is given: a path, a DataFrame or an array."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -66,5 +67,15 @@ def read_with_references(
         scans = read_scans(opened, model.calibration.takes)
         return scans, scans.values(reference, marks)
     scans = read_scans(open_data(data, model, options, other_columns), model.calibration.takes)
-    [cells] = one_column_beside(data, len(scans.X), reference, "reference").columns.values()
-    return scans, scans.values("reference", marks, cells)
+    given = one_column_beside(_labelled_rows(data, scans), len(scans.X), reference, "reference")
+    [cells] = given.columns.values()
+    return replace(scans, notes=scans.notes + given.notes), scans.values("reference", marks, cells)
+
+
+def _labelled_rows(data: Any, scans: Scans) -> Any:
+    """Return what a Series of references is matched against: the data themselves, or a file's IDs."""
+    import pandas as pd
+
+    if isinstance(data, str | Path) and scans.has_id.any():
+        return pd.DataFrame(index=list(scans.samples))
+    return data
