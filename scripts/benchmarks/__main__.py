@@ -14,6 +14,7 @@ NAMES = (
     "linking",
     "simulations",
     "halves",
+    "verdicts",
     "accuracy",
     "blend",
     "designs",

@@ -1,0 +1,114 @@
+"""Run a study of a sound, spoilt or troubled task, and keep what the tables of `verdicts` need."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from benchmarks import troubles
+from benchmarks.faults import Fault, Task, load_task, seed_faults
+from benchmarks.real_data import CHAINS
+from calfold.results.verdict.findings import Findings
+from calfold.results.verdict.verdict import reach_verdict
+
+STUDIES = ("default", "pls")
+_GROSS = 6  # times the sound table's RMSECV: a smaller change of a reference may pass for a real error
+_BIAS = 2  # likewise
+_SOURCES = ("double-cv", "prediction", "prediction-all")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What one study stated."""
+
+    rmsecv: float  # of double cross-validation
+    rmsep: float
+    rmsep_of_all: float  # with any rows that were set aside
+    width: float  # of the intervals in the prediction block, on average
+    rows: int
+    causes: dict[str, str]  # by suspect
+    set_aside: frozenset[str]
+    topics: frozenset[str]  # of its warnings
+    verdict: str
+    seconds: float  # of CPU
+
+
+@dataclass(frozen=True)
+class Damage:
+    """A study of a spoilt table, beside that of the sound one."""
+
+    block: str  # that has the faults
+    gross: tuple[Fault, ...]
+    sound: Trial
+    reviewed: Trial
+    kept: Trial
+
+
+@dataclass(frozen=True)
+class Trials:
+    """All the studies of one task, on one split."""
+
+    task: str
+    study: str
+    sound: Trial
+    sound_kept: Trial
+    damages: list[Damage]
+    troubled: dict[str, Trial]  # by trouble
+
+
+def run_trials(name: str, study: str, seed: int, with_troubles: bool) -> Trials:
+    """Try a task as it is, and with faults in each block. Seed 0 takes its published split, if it has one."""
+    task = load_task(name, seed or None)
+    sound = _run(task, study)
+    damages = []
+    for block in ("calibration", "prediction"):
+        spoilt = seed_faults(task, seed, block)
+        gross = tuple(fault for fault in spoilt.faults if not abs(fault.change) < _GROSS * sound.rmsecv)
+        damages.append(Damage(block, gross, sound, _run(spoilt, study), _run(spoilt, study, "keep")))
+    troubled = {}
+    if with_troubles:
+        troubled = {trouble: _run(each, study) for trouble, each in _troubled(task, seed, sound).items()}
+    return Trials(name, study, sound, _run(task, study, "keep"), damages, troubled)
+
+
+def _troubled(task: Task, seed: int, sound: Trial) -> dict[str, Task]:
+    return {
+        "shuffled references": troubles.shuffled_references(task, seed),
+        "biased test": troubles.biased_references(task, _BIAS * sound.rmsecv),
+        "shifted instrument": troubles.shifted_instrument(task),
+        "narrow calibration": troubles.narrow_range(task),
+    }
+
+
+def _run(task: Task, study: str, suspects: str = "set-aside") -> Trial:
+    start = time.process_time()
+    result = task.calibrate(models=_models(task, study), data={"suspects": suspects})
+    seconds = time.process_time() - start
+
+    findings = Findings(result.results, str(task.y.name))
+    errors = {source: findings.rmse(findings.model, source) for source in _SOURCES}
+    rmse = {source: error["value"] for source, error in errors.items() if error}
+    predicted = findings.predicted(findings.model, "prediction")
+    named = result.suspects
+    verdict = reach_verdict(findings)
+    return Trial(
+        rmsecv=rmse.get("double-cv", np.nan),
+        rmsep=rmse["prediction"],
+        rmsep_of_all=rmse.get("prediction-all", rmse["prediction"]),
+        width=float((predicted["upper"] - predicted["lower"]).mean()),
+        rows=len(task.y),
+        causes=dict(zip(named["sample"], named["cause"], strict=True)),
+        set_aside=frozenset(named["sample"][named["set_aside"].astype(bool)]),
+        topics=frozenset(warning["topic"] for warning in verdict.warnings),
+        verdict=verdict.status.value,
+        seconds=seconds,
+    )
+
+
+def _models(task: Task, study: str) -> dict[str, Any] | None:
+    """Return the PLS model that `calfold init` proposes, or None for all that it proposes."""
+    if study == "default":
+        return None
+    specimens = len(np.unique(task.specimens[: task.n_calibration]))
+    return {"pls": {"method": "pls", "max_components": min(20, specimens // 3), "preprocessing": CHAINS}}
