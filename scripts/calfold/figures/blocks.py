@@ -41,7 +41,8 @@ def block_scores(findings: Findings) -> Plot:
     samples = findings.rows("samples")
     used = samples.loc[samples["block"] != "excluded", "row"]
     scores = findings.results.tables.scores
-    scores = scores[scores["row"].isin(used)]
+    set_aside = findings.rows("suspects", set_aside=True)["row"]  # a faulty scan would squash the rest
+    scores = scores[scores["row"].isin(used) & ~scores["row"].isin(set_aside)]
     axes = new_axes(_component_label(scores, "PC1"), _component_label(scores, "PC2"))
     for block, rows in scores.groupby("block"):
         mark_samples(axes, rows, "PC1", "PC2", str(block), f"{block}, n = {len(rows):,}", len(scores))

@@ -23,7 +23,7 @@ MARKS: dict[str, dict[str, Any]] = {
     "cv": _OPEN,
     "double-cv": _OPEN,
     "prediction": {"marker": "^", "color": ORANGE},
-    "set aside": {"marker": "X", "color": INK},
+    "set aside": {"marker": "x", "color": INK},
 }
 GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "zorder": 2.5}  # over a crowd of marks
 

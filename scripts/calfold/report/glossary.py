@@ -18,6 +18,9 @@ def glossary(conventions: Conventions) -> Definitions:
             "A reference is a measurement, with an error of its own.",
             "Blocks": "The model is chosen and fitted on the calibration block. "
             "The prediction block is kept aside as a test.",
+            "Verdict": "Usable, if no check raised a warning and no sample has an evident fault. Not usable, "
+            "if the model does no better than chance, or fails its test. Otherwise, usable once the named "
+            "things are checked. Whether the error is small enough for your purpose is for you to judge.",
             "Bound for one result": "What the errors of 95% of new samples stay within, over the whole "
             "range. An unusual sample's own interval is wider.",
             "RMSEC": "The root mean square residual, with denominator n. It describes fit, not future error.",

@@ -24,6 +24,7 @@ from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.margin import error_margin
 from calfold.split.blocks import rows_wanted
 from calfold.split.folds import MAX_OUTER_FOLDS
+from calfold.validate.review.references import FEWEST_REFERENCES
 
 _MOST_CHAINS = 6  # that are spelt out one by one
 _NUMBERS = ("one", "two", "three", "four", "five", "six")
@@ -66,6 +67,7 @@ def describe_methods(responses: Sequence[Findings]) -> MethodsText:
         rows_wanted=rows_wanted,
         fold_count=fold_count,
         fewer_outer_folds=fold_count > MAX_OUTER_FOLDS,
+        reviewed=_was_reviewed(results),
         rules_used=_rules_used(responses),
         bound_sources={margin.source for margin in map(error_margin, responses) if margin},
         software=software(results.libraries),
@@ -75,6 +77,7 @@ def describe_methods(responses: Sequence[Findings]) -> MethodsText:
         remarks=partial(_remarks, study, citations.cite),
         # These only choose words.
         describe_left_out=_describe_left_out,
+        describe_set_aside=_describe_set_aside,
         describe_model=describe_model,
         describe_surface_fit=partial(describe_surface_fit, first),
         name_models=partial(_name_models, study),
@@ -129,6 +132,22 @@ def _describe_left_out(findings: Findings) -> str:
     reasons = series(f"{n:,} {reason}" for reason, n in counts.items())
     verb = "was" if len(notes) == 1 else "were"
     return f"{count(len(notes), 'row')} {verb} left out ({reasons})"
+
+
+def _was_reviewed(results: Results) -> bool:
+    """Say whether the review was on, and had enough references to judge."""
+    blocks = results.tables.blocks
+    specimens = blocks.loc[blocks["block"] == "calibration", "n_units"].max()
+    return results.study.data.suspects == "set-aside" and specimens >= FEWEST_REFERENCES
+
+
+def _describe_set_aside(findings: Findings) -> str:
+    """Say how many rows of each block were set aside, and for which causes. Empty if none was."""
+    blocks = []
+    for block, rows in findings.rows("suspects", set_aside=True).groupby("block"):
+        causes = ", ".join(f"{cause}: {n:,}" for cause, n in Counter(rows["cause"]).items())
+        blocks.append(f"{count(len(rows), f'{block} row')} ({causes})")
+    return f"For {findings.response}, that removed {series(blocks)}." if blocks else ""
 
 
 def _spelt(n: int) -> str:

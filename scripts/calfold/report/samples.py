@@ -25,7 +25,7 @@ _FLAGS = (
 
 def sample_finder(findings: Findings) -> SampleFinder:
     """List a response's samples, the largest error first, with the spectra of the worst."""
-    every = ranked_samples(findings)
+    every = _with_causes(findings, ranked_samples(findings))
     shown = listed(findings, every)
     distances = _distances(shown)
     if findings.error_sources == ["calibration"]:
@@ -42,6 +42,13 @@ def sample_finder(findings: Findings) -> SampleFinder:
     few_responses = len(findings.results.study.data.responses) <= ALL_SHOWN
     spectra = describe_spectra(findings, preprocessed=few_responses)
     return SampleFinder(table, list(map(str, shown["row"])), spectra)
+
+
+def _with_causes(findings: Findings, ranked: pd.DataFrame) -> pd.DataFrame:
+    """Put the review's cause before the flags of each suspect."""
+    causes = ranked["row"].map(findings.rows("suspects").set_index("row")["cause"]).fillna("")
+    flags = [", ".join(filter(None, pair)) for pair in zip(causes, ranked["flag"], strict=True)]
+    return ranked.assign(flag=flags)
 
 
 def _distances(shown: pd.DataFrame) -> dict[str, list[float]]:

@@ -229,12 +229,12 @@ def _exclusion_notes(excluded: int, repeats: int) -> list[Note]:
     """Warn of the rows that the user excluded, and of held-out rows that repeat a calibration sample."""
     notes = []
     if excluded:
-        notes.append(Note("excluded", f"data.exclude leaves out {count(excluded, 'row')}.", warning=True))
+        notes.append(Note("excluded", f"data.exclude leaves out {count(excluded, 'row')}."))
     if repeats:
         fault = "repeats a calibration sample" if repeats == 1 else "repeat calibration samples"
         rows = count(repeats, "prediction row")
         text = f"The test leaves out {rows} that {fault}, which would flatter the model."
-        notes.append(Note("excluded", text, warning=True))
+        notes.append(Note("excluded", text))
     return notes
 
 
