@@ -1,13 +1,13 @@
 """A model fitted at its chosen setting, with all that it takes to predict."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calfold.base.arrays import Bools, Floats
-from calfold.calibration.interval import Interval
+from calfold.calibration.interval import Interval, NewSeason
 from calfold.calibration.transfer import Transfer
 from calfold.methods.design import Design
 from calfold.methods.fitted import Fitted, FittedRegressor, Preprocessing
@@ -62,6 +62,7 @@ class Calibration:
     interval: Interval
     transfers: tuple[Transfer, ...] = ()  # of an adapted model: from its instrument to the first, in order
     line: tuple[float, float] = (0.0, 1.0)  # of an adapted model: an intercept and slope, on the fitted scale
+    new_season: NewSeason | None = None  # None unless the errors in a new season were clearly larger
 
     @property
     def takes(self) -> Predictors:
@@ -95,7 +96,13 @@ class Calibration:
         intercept, slope = self.line
         return intercept + slope * z
 
-    def assess(self, X: Floats) -> Assessment:
+    def in_new_season(self, columns: Mapping[str, Sequence[str]], n: int) -> Bools:
+        """Tell which of n samples need the wider interval, from the columns of text beside them."""
+        if self.new_season is None:
+            return np.zeros(n, dtype=bool)
+        return self.new_season.is_new(columns, n)
+
+    def assess(self, X: Floats, in_new_season: Bools | bool = True) -> Assessment:
         """Predict new samples, each with its interval, and flag those that lie outside the calibration."""
         inputs = self.transferred(X)
         preprocessed = self.preprocess(inputs)
@@ -105,6 +112,8 @@ class Calibration:
             z = self.predict(inputs)
         t2, q = self.domain.projection.distances(preprocessed)
         width = self.interval.half_widths(z, t2, q, self.domain.n)
+        if self.new_season is not None:
+            width = np.where(in_new_season, np.hypot(width, self.new_season.added), width)
         inverse = TRANSFORMS[self.transform].inverse
         prediction = inverse(z)
         flags = name_flags(self._flags(inputs, prediction, t2, q))

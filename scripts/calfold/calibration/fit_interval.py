@@ -53,7 +53,7 @@ def _conformal(z: Floats, z_hat: Floats, distances: Floats, specimens: Ints) -> 
     weight = _PRIOR_SAMPLES * len(z) / (specimens.max() + 1)
     spread = _fit_spread(np.abs(errors), z_hat, t2, q, _PRIOR_SLOPES, weight)
     half_width = conformal_half_width(errors / spread.factor(z_hat, t2, q), specimens)
-    return Interval("conformal", half_width, spread=spread)
+    return Interval("conformal", half_width, spread=spread, calibrated=(float(z.min()), float(z.max())))
 
 
 def _largest_for_missing(distances: Floats) -> Floats:

@@ -56,6 +56,7 @@ class ModelInfo:
     setting: str | None = None
     version: str | None = None
     error: StatedError | None = None
+    new_season_error: StatedError | None = None  # where it is clearly larger
     reference_range: list[float] | None = None
     input_order: list[str] | None = None  # the predictors as the data had them, where that differs
     holds_of_samples: list[str] | None = None

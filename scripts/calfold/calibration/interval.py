@@ -1,11 +1,16 @@
 """A sample's 95% prediction interval, on the fitted scale."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from calfold.base.arrays import Floats
+from calfold.base.arrays import Bools, Floats
+from calfold.base.names import matching_names
+from calfold.read.columns.seasons import are_seen
+
+_BEYOND_RANGE = 2  # the half-width grows by this multiple of the distance
 
 
 def spread_terms(fitted: Floats, t2: Floats, q: Floats, typical: tuple[float, ...]) -> Floats:
@@ -44,10 +49,37 @@ class Interval:
     half_width: float | None  # of a typical sample
     reason: str = ""  # why it is undefined
     spread: Spread | None = None
+    calibrated: tuple[float, float] | None = None  # the references' range, beyond which the interval widens
 
     def half_widths(self, fitted: Floats, t2: Floats, q: Floats, n: int) -> Floats:
         """Return each sample's half-width, for a model fitted on n rows; NaN if it is undefined."""
         factor = np.ones(len(fitted)) if self.spread is None else self.spread.factor(fitted, t2, q)
         if self.method == "t":  # the fit's own error comes from all rows, and does not shrink with the spread
             factor = np.hypot(factor, np.maximum(factor, 1) * np.sqrt(1 / n + t2 / (n - 1)))
-        return factor * (np.nan if self.half_width is None else self.half_width)
+        half_widths = factor * (np.nan if self.half_width is None else self.half_width)
+        if self.calibrated is None:
+            return half_widths
+        beyond = np.abs(fitted - np.clip(fitted, *self.calibrated))
+        return half_widths + _BEYOND_RANGE * beyond
+
+
+@dataclass(frozen=True)
+class NewSeason:
+    """How much wider the interval is in a season that the model has not seen."""
+
+    column: str | None  # that names a sample's season; None for a log, where each new sample is of a new run
+    seen: tuple[str, ...]
+    added: float  # to the half-width, in squares: the season's error is independent of the sample's own
+
+    def cells(self, columns: Mapping[str, Sequence[str]]) -> Sequence[str] | None:
+        """Find the seasons among the columns beside some samples. Return None if they are not given."""
+        headers = list(columns)
+        matches = matching_names(self.column, headers) if self.column else []
+        return columns[headers[matches[0]]] if matches else None
+
+    def is_new(self, columns: Mapping[str, Sequence[str]], n: int) -> Bools:
+        """Tell which of n samples are not known to be from a season that the model has seen."""
+        cells = self.cells(columns)
+        if self.column is None or cells is None:
+            return np.ones(n, dtype=bool)
+        return ~are_seen(self.column, cells, self.seen)

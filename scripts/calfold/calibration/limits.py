@@ -13,7 +13,11 @@ from calfold.preprocessing.artefacts import FEWEST_WAVELENGTHS, Artefacts, learn
 from calfold.validate.model import Model
 
 _GROSS = 25  # times the 90th percentile: such a row must not widen a limit
-_MARGIN = 0.25  # of the references' range, on each side
+# Beyond the references' range by these shares of it, a prediction is flagged.
+_DESIGN_MARGIN = 0.25
+_WIDEST_MARGIN = 0.15
+_NARROWEST_MARGIN = 0.05
+_MARGIN_IN_GAPS = 10  # between neighbouring references: with many, a sound sample seldom lies far beyond
 _MOST_SPECTRA = 400  # from which artefacts are learnt
 _SMALLEST_SHIFT = 0.25  # of a step
 
@@ -46,7 +50,7 @@ def find_domain(model: Model, projection: Projection, X: Floats, out_of_fold: Fl
             artefacts = _artefacts(model.inputs, model.specimens)
         if model.predictors.kind != "named":
             signal = learn_signal(model.inputs)
-    margin = _MARGIN * float(np.ptp(model.y))
+    margin = _margin(model) * float(np.ptp(model.y))
     return Domain(
         projection=projection,
         n=n,
@@ -58,6 +62,13 @@ def find_domain(model: Model, projection: Projection, X: Floats, out_of_fold: Fl
         artefacts=artefacts,
         signal=signal,
     )
+
+
+def _margin(model: Model) -> float:
+    """Return the share of the references' range by which a prediction may pass it without a flag."""
+    if model.design is not None:
+        return _DESIGN_MARGIN
+    return float(np.clip(_MARGIN_IN_GAPS / (model.specimens.max() + 1), _NARROWEST_MARGIN, _WIDEST_MARGIN))
 
 
 def t2_limit(n: int, components: int, level: float, new: bool) -> float:

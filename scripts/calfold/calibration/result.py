@@ -12,6 +12,7 @@ from calfold.calibration.learning import LearningPoint
 from calfold.preprocessing.faults import naming_rows
 from calfold.split.block import Block
 from calfold.validate.binding import model_inputs
+from calfold.validate.seasons import SeasonCV
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Fit:
     analysis: Analysis
     notes: tuple[Note, ...]
     learning: Sequence[LearningPoint] = ()
+    seasons: SeasonCV | None = None
 
 
 def assess_block(fit: Fit, block: Block, response: str) -> Assessment | None:
@@ -32,5 +34,11 @@ def assess_block(fit: Fit, block: Block, response: str) -> Assessment | None:
     block = block.measured(response)
     if not len(block.rows):
         return None
+    return assess_whole_block(fit.calibration, block)
+
+
+def assess_whole_block(calibration: Calibration, block: Block) -> Assessment:
+    """Predict every row of a block, as `predict` would with the same columns."""
+    in_new_season = calibration.in_new_season(block.metadata, len(block.rows))
     with naming_rows(block.place):
-        return fit.calibration.assess(model_inputs(block, fit.calibration.predictors))
+        return calibration.assess(model_inputs(block, calibration.predictors), in_new_season)

@@ -17,7 +17,7 @@ from calfold.methods.fitted import FittedRegressor, Preprocessing
 from calfold.preprocessing.chain import FittedStep
 
 # The fields of a calibration that a file holds under their own names.
-_PLAIN_FIELDS = ("predictors", "transform", "domain", "interval", "transfers", "line")
+_PLAIN_FIELDS = ("predictors", "transform", "domain", "interval", "transfers", "line", "new_season")
 # All other keys describe the model, and bear on no prediction.
 _CALIBRATION_KEYS = ("design", "steps", "regression", "members", *_PLAIN_FIELDS)
 

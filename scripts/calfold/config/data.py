@@ -74,7 +74,7 @@ class Data(Source):
     group: str | None = None
     """A column whose equal values mark rows that stay on one side of every split and fold."""
     by: str | None = None
-    """A column such as the instrument, site or year. Metrics are also given for each of its values."""
+    """A column of dates, years, sites or instruments. Each value is scored, and left out in turn."""
     axis_unit: str | None = None
     """The unit of the wavelengths, such as `nm` or `cm-1`, for labels. By default, the one in the headers."""
     duplicates: Literal["together", "independent"] = "together"

@@ -12,6 +12,7 @@ from calfold.metrics.inference import mean_estimate
 from calfold.metrics.table import specimens_of, unit_of
 
 THE_MEAN = "predicting the mean"
+_NOT_COMPARED = ("calibration", "cv-by", "cv-runs")  # the errors within a season are not independent
 
 
 def comparison_rows(predictions: pd.DataFrame, winner: str | None, unit: str) -> Iterator[dict[str, Any]]:
@@ -24,7 +25,7 @@ def comparison_rows(predictions: pd.DataFrame, winner: str | None, unit: str) ->
     calibration_mean = fitted["reference"].mean()
     for (source, model), table in tables.items():
         superseded = source == "cv" and ("double-cv", model) in tables
-        if source == "calibration" or superseded or table["prediction"].isna().any():
+        if source in _NOT_COMPARED or superseded or table["prediction"].isna().any():
             continue
         means = np.full(len(table), calibration_mean) if source == "prediction" else _training_means(table)
         yield _comparison_row(table, THE_MEAN, means, unit)

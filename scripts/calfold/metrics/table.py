@@ -22,6 +22,8 @@ RMSE_NAMES = {
     "cv": "RMSECV",
     "double-cv": "RMSECV",
     "double-cv-all": "RMSECV",
+    "cv-by": "RMSECV",
+    "cv-runs": "RMSECV",
     "prediction": "RMSEP",
     "prediction-all": "RMSEP",
 }

@@ -162,6 +162,7 @@ def _run_model(
         one_pass,
         stages.fit,
         model,
+        study.data.by,
         calibration=calibration,
         review=review,
         choice=choice,

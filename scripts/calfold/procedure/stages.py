@@ -141,14 +141,16 @@ def winner(
 
 def fit(
     model: ModelSettings,
+    by: str | None,
     *,
     calibration: Output[Block],
     review: Output[Review],
     choice: Output[CrossValidation],
     outer_folds: Sequence[Output[DoubleCV | Note]],
 ) -> Fit:
-    """Fit the chosen candidate on the whole calibration block. A response surface is analysed too."""
+    """Fit the chosen candidate on the whole calibration block, and without each season of the column `by`."""
     from calfold.calibration.final import fit_model
+    from calfold.calibration.seasons import add_seasons
     from calfold.designs.analyse.fit import fit_surface
     from calfold.validate.double import join_outer_folds
 
@@ -157,9 +159,9 @@ def fit(
     double = join_outer_folds([part.load() for part in outer_folds])
     if double is not None:
         double = double.of_rows(reviewed.kept)
-    if bound.design is None:
-        return fit_model(bound, choice.load().choice, double)
-    return fit_surface(bound, choice.load().choice, double)
+    chosen = choice.load()
+    final_fit = fit_model if bound.design is None else fit_surface
+    return add_seasons(bound, final_fit(bound, chosen.choice, double), chosen, double, by)
 
 
 def review_prediction(

@@ -20,6 +20,7 @@ from calfold.read.columns.labels import TextColumns
 from calfold.read.columns.laboratory_duplicates import average_copied_scans
 from calfold.read.columns.references import JoinedReferences, join_references
 from calfold.read.columns.rows import LIST_AS_MISSING
+from calfold.read.columns.seasons import name_seasons
 from calfold.read.dataset import Dataset, Predictors, level_codes
 
 _EXCLUDE = "Correct it, or list the sample under data.exclude."
@@ -198,7 +199,7 @@ def _check_label_columns(data: Data, reserved: Sequence[str], metadata: TextColu
         find_name(name, metadata, f"{table_name}, split, fold or block column")
     if by is None:
         return
-    count = len(set(map(label_key, metadata[by])))
+    count = len(set(map(label_key, name_seasons(by, metadata[by]))))
     if count > MAX_BY_VALUES:
         raise InputError(
             f"data.by: {data.by} has {count:,} values, and the limit is {MAX_BY_VALUES}. "

@@ -14,7 +14,7 @@ from calfold.report.page import render_page
 from calfold.report.parts import Answer, Bullets, Figures, PageSection, PageTable, Worry
 from calfold.results.files import write_csv
 from calfold.results.tables.records import records
-from calfold.results.wording import SOURCES
+from calfold.results.wording import SEASON_SOURCES, SOURCES
 from calfold.service.monitor.monitoring import Monitoring
 
 _LATEST = 20  # checks that the page lists
@@ -23,7 +23,12 @@ _SIGNIFICANT = 0.01
 _ADVICE = (
     "Check the references and the instrument. If the change is real, run calfold adapt on recent samples."
 )
-_ERROR_SOURCES = {**SOURCES, "adaptation": "adaptation", "standards": "validation and standards"}
+_ERROR_SOURCES = {
+    **SOURCES,
+    **SEASON_SOURCES,
+    "adaptation": "adaptation",
+    "standards": "validation and standards",
+}
 
 
 @dataclass(frozen=True)
@@ -126,7 +131,7 @@ def _name_model(info: ModelInfo) -> str:
 
 
 def _explain_limits(monitoring: Monitoring) -> str:
-    stated = monitoring.info.error
+    stated = monitoring.basis.stated
     if monitoring.basis.origin == "given":
         origin = "as given"
     elif monitoring.basis.origin == "interval":

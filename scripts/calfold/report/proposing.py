@@ -18,6 +18,7 @@ _COMMENTS = {
     "predictors": "remove any that is a result",
     "categorical": "these hold levels, not amounts",
     "group": "its rows are one sample or one whole plot, so they stay together",
+    "by": "each of its values is left out in turn, to find the error in a new one",
     "references": "joined by ID, or by position where neither table has IDs",
 }
 
@@ -32,7 +33,7 @@ def study_file_lines(study: FirstStudy) -> Iterator[str]:
     yield "# Save this as study.yaml. Then: calfold check study.yaml, and calfold run study.yaml"
     yield f"name: {flow(config['name'])}"
     yield "data:"
-    for line in (*_data_lines(study.survey), *_group_lines(study)):
+    for line in (*_data_lines(config["data"], study.survey), *_group_lines(study)):
         yield f"  {line}"
     yield from _split_lines(study)
     yield f"folds: {flow(config['folds'])}"
@@ -57,8 +58,8 @@ def _describe_predictors(dataset: Dataset) -> str:
     return count(len(predictors.names), "predictor")
 
 
-def _data_lines(survey: Survey) -> Iterator[str]:
-    for key, value in survey.data.items():
+def _data_lines(data: dict[str, Any], survey: Survey) -> Iterator[str]:
+    for key, value in data.items():
         if key == "exclude":
             yield "exclude:  # or correct these cells"
             for sample, reason in value.items():

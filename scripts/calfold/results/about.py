@@ -3,7 +3,9 @@
 import pandas as pd
 
 from calfold.calibration.info import ModelInfo, StatedError
+from calfold.calibration.result import Fit
 from calfold.methods.study import Study
+from calfold.metrics.definitions import rmse
 from calfold.metrics.table import RMSE_NAMES
 from calfold.results.outcome import ResponseOutcome
 from calfold.results.tables.choices import describe_candidate
@@ -27,10 +29,19 @@ def describe_stored(
         **describe_candidate(outcome.chosen, choice.chain, choice.setting),
         version=version,
         error=_stated_error(metrics, model),
+        new_season_error=_new_season_error(outcome.fit, response),
         reference_range=[float(y.min()), float(y.max())],
         input_order=list(response.calibration.input_order) or None,
         holds_of_samples=outcome.fit.calibration.model.holds() or None,
     )
+
+
+def _new_season_error(fit: Fit, response: ResponseOutcome) -> StatedError | None:
+    """Return the RMSE in seasons that were left out, if it is clearly larger than the usual one."""
+    if fit.seasons is None or fit.calibration.new_season is None:
+        return None
+    y = response.calibration.references[response.name]
+    return StatedError("RMSECV", rmse(y, fit.seasons.predictions), fit.seasons.folds.source, len(y))
 
 
 def _stated_error(metrics: pd.DataFrame, model: str) -> StatedError | None:

@@ -10,6 +10,7 @@ SOURCES = {
     "double-cv": "double cross-validation",
     "prediction": "prediction block",
 }
+SEASON_SOURCES = {"cv-by": "leaving out each season", "cv-runs": "leaving out runs of rows"}
 
 
 def falls(predictors: Predictors) -> bool:

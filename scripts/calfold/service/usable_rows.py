@@ -32,7 +32,7 @@ def find_usable_rows(
 
     `lacking` gives, for each thing that a row needs, such as "a date", the rows that are without it.
     """
-    assessed = assess_rows(calibration, scans.X, scans.faults)
+    assessed = assess_rows(calibration, scans.X, scans.faults, scans.metadata)
     notes = [*scans.notes, *_describe_failures(scans, assessed)]
     left_out = assessed.failed
     for what, lacks in (lacking or {}).items():

@@ -226,7 +226,7 @@ def _independence_notes(linked: Ints, group: str | None, large: bool) -> list[No
 
 
 def _exclusion_notes(excluded: int, repeats: int) -> list[Note]:
-    """Warn of the rows that the user excluded, and of held-out rows that repeat a calibration sample."""
+    """Count the rows that the user excluded, and the held-out rows that repeat a calibration sample."""
     notes = []
     if excluded:
         notes.append(Note("excluded", f"data.exclude leaves out {count(excluded, 'row')}."))

@@ -8,11 +8,11 @@ import pandas as pd
 from calfold.base.arrays import Floats
 from calfold.base.cells import as_text
 from calfold.calibration.assessment import Calibration
+from calfold.calibration.result import assess_whole_block
 from calfold.metrics.table import error_sign
 from calfold.results.tables.predictions import WITH_ALL_ROWS, block_of
 from calfold.service.model import load_model
 from calfold.split.block import Block, Split
-from calfold.validate.binding import model_inputs
 from calfold.versions.difference import Difference, as_cells, table_difference
 from calfold.versions.stored import Version, as_numbers
 
@@ -89,7 +89,7 @@ def predicted_blocks(version: Version, split: Split, response: str) -> dict[str,
 
 def assessment_table(calibration: Calibration, block: Block, response: str) -> pd.DataFrame:
     """Return, as text, a model's prediction, interval, distances, flag and limits for each row of a block."""
-    assessment = calibration.assess(model_inputs(block, calibration.predictors))
+    assessment = assess_whole_block(calibration, block)
     columns = {
         "response": as_text(response),
         "row": block.rows,

@@ -49,7 +49,7 @@ def _propose(found: Survey, given: Config) -> Config:
 
 def _first_usable_group(config: Config, found: Survey, columns: list[str]) -> str | None:
     for column in columns[:_MOST_GROUPS_TRIED]:
-        grouped = found.data | {"group": column}
+        grouped = config["data"] | {"group": column}
         if works(config | {"data": grouped}, found.dataset):
             return column
     return None

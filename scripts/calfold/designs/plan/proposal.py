@@ -3,6 +3,7 @@
 from calfold.designs.plan.models import design_models, is_planned, looks_designed
 from calfold.methods.study import study_from_mapping
 from calfold.read.dataset import Dataset
+from calfold.split.seasons import find_season_column
 from calfold.validate.dry_run import Config, split_study, suits
 from calfold.validate.proposal import SIMPLEST, count_specimens, hold_out, propose_folds, propose_models
 
@@ -11,13 +12,16 @@ _MOST_TO_REDUCE_SINGLY = 24  # double cross-validation repeats a reduction for e
 
 
 def propose(given: Config, dataset: Dataset, block: str | None = None) -> Config:
-    """Complete the `given` sections of a study file with any of split, folds and models that they lack."""
+    """Complete the `given` sections of a study file with what they lack of split, folds, models, data.by."""
     config: Config = SIMPLEST | given
     split = split_study(study_from_mapping(config, None), dataset)
     planned = is_planned(split.calibration)
     is_design = looks_designed(split.calibration)
     if "split" not in given and not is_design:  # every run of a design is there for a reason
         config, split = hold_out(config, dataset, split)
+    by = None if is_design else find_season_column(split.calibration, dataset.metadata)
+    if by and "by" not in config["data"]:
+        config["data"] = config["data"] | {"by": by}
     specimens = count_specimens(split.calibration)
     if "folds" not in given and not (is_design and specimens <= _MOST_LEFT_OUT_SINGLY):
         config["folds"] = propose_folds(specimens)

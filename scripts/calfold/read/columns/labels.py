@@ -22,7 +22,7 @@ def find_label_columns(dataset: Dataset) -> TextColumns:
     n_levels = {}
     for name, cells in _beside_ids(dataset).items():
         counts = Counter(cells)
-        if 2 <= len(counts) <= 0.8 * len(cells) and all(map(_may_be_label, counts)):
+        if 2 <= len(counts) <= 0.8 * len(cells) and all(map(may_be_label, counts)):
             n_levels[name] = len(counts)
     return {name: dataset.metadata[name] for name in sorted(n_levels, key=lambda name: -n_levels[name])}
 
@@ -53,7 +53,7 @@ def _beside_ids(dataset: Dataset) -> TextColumns:
     return {name: cells for name, cells in dataset.metadata.items() if cells != dataset.samples}
 
 
-def _may_be_label(cell: str) -> bool:
+def may_be_label(cell: str) -> bool:
     """Tell whether a cell is text or a whole number. A gap or a fraction belongs to a measurement."""
     is_fraction = is_number(cell) and not cell.lstrip("-").isdigit()
     return not is_missing(cell) and not is_fraction

@@ -11,6 +11,7 @@ from calfold.calibration.assessment import Assessment
 from calfold.calibration.result import Fit
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.methods.transforms import TRANSFORMS
+from calfold.read.columns.seasons import name_seasons
 from calfold.results.outcome import ResponseOutcome
 from calfold.split.block import Block
 from calfold.validate.cross_validation import CrossValidation
@@ -28,6 +29,7 @@ def prediction_table(response: ResponseOutcome, sign: int, by: str | None) -> pd
     `sign` is that of the study's convention for errors, and `by` is the column that data.by names.
     """
     parts = []
+    season_of_row = _seasons_by_row(response, by)
 
     def add(model: str, source: str, y_hat: Floats, **further: Any) -> None:
         block = _predicted_block(response, source)
@@ -43,7 +45,7 @@ def prediction_table(response: ResponseOutcome, sign: int, by: str | None) -> pd
             "sample_unit": block.specimens,
             "lower": np.nan,
             "upper": np.nan,
-            "by": block.column(by, "data.by") if by else "",
+            "by": [season_of_row.get(row, "") for row in block.rows.tolist()],
         }
         part = pd.DataFrame(columns | further)
         if source in WITH_ALL_ROWS.values():  # a flat scan, say, has no prediction
@@ -65,6 +67,10 @@ def prediction_table(response: ResponseOutcome, sign: int, by: str | None) -> pd
             add(model, "cv", y_hat, repeat=str(repeat), fold=fold_labels(folds, chosen.fold_names))
         if outcome.double is not None:
             add_double_cv(model, outcome.double, chosen)
+        seasons = outcome.fit.seasons
+        if seasons is not None:
+            names = fold_labels(seasons.folds.labels, seasons.folds.names)
+            add(model, seasons.folds.source, seasons.predictions, repeat="0", fold=names)
         assessment = outcome.assessment
         if assessment is not None:
             add(model, "prediction", assessment.prediction, lower=assessment.lower, upper=assessment.upper)
@@ -78,6 +84,16 @@ def prediction_table(response: ResponseOutcome, sign: int, by: str | None) -> pd
         last_model = list(response.models.values())[-1]
         add_double_cv(WHOLE_PROCEDURE, response.winner.procedure, last_model.chosen)
     return pd.concat(parts, ignore_index=True)
+
+
+def _seasons_by_row(response: ResponseOutcome, by: str | None) -> dict[int, str]:
+    """Return the value of data.by for each row of both blocks. A date's is its day, month or year."""
+    if by is None:
+        return {}
+    blocks = [reviewed.whole for reviewed in response.reviewed_blocks().values()]
+    rows = [row for block in blocks for row in block.rows.tolist()]
+    cells = [cell for block in blocks for cell in block.column(by, "data.by")]
+    return dict(zip(rows, name_seasons(by, cells), strict=True))
 
 
 def _with_suspects(reviewed: ReviewedBlock, fit: Fit, assessment: Assessment) -> Floats:

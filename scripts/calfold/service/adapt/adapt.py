@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from calfold.base.errors import InputError
-from calfold.base.names import list_names
+from calfold.base.names import list_names, shorten
 from calfold.base.wording import count
 from calfold.calibration.info import Adaptation, ModelInfo, StatedError
 from calfold.calibration.stored import dump_model
@@ -50,7 +50,7 @@ def adapt_model(
 
 def _adapted_info(parent: StoredModel, samples: AdaptationSamples, adapted: AdaptedCalibration) -> ModelInfo:
     """Return what the new model states about itself."""
-    notes = [*samples.notes, *_cautions(samples, adapted)]
+    notes = [*samples.notes, *_cautions(samples, adapted), *_season_notes(samples, adapted)]
     adaptation = Adaptation(
         method=adapted.correction.method,
         parent=parent.sha256 or hashlib.sha256(dump_model(parent).encode()).hexdigest(),
@@ -76,6 +76,18 @@ def _adapted_info(parent: StoredModel, samples: AdaptationSamples, adapted: Adap
     if info.error is None or not adapted.unchanged:
         info = replace(info, error=StatedError("RMSECV", adaptation.after, "adaptation", adaptation.n))
     return info
+
+
+def _season_notes(samples: AdaptationSamples, adapted: AdaptedCalibration) -> list[str]:
+    """Say how to get the narrower interval, if the model cannot tell which season it was adapted to."""
+    new_season = adapted.calibration.new_season
+    if new_season is None or new_season.column is None or new_season.cells(samples.columns) is not None:
+        return []
+    column = shorten(new_season.column)
+    return [
+        f"These samples have no column {column}, so others like them keep the wider interval for a new "
+        f"{column}. Add that column, and adapt again."
+    ]
 
 
 def _cautions(samples: AdaptationSamples, adapted: AdaptedCalibration) -> list[str]:

@@ -11,10 +11,12 @@ from scipy.special import chdtri
 
 from calfold.base.arrays import Floats
 from calfold.calibration.assessment import Calibration
+from calfold.calibration.interval import Interval, NewSeason
 from calfold.calibration.transfer import Transfer
 from calfold.methods.transforms import TRANSFORMS
 from calfold.metrics.inference import t_quantile
 from calfold.preprocessing.faults import RowError
+from calfold.read.columns.seasons import seen_values
 from calfold.service.adapt.corrections import (
     NONE,
     Correction,
@@ -53,7 +55,7 @@ def adapt_calibration(parent: Calibration, samples: AdaptationSamples) -> Adapte
     if samples.references is not None:
         domain = widen_prediction_range(domain, samples.references)
 
-    interval = parent.interval
+    interval = _with_range_of(parent.interval, problem.z)
     unchanged = False
     if interval.half_width:
         n = len(problem.z)
@@ -68,16 +70,37 @@ def adapt_calibration(parent: Calibration, samples: AdaptationSamples) -> Adapte
             factor = max(t_quantile(n) * relative_error, interval.half_width / np.median(half_widths))
         interval = replace(interval, half_width=interval.half_width * float(factor))
 
+    new_season = _with_seasons_of(parent.new_season, samples, correction)
     corrected = _with_correction(parent, samples.resampling, correction)
     inverse = TRANSFORMS[parent.transform].inverse
     return AdaptedCalibration(
-        calibration=replace(corrected, domain=domain, interval=interval),
+        calibration=replace(corrected, domain=domain, interval=interval, new_season=new_season),
         correction=correction,
         target=inverse(problem.z),
         before=inverse(z_before),
         after=inverse(z_after),
         unchanged=unchanged,
     )
+
+
+def _with_range_of(interval: Interval, z: Floats) -> Interval:
+    """Count the new samples' range as calibrated, so that the interval does not widen within it."""
+    if interval.calibrated is None:
+        return interval
+    ends = [*interval.calibrated, *z.tolist()]
+    return replace(interval, calibrated=(min(ends), max(ends)))
+
+
+def _with_seasons_of(
+    new_season: NewSeason | None, samples: AdaptationSamples, correction: Correction
+) -> NewSeason | None:
+    """Count the new samples' seasons as seen. A correction from references no longer suits the old ones."""
+    if new_season is None or new_season.column is None:
+        return new_season
+    seen = set(seen_values(new_season.column, new_season.cells(samples.columns) or ()))
+    if samples.references is None or correction.method == NONE:
+        seen.update(new_season.seen)
+    return replace(new_season, seen=tuple(sorted(seen)))
 
 
 def _pose_problem(parent: Calibration, samples: AdaptationSamples) -> CorrectionProblem:

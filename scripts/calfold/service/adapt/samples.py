@@ -36,6 +36,7 @@ class AdaptationSamples:
     resampling: Transfer  # from that axis to the model's
     references: Floats | None = None
     X_old: Floats | None = None  # on the model's instrument and axis
+    columns: dict[str, list[str]]  # of text, beside the new scans that are used
     inputs: dict[str, InputDigest]  # "new", and any "standards"
     notes: list[str]
 
@@ -74,6 +75,7 @@ def read_referenced_samples(
         X=means.X,
         resampling=Transfer(calibration.takes),
         references=y,
+        columns=_text_columns(scans, usable.rows),
         inputs={"new": _digest(new, scans, references)},
         notes=means.notes,
     )
@@ -90,7 +92,8 @@ def read_standards(model: StoredModel, new: Any, standards: Any, options: ReadOp
     old_scans = with_numbers_as_ids(old_as_read, new_as_read)
 
     resampled = replace(new_scans, X=resampling(new_scans.X))
-    new_means = _average_scans(new_scans, find_usable_rows(resampled, calibration))
+    new_usable = find_usable_rows(resampled, calibration)
+    new_means = _average_scans(new_scans, new_usable)
     old_means = _average_scans(old_scans, find_usable_rows(old_scans, calibration))
     notes = [*resampling_notes, *new_means.notes, *old_means.notes]
 
@@ -108,9 +111,14 @@ def read_standards(model: StoredModel, new: Any, standards: Any, options: ReadOp
         X=new_means.rows(shared),
         resampling=resampling,
         X_old=old_means.rows(shared),
+        columns=_text_columns(new_scans, new_usable.rows),
         inputs={"new": _digest(new, new_scans), "standards": _digest(standards, old_scans)},
         notes=notes,
     )
+
+
+def _text_columns(scans: Scans, rows: Ints) -> dict[str, list[str]]:
+    return {name: [cells[row] for row in rows] for name, cells in scans.metadata.items()}
 
 
 def _with_keys_of(new: _MeanScans, old: _MeanScans) -> _MeanScans:

@@ -24,6 +24,7 @@ _COMBINED = {
     "T2": "mean",
     "Q": "mean",
     "flag": "max",
+    "in_new_season": "max",
 }
 
 
@@ -49,6 +50,7 @@ def read_checks(
         "T2": usable.assessed.t2,
         "Q": usable.assessed.q,
         "flag": usable.assessed.flag,
+        "in_new_season": usable.assessed.in_new_season,
     }
     by_scan = pd.DataFrame(columns).iloc[usable.rows]
     keys = [scans.keys[row] for row in usable.rows]

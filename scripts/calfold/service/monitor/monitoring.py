@@ -12,7 +12,7 @@ from calfold.base.errors import InputError
 from calfold.base.rounding import number
 from calfold.base.wording import amount, count
 from calfold.calibration.assessment import name_flags
-from calfold.calibration.info import ModelInfo
+from calfold.calibration.info import ModelInfo, StatedError
 from calfold.metrics.control import RULES, broken_rules, control_limits, standing_alarms
 from calfold.read.cells.dates import First
 from calfold.read.options import ReadOptions
@@ -27,7 +27,8 @@ class LimitBasis:
 
     value: float
     n: float  # how many samples it rests on; infinite where the user gave it
-    origin: Literal["given", "stated", "interval"]  # stated is the model's `info.error`
+    origin: Literal["given", "stated", "interval"]
+    stated: StatedError | None = None  # the model's error, or that in a new season
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,9 +99,11 @@ def monitor_model(
     error: float | None,
 ) -> Monitoring:
     """Chart and test the checks in `data`. An `error` sets the limits, in place of the model's own."""
-    basis = _find_basis(model, error)
     first = _stated_order(day_first, year_first)
     checks, notes = read_checks(model, data, options, date, first, reference, missing)
+    mostly_new = checks.pop("in_new_season").mean() > 0.5
+    stated = model.info.new_season_error if mostly_new else None
+    basis = _find_basis(model, error, stated or model.info.error)
     z = checks["error"].to_numpy(float) / basis.value
     rules = name_flags(broken_rules(z, basis.n))
     domain = model.calibration.domain
@@ -125,15 +128,14 @@ def _stated_order(day_first: bool | None, year_first: bool) -> First | None:
     return "day" if day_first else "month"
 
 
-def _find_basis(model: StoredModel, given: float | None) -> LimitBasis:
+def _find_basis(model: StoredModel, given: float | None, stated: StatedError | None) -> LimitBasis:
     """Take the error that is given, or else the one that the model states, or else its interval's."""
     if given is not None:
         if not 0 < given < math.inf:
             raise InputError(f"--error is {given:g}. Give the model's standard error, which is above zero.")
         return LimitBasis(given, math.inf, "given")
-    stated = model.info.error
     if stated is not None and stated.value > 0:
-        return LimitBasis(stated.value, stated.n, "stated")
+        return LimitBasis(stated.value, stated.n, "stated", stated)
     calibration = model.calibration
     if calibration.interval.half_width and calibration.transform == "none":
         return LimitBasis(calibration.interval.half_width / 1.96, calibration.domain.n, "interval")

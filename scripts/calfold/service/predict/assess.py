@@ -1,6 +1,6 @@
 """Assess each row that allows it, and say in words why any other failed or is outside."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,7 @@ FLAT = "the spectrum is flat."
 _REASONS = {
     "T2": "its make-up is extreme for this calibration (T² is {T2:.3g} times its limit)",
     "Q": "it has features that the calibration lacks (Q is {Q:.3g} times its limit)",
-    "prediction": "the prediction is far beyond the calibration's references",
+    "prediction": "the prediction is well beyond the calibration's references",
     "range": "it lies outside the design's region",
     "spike": "the spectrum has a spike or is noisy",
     "shift": "the spectrum is shifted along its axis",
@@ -28,6 +28,7 @@ class AssessedRows(Assessment):
     """An assessment in which single rows may have failed. These have NaN for each number, and are outside."""
 
     reason: NDArray[np.object_]  # each row's flag, in words
+    in_new_season: Bools  # where the interval is the wider one
 
     @property
     def failed(self) -> Bools:
@@ -35,10 +36,19 @@ class AssessedRows(Assessment):
         return self.flag == FAILED
 
 
-def assess_rows(calibration: Calibration, X: Floats, faults: Mapping[int, str]) -> AssessedRows:
-    """Assess the rows of X (n, p). `faults` gives, by row, the reasons of those already known to fail."""
+def assess_rows(
+    calibration: Calibration,
+    X: Floats,
+    faults: Mapping[int, str],
+    columns: Mapping[str, Sequence[str]] | None = None,
+) -> AssessedRows:
+    """Assess the rows of X (n, p). `faults` gives, by row, the reasons of those already known to fail.
+
+    The `columns` of text beside X may say which season each row is from.
+    """
+    in_new_season = calibration.in_new_season(columns or {}, len(X))
     failures = dict(faults)
-    rows, assessment = _assess_without_failures(calibration, X, failures)
+    rows, assessment = _assess_without_failures(calibration, X, in_new_season, failures)
     flag = np.full(len(X), "", dtype=object)
     reason = np.full(len(X), "", dtype=object)
     flag[rows] = assessment.flag
@@ -71,6 +81,7 @@ def assess_rows(calibration: Calibration, X: Floats, faults: Mapping[int, str]) 
         q=for_every_row(assessment.q),
         flag=flag,
         reason=reason,
+        in_new_season=in_new_season,
     )
 
 
@@ -83,14 +94,14 @@ def explain_flag(flag: str, reasons: Mapping[str, str]) -> str:
 
 
 def _assess_without_failures(
-    calibration: Calibration, X: Floats, failures: dict[int, str]
+    calibration: Calibration, X: Floats, in_new_season: Bools, failures: dict[int, str]
 ) -> tuple[Ints, Assessment]:
     """Return the rows that can be assessed, and their assessment. Any that a step refuses join `failures`."""
     while True:
         rows = np.delete(np.arange(len(X)), list(failures))
         try:
             with np.errstate(all="ignore"):
-                return rows, calibration.assess(X[rows] if failures else X)
+                return rows, calibration.assess(X[rows] if failures else X, in_new_season[rows])
         except RowError as error:
             refused = rows[[error.row, *error.others]].tolist()
             failures.update(dict.fromkeys(refused, f"{error}."))

@@ -106,7 +106,7 @@ def predicting(
     name_responses: bool = False,
 ) -> Iterator[PredictionStream]:
     """Predict every row with every model. `name_responses` adds the columns `response` and `unit`."""
-    totals = [RunningTotals(model.info) for model in models]
+    totals = [RunningTotals(model.info, model.calibration.new_season) for model in models]
     user_columns: dict[str, None] = {}  # dictionaries keep each name or note once, and in order
     notes: dict[str, None] = {}
     n_parts = 0
@@ -116,7 +116,8 @@ def predicting(
                 positions = totals[group[0]].rows + np.arange(len(batch.samples))
                 assessed = {}
                 for model in group:
-                    assessed[model] = assess_rows(models[model].calibration, batch.X, batch.faults)
+                    calibration = models[model].calibration
+                    assessed[model] = assess_rows(calibration, batch.X, batch.faults, batch.metadata)
                     totals[model].add(batch, assessed[model])
                 pickle.dump(_WaitingRows(positions, batch.samples, batch.metadata, assessed), file)
                 n_parts += 1

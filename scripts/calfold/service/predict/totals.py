@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from calfold.base.arrays import Floats, Ints
-from calfold.base.names import list_names, name_key
+from calfold.base.names import list_names, name_key, shorten
 from calfold.base.wording import count, labelled
 from calfold.calibration.info import ModelInfo
+from calfold.calibration.interval import NewSeason
 from calfold.read.new_samples import NewSamples
 from calfold.service.predict.assess import AssessedRows
 
@@ -36,8 +37,10 @@ class RunningTotals:
     """One model's counts of rows so far, and the little that it takes to find their replicates at the end."""
 
     info: ModelInfo
+    new_season: NewSeason | None
     rows: int = 0
     outside: int = 0  # among those that have a prediction
+    widened: int = 0  # likewise
     failed: int = 0
     first_failed: list[FailedRow] = field(default_factory=list)
     # One buffer each: a small array kept from every batch would pin the freed memory around it.
@@ -58,6 +61,7 @@ class RunningTotals:
         self.rows += n
         self.failed += len(failed)
         self.outside += int(assessed.outside.sum()) - len(failed)
+        self.widened += int((assessed.in_new_season & np.isfinite(assessed.lower)).sum())
 
     def replicate_statistics(self) -> ReplicateStatistics:
         """Summarise the predictions of the rows that share an ID."""
@@ -74,9 +78,17 @@ class RunningTotals:
         """Say how many rows were predicted, how many are outside, and which failed."""
         response = labelled(self.info.response, self.info.unit)
         text = f"{response}: {self.rows - self.failed:,} predicted, {self.outside:,} of them outside."
+        if self.new_season is not None and self.widened:
+            text += f" The interval is the wider one for {self.widened:,}, {_why_wider(self.new_season)}."
         if not self.failed:
             return text
         names = list_names([row.sample for row in self.first_failed])
         if unnamed := self.failed - len(self.first_failed):
             names += f" and {unnamed:,} more"
         return f"{text} {count(self.failed, 'row')} failed: {names}. The column reason says why."
+
+
+def _why_wider(new_season: NewSeason) -> str:
+    if new_season.column is None:
+        return "as they are of a new run"
+    return f"whose {shorten(new_season.column)} is new to the model or not given"
