@@ -42,10 +42,13 @@ def number_key(sample: str) -> str:
 
 def _match_whole(ids: list[str], listed: list[str]) -> dict[str, str]:
     """Match by spelling; then what is left on both sides whatever its case; then by value."""
-    keys: list[Callable[[str], str]] = [str, name_key]
+    spelt = set(listed)
+    matches = {sample: sample for sample in ids if sample in spelt}
+    if len(matches) in (len(ids), len(listed)):
+        return matches
+    keys: list[Callable[[str], str]] = [name_key]
     if not _zeros_count(ids) and not _zeros_count(listed):
         keys.append(number_key)
-    matches: dict[str, str] = {}
     for key in keys:
         claimed = set(matches.values())
         free = defaultdict(list)

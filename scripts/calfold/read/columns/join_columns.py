@@ -90,6 +90,8 @@ def find_telling_column(
 
     `partners` gives each of the main table's rows its ID among the references, or "".
     """
+    if len(set(references.ids)) == len(references):
+        return None
     for pair in _shared_columns(main, references, free):
         ours = _values_by_id(partners, main.text(pair.ours))
         theirs = _values_by_id(references.ids, references.text(pair.theirs))

@@ -204,7 +204,8 @@ def _refuse_lost_zeros(lacking: Sequence[str], rows: dict[str, list[int]], refer
 
 
 def _note_on_suffixes(matches: dict[str, str]) -> list[str]:
-    scans = [sample for sample, found in matches.items() if number_key(sample) != number_key(found)]
+    respelt = [sample for sample, found in matches.items() if sample != found]
+    scans = [sample for sample in respelt if number_key(sample) != number_key(matches[sample])]
     if not scans:
         return []
     return [
