@@ -17,6 +17,8 @@ from calfold.read.survey import SurveyHints
 from calfold.validate.dry_run import Config
 from calfold.validate.proposal import SIMPLEST
 
+_WIDEST_UNCHECKED = 5  # columns, with y: scikit-learn's own checks fit such an array to its first column
+
 
 def study_of(
     X: Any, y: Any, groups: Any, sections: Mapping[str, Any], all_predictors: bool = False
@@ -33,6 +35,8 @@ def study_of(
         stated["group"] = given.group
     if all_predictors:
         stated["predictors"] = every_column(as_frame(X))
+        if given.table.headerless and len(given.table.columns) <= _WIDEST_UNCHECKED:
+            stated["measured"] = given.table.names
     config["data"] = {"path": "arrays", "responses": dict.fromkeys(given.responses, "")} | stated
     draft = _check(config, given)
     if all_predictors:

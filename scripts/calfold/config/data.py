@@ -69,6 +69,8 @@ class Data(Source):
     """Column names, or `{from: 900, to: 1700}`. By default, the columns headed by a wavelength."""
     categorical: _Names = ()
     """Those named predictors that hold levels, such as a catalyst. Text in any other is an error."""
+    measured: _Names = ()
+    """Predictors that were measured on their own, although they match a response to its last digit."""
     units: dict[str, str] = Field(default_factory=dict)
     """The units of named predictors, for tables and figures: `{Time: min}`."""
     group: str | None = None

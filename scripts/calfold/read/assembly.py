@@ -13,11 +13,13 @@ from calfold.base.names import find_name, label_key, name_key
 from calfold.config.data import Data
 from calfold.read.cells.same_ids import match_ids
 from calfold.read.cells.wavelengths import standard_unit
+from calfold.read.columns.copies import refuse_copies
 from calfold.read.columns.factors import lacks_a_level
 from calfold.read.columns.ids import note_on_missing_ids
 from calfold.read.columns.input_table import InputTable
 from calfold.read.columns.labels import TextColumns
 from calfold.read.columns.laboratory_duplicates import average_copied_scans
+from calfold.read.columns.marked_runs import find_marked_runs, notes_on_marks
 from calfold.read.columns.references import JoinedReferences, join_references
 from calfold.read.columns.rows import LIST_AS_MISSING
 from calfold.read.columns.seasons import name_seasons
@@ -33,7 +35,8 @@ def assemble_dataset(data: Data, parts: Sequence[InputTable], reserved: Sequence
     """
     main = parts[0]
     samples = name_samples(parts)
-    excluded = _find_excluded(data, samples)
+    marked = find_marked_runs(_gather_metadata(parts, JoinedReferences()))
+    excluded = marked | _find_excluded(data, samples)
     used = [row not in excluded for row in range(len(samples))]
     if not any(used):
         raise InputError(f"{data.path.name}: every sample is excluded. Shorten data.exclude.")
@@ -44,10 +47,13 @@ def assemble_dataset(data: Data, parts: Sequence[InputTable], reserved: Sequence
     joined = JoinedReferences()
     if data.references:
         joined = join_references(data, [part.rows for part in parts], main.responses, used)
+        marked = find_marked_runs(joined.metadata) | marked
+        excluded = marked | excluded
+        used = [row not in excluded for row in range(len(samples))]
     references, notes = _gather_references(data, parts, joined, used)
     metadata = _gather_metadata(parts, joined)
     _check_label_columns(data, reserved, metadata, main.rows.table.name)
-    notes = [*_notes_on_reading(data, parts), *joined.notes, *notes]
+    notes = [*_notes_on_reading(data, parts), *joined.notes, *notes, *notes_on_marks(marked, samples)]
     dataset = Dataset(
         X=X,
         predictors=_with_axis_unit(predictors, data),
@@ -55,12 +61,13 @@ def assemble_dataset(data: Data, parts: Sequence[InputTable], reserved: Sequence
         has_id=np.array([bool(sample) for part in parts for sample in part.rows.ids]),
         references=references,
         metadata=metadata,
-        excluded=excluded,
+        excluded=dict(sorted(excluded.items())),
         n_from_prediction_file=len(samples) - len(main.rows),
         notes=tuple(dict.fromkeys(notes)),
         reference_ids=joined.ids,
         duplicates=joined.duplicates,
     )
+    refuse_copies(dataset, data, main.rows.table.name)
     return dataset if data.references else average_copied_scans(dataset, main.rows.table.name)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from calfold.base.errors import InputError
 from calfold.base.names import distinct_names, list_names, name_key
-from calfold.config.data import Data
+from calfold.config.data import Data, WavelengthChoice
 from calfold.read.cells.grid import Cell, cell_text
 from calfold.read.cells.keys import DATA
 from calfold.read.cells.wavelengths import find_bands
@@ -65,10 +65,12 @@ def table_of(X: Any, y: Any, groups: Any) -> GivenTable:
     return GivenTable(frame_table(frame, is_array, DATA, beside, tuple(notes)), responses, group)
 
 
-def every_column(frame: pd.DataFrame) -> tuple[str, ...] | None:
-    """Return the data.predictors under which each column predicts: their names, or None for a spectrum."""
+def every_column(frame: pd.DataFrame) -> tuple[str, ...] | WavelengthChoice | None:
+    """Return the data.predictors under which each column predicts. Wavelengths need none."""
     table = frame_table(frame, has_numbered_columns(frame), DATA)
-    if table.headerless or find_bands(table.headers, table.index_columns):
+    if table.headerless:
+        return WavelengthChoice.model_validate({"from": 1})
+    if find_bands(table.headers, table.index_columns):
         return None
     return table.names[len(table.index_columns) :]
 

@@ -17,6 +17,7 @@ from calfold.read.cells.keys import OPTIONS, REFERENCES
 from calfold.read.cells.same_ids import number_key
 from calfold.read.cells.spacing import is_ordered
 from calfold.read.cells.wavelengths import Band, find_bands, standard_prefix
+from calfold.read.columns.copies import CopiedResponseError
 from calfold.read.columns.factors import find_factors
 from calfold.read.columns.ids import is_counter
 from calfold.read.columns.labels import find_block, find_group, find_label_columns, find_split
@@ -129,11 +130,13 @@ def _survey_one_way(source: Source, hints: SurveyHints) -> Survey:
     if "predictors" not in hints.stated:  # the stated levels are then among those proposed
         keys |= predictor_keys
 
-    dataset, unusable = _read_usable(keys, hints)
+    dataset, unusable = _read_without_copies(keys, hints, reasons)
     if unusable:
         keys["exclude"] = unusable
     elif source.id is None and "exclude" not in keys and (joined_by := _better_ids(table, dataset)):
         return _survey_one_way(source.model_copy(update={"id": joined_by}), hints)
+    if "exclude" not in hints.stated and (exclusions := _wholly_excluded(dataset)):
+        keys["exclude"] = exclusions
     if "categorical" not in hints.stated and (amount := _lone_amount(dataset)):
         keys["categorical"] = [amount, *keys["categorical"]]
         dataset = _read(keys, hints)
@@ -213,6 +216,32 @@ def _stated_predictors(hints: SurveyHints) -> list[str]:
 
 def _read(keys: dict[str, Any], hints: SurveyHints) -> Dataset:
     return read_dataset(Data.model_validate(keys), reserved=hints.reserved, table=hints.table)
+
+
+def _read_without_copies(
+    keys: dict[str, Any], hints: SurveyHints, reasons: dict[str, str]
+) -> tuple[Dataset, dict[str, str]]:
+    """Read the usable data. A file's column that copies a response moves from the `keys` to the `reasons`.
+
+    In memory it is refused, as whoever passed it in X meant it to predict.
+    """
+    while True:
+        try:
+            return _read_usable(keys, hints)
+        except CopiedResponseError as copy:
+            proposed = keys.get("predictors")
+            if hints.table or not isinstance(proposed, list) or len(proposed) == 1:
+                raise
+            proposed.remove(copy.predictor)
+            keys.get("units", {}).pop(copy.predictor, None)
+            reasons[copy.predictor] = f"it is {copy.response} in other units"
+
+
+def _wholly_excluded(dataset: Dataset) -> dict[str, str]:
+    """Return the reason for each sample that has no row in use, as data.exclude would give it."""
+    in_use = {sample for row, sample in enumerate(dataset.samples) if row not in dataset.excluded}
+    reasons = {dataset.samples[row]: reason for row, reason in dataset.excluded.items()}
+    return {sample: reason for sample, reason in reasons.items() if sample not in in_use}
 
 
 def _read_usable(keys: dict[str, Any], hints: SurveyHints) -> tuple[Dataset, dict[str, str]]:

@@ -39,7 +39,7 @@ def find_strays(axis: Floats) -> Bools:
 def confirm_strays(axis: Floats, suspects: Bools) -> Bools:
     """Mark those of a few suspect headers that break the order of the rest, or end the axis off its steps."""
     rest = axis[~suspects]
-    if suspects.sum() > _MOST_STRAYS:
+    if suspects.sum() > _MOST_STRAYS or len(rest) < 2:
         return np.zeros(len(axis), dtype=bool)
     trend = np.sign(np.diff(rest)).mean()  # 1 if the rest rise throughout, and −1 if they fall
     if abs(trend) < 0.8:

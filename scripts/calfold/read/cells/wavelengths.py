@@ -26,7 +26,7 @@ _UNITS = {  # each unit, and a pattern for its spellings
 # A number with an optional prefix, unit and suffix, as in X900, NIR_1100.5nm or 4000 cm-1 (abs).
 _HEADER = re.compile(
     r"(?P<prefix>[^\W\d](?:\D*?|\D*\d{1,2}[_ :]\D*?))??"
-    r"(?P<number>(?:(?<![^\s_(\[])-)?\d+(?:[., '’]\d+)*(?:e[-+]?\d+)?)"
+    r"(?P<number>(?:(?<![^\s_(\[])[-–−])?\d+(?:[., '’]\d+)*(?:e[-+]?\d+)?)"
     rf"[\s._(\[]*(?P<unit>{'|'.join(_UNITS.values())})?[\s.)\]]*"
     r"(?P<suffix>(?<![^\W\d_])[^\W\d_]\D*\d?|[-_(\[/:][^\W\d_]\D*\d?)?",
     re.IGNORECASE,

@@ -5,23 +5,36 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from calfold.base.arrays import Floats
 from calfold.base.names import label_key, name_key, shorten
 from calfold.read.cells.grid import cell_text
-from calfold.read.cells.numbers import is_missing, is_number, rough_number
+from calfold.read.cells.numbers import POINT, is_missing, is_number, parse_cells, rough_number
+from calfold.read.columns.captions import find_stated_roles
+from calfold.read.columns.coded import find_restated
 from calfold.read.columns.labels import PREDICTION_MARK, WHOLE_PLOTS
+from calfold.read.columns.levels import Levels
+from calfold.read.columns.marked_runs import holds_marks
 from calfold.read.columns.rows import read_rows
+from calfold.read.columns.set_columns import find_measured
+from calfold.read.dataset import level_codes
 from calfold.read.tables.table import Table
 
 _BOOKKEEPING = re.compile(
     r"((std|standard|run)[ ._-]?order|std|run|order|row|index|obs|no\.?|nr\.?|#|rep(licate)?|blo?c?ks?|batch"
     r"|lot|group|set|fold|date|(center|centre)[ ._-]?(pt|point)|(pt|point|space|build)[ ._-]?type"
-    r"|comments?|remarks?|notes?)([ ._-]?(id|no\.?|nr\.?|number))?"
+    r"|comments?|remarks?|notes?|(row|run)[ ._-]?status|outlier)"
+    r"([ ._-]?(id|no\.?|nr\.?|number))?"
 )
 _POINT_TYPE = re.compile(r"factorial|cube|axial|star|cent(er|re|roid)|vertex|edge")
 _DATE = re.compile(r"\d{1,4}([-./])\w{1,3}\1\d{1,4}\b.*|\d\d?:\d\d:\d\d")
 _DASHES = "-–"
 _MOST_LEVELS = 20
 _MOST_READ_WHOLE = 20  # columns; those of a wider table that hold fractions are judged by their first rows
+_LARGEST_SHEET = 30_000  # cells; so few are read whole, however wide the table
+_MOST_COMPARED = 100  # columns
+_FEWEST_RUNS = 4
 
 
 @dataclass(frozen=True)
@@ -40,11 +53,21 @@ class _ColumnValues:
     cells: tuple[str, ...]  # as labels are compared; "" where a value is missing
     counts: Counter[str]  # of the values
     numeric: bool
+    numbers: Floats  # by row; NaN where a cell is none
 
     def whole_numbers(self) -> list[int]:
         """Return the distinct values in order if all are whole, and else none."""
-        values = sorted(map(rough_number, self.counts))
-        return list(map(int, values)) if all(value.is_integer() for value in values) else []
+        values = np.unique(self.numbers[~np.isnan(self.numbers)])
+        if len(values) < len(self.counts) or np.any(values % 1):
+            return []
+        return list(map(int, values))
+
+    def levels(self) -> Levels:
+        """Return the column as numbers, with an index for each text."""
+        if self.numeric:
+            return Levels(self.numbers)
+        labels = tuple(sorted(self.counts))
+        return Levels(level_codes(self.cells, labels), labels)
 
 
 def lacks_a_level(cell: str) -> bool:
@@ -55,7 +78,10 @@ def lacks_a_level(cell: str) -> bool:
 def find_factors(table: Table, id_column: int | None, responses: Collection[int]) -> FactorColumns:
     """Sort the columns other than the ID and the responses into factors and the rest."""
     columns = _read_columns(table, id_column, responses)
+    references = {column: columns.pop(column) for column in set(responses)}
+    stated_factors, stated_results = find_stated_roles(table)
     reasons = {column: _why_no_factor(table.headers[column], values) for column, values in columns.items()}
+    reasons |= {column: "the sheet calls it a response" for column in columns if column in stated_results}
     factors = {column: values for column, values in columns.items() if not reasons[column]}
 
     def leave_out(column: int, reason: str) -> None:
@@ -66,6 +92,9 @@ def find_factors(table: Table, id_column: int | None, responses: Collection[int]
     if len(counters) < len(factors):  # otherwise they are the settings, as x = 1, 2, 3, …
         for column in counters:
             leave_out(column, "it numbers the rows")
+    n_rows = max((len(values.cells) for values in [*columns.values(), *references.values()]), default=0)
+    for column, reason in find_restated(_as_levels(factors, n_rows), table.names).items():
+        leave_out(column, reason)
     for column in reversed(list(factors)):
         outer = _find_outer_factor(column, factors)
         if outer is not None:
@@ -73,6 +102,9 @@ def find_factors(table: Table, id_column: int | None, responses: Collection[int]
     for column in list(factors):
         if WHOLE_PLOTS.fullmatch(name_key(table.names[column])):
             leave_out(column, "it marks the whole plots")
+    for column in find_measured(_as_levels(factors, n_rows), _as_levels(references, n_rows).values()):
+        if column not in stated_factors:
+            leave_out(column, "it was not set by the design")
     return FactorColumns(
         factors=[table.names[column] for column in factors],
         categorical=[table.names[column] for column, values in factors.items() if not values.numeric],
@@ -83,19 +115,30 @@ def find_factors(table: Table, id_column: int | None, responses: Collection[int]
 def _read_columns(
     table: Table, id_column: int | None, responses: Collection[int]
 ) -> dict[int, _ColumnValues]:
-    """Read each free column. Of a wide table, only those likeliest to hold labels are read in full."""
+    """Read the responses and each free column. Of a large table, plain measurements are not read in full."""
     free = [column for column in table.columns if column != id_column and column not in responses]
-    texts: dict[int, Sequence[str]] = {}
-    for column in free:
-        texts[column] = [cell_text(cell) for cell in table.first_cells(column)]
+    columns = {}
     in_full = free
     if len(free) > _MOST_READ_WHOLE:
+        texts = {column: [cell_text(cell) for cell in table.first_cells(column)] for column in free}
+        columns = {column: _count_values(cells) for column, cells in texts.items()}
         without_fractions = [column for column in free if not _has_fractions(texts[column])]
         in_full = sorted(without_fractions, key=table.holds_numbers)[:_MOST_READ_WHOLE]
+        in_full += [column for column in free if _why_no_factor(table.headers[column], columns[column])]
     rows = read_rows(table, id_column, (), [*in_full, *responses])
-    for column in in_full:
-        texts[column] = rows.text(column)
-    return {column: _count_values(cells) for column, cells in texts.items()}
+    if in_full is not free and len(rows) * len(free) <= _LARGEST_SHEET:
+        in_full = free
+        rows = read_rows(table, id_column, (), [*in_full, *responses])
+    return columns | {column: _count_values(rows.text(column)) for column in [*in_full, *responses]}
+
+
+def _as_levels(columns: dict[int, _ColumnValues], n_rows: int) -> dict[int, Levels]:
+    """Return the columns that vary, as numbers. A table too large or too small for a run sheet gives none."""
+    are_whole = all(len(values.cells) == n_rows for values in columns.values())
+    if not are_whole or n_rows < _FEWEST_RUNS or len(columns) > _MOST_COMPARED:
+        return {}
+    levels = {column: values.levels() for column, values in columns.items()}
+    return {column: values for column, values in levels.items() if values.n_distinct > 1}
 
 
 def _has_fractions(texts: Sequence[str]) -> bool:
@@ -103,17 +146,24 @@ def _has_fractions(texts: Sequence[str]) -> bool:
 
 
 def _count_values(texts: Sequence[str]) -> _ColumnValues:
-    """Count a column's values. A dash is a level among texts, but a gap among numbers."""
-    filled = {text for text in set(texts) if not lacks_a_level(text)}
+    """Count a column's values. A dash is a level among texts or beside "+", but a gap among numbers."""
+    values = parse_cells(texts, POINT)
+    counts = Counter(texts)
+    if (
+        texts and not np.isnan(values).any() and len(np.unique(values)) == len(counts)
+    ):  # each spelt in one way
+        return _ColumnValues(tuple(texts), counts, True, values)
+    filled = {text for text in counts if not lacks_a_level(text)}
     numbers = set(filter(is_number, filled))
     n_numbers = sum(text in numbers for text in texts)
     n_filled = sum(text.strip(_DASHES) in filled for text in texts)
-    numeric = 2 * n_numbers > n_filled
+    numeric = 2 * n_numbers > n_filled and "+" not in filled
     if numeric:
         filled = {text for text in filled if text.strip(_DASHES)}
     labels = {text: label_key(text) for text in filled}
     cells = tuple(labels.get(text, "") for text in texts)
-    return _ColumnValues(cells, Counter(filter(None, cells)), numeric)
+    values = np.array(list(map(rough_number, cells)))
+    return _ColumnValues(cells, Counter(filter(None, cells)), numeric, values)
 
 
 def _why_no_factor(header: str, values: _ColumnValues) -> str:
@@ -121,6 +171,8 @@ def _why_no_factor(header: str, values: _ColumnValues) -> str:
     counts = values.counts
     if not header:
         return "it has no header"
+    if holds_marks(header, values.cells):
+        return "it marks the runs to leave out"
     if 2 * counts.total() < len(values.cells):
         return "most of its cells are empty"
     if len(counts) < 2:

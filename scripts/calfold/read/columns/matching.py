@@ -9,6 +9,7 @@ import numpy as np
 from calfold.base.errors import InputError
 from calfold.read.cells.interpolation import Interpolation, find_interpolation
 from calfold.read.cells.wavelengths import Band, describe_axis, find_bands, match_axis, parse_wavelength
+from calfold.read.columns.end_columns import without_end_columns
 from calfold.read.columns.predictors import PredictorColumns
 from calfold.read.columns.spectra import list_spans, refuse_repeats, spectral_columns
 from calfold.read.columns.turned import suggest_layout
@@ -159,6 +160,9 @@ def _match_positions(table: Table, predictors: Predictors, taken: Collection[int
     free = [column for column in table.columns if column not in taken]
     width = predictors.width or len(predictors.names)
     if len(free) != width:
+        spectrum = tuple(without_end_columns(table, free))
+        if len(spectrum) == len(predictors.names) < width:  # the calibration's other columns are not needed
+            return PredictorColumns(predictors, spectrum, frozenset(spectrum))
         raise InputError(
             f"{table.name} has {len(free)} columns of values, but the calibration had {width}. "
             "Export the spectra as for the calibration."

@@ -11,6 +11,7 @@ from calfold.config.data import Data, WavelengthChoice
 from calfold.read.cells.interpolation import Interpolation
 from calfold.read.cells.numbers import rough_number
 from calfold.read.cells.wavelengths import Band, find_bands
+from calfold.read.columns.end_columns import without_end_columns
 from calfold.read.columns.spectra import (
     refuse_repeats,
     select_spectrum,
@@ -63,12 +64,10 @@ def choose_predictors(table: Table, data: Data, taken: Collection[int]) -> Predi
     whole, used = select_spectrum(table, bands, data.predictors or WavelengthChoice())
     refuse_turned(table, data, used)
     refuse_repeats(table, used)
-    names = tuple(table.names[column] for column in used.columns)
-    spectral = spectral_columns(bands)
     if table.headerless:
-        predictors = Predictors(names, "headerless", used.axis, width=len(spectral))
-        return PredictorColumns(predictors, used.columns, spectral)
+        return _choose_positions(table, whole, used, is_stated=data.predictors is not None)
 
+    names = tuple(table.names[column] for column in used.columns)
     refuse_slipped_headers(table, whole)
     predictors = Predictors(
         names,
@@ -78,9 +77,28 @@ def choose_predictors(table: Table, data: Data, taken: Collection[int]) -> Predi
         detector_starts=tuple(detector.start for detector in used.detectors()[1:]),
         occurrence=_count_alike_before(whole, bands),
     )
-    spectral |= {*whole.columns, *used.columns}
+    spectral = spectral_columns(bands) | {*whole.columns, *used.columns}
     notes = notes_on_neighbours(table, whole, used, spectral, taken) + notes_on_spectra(table, bands, used)
     return PredictorColumns(predictors, used.columns, spectral, tuple(notes))
+
+
+def _choose_positions(table: Table, whole: Band, used: Band, is_stated: bool) -> PredictorColumns:
+    """Choose among columns without a header: the range that is stated, or else the spectrum itself."""
+    spectral = whole.columns
+    notes = []
+    if not is_stated:
+        spectral = tuple(without_end_columns(table, whole.columns))
+        positions = whole.wavelengths()
+        used = whole.only({column: positions.pop(column) for column in spectral})
+        if positions:
+            notes.append(
+                f"Not taken as wavelengths, as their values jump away from the spectrum: "
+                f"{list_names([table.names[column] for column in positions], 24)}. "
+                "To keep them, set data.predictors to {from: 1}."
+            )
+    names = tuple(table.names[column] for column in used.columns)
+    predictors = Predictors(names, "headerless", used.axis, width=len(whole.columns))
+    return PredictorColumns(predictors, used.columns, frozenset(spectral), tuple(notes))
 
 
 def _find_spectra(table: Table, taken: Collection[int]) -> list[Band]:

@@ -26,6 +26,7 @@ class Header:
     body: list[Row]  # the first rows of data
     notes: tuple[str, ...] = ()
     units: tuple[str, ...] = ()  # by column, where a row gives them
+    captions: tuple[str, ...] = ()  # by column: the row above the names
 
 
 def find_header(
@@ -84,7 +85,8 @@ def _read_header(grid: Grid, head: list[Row], at: int, wanted: Sequence[str]) ->
     if has_row_names:
         names = ["", *names]
     notes = tuple(_note_on_unit_row(grid, row) for row in unit_rows)
-    return Header(tuple(names), body, notes, find_units(unit_rows, names, has_row_names))
+    captions = tuple(head[at - 1].texts) if at > 0 else ()
+    return Header(tuple(names), body, notes, find_units(unit_rows, names, has_row_names), captions)
 
 
 def _merge_second_row(

@@ -160,7 +160,8 @@ def _lay_out(
 
     headers = header.names or ("",) * usual_width(header.body)
     decimal = find_decimal((cell for row in header.body for cell in row.cells), presumed)
-    return Table(grid, keys, headers, header.body, decimal, grid.notes + header.notes, header.units)
+    notes = grid.notes + header.notes
+    return Table(grid, keys, headers, header.body, decimal, notes, header.units, header.captions)
 
 
 def _presume_decimal(grid: Grid, source: Source) -> Decimal:

@@ -21,6 +21,7 @@ class Table:
     decimal: Decimal
     notes: tuple[str, ...] = ()
     units: tuple[str, ...] = ()  # by column, where a row under the header gives them
+    captions: tuple[str, ...] = ()  # by column: the row above the header, as in "Factor 1"
 
     @property
     def name(self) -> str:

@@ -1,0 +1,240 @@
+"""Which columns of a run sheet were set by design. The others hold what was measured.
+
+A table is taken for a run sheet only on strict evidence. Its remaining columns are then judged leniently.
+No rule looks at where a column stands.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import combinations, product
+
+import numpy as np
+
+from calfold.base.arrays import Floats
+from calfold.read.columns.levels import Levels, correlation
+
+_MOST_LEVELS = 7
+_MOST_IRREGULAR_RUNS = 100
+_MOST_PARTS_TRIED = 12
+_LATIN = 1.3  # steps of unevenness: one interval, and a little for rounding
+_FEWEST_LATIN_RUNS = 10
+_SURELY_LATIN_RUNS = 25  # from here on, chance hardly ever spreads a column so evenly
+
+Columns = Mapping[int, Levels]
+
+
+def find_measured(columns: Columns, responses: Collection[Levels]) -> list[int]:
+    """Return the columns of a run sheet that were not set by design, and none of any other table."""
+    if len(columns) < 3:
+        return []
+    parts = _find_mixture(columns)
+    crossed = _find_crossed({column: levels for column, levels in columns.items() if column not in parts})
+    design = [columns[column] for column in crossed or (parts if len(parts) > 2 else ())]
+    latin = _find_space_filling(columns, alone=not design)
+    if not design and not latin:
+        return []
+    if crossed and any(_is_one_more_factor(response, design) for response in responses):
+        return []  # standards were made up by design, and the measured columns are to predict them
+
+    others = [column for column in columns if column not in {*parts, *crossed, *latin}]
+    if design:
+        return [column for column in others if not _may_be_set(columns[column], design)]
+    design = [columns[column] for column in latin]
+    return [column for column in others if not _may_fill_space(columns[column], design)]
+
+
+def has_few_levels(levels: Levels) -> bool:
+    """Tell whether a column keeps coming back to a few levels. One more may be a botched setting."""
+    n_levels = len(levels.counts)
+    return n_levels <= min(_MOST_LEVELS + 1, 0.6 * len(levels.filled) + 0.8)
+
+
+def _lost_runs(n: int) -> int:
+    """Return by how many runs a design of n may fall short of balance."""
+    return 1 if n < 10 else 2 if n < 40 else 3
+
+
+def _is_balanced(levels: Levels) -> bool:
+    """Tell whether a few levels are used equally often, or lie in pairs about a centre."""
+    if not has_few_levels(levels):
+        return False
+    counts = levels.counts
+    slack = _lost_runs(len(levels.values))
+    usual = np.delete(counts, counts.argmin()) if counts.min() == 1 and len(counts) > 2 else counts
+    if usual.min() > 1 and (usual.max() - usual).sum() <= slack:
+        return True
+    if levels.labels or len(counts) < 3:
+        return False
+    centre = levels.settings[counts == counts.max()].mean()
+    offsets = np.repeat(levels.settings - centre, counts)
+    return min(offsets.max(), -offsets.min()) > 0 and _count_unpaired(offsets) <= slack
+
+
+def _count_unpaired(offsets: Floats) -> float:
+    """Count the runs that have no partner as far from the centre on its other side."""
+    tolerance = 0.02 * np.ptp(offsets)
+    distinct, counts = np.unique(offsets, return_counts=True)
+    partners = (np.abs(distinct[:, None] + offsets) <= tolerance).sum(axis=1)
+    return float(np.maximum(counts - partners, 0).sum())
+
+
+def _favours_its_ends(levels: Levels) -> bool:
+    """Tell whether many runs lie at the lowest value and many at the highest, as in an optimal design."""
+    values = levels.filled
+    at_ends = [np.sum(values == values[0]), np.sum(values == values[-1])]
+    return (
+        not levels.labels
+        and min(at_ends) >= max(2, 0.15 * len(values))
+        and sum(at_ends) >= 0.45 * len(values)
+    )
+
+
+def _has_round_levels(levels: Levels) -> bool:
+    """Tell whether a few levels skip the values between them, which counts and coarse readings do not."""
+    settings = levels.settings
+    if levels.labels or len(settings) > min(_MOST_LEVELS, len(levels.filled) / 2):
+        return False
+    last_digit = next((10.0**-d for d in range(6) if np.allclose(settings, settings.round(d))), 0)
+    return bool(np.median(np.diff(settings)) > 2.5 * last_digit)
+
+
+def _find_crossed(columns: Columns) -> list[int]:
+    """Find two or more columns that are balanced and orthogonal, or else those of a less regular design."""
+    if len(columns) < 2:
+        return []
+    n = _count_runs(columns)
+    balanced = [column for column, levels in columns.items() if _is_balanced(levels)]
+    if crossed := _least_correlated(columns, balanced, min(0.03, 6 / n)):
+        return crossed
+
+    # Flags and counts often come near to balance by chance.
+    chosen = {column: levels for column, levels in columns.items() if not _holds_counts(levels)}
+    crossed = _least_correlated(columns, balanced, min(0.35, 2 * _lost_runs(n) / n))
+    if len(chosen.keys() & crossed) >= 2 or 2 * len(crossed) > len(columns):
+        return crossed
+    if n > _MOST_IRREGULAR_RUNS:
+        return []
+    optimal = [column for column, levels in chosen.items() if _favours_its_ends(levels)]
+    crossed = _least_correlated(columns, optimal, min(0.35, 5 / n))
+    if sum(len(columns[column].counts) > 2 for column in crossed) >= 2:
+        return crossed
+    rounded = [column for column, levels in chosen.items() if _has_round_levels(levels)]
+    return _least_correlated(columns, rounded, 0.4)
+
+
+def _holds_counts(levels: Levels) -> bool:
+    """Tell whether the values are whole numbers from 0 up, most of them next to another."""
+    settings = levels.settings
+    are_whole = not levels.labels and settings[0] >= 0 and not np.any(settings % 1)
+    return bool(are_whole and np.median(np.diff(settings)) <= 1)
+
+
+def _least_correlated(columns: Columns, candidates: Sequence[int], limit: float) -> list[int]:
+    """Drop the most correlated candidate until no two exceed the limit. Return none unless two remain."""
+    kept = list(candidates)
+    r = np.zeros((len(kept), len(kept)))
+    for (i, first), (j, second) in combinations(enumerate(kept), 2):
+        r[i, j] = r[j, i] = correlation(columns[first], columns[second])
+    while len(kept) >= 2:
+        if r.max() <= limit:
+            return kept
+        n_distinct = [columns[column].n_distinct for column in kept]  # a result may follow one factor closely
+        worst = int(np.argmax(np.where(r > limit, r, 0).sum(axis=0) * np.sqrt(n_distinct)))
+        r = np.delete(np.delete(r, worst, axis=0), worst, axis=1)
+        del kept[worst]
+    return []
+
+
+def _find_mixture(columns: Columns) -> list[int]:
+    """Find the fewest columns that have one sum in all runs but one, and come back to their settings."""
+    amounts = [column for column, levels in columns.items() if _may_be_part(levels)]
+    amounts = sorted(amounts, key=lambda column: len(columns[column].counts))[:_MOST_PARTS_TRIED]
+    if len(amounts) < 2 or _count_runs(columns) > 5 * _MOST_IRREGULAR_RUNS:
+        return []
+    X = np.nan_to_num(np.column_stack([columns[column].values for column in amounts]))
+    subsets = np.array([subset for subset in product([False, True], repeat=len(amounts)) if sum(subset) > 1])
+    sums = X @ subsets.T  # (n, subsets)
+    strays = np.sort(np.abs(sums - np.median(sums, axis=0)), axis=0)[-2 if len(X) >= 10 else -1]
+    widest = np.where(subsets, np.ptp(X, axis=0), 0).max(axis=1)
+    narrowest = np.where(subsets, np.ptp(X, axis=0), np.inf).min(axis=1)
+    is_constant = strays <= np.min([0.02 * widest, 0.2 * narrowest, 0.02 * np.median(sums, axis=0)], axis=0)
+    at_lowest = (X.min(axis=0) == X).mean(axis=0)
+    has_lower_bounds = subsets @ at_lowest >= 0.15 * subsets.sum(axis=1)  # a measured composition has none
+    has_levels = ~(subsets & [len(columns[column].counts) > 2 for column in amounts]).any(axis=1)
+    found = subsets[is_constant & has_lower_bounds & ~has_levels]
+    if not len(found):
+        return []
+    return [column for column, is_part in zip(amounts, found.any(axis=0), strict=True) if is_part]
+
+
+def _may_be_part(levels: Levels) -> bool:
+    return not levels.labels and levels.filled[0] >= 0 and len(levels.counts) < len(levels.filled)
+
+
+def _unevenness(levels: Levels) -> float:
+    """Return how far the sorted values stray from even steps, in steps, on a plain or logarithmic scale."""
+    values = levels.filled
+    if levels.labels or len(values) < _FEWEST_LATIN_RUNS or len(levels.counts) <= 0.6 * len(values):
+        return np.inf
+    ranks = np.arange(len(values))
+    strays = []
+    for scaled in [values, np.log(values)] if values[0] > 0 else [values]:
+        line = np.polynomial.Polynomial.fit(ranks, scaled, 1)
+        strays.append(np.ptp(scaled - line(ranks)) / (line(1) - line(0)))
+    return float(min(strays))
+
+
+def _find_space_filling(columns: Columns, alone: bool) -> list[int]:
+    """Find the columns of a Latin hypercube, or failing that of a Sobol' sequence or an incomplete one.
+
+    Unless they stand `alone`, they only join a design that is already known.
+    """
+    unevenness = {column: _unevenness(levels) for column, levels in columns.items()}
+    n = _count_runs(columns)
+    latin = [column for column in columns if unevenness[column] <= _LATIN]
+    if not alone:
+        return latin if n >= _SURELY_LATIN_RUNS else []
+    nearly_latin = [column for column in columns if unevenness[column] <= min(3.5, n / 8)]
+    for even, is_sure in ((latin, n >= _SURELY_LATIN_RUNS), (nearly_latin, False)):
+        if len(even) >= 2 and (is_sure or 2 * len(even) >= len(columns)):
+            r = [correlation(columns[first], columns[second]) for first, second in combinations(even, 2)]
+            are_independent = max(r) <= 0.85 and np.median(r) <= 2.2 / np.sqrt(n)
+            return even if are_independent else []
+    return []
+
+
+def _count_runs(columns: Columns) -> int:
+    return max((len(levels.values) for levels in columns.values()), default=0)
+
+
+def _worst_correlation(levels: Levels, design: Sequence[Levels]) -> float:
+    return max(correlation(levels, factor) for factor in design if factor is not levels)
+
+
+def _is_one_more_factor(response: Levels, design: Sequence[Levels]) -> bool:
+    return _is_balanced(response) and _worst_correlation(response, design) <= 0.03
+
+
+def _may_be_set(levels: Levels, design: Sequence[Levels]) -> bool:
+    """Tell whether a further column is nearly as orthogonal to a design as a factor of its kind would be."""
+    n = len(levels.values)
+    r = _worst_correlation(levels, design)
+    own = min(0.35, max(_worst_correlation(factor, design) for factor in design))
+    is_coarse = levels.labels or (np.sum(levels.counts > 1) <= 3 and len(levels.counts) <= 4)
+    if _has_round_levels(levels) or (is_coarse and _is_balanced(levels)):
+        return r <= 0.7
+    if _favours_its_ends(levels) or levels.labels:
+        return r <= max(0.35, 2 * own)
+    if _is_balanced(levels):
+        return r <= max(2 / n, 1.5 * own)
+    if has_few_levels(levels) or (len(levels.counts) <= n / 3 and levels.counts.min() > 1):
+        return r <= max(0.5 / n, 1.2 * own, 0.05)
+    return r <= 1e-3 and n <= 30
+
+
+def _may_fill_space(levels: Levels, design: Sequence[Levels]) -> bool:
+    """Tell whether a further column is spread fairly evenly, and does not follow the design's."""
+    n = len(levels.values)
+    is_even = (
+        levels.labels or _is_balanced(levels) or _unevenness(levels) <= 3 * max(map(_unevenness, design))
+    )
+    return bool(is_even) and _worst_correlation(levels, design) <= min(0.7, 3 / np.sqrt(n))
