@@ -41,7 +41,7 @@ def test_sel_is_stored_and_verified(run_study, sealed, n_rows, capsys):
     assert (row["n"], row["unit"], row["source"]) == (len(d), "%", "laboratory")
     assert row["lower"] < row["value"] < row["upper"]
     assert "2 samples: S004, S035" in (version / "notes.csv").read_text(encoding="utf-8")
-    assert "SEL" in (version / "report.html").read_text(encoding="utf-8")
+    assert "from its duplicates, is SEL = " in (version / "report.html").read_text(encoding="utf-8")
 
     split = read_split(version / "data")
     assert len(split.prediction.duplicates["y"]) == (0 if sealed else 9)
