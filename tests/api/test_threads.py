@@ -23,7 +23,8 @@ def metrics(*settings, **inputs):
 
 stages.metrics = metrics
 X = np.random.default_rng(0).normal(size=(20, 30))
-calfold.calibrate(X, X.sum(axis=1), models={"gp": {"method": "gp"}}, checks={"permutations": 0, "double_cv": False})
+y = X.sum(axis=1)
+calfold.calibrate(X, y, models={"gp": {"method": "gp"}}, checks={"permutations": 0, "double_cv": False})
 """
 
 
