@@ -9,8 +9,10 @@ from calfold.base.arrays import Bools
 from calfold.config.split import FoldsConfig
 from calfold.split.block import Block
 from calfold.split.folds import fold_scheme
-from calfold.validate.review.references import FEWEST_REFERENCES, suspect_new_references, suspect_references
-from calfold.validate.review.scans import faulty_scans, has_scans, is_constant
+from calfold.validate.review.references import suspect_new_references, suspect_references
+from calfold.validate.review.robust_model import FEWEST_REFERENCES
+from calfold.validate.review.scan_measures import is_constant
+from calfold.validate.review.scans import faulty_scans, has_scans
 from calfold.validate.review.suspects import NO_REVIEW, Review, ReviewedBlock, Suspect
 
 FEWEST_TO_SET_ASIDE = 30  # specimens

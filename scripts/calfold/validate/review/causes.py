@@ -25,12 +25,13 @@ _SLIPS = {
     0.001: "a thousandth of",
 }
 _SWAP_RATE = 0.01
-# The next four are errors, in spreads.
-_ORDINARY = 3  # needs no explanation, and is the most that an explanation may leave
-_DOUBTFUL = 4
+# The next four are sizes of errors, in spreads.
+_ORDINARY = 3  # a swap has two errors beyond it
+_DOUBTFUL = 4  # it calls for an explanation, and is the most that one may leave
 _LARGE = 6
-_HUGE = 12
-_MARGIN = 0.25  # of the range of the other references
+_HUGE = 10
+_MOST_SKEW = 4  # the factor by which a skewed distribution may excuse an error
+_MARGIN = 0.1  # of the sound references' range
 _MOST_PAIRED = 500  # of the largest errors
 
 
@@ -49,77 +50,123 @@ class Explanation:
         return self.cause != "large error"
 
 
+@dataclass(frozen=True)
+class _SoundErrors:
+    """How the sound references of some samples scatter about their predictions.
+
+    Where the spread is no small part of the level, as with traces, a value is often several times too high.
+    So an error away from zero is measured as a lognormal one would be.
+    """
+
+    predicted: Floats
+    spread: Floats
+    level: float  # the typical reference, if nearly all have one sign; else 0
+
+    def of(self, samples: int | Ints) -> "_SoundErrors":
+        """Keep some of the samples."""
+        return _SoundErrors(self.predicted[samples], self.spread[samples], self.level)
+
+    def sizes(self, values: Floats) -> Floats:
+        """Return the sizes, in spreads, of the errors that these references would have."""
+        errors = values - self.predicted
+        plain = np.abs(errors) / self.spread
+        if not self.level:
+            return plain
+        share = self.spread / np.maximum(np.abs(self.predicted), abs(self.level))
+        lognormal = np.maximum(np.log1p(plain * share) / np.log1p(share), plain / _MOST_SKEW)
+        return np.where(errors * self.level > 0, lognormal, plain)
+
+    def log_likelihoods(self, values: Floats) -> Floats:
+        """Return the log likelihood of each of these references, less a constant for each sample."""
+        return log_density(self.sizes(values), 1.0)
+
+
 def explain_errors(y: Floats, expected: Expected, samples: tuple[str, ...]) -> dict[int, Explanation]:
     """Return an explanation for each reference that stands out, by its index."""
-    sizes = np.abs(y - expected.value) / expected.spread
-    sound = y[sizes < _DOUBTFUL]
+    errors = _SoundErrors(expected.value, expected.spread, _level(y))
+    sizes = errors.sizes(y)
+    sound = y[sizes <= max(_DOUBTFUL, np.median(sizes))]
     found = {}
     for index in np.flatnonzero(sizes > _DOUBTFUL).tolist():
-        value = float(y[index])
-        predicted = float(expected.value[index])
-        slip = _slip(value, predicted, float(expected.spread[index]))
-        explanation = slip or _without_a_cause(value, predicted, float(sizes[index]), sound)
+        own = errors.of(index)
+        explanation = _slip(y[index], own) or _without_a_cause(y[index], own, sound)
         if explanation:
             found[index] = explanation
 
     paired: set[int] = set()
-    for first, second, odds in _swaps(y, expected, np.flatnonzero(sizes > _ORDINARY)):
+    largest = np.argsort(-sizes, kind="stable")[:_MOST_PAIRED]
+    for first, second, odds in _swaps(y, errors, largest[sizes[largest] > _ORDINARY]):
         rivals = sum(found[index].odds for index in (first, second) if index in found)
         if odds <= rivals or paired & {first, second}:
             continue
         paired |= {first, second}
-        for own, other in ((first, second), (second, first)):
+        for index, other in ((first, second), (second, first)):
             text = (
-                f"{_stated(y[own])} is far from the predicted {number(expected.value[own])}, "
+                f"{_stated(y[index])} is far from the predicted {number(expected.value[index])}, "
                 f"and both fit if swapped with {samples[other]}'s {_stated(y[other])}"
             )
-            found[own] = Explanation("swapped", text, odds, other)
+            found[index] = Explanation("swapped", text, odds, other)
     return found
 
 
-def _slip(value: float, predicted: float, spread: float) -> Explanation | None:
+def _level(y: Floats) -> float:
+    """Return the mean of the references, without the extreme ones, or 0 if they have both signs."""
+    low, high = np.quantile(y, [0.05, 0.95])
+    return 0.0 if low < 0 < high else float(np.clip(y, low, high).mean())
+
+
+def _slip(value: Floats, errors: _SoundErrors) -> Explanation | None:
     """Find the shift of the decimal point, if any, that best explains a reference."""
     factors = np.array(list(_SLIPS))
-    errors = value / factors - predicted
+    mended = value / factors
     # Dividing by a factor divides the density by it too.
-    odds = np.log(_SLIP_RATE / factors) + log_density(errors, spread) - log_density(value - predicted, spread)
+    odds = np.log(_SLIP_RATE / factors) + errors.log_likelihoods(mended) - errors.log_likelihoods(value)
     # Any value fits a prediction near zero once it is divided often enough.
-    in_proportion = np.abs(errors) < np.maximum(np.abs(value / factors), abs(predicted)) * 2 / 3
-    odds[(np.abs(errors) > _DOUBTFUL * spread) | ~in_proportion] = -np.inf
+    larger = np.maximum(np.abs(mended), np.abs(errors.predicted))
+    in_proportion = np.abs(mended - errors.predicted) < 0.6 * larger
+    odds[(errors.sizes(mended) > _DOUBTFUL) | ~in_proportion] = -np.inf
     best = int(odds.argmax())
     if odds[best] <= 0:
         return None
-    text = f"{_stated(value)} is about {_SLIPS[factors[best]]} the predicted {number(predicted)}"
+    text = (
+        f"{_stated(value)} is about {_SLIPS[factors[best]]} the predicted {number(float(errors.predicted))}"
+    )
     return Explanation("decimal point", text, float(odds[best]))
 
 
-def _without_a_cause(value: float, predicted: float, size: float, sound: Floats) -> Explanation | None:
+def _without_a_cause(value: Floats, errors: _SoundErrors, sound: Floats) -> Explanation | None:
     """Tell a value far beyond the `sound` ones, or an error far beyond any real one, from a large error."""
+    size = errors.sizes(value)
     if size <= _LARGE:
         return None
-    margin = _MARGIN * np.ptp(sound)
-    if not sound.min() - margin <= value <= sound.max() + margin:
-        others = f"{_stated(sound.min())} to {_stated(sound.max())}"
-        text = f"{_stated(value)} is far beyond the others, {others}, and the predicted {number(predicted)}"
+    predicted = number(float(errors.predicted))
+    lowest, middle, highest = np.quantile(sound, [0, 0.5, 1])
+    margin = _MARGIN * (highest - lowest)
+    # An extreme sample, which the model sees as such, may be off the line that the others follow.
+    is_extreme = (
+        min(value, errors.predicted) > highest + margin or max(value, errors.predicted) < lowest - margin
+    )
+    is_far = value > highest + (highest - middle) or value < lowest - (middle - lowest)
+    if is_far and not is_extreme:
+        others = f"{_stated(lowest)} to {_stated(highest)}"
+        text = f"{_stated(value)} is far beyond the others ({others}), and the predicted {predicted}"
         return Explanation("far reference", text)
-    text = f"{_stated(value)} is {size:.0f} times the usual error from the predicted {number(predicted)}"
-    return Explanation("far reference" if size > _HUGE else "large error", text)
+    times = abs(value - errors.predicted) / errors.spread
+    text = f"{_stated(value)} is off the predicted {predicted} by {times:,.0f} times the usual error"
+    return Explanation("far reference" if size > _HUGE and not is_extreme else "large error", text)
 
 
-def _swaps(y: Floats, expected: Expected, doubted: Ints) -> list[tuple[int, int, float]]:
+def _swaps(y: Floats, errors: _SoundErrors, doubted: Ints) -> list[tuple[int, int, float]]:
     """List the pairs that are likelier swapped than sound, with their log odds, the likeliest first."""
-    sizes = np.abs(y - expected.value)[doubted] / expected.spread[doubted]
-    doubted = doubted[np.argsort(-sizes, kind="stable")[:_MOST_PAIRED]]
-    spread = expected.spread[doubted, None]
-    errors = y[doubted] - expected.value[doubted, None]  # of sample i, if it had the reference of sample j
-    densities = log_density(errors, spread)
-    gains = densities - densities.diagonal()[:, None]
-    gains[np.abs(errors) > _DOUBTFUL * spread] = -np.inf
+    own = errors.of(doubted[:, None])
+    likelihoods = own.log_likelihoods(y[doubted])  # of sample i, if it had the reference of sample j
+    gains = likelihoods - likelihoods.diagonal()[:, None]
+    gains[own.sizes(y[doubted]) > _DOUBTFUL] = -np.inf
     odds = math.log(_SWAP_RATE / len(y)) + gains + gains.T
     pairs = [(int(doubted[i]), int(doubted[j]), float(odds[i, j])) for i, j in np.argwhere(np.triu(odds > 0))]
     return sorted(pairs, key=lambda pair: -pair[2])
 
 
-def _stated(reference: float) -> str:
+def _stated(reference: Floats) -> str:
     """Write a reference with the digits that a laboratory would have typed."""
     return f"{reference:.6g}".replace("-", "−")

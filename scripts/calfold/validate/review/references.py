@@ -10,13 +10,14 @@ from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.specimens import number_by_first_row, rows_by_label, specimen_means
 from calfold.split.block import Block
 from calfold.validate.review.causes import Explanation, explain_errors
-from calfold.validate.review.robust_model import Expected, expect_references
+from calfold.validate.review.robust_model import Expected, can_learn_from, expect_references
 from calfold.validate.review.spread import robust_sd
 from calfold.validate.review.suspects import ReviewedBlock, Suspect
 from calfold.validate.review.views import are_scans, average_bands, views_of
 
-FEWEST_REFERENCES = 8  # to judge any by
 _MOST_ROUNDS = 5
+_DOUBTED = 5  # spreads from its prediction
+_HARMLESS_SHARE = 0.015  # so few wrong references cannot hide another from a robust model
 _UNUSUAL = 8  # times the usual error, which is what such a scan's prediction may be off by
 
 
@@ -31,19 +32,19 @@ class _References:
 
 
 def suspect_references(block: Block, response: str) -> list[Suspect]:
-    """Judge each reference by a model of the others, again and again without those that are set aside."""
+    """Judge each reference by a model of the others, and again without those that stand out."""
     references = _references_of(block, response)
     views = views_of(references.X, block.predictors)
     trusted = np.ones(len(references.y), dtype=bool)
     suspects: list[Suspect] = []
     for _ in range(_MOST_ROUNDS):
-        if not _can_judge(references.y[trusted]):
+        if not can_learn_from(references.y[trusted]):
             break
         expected = expect_references(views, references.y, np.flatnonzero(trusted))
         found = explain_errors(references.y, expected, references.samples)
         suspects = _as_suspects(references, expected, found, are_scans(block.predictors))
-        still_trusted = _without_evident_faults(found, len(trusted))
-        if np.array_equal(still_trusted, trusted):
+        still_trusted = _fit_to_learn_from(references.y, expected, found)
+        if np.mean(still_trusted != trusted) <= _HARMLESS_SHARE:
             break
         trusted = still_trusted
     return suspects
@@ -60,7 +61,7 @@ def suspect_new_references(block: Block, response: str, known: ReviewedBlock) ->
     readable = known.whole.take(np.flatnonzero(~np.isin(known.whole.rows, with_faulty_scans)))
     old = _references_of(readable, response)
     trusted = np.flatnonzero(np.isin([rows[0] for rows in old.rows], known.left.rows))
-    if not _can_judge(old.y[trusted]):
+    if not can_learn_from(old.y[trusted]):
         return []
     both = _References(
         X=np.vstack([old.X, new.X]),
@@ -74,7 +75,7 @@ def suspect_new_references(block: Block, response: str, known: ReviewedBlock) ->
     for _ in range(_MOST_ROUNDS):
         expected = _shifted(unshifted, both.y, is_new, sound)
         found = explain_errors(both.y, expected, both.samples)
-        still_sound = is_new & _without_evident_faults(found, len(is_new))
+        still_sound = is_new & _fit_to_learn_from(both.y, expected, found)
         if np.array_equal(still_sound, sound) or not still_sound.any():
             break
         sound = still_sound
@@ -98,14 +99,11 @@ def _references_of(block: Block, response: str) -> _References:
     return _References(X, y[first], samples, [block.rows[indices] for indices in members])
 
 
-def _can_judge(y: Floats) -> bool:
-    """Tell whether the references are enough, and not nearly all the same, to learn what is usual."""
-    return len(y) >= FEWEST_REFERENCES and np.ptp(np.quantile(y, [0.1, 0.9], method="nearest")) > 0
-
-
-def _without_evident_faults(found: dict[int, Explanation], count: int) -> Bools:
-    faulty = [index for index, explanation in found.items() if explanation.is_evident]
-    return ~np.isin(np.arange(count), faulty)
+def _fit_to_learn_from(y: Floats, expected: Expected, found: dict[int, Explanation]) -> Bools:
+    """Mark the references that the next round may learn from. All are judged again, the others too."""
+    fit = np.abs(y - expected.value) <= _DOUBTED * expected.spread
+    fit[list(found)] = False
+    return fit
 
 
 def _shifted(expected: Expected, y: Floats, is_new: Bools, sound: Bools) -> Expected:

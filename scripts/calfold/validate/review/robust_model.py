@@ -17,12 +17,14 @@ from calfold.engine.stacking import stack
 from calfold.validate.review.spread import Spread, fit_spread
 from calfold.validate.review.views import View
 
-MOST_TRAINING_ROWS = 400  # so that time grows only in proportion to the rows, which are all judged
+FEWEST_REFERENCES = 8
+_MOST_TRAINING_ROWS = 400  # so that time grows only in proportion to the rows, which are all judged
 _PENALTIES = 10.0 ** np.arange(-7, 2.1, 0.5)
 _INTERCEPT = 10.0  # its prior variance, which leaves it all but free
 _MATERN = 10.0  # the kernel's variance; with a long length scale, it then varies about as a linear one
 _HUBER = 2.5  # spreads from its prediction, to which a reference is drawn in
 _STEPS = 8
+_LEAST_SPREAD = 0.002  # of the references' standard deviation: an exact fit must not make a fault of rounding
 _TILE = 2**20  # numbers of a kernel that are held at once
 
 
@@ -80,12 +82,17 @@ class _Blend:
     drawn_in: Floats  # the references as they were fitted
     predictions: Floats  # leave-one-out
     log_variances: Floats
-    spread: Spread
+    spread: Spread  # of a typical row
+
+
+def can_learn_from(y: Floats) -> bool:
+    """Tell whether references are enough, and not nearly all the same, to learn what is usual."""
+    return len(y) >= FEWEST_REFERENCES and bool(np.ptp(np.quantile(y, [0.1, 0.9], method="nearest")))
 
 
 def expect_references(views: Sequence[View], y: Floats, trusted: Ints) -> Expected:
-    """Predict every row from the `trusted` rows, without itself. Their references must not all be equal."""
-    training = trusted[evenly(len(trusted), MOST_TRAINING_ROWS)]
+    """Predict every row from the `trusted` rows, without itself."""
+    training = trusted[evenly(len(trusted), _MOST_TRAINING_ROWS)]
     processes = [_decompose(view, training) for view in views]
     centre = float(np.median(y[training]))
     blend = _fit_robustly(processes, y[training] - centre)
@@ -100,12 +107,13 @@ def expect_references(views: Sequence[View], y: Floats, trusted: Ints) -> Expect
             predicted, variances = process.predict(others, blend.drawn_in, penalty)
             predictions[others] += weight * predicted
             log_variances[others] += weight * np.log(variances)
-    widening = np.exp(log_variances / 2)
-    return Expected(
-        value=centre + predictions,
-        spread=blend.spread.at(predictions) * widening,
-        novelty=widening / np.median(widening[training]),
-    )
+    novelty = _novelty(log_variances, blend.log_variances)
+    return Expected(centre + predictions, blend.spread.at(predictions) * novelty, novelty)
+
+
+def _novelty(log_variances: Floats, of_training_rows: Floats) -> Floats:
+    """Return each standard deviation over the typical one. None is less: repeated runs fit all too well."""
+    return np.exp(np.maximum(log_variances - np.median(of_training_rows), 0) / 2)
 
 
 def _kernel(A: Floats, B: Floats, length: float | None) -> Floats:
@@ -137,7 +145,9 @@ def _fit_robustly(processes: Sequence[_Process], y: Floats) -> _Blend:
     drawn_in = np.clip(y, low - (high - low), high + (high - low)) if high > low else y
     for _ in range(_STEPS):
         blend = _fit_once(processes, drawn_in, y)
-        reach = _HUBER * blend.spread.at(blend.predictions) * np.exp(blend.log_variances / 2)
+        reach = (
+            _HUBER * blend.spread.at(blend.predictions) * _novelty(blend.log_variances, blend.log_variances)
+        )
         drawn_in = np.clip(y, blend.predictions - reach, blend.predictions + reach)
     return blend
 
@@ -153,12 +163,6 @@ def _fit_once(processes: Sequence[_Process], drawn_in: Floats, y: Floats) -> _Bl
     weights = stack(errors)
     predictions = drawn_in - errors @ weights
     log_variances = np.log(variances) @ weights
-    spread = fit_spread(
-        (y - predictions) / np.exp(log_variances / 2), predictions, least=_resolution(drawn_in)
-    )
+    typical_errors = (y - predictions) / _novelty(log_variances, log_variances)
+    spread = fit_spread(typical_errors, predictions, least=_LEAST_SPREAD * float(drawn_in.std()))
     return _Blend(penalties, weights, drawn_in, predictions, log_variances, spread)
-
-
-def _resolution(y: Floats) -> float:
-    """Return the least spread that can be believed: an exact fit must not make a fault of rounding."""
-    return 0.002 * float(y.std())

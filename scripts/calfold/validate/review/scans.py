@@ -1,86 +1,72 @@
-"""Find the flat, misscaled, noisy and spiked scans among others, some of which may be faulty too.
+"""Find the flat, misscaled, noisy and spiked scans.
 
-The measures are those by which `predict` flags a scan. The limits are wider, since a fault must be evident.
+They are judged by the roughness and the bounds of the signal that `predict` judges by. But the limits are
+wider, since `predict` only warns, and a fault must be evident before a scan is set aside.
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.base.arrays import Bools, Floats, Ints
+from calfold.base.arrays import Bools, Floats
+from calfold.base.rounding import number
 from calfold.engine.kernels import evenly
-from calfold.engine.layout import even_slices
-from calfold.preprocessing.artefacts import (
-    FEWEST_WAVELENGTHS,
-    TINY,
-    Artefacts,
-    learn_signal,
-    robust_artefacts,
-)
+from calfold.preprocessing.artefacts import FEWEST_WAVELENGTHS, learn_signal
 from calfold.read.dataset import Predictors
 from calfold.split.block import Block
+from calfold.validate.review.robust_model import can_learn_from, expect_references
+from calfold.validate.review.scan_measures import ScanMeasures, is_constant, measure_scans
 from calfold.validate.review.spread import robust_sd
 from calfold.validate.review.suspects import Cause, Suspect
-from calfold.validate.review.views import are_scans, average_bands
+from calfold.validate.review.views import View, are_scans, average_bands
 
-_MOST_LEARNT_FROM = 200  # scans
-_TILE = 2**20  # numbers that are measured at once
+_MOST_KNOWN = 200  # scans to learn from
 _FLAT = 0.2  # of the standard deviation that nine scans in ten exceed
-_ALIKE = 5  # scans of the most similar shape, whose size a scan should have
 _LEAST_GAIN = 1.5
 _GAIN_SDS = 9
 _GROSS_SDS = 10  # a level or a standard deviation so far out must not widen the bounds of the signal
-_NOISY = 5  # times the usual roughness
-_SPIKE = 15  # a second difference, in the roughness at its wavelength
-_SPIKE_OVER_USUAL = 5  # times the usual scan's largest one
-_FLANKS = np.array(
-    [-5, -4, -3, 3, 4, 5]
-)  # points from a peak, at which a band still bends and a spike does not
-_MOST_FAULTY_SHARE = 0.1  # more scans with one fault are a kind of their own, such as another instrument's
+# Noise and spikes are evident at so many times the usual roughness, or at fewer if they are also large enough
+# to be seen, as a share of the scan's range.
+_NOISE = 25
+_VISIBLE_NOISE = (5, 0.002)
+_SPIKE = 50
+_VISIBLE_SPIKE = (15, 0.01)
+_USUAL_PEAK = 4  # where most scans have a higher one, the limits of a spike grow with it
+_LEAST_ROUGHNESS = 0.1  # the usual one is zero where most of each scan is empty, or coarsely rounded
+_MOST_FAULTY_SHARE = 0.15  # more scans with one fault are a kind of their own, such as another instrument's
 _FEW = 3
-
-
-@dataclass(frozen=True)
-class _Measures:
-    """What is measured of each of n scans. A ratio is to the usual scan."""
-
-    contrast: Floats  # the ratio of its standard deviation
-    likeness: Floats  # its correlation with the usual scan
-    log_size: Floats  # of its root mean square, as a ratio
-    log_gain: Floats  # likewise, but against the scans of the most similar shape
-    roughness: Floats  # its median second difference
-    peak: Floats  # its largest
-    peak_column: Ints
-    is_narrow: Bools
 
 
 def faulty_scans(block: Block, response: str, others: Block | None = None) -> list[Suspect]:
     """Find a block's faulty scans, by what is usual in it. Given `others`, they must stand out from both."""
     if not has_scans(block.predictors):
         return []
-    known = (others or block).X
-    known = known[evenly(len(known), _MOST_LEARNT_FROM)]
-    artefacts = robust_artefacts(known)
-    measures = _measure(block.X, known, artefacts)
-    usual = measures if others is None else _measure(known, known, artefacts)
-    faults = _find_faults(measures, usual)
-    faults["misscaled scan"] |= _beyond_the_signal(block.X, known) & _beyond_the_signal(block.X, block.X)
+    known = others or block
+    some = _some_of(known.X)
+    measures = measure_scans(block.X, some)
+    faults = _find_faults(measures, measures if others is None else measure_scans(some, some))
+    faults["misscaled scan"] |= _beyond_the_signal(block.X, some) & _beyond_the_signal(block.X, block.X)
+    if block.predictors.kind == "headerless" and not _are_smooth(some):
+        faults = {cause: is_constant(block.X) for cause in faults}
 
-    # A blank has no signal, and may have any shape.
-    is_blank = (block.references[response] == 0) & (measures.log_size < 0) & ~is_constant(block.X)
-    faults["flat scan"] &= ~is_blank
-    faults["misscaled scan"] &= ~is_blank
+    odd_size = np.flatnonzero(faults["misscaled scan"] & ~faults["flat scan"])
+    if len(odd_size):
+        faulty = np.any(list(faults.values()), axis=0)
+        sound = block.take(np.flatnonzero(~faulty)) if others is None else others
+        gains = np.exp(measures.log_gain[odd_size])
+        faults["misscaled scan"][odd_size] = ~_size_is_real(block.take(odd_size), gains, sound, response)
+    # A blank has next to no signal, which may have any shape.
+    is_blank = (block.references[response] == 0) & (measures.log_size < -1) & ~is_constant(block.X)
+
     suspects = []
-    explained = np.zeros(len(block.rows), dtype=bool)
+    explained = is_blank
     for cause, faulty in faults.items():
         indices = np.flatnonzero(faulty & ~explained).tolist()
-        explained |= faulty
-        if cause != "flat scan" and len(indices) > max(_FEW, _MOST_FAULTY_SHARE * len(block.rows)):
-            continue
-        for index in indices:
-            text = _describe(cause, measures, index, block.predictors)
-            suspects.append(Suspect(int(block.rows[index]), cause, text, set_aside=True))
+        explained = explained | faulty
+        if cause == "flat scan" or len(indices) <= max(_FEW, _MOST_FAULTY_SHARE * len(block.rows)):
+            for index in indices:
+                text = _describe(cause, measures, index, block.predictors)
+                suspects.append(Suspect(int(block.rows[index]), cause, text, set_aside=True))
     return suspects
 
 
@@ -89,97 +75,77 @@ def has_scans(predictors: Predictors) -> bool:
     return are_scans(predictors) and len(predictors.names) >= FEWEST_WAVELENGTHS
 
 
-def is_constant(X: Floats) -> Bools:
-    """Tell which scans have one value throughout."""
-    return np.ptp(X, axis=1) == 0
+def _some_of(X: Floats) -> Floats:
+    return X[evenly(len(X), _MOST_KNOWN)]
 
 
-def _find_faults(own: _Measures, usual: _Measures) -> dict[Cause, Bools]:
-    """Mark the scans with each fault. An earlier fault brings the later ones with it.
+def _are_smooth(X: Floats) -> bool:
+    """Tell whether neighbouring columns are alike, as in a spectrum, and unlike those of a wide table."""
+    return bool(np.median(np.diff(X).std(axis=1)) < np.median(X.std(axis=1)))
 
-    A scan must stand out from its own block too, or a block from another day would be faulty throughout.
+
+def _find_faults(own: ScanMeasures, known: ScanMeasures) -> dict[Cause, Bools]:
+    """Mark the scans with each fault. An earlier fault may bring the later ones with it.
+
+    A scan must stand out from its own block too, or a block from another day could be faulty throughout.
     """
-    least_contrast = _FLAT * np.quantile(usual.contrast, 0.1)
-    least_gain = max(math.log(_LEAST_GAIN), _GAIN_SDS * float(robust_sd(usual.log_gain)))
+    least_contrast = _FLAT * np.quantile(known.contrast, 0.1)
+    least_gain = max(math.log(_LEAST_GAIN), _GAIN_SDS * float(robust_sd(known.log_gain)))
     gain = np.minimum(np.abs(own.log_gain), np.abs(own.log_gain - np.median(own.log_gain)))
-    roughness = max(np.median(usual.roughness), np.median(own.roughness), _least_roughness(usual))
-    peak = max(_SPIKE, _SPIKE_OVER_USUAL * np.median(usual.peak), _SPIKE_OVER_USUAL * np.median(own.peak))
+    roughness = own.roughness / _usual_roughness(own, known)
+    peak = own.peak / max(1, np.median(known.peak) / _USUAL_PEAK, np.median(own.peak) / _USUAL_PEAK)
     return {
         "flat scan": (own.contrast <= least_contrast) & (own.likeness < 0.5),
         "misscaled scan": (gain > least_gain) & (np.abs(own.log_size) > math.log(_LEAST_GAIN)),
-        "noisy scan": own.roughness > _NOISY * roughness,
-        "spike": (own.peak > peak) & own.is_narrow,
+        "noisy scan": (roughness > _NOISE) | _is_visible(roughness, own.noise, *_VISIBLE_NOISE),
+        "spike": ((peak > _SPIKE) | _is_visible(peak, own.peak_height, *_VISIBLE_SPIKE)) & own.is_narrow,
     }
 
 
-def _least_roughness(usual: _Measures) -> float:
-    """Return a floor for the usual roughness, which is zero where most of each scan is rounded or empty."""
-    return 0.1
+def _usual_roughness(*measures: ScanMeasures) -> float:
+    return max(_LEAST_ROUGHNESS, *(float(np.median(each.roughness)) for each in measures))
 
 
-def _measure(X: Floats, known: Floats, artefacts: Artefacts) -> _Measures:
-    """Measure the scans X against the `known` ones, from which `artefacts` were learnt."""
-    n, p = X.shape
-    shape = artefacts.mean - artefacts.mean.mean()
-    sd = np.empty(n)
-    covariance = np.empty(n)
-    roughness = np.empty(n)
-    peak = np.empty(n)
-    flank = np.empty(n)
-    peak_column = np.empty(n, dtype=np.intp)
-    for tile in even_slices(n, max(1, _TILE // p)):
-        sd[tile] = X[tile].std(axis=1)
-        covariance[tile] = X[tile] @ shape / p
-        bends = artefacts.bends(X[tile] - artefacts.mean)
-        at = bends.argmax(axis=1)
-        padded = np.pad(bends, ((0, 0), (_FLANKS.max(), _FLANKS.max())))
-        flank[tile] = np.take_along_axis(padded, at[:, None] + _FLANKS.max() + _FLANKS, axis=1).max(axis=1)
-        roughness[tile] = np.median(bends, axis=1)
-        peak[tile] = bends.max(axis=1)
-        peak_column[tile] = at + 1
-    log_size, log_gain = _gains(average_bands(X), average_bands(known))
-    return _Measures(
-        contrast=np.where(is_constant(X), 0, sd / max(np.median(known.std(axis=1)), TINY)),
-        likeness=np.where(is_constant(X), 0, covariance / np.maximum(sd * shape.std(), TINY)),
-        log_size=log_size,
-        log_gain=log_gain,
-        roughness=roughness,
-        peak=peak,
-        peak_column=peak_column,
-        is_narrow=flank < peak / 4,
-    )
-
-
-def _gains(X: Floats, known: Floats) -> tuple[Floats, Floats]:
-    """Return the logarithm of each scan's size, over that of the `known` scans, and of those most like it.
-
-    A dark soil is as strong as other dark soils. A wrong gain leaves a scan unlike those of its shape.
-    """
-    sizes = np.maximum(np.linalg.norm(X, axis=1), TINY)
-    known_sizes = np.maximum(np.linalg.norm(known, axis=1), TINY)
-    cosines = X @ (known / known_sizes[:, None]).T
-    nearest = np.argsort(-cosines, axis=1, kind="stable")[:, : _ALIKE + 2]  # the first may be the scan itself
-    return np.log(sizes / np.median(known_sizes)), np.log(
-        sizes / np.median(known_sizes[nearest[:, 1:]], axis=1)
-    )
+def _is_visible(ratios: Floats, shares: Floats, least_ratio: float, least_share: float) -> Bools:
+    return (ratios > least_ratio) & (shares > least_share)
 
 
 def _beyond_the_signal(X: Floats, known: Floats) -> Bools:
     """Tell which scans lie beyond the bounds that `predict` would learn from the ordinary `known` ones."""
-    known = known[evenly(len(known), _MOST_LEARNT_FROM)]
+    known = _some_of(known)
     summaries = np.array([known.mean(axis=1), known.std(axis=1)])
     deviations = summaries - np.median(summaries, axis=1, keepdims=True)
     ordinary = (np.abs(deviations) <= _GROSS_SDS * robust_sd(deviations)[:, None]).all(axis=0)
     return learn_signal(known[ordinary]).exceeded(X)
 
 
-def _describe(cause: Cause, measures: _Measures, index: int, predictors: Predictors) -> str:
+def _size_is_real(odd: Block, gains: Floats, sound: Block, response: str) -> Bools:
+    """Tell which scans of an odd size give their reference better as they are than without that gain.
+
+    Those are extreme samples, which teach the most. The model is linear in the raw scans, as Beer's law is.
+    """
+    known = sound.references[response]
+    if not can_learn_from(known):
+        return np.zeros(len(gains), dtype=bool)
+    bands = average_bands(odd.X)
+    X = np.vstack([bands, bands / gains[:, None], average_bands(sound.X)])
+    y = odd.references[response]
+    trusted = 2 * len(y) + np.arange(len(known))
+    expected = expect_references([View(X, None, by_noise=True)], np.concatenate([y, y, known]), trusted)
+    as_it_is, rescaled = np.abs(y - expected.value[: 2 * len(y)].reshape(2, -1))
+    spread = np.median(expected.spread[trusted])
+    is_informative = as_it_is < np.abs(y - np.median(known)) + 3 * spread
+    return is_informative & (as_it_is + spread < rescaled)
+
+
+def _describe(cause: Cause, measures: ScanMeasures, index: int, predictors: Predictors) -> str:
     if cause == "flat scan":
         return "the scan is flat"
-    if cause == "misscaled scan":
-        gain = math.exp(measures.log_gain[index])
-        return f"the scan is {float(f'{gain:.2g}'):g} times as strong as those most like it"
     if cause == "noisy scan":
-        ratio = measures.roughness[index] / max(np.median(measures.roughness), TINY)
-        return f"the scan is {ratio:.0f} times as noisy as the others"
-    return f"the scan has a spike at {predictors.names[measures.peak_column[index]]}"
+        ratio = measures.roughness[index] / _usual_roughness(measures)
+        return f"the scan is {ratio:,.0f} times as noisy as the others"
+    if cause == "spike":
+        return f"the scan has a spike at {predictors.names[measures.peak_column[index]]}"
+    if abs(measures.log_gain[index]) < math.log(_LEAST_GAIN):
+        return "the scan's level or range is far from the others'"
+    return f"the scan is {number(math.exp(measures.log_gain[index]))} times as strong as those most like it"
