@@ -18,6 +18,8 @@ _WORSE = 1.5  # RMSEP over the expected error
 _BETTER = 2  # the expected error over RMSEP
 _LEAST_COVERAGE = 0.8
 _MOST_OUTSIDE = 0.2  # of the block, beyond the calibration range
+_NEARLY_ALL = 0.8
+_FEWEST_TO_BE_A_KIND = 5  # specimens
 _SHARE_OF_BIAS = 1 / 3  # of the mean squared error, from which a bias is the cause
 
 
@@ -36,6 +38,9 @@ def block_concerns(findings: Findings, model: str) -> Iterator[Note]:
         if test["R2"]["value"] <= 0 and rmsep["value"] >= findings.rows("blocks")["sd"].iloc[0]:
             text = f"In the prediction block, R² is {estimate(test['R2'])}: the model fails its test."
             yield Note("failed test", text, warning=True)
+    elif _share_of_unlike_scans(findings, model) > _NEARLY_ALL and rmsep["n_units"] >= _FEWEST_TO_BE_A_KIND:
+        text = "Nearly all scans of the prediction block are unlike those of the calibration."
+        yield Note("unlike scans", text, warning=True)
     elif rmsecv["value"] > _BETTER * rmsep["value"] and rmsecv["lower"] > rmsep["upper"]:
         text = f"RMSEP, {estimate(rmsep)}, is far below the error in cross-validation, {estimate(rmsecv)}."
         yield Note("easy test", text, warning=True)
@@ -77,8 +82,7 @@ def _covers_too_little(coverage: Record) -> bool:
 
 def _likely_cause(findings: Findings, model: str) -> tuple[str, str]:
     """Return the topic of the warning about a prediction block that fares badly, and what points to it."""
-    flags = findings.rows("diagnostics", model=model, source="prediction")["flag"]
-    unlike = (flags != "").mean()
+    unlike = _share_of_unlike_scans(findings, model)
     test = findings.metrics[model, "prediction"]
     bias = test["bias"]
     if findings.results.study.split.method in DESIGNED:  # one collection has one instrument and season
@@ -89,10 +93,18 @@ def _likely_cause(findings: Findings, model: str) -> tuple[str, str]:
     else:
         topic = "disagreement"
         cause = ""
-    if unlike > 0.5 and findings.has_spectra:
+    if unlike > 0.5:
         topic = "unlike scans"
         cause += f" Of the block's scans, {unlike:.0%} are unlike those of the calibration."
     return topic, cause.lstrip()
+
+
+def _share_of_unlike_scans(findings: Findings, model: str) -> float:
+    """Return the share of the block's spectra that lie outside the calibration, whatever their prediction."""
+    if not findings.has_spectra:
+        return 0
+    flags = findings.rows("diagnostics", model=model, source="prediction")["flag"]
+    return float((~flags.isin(["", "prediction"])).mean())
 
 
 def range_concerns(findings: Findings) -> Iterator[Note]:
