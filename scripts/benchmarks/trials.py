@@ -5,17 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from benchmarks import troubles
 from benchmarks.faults import Fault, Task, load_task, seed_faults
-from benchmarks.real_data import CHAINS
+from benchmarks.real_data import CHAINS, blocks, spectra
 from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.verdict import reach_verdict
 
 STUDIES = ("default", "pls")
+SEASONS = {"soil-moisture": ("moisture", "day"), "cassava": ("carotene", "year")}  # response, and column
 _GROSS = 6  # times the sound table's RMSECV: a smaller change of a reference may pass for a real error
 _BIAS = 2  # likewise
-_SOURCES = ("double-cv", "prediction", "prediction-all")
+_SOURCES = ("double-cv", "cv-by", "cv-runs", "prediction", "prediction-all")
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,11 @@ class Trial:
     """What one study stated."""
 
     rmsecv: float  # of double cross-validation
+    rmsecv_by_season: float  # NaN without seasons
     rmsep: float
     rmsep_of_all: float  # with any rows that were set aside
     width: float  # of the intervals in the prediction block, on average
+    coverage: float  # of the prediction block, by them
     rows: int
     causes: dict[str, str]  # by suspect
     set_aside: frozenset[str]
@@ -72,6 +76,24 @@ def run_trials(name: str, study: str, seed: int, with_troubles: bool) -> Trials:
     return Trials(name, study, sound, _run(task, study, "keep"), damages, troubled)
 
 
+def run_seasons(file: str) -> dict[str, Trial]:
+    """Run the default study with a column of seasons, with only the rows' order, and with neither."""
+    response, column = SEASONS[file]
+    calibration, prediction = blocks(f"benchmark/{file}")
+    shuffled = calibration.sample(frac=1, random_state=0)
+
+    def task(first: pd.DataFrame, *labels: str) -> Task:
+        table = pd.concat([first, prediction])
+        X = pd.concat([table[list(labels)], spectra(table)], axis=1)
+        return Task(X, table[response], np.arange(len(table)), len(first))
+
+    return {
+        f"its column `{column}`": _run(task(calibration, column), "default"),
+        "the rows' order": _run(task(calibration), "default"),
+        "neither, and no review": _run(task(shuffled), "default", "keep"),
+    }
+
+
 def _troubled(task: Task, seed: int, sound: Trial) -> dict[str, Task]:
     return {
         "shuffled references": troubles.shuffled_references(task, seed),
@@ -94,9 +116,11 @@ def _run(task: Task, study: str, suspects: str = "set-aside") -> Trial:
     verdict = reach_verdict(findings)
     return Trial(
         rmsecv=rmse.get("double-cv", np.nan),
+        rmsecv_by_season=rmse.get("cv-by", rmse.get("cv-runs", np.nan)),
         rmsep=rmse["prediction"],
         rmsep_of_all=rmse.get("prediction-all", rmse["prediction"]),
         width=float((predicted["upper"] - predicted["lower"]).mean()),
+        coverage=float(predicted["reference"].between(predicted["lower"], predicted["upper"]).mean()),
         rows=len(task.y),
         causes=dict(zip(named["sample"], named["cause"], strict=True)),
         set_aside=frozenset(named["sample"][named["set_aside"].astype(bool)]),

@@ -13,7 +13,8 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from benchmarks.faults import REFERENCE_FAULTS, SCAN_FAULTS, TASKS
 from benchmarks.real_data import DATA, SKIPPED
-from benchmarks.trials import STUDIES, Damage, Trial, Trials, run_trials
+from benchmarks.trials import SEASONS, STUDIES, Damage, Trial, Trials, run_seasons, run_trials
+from calfold.base.rounding import number
 from calfold.results.verdict.status import Status
 
 Line = list[str]
@@ -33,6 +34,10 @@ def main(arguments: Sequence[str] = ()) -> None:
             jobs += [delayed(run_trials)(task, study, seed, study == "pls") for task in options.tasks]
     every = Parallel(options.cores)(jobs)
     print_tables({study: [each for each in every if each.study == study] for study in options.studies})
+    if not options.no_seasons:
+        by_file = Parallel(options.cores)(delayed(run_seasons)(file) for file in SEASONS)
+        header = ["data", "told by", "double CV", "by season", "RMSEP", "covered", "verdict", "CPU time"]
+        _print_table(header, _season_lines(dict(zip(SEASONS, by_file, strict=True))), text_columns=2)
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -40,6 +45,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS), metavar="TASK")
     parser.add_argument("--studies", nargs="+", choices=STUDIES, default=STUDIES)
     parser.add_argument("--seeds", type=int, help="splits of each task, each with faults of its own")
+    parser.add_argument("--no-seasons", action="store_true")
     parser.add_argument("--cores", type=int, default=-1, help="by default, all")
     return parser.parse_args(arguments)
 
@@ -121,6 +127,16 @@ def _warning_lines(columns: list[list[Trial]]) -> Iterator[Line]:
     for status in Status:
         shares = (_share([trial.verdict == status for trial in column]) for column in columns)
         yield [f"verdict `{status}`", *shares]
+
+
+def _season_lines(by_file: dict[str, dict[str, Trial]]) -> Iterator[Line]:
+    """Give the errors foretold and found in a new season, and the time over that of the last, plain study."""
+    for file, trials in by_file.items():
+        *_, plain = trials.values()
+        for told_by, trial in trials.items():
+            errors = [number(error, 2) for error in (trial.rmsecv, trial.rmsecv_by_season, trial.rmsep)]
+            seconds = f"{trial.seconds / plain.seconds:.2f}"
+            yield [file, told_by, *errors, f"{trial.coverage:.0%}", trial.verdict, seconds]
 
 
 def _ratio(ratios: Sequence[float]) -> str:

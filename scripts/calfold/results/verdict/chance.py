@@ -21,15 +21,13 @@ _WEAK = 0.5  # an RPD of 1.4
 def chance_concerns(findings: Findings, model: str, shuffles_count: bool) -> Iterator[Note]:
     """Warn if no held-out source shows that a model predicts, or if the best shows that it does so poorly.
 
-    One faulty block can hide a sound model, so the better of the two counts. `shuffles_count` is false for a
-    blend, whose permutation test is that of one member.
+    `shuffles_count` is false for a blend, whose permutation test is that of one member.
     """
-    r2s = _held_out_r2s(findings, model)
-    if not r2s:
+    best = _best_r2(findings, model)
+    if best is None:
         return
-    best = max(r2s, key=lambda row: row["value"])
     p = findings.summary[model]["permutation_p"] if shuffles_count else math.nan
-    is_significant = p <= ALPHA or any(row["lower"] > 0 for row in r2s)
+    is_significant = p <= ALPHA or best["lower"] > 0
     evidence = f"R² is {estimate(best)} in {_where(best)}"
     if p > ALPHA:
         evidence += f", and the permutation test gives {p_statement(p)}"
@@ -44,12 +42,20 @@ def chance_concerns(findings: Findings, model: str, shuffles_count: bool) -> Ite
         yield Note("weak", f"The model explains under half of the variation: {evidence}.", warning=True)
 
 
-def _held_out_r2s(findings: Findings, model: str) -> list[Record]:
-    """Return the rows of R² from each block's best-held-out errors, where they are defined."""
+def _best_r2(findings: Findings, model: str) -> Record | None:
+    """Return the row of R² from cross-validation, or from the prediction block where that speaks for more.
+
+    Faulty calibration rows can hide a sound model. A small block often reaches a low R² by chance.
+    """
     sources = findings.sources(model)
-    of_calibration = "double-cv" if "double-cv" in sources else "cv"
-    rows = [findings.metrics[model, each]["R2"] for each in (of_calibration, "prediction") if each in sources]
-    return [row for row in rows if not math.isnan(row["value"])]
+    r2s = {source: findings.metrics[model, source]["R2"] for source in sources}
+    own = r2s.get("double-cv") or r2s.get("cv")
+    test = r2s.get("prediction")
+    if own is None or math.isnan(own["value"]):
+        return test if test and not math.isnan(test["value"]) else None
+    if test and own["value"] < _WEAK <= test["value"]:
+        return test
+    return own
 
 
 def _where(row: Record) -> str:
