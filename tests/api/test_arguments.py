@@ -85,3 +85,17 @@ def test_functions_of_arrays_refuse_labelled_rows_in_another_order():
         calfold.metrics.rmse(y, y[::-1])
     with pytest.raises(calfold.InputError, match="X and y have the same labels in different orders"):
         calfold.cross_validate_pls(frame, y[::-1], np.arange(60) % 5, 3)
+
+
+@pytest.mark.parametrize(
+    ("words", "option"),
+    [
+        (["explore", "checks.csv", "--choose", "-1"], "--choose is -1"),
+        (["monitor", "m.json", "checks.csv", "--date", "date", "--error", "-1"], "--error is -1"),
+        (["adapt", "m.json", "checks.csv", "-o", "new.json", "--reference", "lab"], "(--reference)"),
+    ],
+)
+def test_a_commands_errors_name_its_options(model, command, tmp_path, words, option):
+    model.save(tmp_path / "m.json")
+    CHECKS.to_csv(tmp_path / "checks.csv", index=False)
+    assert option in command("calfold", *words, folder=tmp_path).stderr

@@ -31,19 +31,12 @@ def adapt(
     options: ReadOptions,
 ) -> None:
     """Correct a model for a second instrument or a new season, and write it as a new file."""
-    from calfold.api.adapt import adapt
     from calfold.report.adapting import describe_adaptation
+    from calfold.service.adapt.adapt import adapt_model
+    from calfold.service.model import open_model
 
     if output.exists():
         raise InputError(f"--output: {output} is in use, and no model is overwritten. Name a new file.")
-    adapted = adapt(
-        model,
-        new,
-        standards,
-        reference=reference,
-        response=response,
-        missing=missing or (),
-        **options.given(),
-    )
+    adapted = adapt_model(open_model(model, response), new, standards, reference, missing or (), options)
     adapted.save(output)
     typer.echo("\n".join([*describe_adaptation(adapted), f"New model: {output}"]))

@@ -24,11 +24,14 @@ def explore(
     options: ReadOptions,
 ) -> None:
     """Show spectra, principal components and odd scans, and choose samples. It needs no references."""
-    from calfold.api.explore import explore
+    from calfold.api.explore import Explored
     from calfold.report.formats import wrapped
+    from calfold.service.explore.explore import explore_scans
+    from calfold.service.model import open_model
 
     refuse_to_overwrite(data, output, "scans.csv", "chosen.csv")
-    explored = explore(data, choose, model, response=response, **options.given())
+    stored = None if model is None else open_model(model, response)
+    explored = Explored(**vars(explore_scans(data, stored, choose, options)))
     lines = []
     for sentence in explored.summary:
         lines += wrapped(sentence)

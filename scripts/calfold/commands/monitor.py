@@ -39,22 +39,24 @@ def monitor(
     options: ReadOptions,
 ) -> None:
     """Chart check samples by date. The exit status is 3 while the model is out of control."""
-    from calfold.api.monitor import monitor
+    from calfold.api.monitor import Monitored
     from calfold.report.monitoring import describe_monitoring
+    from calfold.service.model import open_model
+    from calfold.service.monitor.monitoring import monitor_model
 
     refuse_to_overwrite(checks, output, "monitor.csv")
-    monitored = monitor(
-        model,
+    monitoring = monitor_model(
+        open_model(model, response),
         checks,
-        date,
+        options,
+        date=date,
         reference=reference,
-        response=response,
         error=error,
         day_first=day_first,
         year_first=year_first,
         missing=missing or (),
-        **options.given(),
     )
+    monitored = Monitored(**vars(monitoring))
     lines = list(describe_monitoring(monitored))
     if output:
         lines.append(f"Page: {monitored.save(output)}")
