@@ -12,6 +12,7 @@ NAMES = (
     "scans",
     "code_pages",
     "linking",
+    "summaries",
     "simulations",
     "halves",
     "verdicts",

@@ -82,11 +82,11 @@ def test_memory_does_not_grow_with_the_file(write, monkeypatch):
 
 
 def test_named_columns(write):
-    path = write("Report\nsample;Lab;NIR;site\nA;1,5;1,4;x\nB;NA;2;y\nMean;1,5;1,7;\n")
+    path = write("Report\nsample;Lab;NIR;site\nS1;1,5;1,4;x\nS2;NA;2;y\nMean;1,5;1,7;\n")
     columns = read_columns(path, ["lab", "NIR"], ["site"])
-    assert (columns.samples, columns.text) == (("A", "B"), {"site": ("x", "y")})
+    assert (columns.samples, columns.text) == (("S1", "S2"), {"site": ("x", "y")})
     assert_array_equal(columns.numbers["lab"], [1.5, np.nan])
-    with pytest.raises(InputError, match=r'row 3 \(sample A\), column site: "x" is not a number'):
+    with pytest.raises(InputError, match=r'row 3 \(sample S1\), column site: "x" is not a number'):
         read_columns(path, ["site"])
 
 

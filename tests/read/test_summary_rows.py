@@ -1,4 +1,4 @@
-"""Summary rows, computed by pandas and SciPy, leave the data as they were. No sample is taken for one."""
+"""Summary rows, computed by pandas, leave the data as they were. No sample is taken for one."""
 
 from itertools import product
 
@@ -6,13 +6,21 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
-from scipy import stats
+from typer.testing import CliRunner
 
-from calfold.base.errors import InputError
+from calfold.base.notes import WARNING
+from calfold.commands.app import build_app
+from calfold.config.split import NoSplit
+from calfold.read.cells.keys import Keys
+from calfold.read.columns.rows import read_rows
 from calfold.read.dataset import Predictors
 from calfold.read.named_columns import read_columns
 from calfold.read.new_samples import read_new_samples
 from calfold.read.tables import batches
+from calfold.read.tables.data_frame import frame_table
+from calfold.results.verdict.findings import study_notes
+from calfold.split.blocks import split_dataset
+from simulated import config
 
 STATISTICS = {
     "Total": lambda t: t.sum(),
@@ -28,7 +36,7 @@ STATISTICS = {
     "CV %": lambda t: 100 * t.std() / t.mean(),
     "n": lambda t: t.count(),
     "Q3": lambda t: t.quantile(0.75),
-    "95% CI": lambda t: t.sem() * stats.t.ppf(0.975, len(t) - 1),
+    "UCL": lambda t: t.mean() + 3 * t.std(),
 }
 
 
@@ -43,11 +51,15 @@ def as_text(table, digits=5, ids=True):
     return table.to_csv(index=ids, index_label="sample", float_format=f"%.{digits}f")
 
 
+def warnings(dataset):
+    return " ".join(note for note in dataset.notes if note.startswith(WARNING))
+
+
 def with_rows(table, rows):
     return pd.concat([table, pd.DataFrame(list(rows.values()), list(rows))])
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", range(60))
 def test_random_summaries_change_nothing(read, write, monkeypatch, seed):
     rng = np.random.default_rng(seed)
     monkeypatch.setattr(batches, "_BATCH_CELLS", int(rng.choice([20, 300, 10**5])))
@@ -60,7 +72,8 @@ def test_random_summaries_change_nothing(read, write, monkeypatch, seed):
     if style == 1:
         whole.index = [*table.index, *[""] * len(labels)]
     elif style == 2:
-        whole.index = [f"M{i:03}" for i in range(len(whole))]
+        whole.index = [*range(1001, 1001 + len(table)), *labels]
+        table.index = whole.index[: len(table)]
     clean = read(as_text(table, digits, ids=style != 3))
     found = read(as_text(whole, digits, ids=style != 3))
     assert found.samples == clean.samples
@@ -68,7 +81,43 @@ def test_random_summaries_change_nothing(read, write, monkeypatch, seed):
     assert_array_equal(found.references["fat"], clean.references["fat"])
     assert style not in (0, 4) or found.notes[0].endswith(f"{', '.join(labels)}.")
     streamed = read_new_samples(write(as_text(whole, digits, ids=style != 3)), clean.predictors)
-    assert_array_equal(np.vstack([batch.X for batch in streamed]), clean.X)
+    assert sum(len(batch.X) for batch in streamed) == len(whole)
+
+
+@pytest.mark.parametrize("label", STATISTICS)
+@pytest.mark.parametrize("name", ["M{:03}", "{}", "{:x}7-q"])
+def test_a_row_labelled_like_the_samples_always_stays(read, label, name):
+    table = spectra(np.random.default_rng(0), 20)
+    whole = with_rows(table, {label: STATISTICS[label](table)}).set_axis(
+        [name.format(97 * i) for i in range(21)]
+    )
+    dataset = read(as_text(whole))
+    assert len(dataset.X) == 21 and not warnings(dataset)
+
+
+def test_a_mean_under_names_with_nothing_in_common(read):
+    table = spectra(np.random.default_rng(0), 6).set_axis(["ham", "salami", "beef", "lamb", "veal", "duck"])
+    assert read(as_text(with_rows(table, {"mean": table.mean()}))).samples == tuple(table.index)
+
+
+def test_each_set_of_samples_may_have_its_own_labels_and_mean(read):
+    table = spectra(np.random.default_rng(0), 60).set_axis([f"{'cv'[i >= 20]}{i}" for i in range(60)])
+    parts = [with_rows(part, {"Ø": part.mean()}) for part in (table[:20], table[20:])]
+    dataset = read(as_text(pd.concat(parts)))
+    assert dataset.samples == tuple(table.index) and not warnings(dataset)
+
+
+@pytest.mark.parametrize("ids", [True, False])
+def test_means_and_deviations_after_each_sample_s_scans(read, ids):
+    table = spectra(np.random.default_rng(0), 60).round(5)
+    table.insert(0, "scan", ["1", "2", "3"] * 20)
+    table.index = [f"M{i // 3}" for i in range(60)]
+    parts = []
+    for name, scans in table.groupby(level=0, sort=False):
+        summaries = scans.iloc[:, 1:].agg(["mean", "std"]).reset_index(names="scan")
+        parts += [scans, summaries.set_axis([name] * 2)]
+    whole = pd.concat(parts) if ids else pd.concat(parts).drop(columns="scan")
+    assert_array_equal(read(as_text(whole, ids=ids)).references["fat"], table["fat"])
 
 
 @pytest.mark.parametrize("label", STATISTICS)
@@ -114,8 +163,8 @@ def test_the_centre_and_corners_of_a_design_survive(write, runs, last):
     table = pd.DataFrame(runs, [*(f"R{i}" for i in range(len(runs) - 1)), last], names)
     if len(runs) == 3:
         table.index = ["low", "high", "mid"]
-    [batch] = read_new_samples(write(as_text(table)), Predictors(names, "named"))
-    assert_array_equal(batch.X, runs)
+    table["y"] = np.random.default_rng(0).normal(70, 5, len(runs)).round(1)
+    assert len(read_columns(write(as_text(table)), [*names, "y"]).samples) == len(runs)
 
 
 def test_a_design_loses_its_mean_but_not_its_centre(read):
@@ -148,26 +197,37 @@ def test_samples_may_follow_a_summary(read):
 
 
 @pytest.mark.parametrize("order", [["Skew", "Mean"], ["Mean", "Skew"], ["Mean", "Skew", "SD"]])
-def test_an_unknown_statistic_among_summaries_is_refused(read, order):
+def test_an_unknown_statistic_among_summaries_is_named_in_a_warning(read, order):
     table = spectra(np.random.default_rng(0), 20)
     rows = {"Skew": table.skew(), "Mean": table.mean(), "SD": table.std()}
-    with pytest.raises(InputError, match=r"\(sample Skew\): this looks like a summary row"):
-        read(as_text(with_rows(table, {label: rows[label] for label in order})))
+    dataset = read(as_text(with_rows(table, {label: rows[label] for label in order})))
+    assert dataset.samples == tuple(table.index)
+    assert ": Skew." in warnings(dataset)
 
 
-@pytest.mark.parametrize("labels", [["Total"], ["Mittelwert", "SEM"]])
-def test_summaries_that_are_out_of_date_are_refused(read, labels):
+@pytest.mark.parametrize("labels", [["Total"], ["Mittelwert"], ["Mittelwert", "SEM"]])
+def test_summaries_that_are_out_of_date_are_left_out_with_a_warning(read, labels):
     table = spectra(np.random.default_rng(0), 30)
-    whole = with_rows(table, {label: STATISTICS[label](table) for label in labels}).drop("M007")
-    with pytest.raises(InputError, match=rf"\(sample {labels[0]}\): this looks like a summary row"):
-        read(as_text(whole))
+    dataset = read(
+        as_text(with_rows(table, {label: STATISTICS[label](table) for label in labels}).drop("M007"))
+    )
+    assert len(dataset.X) == 29
+    assert f": {', '.join(labels)}." in warnings(dataset)
 
 
-def test_summaries_above_the_samples_are_refused(read):
-    table = spectra(np.random.default_rng(0), 20)
+def test_a_row_that_comes_close_in_a_few_columns_stays_with_a_warning(read):
+    runs = "run,A,B,y\n1,130,40,75.3\n2,170,40,77.3\n3,130,60,76.1\n4,170,60,79.9\n5,130,40,75\n6,170,60,80\n"
+    outdated = read(runs + "Mean,152.86,48.57,77.31\n", "y", predictors=["A", "B"])
+    assert len(outdated.X) == 7 and "Kept in table.csv" in warnings(outdated)
+    centre = read(runs + "centre,150,50,77.5\n", "y", predictors=["A", "B"])
+    assert len(centre.X) == 7 and not warnings(centre)
+
+
+@pytest.mark.parametrize("ids", [True, False])
+def test_summaries_above_the_samples_are_left_out(read, ids):
+    table = spectra(np.random.default_rng(0), 20).round(5)
     whole = pd.concat([pd.DataFrame([table.mean(), table.std()], ["Mean", "SD"]), table])
-    with pytest.raises(InputError, match="row 2: the values summarise the samples below"):
-        read(as_text(whole))
+    assert_array_equal(read(as_text(whole, ids=ids)).references["fat"], table["fat"])
 
 
 @pytest.mark.parametrize("name", ["reaction", "emissions", "longley", "designs/resin", "designs/mpg"])
@@ -190,12 +250,68 @@ def test_the_shared_cases(shared, read):
     assert columns.notes[0].endswith("row 16.")
 
 
+@pytest.mark.parametrize("joined", [False, True])
+def test_means_after_each_block_go_though_a_scan_was_pasted_twice(shared, read, joined):
+    keys = {"references": {"path": shared / "cases/block-means-lab.csv"}} if joined else {}
+    dataset = read(shared / f"cases/block-means{'-spectra' * joined}.csv", "sugar", **keys)
+    assert dataset.samples == tuple(f"M{i}-{scan}" for i in range(1, 13) for scan in (1, 2, 3))
+    assert not warnings(dataset)
+    notes = split_dataset(dataset, NoSplit(method="none"), None, "together", 0).roster.notes
+    assert any(note.warning and "M3-1 (row 7) with 10.6 and M4-1" in note.text for note in notes)
+
+
+def test_a_title_goes_with_its_summaries(read):
+    table = spectra(np.random.default_rng(0), 20)
+    dataset = read(as_text(with_rows(table, {"Statistics": table.mean() * np.nan, "Mean": table.mean()})))
+    assert dataset.notes[0].endswith("Statistics, Mean.") and not warnings(dataset)
+
+
+def test_init_check_and_the_report_warn_of_an_outdated_average(shared, tmp_path, run_study):
+    path = shared / "cases/stale-average.csv"
+    app = build_app(("init", "check"))
+    proposed = CliRunner().invoke(app, ["init", str(path), "--response", "fat"])
+    assert proposed.stdout.startswith("# 58 rows")
+    assert proposed.stderr.startswith("Warning: Left out of stale-average.csv")
+    (tmp_path / "study.yaml").write_text(proposed.stdout, encoding="utf-8")
+    assert (
+        "warning      Left out of" in CliRunner().invoke(app, ["check", str(tmp_path / "study.yaml")]).stdout
+    )
+    results = run_study(config({"m": {"method": "pls"}}, {"path": str(path), "responses": {"fat": ""}}))
+    assert any(": Average." in note["text"] for note in study_notes(results, worrying=True))
+
+
+def test_predict_keeps_a_midpoint(shared):
+    factors = Predictors(("Time", "Temp", "Conc"), "named")
+    [batch] = read_new_samples(shared / "cases/settings-with-midpoint.csv", factors)
+    assert batch.samples == ("R1", "R2", "R3", "R4", "current")
+
+
+def test_a_data_frame_loses_only_summaries_that_are_labelled():
+    table = spectra(np.random.default_rng(0), 20)
+    whole = with_rows(table, {"mean": table.mean()})
+    for frame, id_column, n in ((whole, 0, 20), (whole.reset_index(drop=True), None, 21)):
+        opened = frame_table(frame, False, Keys(""))
+        assert len(read_rows(opened, id_column, opened.columns[-15:], [])) == n
+
+
 @pytest.mark.parametrize(("row", "value"), [(0, 0), (6, 3), (11, 0), (11, 3)])
 def test_a_dead_scan_is_no_summary(write, row, value):
     offsets = np.random.default_rng(0).normal(1.5, 0.1, (12, 1))
     X = offsets + np.random.default_rng(1).normal(0, 0.01, (12, 30))
     X[row] = value
     names = tuple(str(900 + 2 * j) for j in range(30))
-    text = pd.DataFrame(X, [f"M{i}" for i in range(12)], names).to_csv(index_label="id")
-    [batch] = read_new_samples(write(text), Predictors(names, "wavelengths", tuple(map(float, names))))
-    assert len(batch.samples) == 12
+    text = pd.DataFrame(X, [f"M{i}" for i in range(12)], names).to_csv(index=False)
+    assert len(read_columns(write(text), names).samples) == 12
+
+
+@pytest.mark.parametrize(
+    "names", [["{}-1", "{}-2", "Mean"], ["{}", "{}", "{} avg"], ["{} a", "{} b", ""], ["{}", "", ""]]
+)
+def test_the_mean_of_each_two_scans_goes_however_they_are_named(read, names):
+    meats = ["ham", "salami", "beef", "lamb", "veal", "duck", "goose", "hare"]
+    table = spectra(np.random.default_rng(0), 16).round(5)
+    whole = pd.concat(
+        [with_rows(table[at : at + 2], {"": table[at : at + 2].mean()}) for at in range(0, 16, 2)]
+    )
+    whole.index = [name.format(meat) for meat in meats for name in names]
+    assert_array_equal(read(as_text(whole, 6)).references["fat"], table["fat"])

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+WARNING = "Warning: "  # opens a text from reading that is more than a remark
+
 
 @dataclass(frozen=True)
 class Note:
@@ -11,3 +13,8 @@ class Note:
     text: str
     warning: bool = False  # warnings reach the report's first screen
     when_sealed: str = ""  # stands in for a text that gives away a held-out reference
+
+
+def data_note(text: str) -> Note:
+    """Turn a text from reading the data into a remark or, if it opens with `WARNING`, a warning."""
+    return Note("data", text.removeprefix(WARNING), warning=text.startswith(WARNING))

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from calfold.base.errors import InputError
+from calfold.base.notes import WARNING
 from calfold.commands.options import InterpolateOption
 from calfold.read.options import ReadOptions
 
@@ -52,3 +53,6 @@ def init(
     hints = SurveyHints(response, reference_keys, missing or (), spectrum)
     study = propose_first_study(options.source(data), hints, name=data.stem[:200] or "study")
     typer.echo("\n".join(study_file_lines(study)).encode())
+    for note in study.survey.dataset.notes:
+        if note.startswith(WARNING):  # a comment in a saved file is easily missed
+            typer.echo(note, err=True)

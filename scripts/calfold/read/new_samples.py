@@ -22,8 +22,9 @@ from calfold.read.dataset import Predictors, level_codes
 from calfold.read.options import ReadOptions
 from calfold.read.tables.batch import Batch, Fault
 from calfold.read.tables.batches import join_batches, read_batches
-from calfold.read.tables.data_frame import frame_table, has_numbered_columns
+from calfold.read.tables.data_frame import FrameTable, frame_table, has_numbered_columns
 from calfold.read.tables.opening import open_table
+from calfold.read.tables.summary_rows import without_summaries
 from calfold.read.tables.table import Table
 
 if TYPE_CHECKING:
@@ -64,7 +65,10 @@ class OpenedSamples:
         return chosen.predictors, chosen.notes
 
     def matched(self, predictors: Predictors, whole: bool = False) -> Iterator[NewSamples]:
-        """Yield the samples with these predictors as X: in batches, in order, or the `whole` table as one."""
+        """Yield the samples with these predictors as X: in batches, in order, or the `whole` table as one.
+
+        Batches hold every row. A whole file is without its summary rows.
+        """
         table = self.table
         reserved = [table.find(name, "column") for name in self.stated.reserved]
         roles = assign_roles(table, self.stated, predictors, self.interpolate)
@@ -76,7 +80,10 @@ class OpenedSamples:
         as_text = [*roles.others, *chosen.categorical.values()]
         batches: Iterable[Batch] = read_batches(table, chosen.numeric, as_text)
         if whole:
-            batches = [join_batches(table, batches, len(chosen.numeric))]
+            body = join_batches(table, batches, len(chosen.numeric))
+            if not isinstance(table, FrameTable):  # whose rows go with values that the caller gives apart
+                body = without_summaries(table, body, chosen.numeric, id_column)
+            batches = [body]
         n_before = 0
         for batch in batches:
             ids = ("",) * len(batch) if id_column is None else sample_ids(batch.cells[id_column])

@@ -8,7 +8,7 @@ import numpy as np
 from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.names import find_name, label_key, name_key, suggest_name
-from calfold.base.notes import Note
+from calfold.base.notes import Note, data_note
 from calfold.base.specimens import (
     number_by_first_row,
     rows_by_label,
@@ -71,7 +71,7 @@ def split_dataset(
     calibration = _linked_block(dataset, calibration_rows, calibration_links, grouped, large)
     prediction = _linked_block(dataset, prediction_rows, links, grouped, large)
 
-    notes = [Note("data", text) for text in dataset.notes]
+    notes = [data_note(text) for text in dataset.notes]
     notes += link_notes(dataset, links, kept)
     notes += _independence_notes(linked[kept], group, large)
     notes += _exclusion_notes(len(dataset.excluded), len(reasons) - len(dataset.excluded))

@@ -23,6 +23,7 @@ from calfold.read.cells.per_cent import find_mixed
 from calfold.read.columns.ids import is_counter, sample_ids
 from calfold.read.tables.batch import Batch
 from calfold.read.tables.batches import join_batches, read_batches
+from calfold.read.tables.summary_rows import without_summaries
 from calfold.read.tables.table import Table
 
 LIST_AS_MISSING = "Correct it, or list that text under data.missing."
@@ -91,7 +92,7 @@ class SampleRows:
         measured = [index for index in used if not math.isnan(values[index])]
         for at, problem in find_mixed([cells[index] for index in measured]).items():
             raise self.error(measured[at], column, problem)
-        self._refuse_codes(column, values, np.array(used, dtype=np.intp))
+        self._refuse_codes(column, values, np.array(used, dtype=np.intp), remedy)
         return values
 
     def _refuse_classes(self, column: int, texts: Sequence[str]) -> None:
@@ -103,7 +104,7 @@ class SampleRows:
                 "calfold does regression, not classification. Choose a measured quantity."
             )
 
-    def _refuse_codes(self, column: int, values: Floats, used: Ints) -> None:
+    def _refuse_codes(self, column: int, values: Floats, used: Ints, remedy: str) -> None:
         """Refuse a value such as -999 that is likely to stand for a missing one."""
         coded = used[find_codes(values[used])]
         if not len(coded):
@@ -114,8 +115,8 @@ class SampleRows:
         raise InputError(
             f"{self._name_column(column)}: {codes} in "
             f"{list_names(places, 20)} looks like a code for a missing value, as the others run from "
-            f"{np.nanmin(others):g} to {np.nanmax(others):g}. List it under data.missing (--missing on the "
-            "command line). If it was measured, add a decimal, as in 999.01."
+            f"{np.nanmin(others):g} to {np.nanmax(others):g}. {remedy} "
+            "If it was measured, add a decimal, as in 999.01."
         )
 
     def _name_column(self, column: int) -> str:
@@ -132,5 +133,6 @@ def read_rows(
     if id_column is not None:
         kept.add(id_column)
     body = join_batches(table, read_batches(table, numeric, sorted(kept)), len(numeric))
+    body = without_summaries(table, body, numeric, id_column)
     ids = ("",) * len(body) if id_column is None else sample_ids(body.cells[id_column])
     return SampleRows(table, body, id_column, ids, (*table.notes, *body.notes))

@@ -39,16 +39,6 @@ class Batch:
             {index: self.faults[row] for index, row in enumerate(rows) if row in self.faults},
         )
 
-    def followed_by(self, other: "Batch") -> "Batch":
-        """Return a batch of these rows and then the other's. It has no notes."""
-        later_faults = {len(self) + row: fault for row, fault in other.faults.items()}
-        return Batch(
-            self.row_numbers + other.row_numbers,
-            np.concatenate([self.X, other.X]),
-            {column: cells + other.cells[column] for column, cells in self.cells.items()},
-            self.faults | later_faults,
-        )
-
 
 def are_adjacent(ascending: Sequence[int]) -> bool:
     """Tell whether there are indices, and they leave no gap."""

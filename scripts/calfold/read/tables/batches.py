@@ -12,7 +12,6 @@ from calfold.read.cells.grid import Cell, Row, Run, cell_text, check_limit, is_f
 from calfold.read.tables.batch import Batch
 from calfold.read.tables.data_frame import FrameTable, frame_batches
 from calfold.read.tables.parsing import find_run, parse_rows, unpack
-from calfold.read.tables.summary_rows import without_summaries
 from calfold.read.tables.table import Table
 
 _BATCH_CELLS = 250_000
@@ -20,13 +19,13 @@ _BATCH_ROWS = 5_000
 
 
 def read_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
-    """Yield the table's samples in batches, without any summary rows.
+    """Yield the table's rows in batches, summary rows included.
 
     X holds the `numeric` columns, in that order. The `other` columns keep their cells.
     """
     if isinstance(table, FrameTable):
         return frame_batches(table, numeric, other)
-    return without_summaries(table, numeric, _all_batches(table, numeric, other))
+    return _file_batches(table, numeric, other)
 
 
 def join_batches(table: Table, batches: Iterable[Batch], width: int) -> Batch:
@@ -61,8 +60,8 @@ def _expected_rows(table: Table) -> int:
     return min(int(1.2 * table.grid.size / characters), limits.MAX_CELLS // len(table.names))
 
 
-def _all_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
-    """Yield the table's body in batches, summary rows included."""
+def _file_batches(table: Table, numeric: Sequence[int], other: Sequence[int]) -> Iterator[Batch]:
+    """Yield the body of a file's table in batches."""
     ascending = sorted(numeric)
     order = None if ascending == list(numeric) else np.searchsorted(ascending, numeric)
     run = find_run(table, ascending, other)

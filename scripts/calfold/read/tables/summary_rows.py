@@ -1,278 +1,176 @@
-"""Leave out rows such as Total, Mean and SD, known by values that follow from the rows above.
+"""Leave out rows such as Total, Mean and SD.
 
-Evidence is counted in digits: 4 means that a sample would agree as closely once in 10,000 times.
-A label is never read as a word. It counts only by being unlike the samples' labels.
+A row that is labelled like the samples is a sample. Any other is a summary if its values follow from the
+rows above, and is named in a warning if they only come close.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
-from calfold.base.arrays import Floats
-from calfold.base.errors import InputError
+from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.names import list_names
-from calfold.read.cells.grid import cell_text
-from calfold.read.cells.numbers import is_number, parse_cells
-from calfold.read.tables.batch import Batch, Fault
-from calfold.read.tables.odd_labels import RowPattern, SeenLabels
-from calfold.read.tables.running_statistics import RunningStatistics, StatisticMatch
+from calfold.base.notes import WARNING
+from calfold.read.cells.numbers import parse_cells
+from calfold.read.tables.batch import Batch
+from calfold.read.tables.column_statistics import compare, lie_far_out
+from calfold.read.tables.data_frame import FrameTable
+from calfold.read.tables.row_labels import RowLabels, read_labels
 from calfold.read.tables.table import Table
 
-_MOST_TOGETHER = 24  # summary rows in one place
-_MOST_ON_TOP = 12  # summary rows above the samples
 _COLUMNS_COMPARED = 12  # of the predictors, and as many of the others
-_LABEL_COLUMNS = 3
+_REACH = 13  # in rows from the top, the foot or a summary, where summaries are likeliest
+_MOST_MISSES = 50  # after so many samples with odd labels, only the rows within reach are compared
+_CHANCE = 1e-5  # the most that a summary may owe to chance, where its label tells nothing
+_MANY_ROWS = 1000  # from which one column is tried first
 _MOST_NAMED = 100
-
-# The digits of evidence that are needed.
-_NEEDED_AT_FOOT = 4.0
-_NEEDED_ELSEWHERE = 5.5
-_NEEDED_WITHOUT_LABEL = 8.0
-_NEEDED_FOR_EACH_ROW = 1.5
-
-_UNEXPLAINED = (
-    "this looks like a summary row, but is no usual statistic of the rows above. Delete it, or if it is a "
-    "sample, move it up among the others."
-)
+_DOUBT = "may be a summary but does not quite follow from the samples"
+_ADVICE = "Delete it, or if it is a sample, label it like the others."
 
 
-def without_summaries(table: Table, numeric: Sequence[int], batches: Iterator[Batch]) -> Iterator[Batch]:
-    """Yield the same rows in the same order, less the summaries.
+def without_summaries(table: Table, body: Batch, numeric: Sequence[int], id_column: int | None) -> Batch:
+    """Return all of a table's rows but its summaries, with notes that name those. X holds `numeric`."""
+    labels = read_labels(body, id_column, table.decimal)
+    is_candidate = labels.is_odd
+    if not isinstance(table, FrameTable):  # a program that passes bare numbers counts on every row
+        is_candidate = is_candidate | labels.tells_nothing
+    if not is_candidate.any():
+        return body
+    values, headers = _compared_values(table, body, numeric, id_column)
+    search = _Search(values, headers, labels)
+    search.run(is_candidate)
+    is_title = np.isnan(values).all(axis=1) & _stand_with(search.is_summary, labels)
+    is_summary = search.is_summary | is_title
 
-    The last batch has all the notes, with one that names the rows left out.
-    """
-    pending = next(batches, None)
-    if pending is None:
-        return
-    search = _SummarySearch(table, numeric, pending)
-    notes = pending.notes
-    for batch in batches:
-        notes += batch.notes
-        if len(pending) > 2 * _MOST_TOGETHER:
-            # The last rows wait for the next batch, in which their summaries may go on.
-            samples, n_judged = search.find_samples(pending, len(pending) - _MOST_TOGETHER)
-            yield pending.take(samples)
-            pending = pending.take(range(n_judged, len(pending)))
-        pending = pending.followed_by(batch)
-    samples, _ = search.find_samples(pending, len(pending))
-    last = pending.take(samples)
-    search.refuse_summaries_on_top()
-    if search.left_out:
-        names = list_names(search.left_out, _MOST_NAMED)
-        notes = (f"Left out of {table.name}, as summaries of the rows above them: {names}.", *notes)
-    last.notes = notes
-    yield last
-
-
-@dataclass
-class _Summaries:
-    """Consecutive rows that may be summaries, and the evidence so far."""
-
-    size: int = 0
-    value_digits: float = 0.0  # summed over the rows
-    label_digits: float = 0.0  # of the oddest label
-    statistics: set[int] = field(default_factory=set)  # that the rows match
-    unexplained: list[int] = field(default_factory=list)  # offsets of the rows that match no statistic
-    anchored: bool = False  # some row is sure enough to vouch for an unexplained first one
+    # A doubtful row stays if a sample could have its values. No whole spectrum comes close by chance.
+    is_no_sample = search.is_close & (len(numeric) >= _COLUMNS_COMPARED)
+    is_beside = _stand_with(is_summary | is_no_sample, labels)
+    is_doubtful = search.is_close | (is_beside & ~is_summary & ~search.is_summarised)
+    is_no_sample[is_doubtful] |= lie_far_out(values[is_doubtful], values[~is_doubtful & ~is_summary])
+    notes = []
+    if names := _name_rows(table, body, labels, is_summary):
+        notes.append(f"Left out of {table.name}, as summaries of the samples: {names}.")
+    if names := _name_rows(table, body, labels, is_no_sample):
+        notes.append(f"{WARNING}Left out of {table.name}, since it {_DOUBT}: {names}. {_ADVICE}")
+    if names := _name_rows(table, body, labels, is_doubtful & ~is_no_sample):
+        notes.append(f"{WARNING}Kept in {table.name}, though it {_DOUBT}: {names}. {_ADVICE}")
+    if not notes:
+        return body
+    kept = body.take(np.flatnonzero(~is_summary & ~is_no_sample).tolist())
+    kept.notes = (*notes, *body.notes)
+    return kept
 
 
-class _SummarySearch:
-    """Goes through the rows once, and keeps only running statistics of those before."""
+def _compared_values(
+    table: Table, body: Batch, numeric: Sequence[int], id_column: int | None
+) -> tuple[Floats, Floats]:
+    """Return some evenly spread columns of X and some other columns of numbers, and their headers."""
+    places = np.linspace(0, len(numeric) - 1, min(len(numeric), _COLUMNS_COMPARED)).astype(int)
+    others = [column for column in body.cells if column != id_column and table.holds_numbers(column)]
+    others = others[:_COLUMNS_COMPARED]
+    other_values = [parse_cells(body.cells[column], table.decimal) for column in others]
+    headers = [table.headers[column] for column in (*(numeric[place] for place in places), *others)]
+    return np.column_stack([body.X[:, places], *other_values]), parse_cells(headers, table.decimal)
 
-    def __init__(self, table: Table, numeric: Sequence[int], first: Batch) -> None:
-        self.table = table
-        self.left_out: list[str] = []
 
-        # The values that are compared: some columns of X, evenly spread, and some of the other columns.
-        self.predictors = np.linspace(0, len(numeric) - 1, min(len(numeric), _COLUMNS_COMPARED)).astype(int)
-        self.others = [column for column in first.cells if table.holds_numbers(column)][:_COLUMNS_COMPARED]
-        self.width = len(self.predictors) + len(self.others)
-        text_first = sorted(first.cells, key=lambda column: (table.holds_numbers(column), column))
-        self.labels = SeenLabels(text_first[:_LABEL_COLUMNS])
+class _Search:
+    """Compares rows with those above them, and marks what it finds."""
 
-        self.whole = RunningStatistics(self.width, kept=30_000)
-        self.group = self.whole  # the samples since the last summary
-        self.with_header = RunningStatistics(self.width)  # AutoSum takes in a header that is a number
-        columns = [numeric[place] for place in self.predictors] + self.others
-        headers = parse_cells([table.headers[column] for column in columns], table.decimal)
-        self.with_header.add(headers[None])
-        self.top = np.empty((0, self.width))  # the first rows, which may summarise those below
-        self.below_top = RunningStatistics(self.width)
+    def __init__(self, values: Floats, headers: Floats, labels: RowLabels) -> None:
+        self.values = values
+        self.headers = headers
+        self.labels = labels
+        self.is_summary = np.zeros(len(values), dtype=bool)
+        self.is_close = np.zeros(len(values), dtype=bool)
+        self.is_summarised = np.zeros(len(values), dtype=bool)  # a summary counts it, so it is a sample
+        self.is_unsure = np.zeros(len(values), dtype=bool)  # it follows as a sample might, by chance
 
-    def find_samples(self, batch: Batch, stop: int) -> tuple[list[int], int]:
-        """Return which of the first rows are samples, and how many rows were judged.
+    def run(self, is_candidate: Bools) -> None:
+        """Judge each candidate by the rows above it, and those at the very top by the rows below."""
+        labels = self.labels
+        misses: Counter[int] = Counter()  # less the hits, by pattern
+        for row in np.flatnonzero(is_candidate).tolist():
+            pattern = labels.patterns[row]
+            if misses[pattern] >= 3 and not labels.is_blank[row]:  # a second way to label samples
+                continue
+            in_reach = row < _REACH or self._at_foot(row) or self.is_summary[row - _REACH : row].any()
+            if in_reach or (labels.is_odd[row] and misses.total() < _MOST_MISSES):
+                if self._judge(row):
+                    misses[pattern] -= 1
+                elif not self.is_close[row]:
+                    misses[pattern] += 1
+        for row in reversed(np.flatnonzero(is_candidate[:_REACH].cumprod()).tolist()):
+            self.is_summary[row] |= self._follows(row, row + 1 + np.flatnonzero(~self.is_summary[row + 1 :]))
 
-        That is `stop`, or more where summaries run on past it.
-        """
-        others = [parse_cells(batch.cells[column], self.table.decimal) for column in self.others]
-        values = np.column_stack([batch.X[:, self.predictors], *others])
-        patterns = self.labels.patterns(batch)
-        is_last_batch = stop == len(batch)
-        samples: list[int] = []
-        row = 0
-        added = 0  # the samples from here to `row` are not yet in the statistics, as adding many is faster
-        while row < stop:
-            pattern = patterns[row]
-            is_new = pattern not in self.labels.of_samples
-            at_foot = is_last_batch and row >= stop - _MOST_TOGETHER
-            is_early = self.group.rows + row - added <= _MOST_TOGETHER
-            if (
-                at_foot
-                or is_early
-                or (is_new and self.labels.oddness(pattern, self.whole.rows + row - added))
-            ):
-                self._add_samples(values[added:row])
-                added = row
-                ahead = slice(row, row + _MOST_TOGETHER)
-                summaries = self._find_summaries(values[ahead], patterns[ahead], at_foot)
-                if summaries is not None:
-                    samples += self._leave_out(batch, row, summaries, patterns)
-                    row += summaries.size
-                    added = row
-                    continue
-            if is_new:
-                self.labels.add_sample(pattern)
-            samples.append(row)
-            row += 1
-        self._add_samples(values[added:row])
-        return samples, row
+        # A label that mostly samples have, such as "control", is a label of samples.
+        mostly_samples = _share_with_pattern(self.is_summary | self.is_close, labels) < 1 / 2
+        is_sample = mostly_samples & ~labels.is_blank
+        self.is_summary &= ~is_sample
+        self.is_close &= ~is_sample & ~self.is_summary & ~self.is_summarised
 
-    def refuse_summaries_on_top(self) -> None:
-        """Refuse summaries above their samples. They are known too late to be left out."""
-        for size in range(len(self.top), 0, -1):
-            if self._summarise_those_below(self.top[:size]):
-                raise InputError(
-                    f"{self.table.place(self.table.head[0].number)}: the values summarise the samples below. "
-                    "Delete such rows, or move them to the foot of the table."
-                )
-            self.below_top.add(self.top[size - 1 : size])
+    def _judge(self, row: int) -> bool:
+        """Mark a row that follows from those above, with any unsure ones between. Tell whether it does."""
+        for rows in self._rows_above(row):
+            if self._follows(row, rows):
+                between = slice(rows[-1] + 1, row)
+                self.is_summary[between] |= self.is_unsure[between]
+                self.is_summary[row] = True
+                self.is_summarised[rows] = True
+                return True
+        return False
 
-    def _summarise_those_below(self, rows: Floats) -> bool:
-        digits = []
-        for row in rows:
-            match = self.below_top.match(row)
-            if match is None or match.may_be_chance:
-                return False
-            digits.append(match.digits)
-        is_sure = min(digits) >= _NEEDED_FOR_EACH_ROW and sum(digits) >= _NEEDED_ELSEWHERE
-        return is_sure and self.below_top.rows >= 5 and not self._is_dead_scan(rows[0])
+    def _rows_above(self, row: int) -> Iterator[Ints]:
+        """Yield what a row may summarise: the last group or, at the foot, all. Odd rows join in last."""
+        sizes = {0, 1}
+        for is_skipped in (self.is_summary | self.labels.is_odd | self.is_unsure, self.is_summary):
+            rows = np.flatnonzero(~is_skipped[:row])
+            last_group = np.split(rows, np.flatnonzero(np.diff(rows) > 1)[-1:] + 1)[-1]
+            for found in (last_group, rows) if self._at_foot(row) else (last_group,):
+                if len(found) not in sizes:
+                    yield found
+                sizes.add(len(found))
 
-    def _is_dead_scan(self, row: Floats) -> bool:
-        """Tell whether a row is a flat spectrum, which can equal a rounded statistic in every column.
-
-        The only summary that is really flat is a count.
-        """
-        is_flat = len(self.predictors) == _COLUMNS_COMPARED and np.ptp(row[:_COLUMNS_COMPARED]) == 0
-        return is_flat and row[0] not in (self.group.rows, self.whole.rows)
-
-    def _add_samples(self, values: Floats) -> None:
-        room = _MOST_ON_TOP - len(self.top)
-        self.top = np.concatenate([self.top, values[:room]])
-        self.below_top.add(values[room:])
-        self.with_header.add(values)
-        self.whole.add(values)
-        if self.group is not self.whole:
-            self.group.add(values)
-
-    def _find_summaries(self, values: Floats, patterns: list[RowPattern], at_foot: bool) -> _Summaries | None:
-        """Find the summaries that these rows start with, of the last group or else of all samples."""
-        odd = [self.labels.oddness(pattern, self.whole.rows) for pattern in patterns]
-        if self.whole.rows < 2 or (not odd[0] and self._is_dead_scan(values[0])):
-            return None
-        scopes = [self.group]
-        if self.group is not self.whole and (at_foot or odd[0]):
-            scopes.append(self.whole)
-
-        found = _Summaries()
-        for row, pattern, oddness in zip(values, patterns, odd, strict=True):
-            is_first = found.size == 0
-            match = self._best_match(row, scopes, oddness, at_foot, is_first)
-            if match is not None and match.digits + oddness >= _NEEDED_FOR_EACH_ROW:
-                is_doubtful = match.may_be_chance or match.statistic in found.statistics
-                if is_doubtful and not oddness and found.value_digits < _NEEDED_WITHOUT_LABEL:
-                    break
-                is_first_labelled = oddness and not is_first and not any(odd[: found.size])
-                if is_first_labelled and found.value_digits < _NEEDED_ELSEWHERE:
-                    return None  # the rows before the labelled summaries agreed by chance
-                found.statistics.add(match.statistic)
-                found.value_digits += match.digits
-                found.label_digits = max(found.label_digits, oddness)
-                found.anchored |= match.uses_every_row or is_first
-            elif oddness and _is_title_or_lone_figure(row, is_first):
-                pass  # it goes with the summaries, and is no evidence
-            elif at_foot and self._is_unlike_a_sample(row, oddness, patterns.count(pattern), is_first):
-                found.unexplained.append(found.size)
-                if oddness and len(row) > 1 and self.whole.resembles(row):  # a statistic that is out of date
-                    found.value_digits += _NEEDED_AT_FOOT
-                    found.label_digits = max(found.label_digits, oddness)
-                    found.anchored = True
-            else:
-                break
-            found.size += 1
-        ends_table = at_foot and found.size == len(values)
-        return found if self._is_convincing(found, ends_table) else None
-
-    def _best_match(
-        self, row: Floats, scopes: Sequence[RunningStatistics], oddness: float, at_foot: bool, is_first: bool
-    ) -> StatisticMatch | None:
-        """Match a row in each scope. At the foot, a row that stands apart may also take in the header."""
-        matches = list(filter(None, [scope.match(row) for scope in scopes]))
-        if matches:
-            return max(matches, key=lambda match: match.digits)
-        if at_foot and (oddness or self.whole.is_far(row).any()):
-            match = self.with_header.match(row)
-            if match is not None and (match.uses_every_row or not is_first):
-                return match
-        return None
-
-    def _is_unlike_a_sample(self, row: Floats, oddness: float, n_labelled_alike: int, is_first: bool) -> bool:
-        """Tell whether a row has an odd label of its own, or follows summaries and lies far out."""
-        if oddness and n_labelled_alike == 1:
-            return True
-        if is_first or self.whole.rows < 5:
+    def _follows(self, row: int, rows: Ints) -> bool:
+        """Tell whether a row follows from others. If its label tells nothing, chance must be ruled out."""
+        values = self.values
+        if self.labels.is_odd[row]:
+            agreement = compare(values[row], values[rows])
+            self.is_close[row] |= agreement.comes_close
+            if agreement.follows or not self._at_foot(row):
+                return agreement.follows
+            return compare(values[row], np.vstack([self.headers, values[rows]])).follows  # as by AutoSum
+        if len(rows) > _MANY_ROWS and not compare(values[row, :1], values[rows, :1]).follows:
             return False
-        return bool(2 * self.whole.is_far(row).sum() >= len(row))
+        agreement = compare(values[row], values[rows])
+        self.is_unsure[row] |= agreement.follows
+        under_a_summary = self._at_foot(row) and row > 0 and self.is_summary[row - 1]
+        return agreement.follows and (agreement.chance < _CHANCE or under_a_summary)
 
-    def _is_convincing(self, found: _Summaries, ends_table: bool) -> bool:
-        if 0 in found.unexplained and not found.anchored:
-            return False
-        if self.group is self.whole and self.whole.rows < 3 and not found.label_digits:
-            return False
-        if ends_table:
-            needed = _NEEDED_AT_FOOT
-        elif found.label_digits:
-            needed = _NEEDED_ELSEWHERE
-        else:
-            needed = _NEEDED_WITHOUT_LABEL
-        return found.value_digits + found.label_digits >= needed
-
-    def _leave_out(
-        self, batch: Batch, start: int, found: _Summaries, patterns: list[RowPattern]
-    ) -> list[int]:
-        """Name the summaries, and start a new group. Return the unexplained rows, which stay with a fault."""
-        staying = [start + offset for offset in found.unexplained]
-        for row in range(start, start + found.size):
-            if row in staying:
-                batch.faults[row] = Fault(None, _UNEXPLAINED)
-            else:
-                self.left_out.append(self._name_row(batch, row))
-                self.labels.of_summaries.add(patterns[row])
-        self.group = RunningStatistics(self.width)
-        return staying
-
-    def _name_row(self, batch: Batch, row: int) -> str:
-        """Name a summary row by its label, with its number where it has none of its own."""
-        texts = [cell_text(batch.cells[column][row]) for column in self.labels.columns]
-        label = " ".join(text for text in texts if text and not is_number(text))
-        if label and label not in self.left_out[-_MOST_NAMED:]:
-            return label
-        return f"{label} {self.table.row_name(batch.row_numbers[row])}".strip()
+    def _at_foot(self, row: int) -> bool:
+        return len(self.values) - row <= _REACH
 
 
-def _is_title_or_lone_figure(row: Floats, is_first: bool) -> bool:
-    """Tell whether a row has no numbers or, under a summary, only a few, such as an RMSEP."""
-    gaps = np.isnan(row)
-    if is_first:
-        return bool(gaps.all())
-    return bool(2 * gaps.sum() >= len(row))
+def _stand_with(is_summary: Bools, labels: RowLabels) -> Bools:
+    """Mark the odd rows that are labelled like summaries, or stand among them under a label of their own."""
+    stretches = np.cumsum(~labels.is_odd)  # odd rows that stand together share a number
+    is_among = np.isin(stretches, stretches[is_summary & labels.is_odd])
+    is_rare = np.bincount(labels.patterns)[labels.patterns] <= 2
+    return labels.is_odd & ((is_among & is_rare) | (_share_with_pattern(is_summary, labels) >= 1 / 2))
+
+
+def _share_with_pattern(is_marked: Bools, labels: RowLabels) -> Floats:
+    """Return, for each row, the share of the rows with its pattern that are marked."""
+    return (np.bincount(labels.patterns, is_marked) / np.bincount(labels.patterns))[labels.patterns]
+
+
+def _name_rows(table: Table, body: Batch, labels: RowLabels, is_named: Bools) -> str:
+    """List rows by their labels, with the number of any whose label is missing or not its own."""
+    rows = np.flatnonzero(is_named).tolist()
+    counts = Counter(labels.texts) if rows else Counter()
+    names = []
+    for row in rows:
+        text = labels.texts[row]
+        is_own = text and counts[text] == 1
+        names.append(text if is_own else f"{text} {table.row_name(body.row_numbers[row])}".strip())
+    return list_names(names, _MOST_NAMED)
