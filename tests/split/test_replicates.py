@@ -209,3 +209,13 @@ def test_copies_with_other_references_are_named_unless_that_would_unseal_them(ru
     ]
     assert f"S038 (row 39) with {first} and S039 (row 40) with {second}" in found[0]
     assert "S038 (row 39) and S039 (row 40)" in found[1]
+
+
+def test_an_incomplete_scan_hides_no_other_links():
+    rng = np.random.default_rng(0)
+    X, y, real = rescan(rng.normal(size=(60, 30)), rng.normal(20, 3, 60).round(), rng.integers(1, 4, 60), rng)
+    order = rng.permutation(len(y))
+    ids = ["x", "x", *[""] * len(y)]
+    X = np.vstack([rng.normal(size=30), np.full(30, np.nan), X[order]])
+    found = link(X, np.r_[20, 20, y[order]], ids)
+    assert found.tolist() == [0, 0, *(1 + pd.factorize(real[order])[0])]

@@ -27,7 +27,7 @@ def equal_references(X: Floats, Y: Floats, specimens: Ints, groups: Ints, by_des
     """
     _, first_rows = np.unique(specimens, return_index=True)
     has_reference = np.isfinite(Y[first_rows]).any(axis=1)
-    has_spectrum = np.isfinite(X.sum(axis=1))[first_rows]
+    has_spectrum = np.isfinite(specimen_means(X.sum(axis=1), specimens))
     usable = np.flatnonzero(has_reference & has_spectrum)
     # A gap becomes a number, since NaN does not equal itself.
     references = np.column_stack([groups, np.nan_to_num(Y, nan=1e300)])[first_rows[usable]]
