@@ -28,8 +28,8 @@ onerror:
 
 @pytest.fixture
 def run(command, write_study, tmp_path):
-    def run(snakefile, **sections):
-        write_study(config(**sections), {"data.csv": spectra()}, tmp_path)
+    def run(snakefile, table=None, **sections):
+        write_study(config(**sections), {"data.csv": spectra() if table is None else table}, tmp_path)
         (tmp_path / "Snakefile").write_text(snakefile)
         return command("snakemake", "--force-use-threads", folder=tmp_path, root=tmp_path)
 
@@ -40,6 +40,14 @@ def run(command, write_study, tmp_path):
 def test_hooks_that_come_before_the_module_still_run(run, folds, ending):
     done = run(HOOKS + MODULE, folds={"method": "venetian", "k": folds})
     assert done.stdout.splitlines() == ["my start", ending], done.stderr
+
+
+def test_a_response_that_is_not_usable_neither_stops_the_workflow_nor_runs_again(run, tmp_path):
+    noise = spectra().assign(y=spectra(seed=1)["y"])
+    assert run(MODULE, noise).returncode == 0
+    assert "not usable" in (tmp_path / "results/study/latest/verdicts.csv").read_text("utf-8")
+    again = run(MODULE, noise)
+    assert again.returncode == 0 and "Nothing to be done" in again.stderr
 
 
 def test_a_rule_that_is_given_the_wrong_block_is_refused(run, tmp_path):

@@ -24,7 +24,7 @@ from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.margin import error_margin
 from calfold.split.blocks import rows_wanted
 from calfold.split.folds import MAX_OUTER_FOLDS
-from calfold.validate.review.references import FEWEST_REFERENCES
+from calfold.validate.review.robust_model import FEWEST_REFERENCES
 
 _MOST_CHAINS = 6  # that are spelt out one by one
 _NUMBERS = ("one", "two", "three", "four", "five", "six")
