@@ -91,6 +91,14 @@ def test_a_result_that_follows_one_factor_does_not_replace_it(surveyed, centre):
     assert surveyed(sheet(Density=density, Temp=centre + a)).data["predictors"] == ["Temp", "Time", "pH"]
 
 
+@pytest.mark.parametrize(("effect", "predictors"), [(0.1, ["Dose"]), (0, ["Dose", "Height"])])
+def test_one_factor_makes_a_run_sheet_if_it_explains_the_response(surveyed, effect, predictors):
+    dose = np.repeat([0, 25, 50, 100], 4)
+    y = effect * dose + np.random.default_rng(0).normal(size=16)
+    height = y + np.random.default_rng(1).normal(size=16)
+    assert surveyed(pd.DataFrame({"Dose": dose, "Height": height, "y": y})).data["predictors"] == predictors
+
+
 def test_readings_of_designed_standards_stay(surveyed):
     runs = sheet().rename(columns={"y": "signal", "Temp": "y"})
     assert "signal" in surveyed(runs).data["predictors"]
@@ -153,6 +161,11 @@ def test_the_terms_of_a_model_are_no_factors_but_a_generated_factor_is(surveyed)
     assert surveyed(runs).data["predictors"] == ["A", "B", "C", "D"]
 
 
+def test_dashes_under_two_factors_are_units_and_no_run(surveyed):
+    header, *runs = sheet().drop(columns="pH").to_csv(index=False).splitlines()
+    assert len(surveyed("\n".join([header, "-,-,", *runs])).dataset.X) == 15
+
+
 def third_run(mark, others):
     return [others, others, mark, *[others] * 12]
 
@@ -177,7 +190,7 @@ def test_a_marked_run_is_left_out(surveyed, read, header, mark, others):
     runs["y"] = runs["y"].where(runs.index != 2, "spilt")
     found = surveyed(runs)
     assert found.data["predictors"] == ["Temp", "Time", "pH"]
-    assert found.data["exclude"] == {"3": f'marked "{mark}" under {header}'}
+    assert found.data["exclude"] == {"3": f"marked under {header}: {mark}"}
     dataset = read(runs.to_csv(index=False), "y", predictors=["Temp", "Time"])
     assert list(dataset.excluded) == [2]
     assert any("sample 3" in note and header in note for note in dataset.notes)

@@ -18,7 +18,7 @@ from calfold.read.cells.same_ids import number_key
 from calfold.read.cells.spacing import is_ordered
 from calfold.read.cells.wavelengths import Band, find_bands, standard_prefix
 from calfold.read.columns.copies import CopiedResponseError
-from calfold.read.columns.factors import find_factors
+from calfold.read.columns.factors import REASONS_OF_RESULTS, find_factors
 from calfold.read.columns.ids import is_counter
 from calfold.read.columns.labels import find_block, find_group, find_label_columns, find_split
 from calfold.read.columns.names_column import find_names_column
@@ -142,6 +142,7 @@ def _survey_one_way(source: Source, hints: SurveyHints) -> Survey:
         dataset = _read(keys, hints)
 
     labels = find_label_columns(dataset)
+    labels = {name: cells for name, cells in labels.items() if reasons.get(name) not in REASONS_OF_RESULTS}
     if group := find_group(dataset, labels):
         keys.setdefault("group", group)
     in_use = {table.names[column] for column in roles.taken}

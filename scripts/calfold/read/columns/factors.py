@@ -36,6 +36,10 @@ _LARGEST_SHEET = 30_000  # cells; so few are read whole, however wide the table
 _MOST_COMPARED = 100  # columns
 _FEWEST_RUNS = 4
 
+_CALLED_RESPONSE = "the sheet calls it a response"
+_NOT_SET = "it was not set by the design"
+REASONS_OF_RESULTS = (_CALLED_RESPONSE, _NOT_SET)
+
 
 @dataclass(frozen=True)
 class FactorColumns:
@@ -81,7 +85,7 @@ def find_factors(table: Table, id_column: int | None, responses: Collection[int]
     references = {column: columns.pop(column) for column in set(responses)}
     stated_factors, stated_results = find_stated_roles(table)
     reasons = {column: _why_no_factor(table.headers[column], values) for column, values in columns.items()}
-    reasons |= {column: "the sheet calls it a response" for column in columns if column in stated_results}
+    reasons |= {column: _CALLED_RESPONSE for column in columns if column in stated_results}
     factors = {column: values for column, values in columns.items() if not reasons[column]}
 
     def leave_out(column: int, reason: str) -> None:
@@ -104,7 +108,7 @@ def find_factors(table: Table, id_column: int | None, responses: Collection[int]
             leave_out(column, "it marks the whole plots")
     for column in find_measured(_as_levels(factors, n_rows), _as_levels(references, n_rows).values()):
         if column not in stated_factors:
-            leave_out(column, "it was not set by the design")
+            leave_out(column, _NOT_SET)
     return FactorColumns(
         factors=[table.names[column] for column in factors],
         categorical=[table.names[column] for column, values in factors.items() if not values.numeric],

@@ -36,7 +36,7 @@ def find_marked_runs(columns: Mapping[str, Sequence[str]]) -> dict[int, str]:
     reasons = {}
     for header, cells in columns.items():
         for row in _marked_rows(header, cells):
-            reasons[row] = f'marked "{shorten(cells[row])}" under {header}'
+            reasons[row] = f"marked under {header}: {shorten(cells[row])}"
     return dict(sorted(reasons.items()))
 
 
@@ -45,7 +45,7 @@ def notes_on_marks(marked: Mapping[int, str], samples: Sequence[str]) -> list[st
     by_reason: dict[str, list[str]] = {}
     for row, reason in marked.items():
         by_reason.setdefault(reason, []).append(f"sample {samples[row]}")
-    return [f"Left out, being {reason}: {list_names(names)}." for reason, names in by_reason.items()]
+    return [f"Left out: {list_names(names)} ({reason})." for reason, names in by_reason.items()]
 
 
 def _marked_rows(header: str, cells: Sequence[str]) -> list[int]:

@@ -24,14 +24,14 @@ Columns = Mapping[int, Levels]
 
 def find_measured(columns: Columns, responses: Collection[Levels]) -> list[int]:
     """Return the columns of a run sheet that were not set by design, and none of any other table."""
-    if len(columns) < 3:
+    if len(columns) < 2:
         return []
     parts = _find_mixture(columns)
     crossed = _find_crossed({column: levels for column, levels in columns.items() if column not in parts})
     design = [columns[column] for column in crossed or (parts if len(parts) > 2 else ())]
     latin = _find_space_filling(columns, alone=not design)
     if not design and not latin:
-        return []
+        return _find_beside_one_factor(columns, responses)
     if crossed and any(_is_one_more_factor(response, design) for response in responses):
         return []  # standards were made up by design, and the measured columns are to predict them
 
@@ -40,6 +40,28 @@ def find_measured(columns: Columns, responses: Collection[Levels]) -> list[int]:
         return [column for column in others if not _may_be_set(columns[column], design)]
     design = [columns[column] for column in latin]
     return [column for column in others if not _may_fill_space(columns[column], design)]
+
+
+def _find_beside_one_factor(columns: Columns, responses: Collection[Levels]) -> list[int]:
+    """Return the measured columns beside replicated round levels that explain most of every response."""
+    if not responses or _count_runs(columns) > _MOST_IRREGULAR_RUNS or any(map(has_few_levels, responses)):
+        return []
+    for factor in filter(_has_round_levels, columns.values()):
+        is_replicated = len(factor.counts) > 2 and np.ptp(factor.counts) <= 1
+        if is_replicated and all(_share_explained(response, factor) > 0.6 for response in responses):
+            return [column for column, levels in columns.items() if not _may_be_levels(levels)]
+    return []
+
+
+def _may_be_levels(levels: Levels) -> bool:
+    return bool(levels.labels) or len(levels.counts) <= 3 or _has_round_levels(levels) or _is_balanced(levels)
+
+
+def _share_explained(response: Levels, factor: Levels) -> float:
+    """Return the share of a response's variance that lies between the levels of a factor."""
+    ranked = response.scores[np.argsort(factor.values), 0][: len(factor.filled)]
+    totals = np.add.reduceat(ranked, factor.counts.cumsum() - factor.counts)
+    return float(np.sum(totals**2 / factor.counts))
 
 
 def has_few_levels(levels: Levels) -> bool:

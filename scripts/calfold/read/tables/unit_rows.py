@@ -52,7 +52,7 @@ def _describes(row: Row, samples: Sequence[Sequence[str]]) -> bool:
             return False
     if any(map(_RESULT.fullmatch, over_numbers)):
         return False
-    only_dashes = len(over_numbers) >= 3 and not "".join(over_numbers).strip("-–—")
+    only_dashes = len(over_numbers) >= 2 and not "".join(over_numbers).strip("-–—")
     return only_dashes or not all(map(is_missing, over_numbers))
 
 
