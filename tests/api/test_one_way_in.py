@@ -13,8 +13,8 @@ from calfold.config.source import Source
 from calfold.designs.plan.first_study import propose_first_study
 from calfold.methods.study import study_from_mapping
 from calfold.procedure.in_memory import run_procedure
+from calfold.read.data_keys.hints import SurveyHints
 from calfold.read.study_data import read_dataset
-from calfold.read.survey import SurveyHints
 from calfold.report.proposing import study_file_lines
 from calfold.results.scorings import Provenance
 from calfold.validate.dry_run import split_study
@@ -152,7 +152,7 @@ def test_bookkeeping_is_named_and_the_block_is_fitted_as_one():
     table = run_sheet(np.random.default_rng(0))
     result = calfold.calibrate(table.drop(columns="y"), table["y"], **NO_CHECKS)
     assert [model.block for model in result.results.study.models.values()] == ["Block"]
-    assert "Not predictors: Run (it records" in repr(result)
+    assert "Not predictors: sample (it holds the sample IDs), Run (it records" in repr(result)
 
 
 def test_what_is_stated_wins():

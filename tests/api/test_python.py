@@ -100,8 +100,13 @@ def test_a_data_frame_is_read_as_its_file_is(tmp_path, changes, data):
         table.loc[: len(cells) - 1, name] = cells
     path = tmp_path / "table.csv"
     table.to_csv(path, index=False)
-    data = data | {"responses": {"y": ""}, "predictors": ["temp", "kind"], "categorical": ["kind"]}
-    expected = read_dataset(Data.model_validate(data | {"path": path, "id": "sample"}))
+    data = data | {
+        "id": "sample",
+        "responses": {"y": ""},
+        "predictors": ["temp", "kind"],
+        "categorical": ["kind"],
+    }
+    expected = read_dataset(Data.model_validate(data | {"path": path}))
     found = calfold.calibrate(table, table["y"], data=data, models={"m": {"method": "ols"}}).dataset
     assert len(found.predictors.levels["kind"]) == 3
     np.testing.assert_equal(vars(found), vars(expected))

@@ -10,10 +10,12 @@ from calfold.config.source import Source
 from calfold.designs.plan.first_study import propose_study
 from calfold.designs.plan.proposal import propose
 from calfold.methods.study import Study, study_from_mapping
+from calfold.read.data_keys.hints import SurveyHints
 from calfold.read.dataset import Dataset
 from calfold.read.in_memory import GivenTable, as_frame, every_column, table_of
 from calfold.read.study_data import read_dataset
-from calfold.read.survey import SurveyHints
+from calfold.read.survey import Survey
+from calfold.read.tables.data_frame import FrameTable
 from calfold.validate.dry_run import Config
 from calfold.validate.proposal import SIMPLEST
 
@@ -50,10 +52,16 @@ def study_of(
         table=given.table,
     )
     config, found = propose_study(Source(path=draft.data.path, id=draft.data.id), hints, config)
-    dataset = found.dataset
-    if unused := found.describe_left_out():  # there is no study file to name them
-        dataset = replace(dataset, notes=(*dataset.notes, unused))
-    return study_from_mapping(config, None), dataset
+    return study_from_mapping(config, None), _with_unused_columns_named(found, given.table, stated)
+
+
+def _with_unused_columns_named(found: Survey, table: FrameTable, stated: Config) -> Dataset:
+    """Return the dataset with a note on the columns that are no predictors, as no study file names them."""
+    id_name = found.data.get("id")
+    if id_name and "id" not in stated and table.find(id_name, "data.id") not in table.index_columns:
+        found = replace(found, left_out={id_name: "it holds the sample IDs"} | found.left_out)
+    unused = found.describe_left_out()
+    return replace(found.dataset, notes=(*found.dataset.notes, unused)) if unused else found.dataset
 
 
 def _check(config: Config, given: GivenTable) -> Study:

@@ -37,7 +37,7 @@ def init(
 ) -> None:
     """Print a study file for a table. Save it with: > study.yaml"""
     from calfold.designs.plan.first_study import propose_first_study
-    from calfold.read.survey import SurveyHints
+    from calfold.read.data_keys.hints import SurveyHints
     from calfold.report.proposing import study_file_lines
 
     if not all(name.strip() for name in response):

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from calfold.base.errors import InputError
 from calfold.config.source import Source
 from calfold.designs.plan.proposal import propose
-from calfold.read.survey import Survey, SurveyHints, survey
+from calfold.read.data_keys.hints import SurveyHints
+from calfold.read.survey import Survey, survey
 from calfold.validate.dry_run import Config, works
 
 _MOST_GROUPS_TRIED = 3
