@@ -13,6 +13,7 @@ import pandas as pd
 
 from calfold.api.inputs import study_of
 from calfold.base.errors import InputError
+from calfold.base.notes import WARNING
 from calfold.procedure.in_memory import run_procedure
 from calfold.read.dataset import Dataset
 from calfold.results.results import Results
@@ -101,7 +102,8 @@ class Result:
         from calfold.report.terminal import brief
 
         # No study file was printed first, to say which columns and rows count.
-        reading = [line for note in self.dataset.notes for line in wrapped(note, "Note: ")]
+        remarks = [note for note in self.dataset.notes if not note.startswith(WARNING)]
+        reading = [line for note in remarks for line in wrapped(note, "Note: ")]
         return "\n".join([*brief(self.results), *reading])
 
     def _repr_html_(self) -> str:
