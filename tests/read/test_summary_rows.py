@@ -315,3 +315,10 @@ def test_the_mean_of_each_two_scans_goes_however_they_are_named(read, names):
     )
     whole.index = [name.format(meat) for meat in meats for name in names]
     assert_array_equal(read(as_text(whole, 6)).references["fat"], table["fat"])
+
+
+@pytest.mark.parametrize("first_block", [3, 9])
+def test_a_second_block_s_name_is_no_odd_label(read, first_block):
+    runs = "day,x,y\n" + "a,0,1\na,1,3\na,2,5.1\n" * (first_block // 3) + "b,0,2\nb,1,4.1\nb,2,6\n"
+    dataset = read(runs, "y", predictors=["x"])
+    assert len(dataset.X) == first_block + 3 and not warnings(dataset)

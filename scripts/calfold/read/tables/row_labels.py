@@ -23,8 +23,8 @@ class RowLabels:
     texts: list[str]
     patterns: Ints  # a number that like labels share
     is_blank: Bools
-    is_odd: Bools  # missing, or unlike the commonest
-    tells_nothing: Bools  # missing as most are, or one of many words with nothing in common
+    is_odd: Bools  # missing, or unlike the usual ones
+    tells_nothing: Bools  # missing as most are, or a word that samples may have too
 
 
 def read_labels(body: Batch, id_column: int | None, decimal: Decimal) -> RowLabels:
@@ -39,24 +39,29 @@ def read_labels(body: Batch, id_column: int | None, decimal: Decimal) -> RowLabe
                 )
     texts = [" ".join(words).strip() for words in zip(*parts, strict=True)] or [""] * len(body)
     patterns = list(map(label_pattern, texts))
-    if _usual(patterns) is None:  # codes such as AB12 and XY7 are alike only in having digits
+    if not _usual(patterns):  # codes such as AB12 and XY7 are alike only in having digits
         patterns = ["#" if any(map(str.isdigit, text)) else label_pattern(text) for text in texts]
     usual = _usual(patterns)
     is_blank = np.array([not text for text in texts])
-    if usual is None:
-        return RowLabels(
-            texts, number_by_first_row(patterns), is_blank, is_odd=is_blank, tells_nothing=~is_blank
-        )
-    is_odd = np.array([pattern != usual for pattern in patterns])
-    return RowLabels(texts, number_by_first_row(patterns), is_blank, is_odd, tells_nothing=is_blank & ~is_odd)
+    if usual:
+        # A word on consecutive rows, such as a block's name, may head samples or summaries.
+        headings = {above for above, below in pairwise(texts) if above and above == below}
+        is_unusual = np.array([pattern not in usual for pattern in patterns])
+        is_heading = np.array([text in headings for text in texts])
+        tells_nothing = (is_blank & ~is_unusual) | (is_heading & is_unusual)
+        is_odd = is_unusual & ~is_heading
+    else:
+        tells_nothing = ~is_blank
+        is_odd = is_blank
+    return RowLabels(texts, number_by_first_row(patterns), is_blank, is_odd, tells_nothing)
 
 
-def _usual(patterns: list[str]) -> str | None:
-    """Return the commonest pattern of those that a third of the rows have. Any label outranks a blank.
+def _usual(patterns: list[str]) -> set[str]:
+    """Return the patterns that a third of the rows have. A blank counts only if no label does.
 
-    Some of its rows must stand together, as samples do and the means of groups do not.
+    Some of a pattern's rows must stand together, as samples do and the means of groups do not.
     """
     counts = Counter(patterns)
     together = {above for above, below in pairwise(patterns) if above == below}
-    usual = [pattern for pattern in counts if pattern in together and 3 * counts[pattern] >= len(patterns)]
-    return max(usual, key=lambda pattern: (bool(pattern), counts[pattern]), default=None)
+    usual = {pattern for pattern in together if 3 * counts[pattern] >= len(patterns)}
+    return usual - {""} or usual
