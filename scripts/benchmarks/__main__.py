@@ -15,6 +15,8 @@ NAMES = (
     "summaries",
     "simulations",
     "halves",
+    "levels",
+    "seasons",
     "verdicts",
     "accuracy",
     "blend",

@@ -39,6 +39,17 @@ def test_intervals_follow_an_error_that_grows(run_study):
     assert covered.groupby(pd.qcut(found["prediction"], 4)).mean().between(0.89, 0.99).all()
 
 
+def test_beyond_the_calibrated_range_an_interval_holds_or_the_sample_is_flagged(run_study):
+    table = spectra(n=3000, noise=0.1)
+    table["y"] += 0.06 * (table["y"] - 5) ** 2  # a line that fits the lower part misses the top
+    old = table[:300].query("y < 6.5")
+    found = run_study(config(checks=DOUBLE), {"data.csv": old}).models["y", "pls"].predict(table[300:])
+    beyond = (found["prediction"] - old["y"].max()) / np.ptp(old["y"])
+    covered = table["y"][300:].between(found["lower"], found["upper"])
+    assert found["outside"][beyond > 0.18].sum() == (beyond > 0.18).sum() > 0
+    assert covered[(beyond > 0.03) & ~found["outside"]].mean() > 0.93
+
+
 def test_each_kind_of_stranger_is_named(run_study):
     table = spectra(n=100, p=120)
     model = run_study(config(), {"data.csv": table}).models["y", "pls"]

@@ -41,11 +41,22 @@ def test_the_bound_holds_for_95_new_samples_in_100_where_errors_grow_with_the_le
 def test_the_bound_is_split_by_level_only_where_errors_follow_it(power):
     table = spectra(600, p=8, noise=0)
     table["y"] += (table["y"] / 5) ** power * np.random.default_rng(1).normal(0, 0.6, len(table))
-    ratios = margin.level_ratios(calibrated(table)[1])
-    if power:
-        assert ratios == pytest.approx((0.45, 1.45), abs=0.15)
-    else:
-        assert ratios is None
+    assert bool(margin.level_margins(calibrated(table)[1])) == bool(power)
+
+
+def test_each_stated_range_holds_and_agrees_with_the_intervals():
+    table = spectra(9000, p=8, noise=0)
+    table["y"] += (table["y"] / 5) ** 3 * np.random.default_rng(1).normal(0, 0.4, len(table))
+    result, findings = calibrated(table[:1000])
+    found = result.model.predict(matrix(table[1000:]))
+    sizes = (table["y"][1000:].to_numpy() - found["prediction"]).abs()
+    levels = margin.level_margins(findings)
+    assert len(levels) > 2
+    for level in levels:
+        inside = found["prediction"].between(level.low, level.high)
+        assert 0.91 < (sizes[inside] <= level.value).mean() < 0.99
+        assert level.value == pytest.approx((found["upper"] - found["prediction"])[inside].mean(), rel=0.15)
+    assert f"above {levels[-1].low:g}" in " ".join(repr(result).split())
 
 
 def test_a_prediction_block_that_fails_the_bound_widens_it():

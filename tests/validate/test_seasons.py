@@ -1,6 +1,7 @@
 """The error in a new season: which rows are left out, and which interval a sample gets."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -67,6 +68,15 @@ def test_only_a_seen_value_gets_the_narrow_interval(by_site, tmp_path):
     mixed.to_csv(tmp_path / "new.csv", index=False)
     for data in (mixed, tmp_path / "new.csv"):
         assert half_widths(calfold.predict(model, data)) == pytest.approx([narrow[0], *wide[1:3], narrow[3]])
+
+
+def test_the_first_screen_gives_both_errors(by_site):
+    screen = " ".join(repr(by_site).split())
+    stated = re.search(r"RMSECV is (\S+) when each site is left out .*?, and (\S+) for one that", screen)
+    info = by_site.model.info
+    assert list(map(float, stated.groups())) == pytest.approx(
+        [info.new_season_error.value, info.error.value], rel=0.05
+    )
 
 
 def test_the_prediction_block_sways_nothing_and_gets_what_predict_gives():

@@ -111,13 +111,18 @@ class Calibration:
         else:
             z = self.predict(inputs)
         t2, q = self.domain.projection.distances(preprocessed)
-        width = self.interval.half_widths(z, t2, q, self.domain.n)
-        if self.new_season is not None:
-            width = np.where(in_new_season, np.hypot(width, self.new_season.added), width)
+        width = self.half_widths(z, t2, q, in_new_season)
         inverse = TRANSFORMS[self.transform].inverse
         prediction = inverse(z)
         flags = name_flags(self._flags(inputs, prediction, t2, q))
         return Assessment(prediction, inverse(z - width), inverse(z + width), t2, q, flags)
+
+    def half_widths(self, z: Floats, t2: Floats, q: Floats, in_new_season: Bools | bool = True) -> Floats:
+        """Return the half-width of each sample's interval, on the fitted scale."""
+        own = self.interval.half_widths(z, t2, q, self.domain.n)
+        if self.new_season is None:
+            return own
+        return np.where(in_new_season, np.hypot(own, self.new_season.added), own)
 
     def _flags(self, inputs: Floats, prediction: Floats, t2: Floats, q: Floats) -> dict[str, Bools]:
         """Tell for each limit, by its flag's name, which rows exceed it."""

@@ -15,9 +15,9 @@ from calfold.validate.model import Model
 _GROSS = 25  # times the 90th percentile: such a row must not widen a limit
 # Beyond the references' range by these shares of it, a prediction is flagged.
 _DESIGN_MARGIN = 0.25
-_WIDEST_MARGIN = 0.15
-_NARROWEST_MARGIN = 0.05
-_MARGIN_IN_GAPS = 10  # between neighbouring references: with many, a sound sample seldom lies far beyond
+_WIDEST_MARGIN = 0.18
+_NARROWEST_MARGIN = 0.1
+_MARGIN_IN_GAPS = 20  # between neighbouring references: with many, a sound sample seldom lies far beyond
 _MOST_SPECTRA = 400  # from which artefacts are learnt
 _SMALLEST_SHIFT = 0.25  # of a step
 

@@ -1,14 +1,13 @@
 """The answer in plain words: what error to expect, for which samples, and how that is known."""
 
-import math
-
 from calfold.base.rounding import decimals_for, estimate, interval, number
 from calfold.base.wording import amount, count
+from calfold.report.bounds import describe_bound_in_test, describe_levels, describe_new_season, stated_bound
 from calfold.report.choice import describe_choice
 from calfold.report.parts import Answer
 from calfold.results.tables.records import Record, records
 from calfold.results.verdict.findings import Findings
-from calfold.results.verdict.margin import Margin, error_margin, level_ratios
+from calfold.results.verdict.margin import Margin, error_margin
 from calfold.results.verdict.status import Status
 from calfold.results.verdict.verdict import reach_verdict
 
@@ -42,10 +41,11 @@ def error_answer(findings: Findings) -> Answer:
 
     return Answer(
         label=f"One new result for {response} may be off by up to",
-        value=f"±{amount(rounded_bound(margin), findings.unit)}",
+        value=amount(stated_bound(findings, margin), findings.unit),
         beside="for 95 samples in 100",
         paragraphs=[
-            f"{scope} {_bound_by_level(findings, margin)} {_bound_in_test(findings, margin)}",
+            f"{scope} {describe_levels(findings)} {describe_bound_in_test(findings, margin)}",
+            describe_new_season(findings),
             f"The typical error is {typical} ({meaning}).{doubt} {source}",
             choice,
         ],
@@ -66,10 +66,10 @@ def answer_in_brief(findings: Findings) -> list[str]:
     if margin is None:
         return [typical, laboratory, choice]
 
-    bound = amount(rounded_bound(margin), findings.unit)
+    bound = amount(stated_bound(findings, margin), findings.unit)
     scope, _ = _scope(findings)
-    headline = f"One new result may be off by up to ±{bound}, for 95 samples in 100 ({scope})."
-    return [headline, _bound_by_level(findings, margin), typical, laboratory, choice]
+    headline = f"One new result may be off by up to {bound}, for 95 samples in 100 ({scope})."
+    return [headline, describe_levels(findings), describe_new_season(findings), typical, laboratory, choice]
 
 
 def stated_margin(findings: Findings) -> Margin | None:
@@ -77,13 +77,6 @@ def stated_margin(findings: Findings) -> Margin | None:
     if reach_verdict(findings).status == Status.NOT_USABLE:
         return None
     return error_margin(findings)
-
-
-def rounded_bound(margin: Margin) -> str:
-    """Round the bound for one result to two digits: upwards, so that it still holds."""
-    decimals = decimals_for(margin.value)
-    scale = 10.0**decimals
-    return number(math.ceil(margin.value * scale) / scale, decimals)
 
 
 def calibrated_range(findings: Findings) -> str:
@@ -119,34 +112,6 @@ def _scope(findings: Findings) -> tuple[str, str]:
     if findings.unit == "%":
         in_full += " Errors are in percentage points, not relative."
     return f"calibrated from {span}", in_full
-
-
-def _bound_by_level(findings: Findings, margin: Margin) -> str:
-    """Give the bound for low and for high results, if their errors differ."""
-    ratios = level_ratios(findings)
-    if ratios is None:
-        return ""
-    low_ratio, high_ratio = ratios
-    low = _two_digits(margin.value * low_ratio)
-    high = _two_digits(margin.value * high_ratio)
-    return f"The bound is about ±{low} for the lowest third of results, and ±{high} for the highest."
-
-
-def _two_digits(value: float) -> str:
-    return number(value, decimals_for(value))
-
-
-def _bound_in_test(findings: Findings, margin: Margin) -> str:
-    """Say how the bound fared in the prediction block, or that it comes from there."""
-    sizes = findings.predicted(findings.model, "prediction")["error"].abs()
-    if sizes.empty:
-        return ""
-    samples = count(len(sizes), "sample")
-    if margin.source == "prediction":
-        return f"The bound comes from the {samples} kept aside as a test."
-    printed_bound = float(rounded_bound(margin).replace("−", "-"))
-    inside = (sizes <= printed_bound).sum()
-    return f"Of the {samples} kept aside as a test, {inside:,} fell within the bound."
 
 
 def _describe_source(findings: Findings, error: Record) -> str:

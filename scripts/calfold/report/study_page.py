@@ -9,7 +9,8 @@ from calfold.base.wording import count, labelled
 from calfold.figures.gallery import ALL_DRAWN, ALL_SHOWN, Exhibit, load_exhibits
 from calfold.report import tables
 from calfold.report.advice import with_advice
-from calfold.report.answer import calibrated_range, error_answer, rounded_bound, stated_margin
+from calfold.report.answer import calibrated_range, error_answer, stated_margin
+from calfold.report.bounds import stated_bound
 from calfold.report.designs.answer import surface_answer
 from calfold.report.designs.best_setting import best_setting
 from calfold.report.glossary import glossary
@@ -109,7 +110,7 @@ def _overview(responses: Sequence[Findings], chapters: Sequence[Chapter]) -> Pag
 def _overview_line(findings: Findings) -> list[str]:
     verdict = describe_verdict(reach_verdict(findings))
     margin = stated_margin(findings)
-    bound = f"±{rounded_bound(margin)}" if margin else UNDEFINED
+    bound = stated_bound(findings, margin) if margin else UNDEFINED
     error = findings.headline
     typical = UNDEFINED
     if error:
