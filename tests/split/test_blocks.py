@@ -78,7 +78,8 @@ def test_a_prediction_file_in_another_column_order(run_study):
 def test_the_blocks_are_compared(run_study):
     table = spectra()
     table.loc[39, "y"] = 9.5
-    results = run_study(config(split={"method": "tail", "size": 10}), {"data.csv": table})
+    study = config(data={"suspects": "keep"}, split={"method": "tail", "size": 10})
+    results = run_study(study, {"data.csv": table})
     block = rows(results, "blocks", block="prediction").iloc[0]
     assert (block["outside_range"], block["maximum"], block["sd"]) == (
         1,

@@ -13,7 +13,7 @@ from calfold.base.errors import InputError
 from calfold.commands.diff import diff
 from calfold.commands.verify import verify
 from calfold.versions.digests import file_digest
-from calfold.versions.stored import read_table
+from calfold.versions.stored import open_version, read_table
 from simulated import config, spectra
 
 TAIL = {"method": "tail", "size": 10}
@@ -21,6 +21,12 @@ PLS = {"method": "pls", "max_components": 3}
 STUDIES = {
     "sealed": config(split=TAIL | {"sealed": True}),
     "no-prediction-block": config(),
+    "reviewed": config(
+        {"pls": PLS | {"preprocessing": [["snv"]]}},
+        {"path": "dirty.csv"},
+        split=TAIL,
+        checks={"double_cv": True, "permutations": 0},
+    ),
     "other-conventions": config(
         {"pls": PLS | {"transform": "sqrt"}, "=ridge": {"method": "ridge", "transform": "log"}},
         {"by": "site", "responses": {"y": "%", "in thousands": "kg"}, "exclude": {"S002": "odd"}},
@@ -100,8 +106,11 @@ def originals(run_study, tmp_path_factory):
     table = spectra()
     table["site"] = ["north", "North", "=south", ""] * 10
     table["in thousands"] = (5000 * table["y"]).where(table.index % 7 > 0)
+    dirty = spectra(n=50)
+    dirty.loc[[3, 45], "y"] *= 10
+    dirty.iloc[7, 2:] = 1.0
     for name, study in STUDIES.items():
-        folders[name] = run_study(study, {"data.csv": table}, "publish")
+        folders[name] = run_study(study, {"data.csv": table, "dirty.csv": dirty}, "publish")
         set_release(folders[name], "99.0.0")
     return folders
 
@@ -157,6 +166,18 @@ def test_a_config_that_this_release_would_refuse_is_no_obstacle(version):
     (version / "config.yaml").write_text(yaml.safe_dump(study))
     forge_digests(version)
     verify(version)
+
+
+@on(["reviewed"])
+def test_a_row_may_lack_its_predictions_only_if_it_was_set_aside(version, capsys):
+    assert read_table(version / "suspects.csv")["row"].tolist() == ["4", "8", "46"]
+    set_cells(version, "suspects", "row == '46'", set_aside="False")
+    assert "models/y/pls.json" in failure(version, capsys)
+
+
+@on(ARCHIVES)
+def test_a_study_from_before_the_review_means_to_keep_every_sample(version):
+    assert open_version(version).study().data.suspects == "keep"
 
 
 @on(EVERY_KIND)

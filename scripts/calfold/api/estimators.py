@@ -25,13 +25,16 @@ from calfold.preprocessing.chain import apply_chain, fit_chains
 from calfold.preprocessing.faults import naming_rows
 from calfold.preprocessing.step import Chain
 from calfold.preprocessing.table import STEPS
+from calfold.procedure.stages import ReviewSettings
 from calfold.read.cells.same_ids import number_key
 from calfold.read.in_memory import predictors_of
 from calfold.read.tables.beside import in_order_of
 from calfold.read.tables.data_frame import has_numbered_columns
+from calfold.split.block import Block
+from calfold.validate.binding import bind_model
 from calfold.validate.cross_validation import choose, cross_validate
 from calfold.validate.dry_run import split_study, try_model
-from calfold.validate.model import Model
+from calfold.validate.review.suspects import ReviewedBlock
 
 _in_estimators_terms = reworded(
     {
@@ -101,7 +104,8 @@ class Calibrator(RegressorMixin, _OnSpectra):
 
     `method` is a method's name, or a whole entry of the study file's `models`. `folds` and `selection` take
     what those sections take. After `fit`, `preprocessing_`, `setting_` and `rmsecv_` give the choice.
-    For a blend, `members_` lists each candidate with its weight.
+    For a blend, `members_` lists each candidate with its weight. Rows with an evident fault are set aside, as
+    in a study, unless `suspects` is "keep". `suspects_` lists them, and those that are only named.
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}  # so that routing reaches the inner folds unasked
@@ -112,11 +116,13 @@ class Calibrator(RegressorMixin, _OnSpectra):
         folds: Mapping[str, Any] | None = None,
         selection: Mapping[str, Any] | None = None,
         random_state: int = 0,
+        suspects: str = "set-aside",
     ) -> None:
         self.method = method
         self.folds = folds
         self.selection = selection
         self.random_state = random_state
+        self.suspects = suspects
 
     @_in_estimators_terms
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -127,7 +133,11 @@ class Calibrator(RegressorMixin, _OnSpectra):
             check_row_order(y=y, groups=groups)
         values, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=3)
         frame = self._learn_columns(X, values)
-        study, model = self._set_up(frame, y, None if groups is None else np.asarray(groups))
+        study, calibration = self._set_up(frame, y, None if groups is None else np.asarray(groups))
+        [response] = study.data.responses
+        review = ReviewSettings(response, study.data.suspects, False, None, study.seed).review(calibration)
+        kept = ReviewedBlock(calibration, review).kept
+        model = bind_model(calibration, response, study.models["model"], study.folds, study.seed, kept)
         chosen = choose(model, [cross_validate(model, study.selection.leading)], study.selection)
         self.fitted_ = model.fit(chosen.choice)
         self.response_transform_ = model.method.transform
@@ -135,6 +145,7 @@ class Calibrator(RegressorMixin, _OnSpectra):
         self.rmsecv_ = chosen.choice.rmsecv
         self.setting_ = model.settings[chosen.choice.setting].values
         self.members_ = tuple(member.row() for member in chosen.choice.members)
+        self.suspects_ = review.suspects
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -148,11 +159,12 @@ class Calibrator(RegressorMixin, _OnSpectra):
         """Return R², with labelled references and weights matched to the rows of X."""
         return super().score(X, in_order_of(X, y, "y"), in_order_of(X, sample_weight, "sample_weight"))
 
-    def _set_up(self, frame: pd.DataFrame, y: Floats, groups: Any) -> tuple[Study, Model]:
-        """Make a study of this one model with no prediction block, and bind the model to the data."""
+    def _set_up(self, frame: pd.DataFrame, y: Floats, groups: Any) -> tuple[Study, Block]:
+        """Make a study of this one model with no prediction block, and try the model on its rows."""
         declared: Mapping[str, Any] = {"method": self.method} if isinstance(self.method, str) else self.method
         while True:
             sections = {
+                "data": {"suspects": self.suspects},
                 "split": {"method": "none"},
                 "folds": self.folds,
                 "selection": self.selection,
@@ -162,7 +174,9 @@ class Calibrator(RegressorMixin, _OnSpectra):
             study, dataset = study_of(frame, y, groups, sections, all_predictors=True)
             try:
                 [response] = study.data.responses
-                return study, try_model(study, split_study(study, dataset), response, "model")
+                split = split_study(study, dataset)
+                try_model(study, split, response, "model")
+                return study, split.calibration
             except TooManyComponents as error:
                 if not isinstance(self.method, str):  # only a count that nobody asked for may be lowered
                     raise

@@ -86,8 +86,10 @@ def _run_reviews(runner: Runner, study: Study, split: SplitOutputs, response: st
     subject = Subject(response)
     outer_folds = study.folds if study.checks.double_cv else None
     work = effort.of_review(outer_folds, runner.megabytes)
-    settings = (response, study.data.suspects, outer_folds, study.seed)
-    review = runner.run(subject, work, stages.review, *settings, calibration=split.calibration)
+    settings = stages.ReviewSettings(
+        response, study.data.suspects, bool(study.optimise), outer_folds, study.seed
+    )
+    review = runner.run(subject, work, stages.review, settings, calibration=split.calibration)
     if study.split.method == "none" or study.split.sealed:
         return ReviewOutputs(review, None)
     of_prediction = runner.run(

@@ -37,6 +37,28 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
+class ReviewSettings:
+    """All that the study says of one response's review."""
+
+    response: str
+    suspects: str  # as data.suspects
+    optimises: bool  # then the runs are an experiment's, and the most extreme may be the best
+    outer_folds: FoldsConfig | None  # of double cross-validation
+    seed: int
+
+    def review(self, calibration: Block) -> Review:
+        """Review the calibration rows that have a reference."""
+        from calfold.designs.plan.models import looks_designed
+        from calfold.validate.review.blocks import review_calibration
+
+        if self.suspects == "keep":
+            return NO_REVIEW
+        is_design = self.optimises or looks_designed(calibration)
+        block = calibration.measured(self.response)
+        return review_calibration(block, self.response, is_design, self.outer_folds, self.seed)
+
+
+@dataclass(frozen=True)
 class ModelSettings:
     """All that the study says of one model of one response, before any data are seen."""
 
@@ -57,17 +79,9 @@ class ModelSettings:
         return bind_model(block, self.response, self.method, self.folds, self.seed, kept)
 
 
-def review(
-    response: str, suspects: str, outer_folds: FoldsConfig | None, seed: int, *, calibration: Output[Block]
-) -> Review:
-    """Find the response's wrong references and faulty scans: in all the rows, and without each outer fold."""
-    from calfold.designs.plan.models import looks_designed
-    from calfold.validate.review.blocks import review_calibration
-
-    if suspects == "keep":
-        return NO_REVIEW
-    block = calibration.load()
-    return review_calibration(block.measured(response), response, looks_designed(block), outer_folds, seed)
+def review(settings: ReviewSettings, *, calibration: Output[Block]) -> Review:
+    """Find a response's wrong references and faulty scans: in all the rows, and without each outer fold."""
+    return settings.review(calibration.load())
 
 
 def cross_validate(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.base.arrays import Floats, Ints
+from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.rounding import number
 from calfold.validate.review.robust_model import Expected
 from calfold.validate.review.spread import log_density
@@ -26,7 +26,7 @@ _SLIPS = {
 }
 _SWAP_RATE = 0.01
 # The next four are sizes of errors, in spreads.
-_ORDINARY = 3  # a swap has two errors beyond it
+_ORDINARY = 2  # a swap has two errors beyond it
 _DOUBTFUL = 4  # it calls for an explanation, and is the most that one may leave
 _LARGE = 6
 _HUGE = 10
@@ -109,6 +109,17 @@ def explain_errors(y: Floats, expected: Expected, samples: tuple[str, ...]) -> d
     return found
 
 
+def are_extreme(values: Floats, predictions: Floats, sound: Floats) -> Bools:
+    """Tell which samples lie beyond the `sound` references by their predictions too.
+
+    Such a sample is really extreme, and may well be off the line that the others follow.
+    """
+    margin = _MARGIN * np.ptp(sound)
+    above = np.minimum(values, predictions) > sound.max() + margin
+    below = np.maximum(values, predictions) < sound.min() - margin
+    return above | below
+
+
 def _level(y: Floats) -> float:
     """Return the mean of the references, without the extreme ones, or 0 if they have both signs."""
     low, high = np.quantile(y, [0.05, 0.95])
@@ -128,9 +139,8 @@ def _slip(value: Floats, errors: _SoundErrors) -> Explanation | None:
     best = int(odds.argmax())
     if odds[best] <= 0:
         return None
-    text = (
-        f"{_stated(value)} is about {_SLIPS[factors[best]]} the predicted {number(float(errors.predicted))}"
-    )
+    predicted = number(float(errors.predicted))
+    text = f"{_stated(value)} is about {_SLIPS[factors[best]]} the predicted {predicted}"
     return Explanation("decimal point", text, float(odds[best]))
 
 
@@ -141,11 +151,7 @@ def _without_a_cause(value: Floats, errors: _SoundErrors, sound: Floats) -> Expl
         return None
     predicted = number(float(errors.predicted))
     lowest, middle, highest = np.quantile(sound, [0, 0.5, 1])
-    margin = _MARGIN * (highest - lowest)
-    # An extreme sample, which the model sees as such, may be off the line that the others follow.
-    is_extreme = (
-        min(value, errors.predicted) > highest + margin or max(value, errors.predicted) < lowest - margin
-    )
+    is_extreme = are_extreme(value, errors.predicted, sound)
     is_far = value > highest + (highest - middle) or value < lowest - (middle - lowest)
     if is_far and not is_extreme:
         others = f"{_stated(lowest)} to {_stated(highest)}"

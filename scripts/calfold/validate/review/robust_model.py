@@ -145,9 +145,8 @@ def _fit_robustly(processes: Sequence[_Process], y: Floats) -> _Blend:
     drawn_in = np.clip(y, low - (high - low), high + (high - low)) if high > low else y
     for _ in range(_STEPS):
         blend = _fit_once(processes, drawn_in, y)
-        reach = (
-            _HUBER * blend.spread.at(blend.predictions) * _novelty(blend.log_variances, blend.log_variances)
-        )
+        novelty = _novelty(blend.log_variances, blend.log_variances)
+        reach = _HUBER * blend.spread.at(blend.predictions) * novelty
         drawn_in = np.clip(y, blend.predictions - reach, blend.predictions + reach)
     return blend
 

@@ -14,6 +14,7 @@ from calfold.engine.kernels import evenly
 from calfold.preprocessing.artefacts import FEWEST_WAVELENGTHS, learn_signal
 from calfold.read.dataset import Predictors
 from calfold.split.block import Block
+from calfold.validate.review.causes import are_extreme
 from calfold.validate.review.robust_model import can_learn_from, expect_references
 from calfold.validate.review.scan_measures import ScanMeasures, is_constant, measure_scans
 from calfold.validate.review.spread import robust_sd
@@ -22,6 +23,7 @@ from calfold.validate.review.views import View, are_scans, average_bands
 
 _MOST_KNOWN = 200  # scans to learn from
 _FLAT = 0.2  # of the standard deviation that nine scans in ten exceed
+_TRACE = 0.05  # of the usual reference, or of the usual size of a scan
 _LEAST_GAIN = 1.5
 _GAIN_SDS = 9
 _GROSS_SDS = 10  # a level or a standard deviation so far out must not widen the bounds of the signal
@@ -56,7 +58,8 @@ def faulty_scans(block: Block, response: str, others: Block | None = None) -> li
         gains = np.exp(measures.log_gain[odd_size])
         faults["misscaled scan"][odd_size] = ~_size_is_real(block.take(odd_size), gains, sound, response)
     # A blank has next to no signal, which may have any shape.
-    is_blank = (block.references[response] == 0) & (measures.log_size < -1) & ~is_constant(block.X)
+    is_trace = np.abs(block.references[response]) <= _TRACE * np.median(np.abs(known.references[response]))
+    is_blank = is_trace & (measures.log_size < math.log(_TRACE)) & ~is_constant(block.X)
 
     suspects = []
     explained = is_blank
@@ -120,7 +123,7 @@ def _beyond_the_signal(X: Floats, known: Floats) -> Bools:
 
 
 def _size_is_real(odd: Block, gains: Floats, sound: Block, response: str) -> Bools:
-    """Tell which scans of an odd size give their reference better as they are than without that gain.
+    """Tell which scans of an odd size are borne out by their references, and not if they are rescaled.
 
     Those are extreme samples, which teach the most. The model is linear in the raw scans, as Beer's law is.
     """
@@ -132,10 +135,11 @@ def _size_is_real(odd: Block, gains: Floats, sound: Block, response: str) -> Boo
     y = odd.references[response]
     trusted = 2 * len(y) + np.arange(len(known))
     expected = expect_references([View(X, None, by_noise=True)], np.concatenate([y, y, known]), trusted)
-    as_it_is, rescaled = np.abs(y - expected.value[: 2 * len(y)].reshape(2, -1))
+    predictions = expected.value[: 2 * len(y)].reshape(2, -1)
+    as_it_is, rescaled = np.abs(y - predictions)
     spread = np.median(expected.spread[trusted])
     is_informative = as_it_is < np.abs(y - np.median(known)) + 3 * spread
-    return is_informative & (as_it_is + spread < rescaled)
+    return is_informative & ((as_it_is + spread < rescaled) | are_extreme(y, predictions[0], known))
 
 
 def _describe(cause: Cause, measures: ScanMeasures, index: int, predictors: Predictors) -> str:
