@@ -46,7 +46,7 @@ class Damage:
     gross: tuple[Fault, ...]
     sound: Trial
     reviewed: Trial
-    kept: Trial
+    kept: Trial | None  # with `suspects: keep`
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,9 @@ def run_trials(name: str, study: str, seed: int, with_troubles: bool) -> Trials:
     for block in ("calibration", "prediction"):
         spoilt = seed_faults(task, seed, block)
         gross = tuple(fault for fault in spoilt.faults if not abs(fault.change) < _GROSS * sound.rmsecv)
-        damages.append(Damage(block, gross, sound, _run(spoilt, study), _run(spoilt, study, "keep")))
+        # Faults that are kept in the prediction block hurt any model alike, so the quicker study shows it.
+        kept = _run(spoilt, study, "keep") if block == "calibration" or study == "pls" else None
+        damages.append(Damage(block, gross, sound, _run(spoilt, study), kept))
     troubled = {}
     if with_troubles:
         troubled = {trouble: _run(each, study) for trouble, each in _troubled(task, seed, sound).items()}

@@ -14,7 +14,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from benchmarks.faults import REFERENCE_FAULTS, SCAN_FAULTS, TASKS
 from benchmarks.real_data import DATA, SKIPPED
 from benchmarks.trials import SEASONS, STUDIES, Damage, Trial, Trials, run_seasons, run_trials
-from calfold.base.rounding import number
+from calfold.base.rounding import UNDEFINED, number
 from calfold.results.verdict.status import Status
 
 Line = list[str]
@@ -71,13 +71,17 @@ def _damage_lines(by_study: dict[str, list[Trials]]) -> Iterator[Line]:
     for study, trials in by_study.items():
         for block in ("calibration", "prediction"):
             damages = [damage for each in trials for damage in each.damages if damage.block == block]
-            line = [study, block]
-            for spoilt in ([each.reviewed for each in damages], [each.kept for each in damages]):
-                pairs = list(zip(spoilt, damages, strict=True))
-                errors = [_error_ratio(trial, damage) for trial, damage in pairs]
-                widths = [trial.width / damage.sound.width for trial, damage in pairs]
-                line += [_ratio(errors), f"{max(errors):.2f}", _ratio(widths)]
-            yield line
+            reviewed = _damage_cells([(each.reviewed, each) for each in damages])
+            kept = _damage_cells([(each.kept, each) for each in damages if each.kept])
+            yield [study, block, *reviewed, *kept]
+
+
+def _damage_cells(pairs: list[tuple[Trial, Damage]]) -> Line:
+    if not pairs:
+        return [UNDEFINED] * 3
+    errors = [_error_ratio(trial, damage) for trial, damage in pairs]
+    widths = [trial.width / damage.sound.width for trial, damage in pairs]
+    return [_ratio(errors), f"{max(errors):.2f}", _ratio(widths)]
 
 
 def _error_ratio(spoilt: Trial, damage: Damage) -> float:
@@ -145,7 +149,7 @@ def _ratio(ratios: Sequence[float]) -> str:
 
 
 def _share(happened: Sequence[bool]) -> str:
-    return f"{np.mean(happened):.0%}" if happened else "–"
+    return f"{np.mean(happened):.0%}" if happened else UNDEFINED
 
 
 def _print_table(header: Line, lines: Iterable[Line], text_columns: int = 1) -> None:

@@ -73,6 +73,17 @@ def test_a_weak_model_is_to_be_checked():
     assert verdict(result) == "check" and warned(result) == ["weak"]
 
 
+def test_a_model_that_only_knows_its_days_is_to_be_checked():
+    rng = np.random.default_rng(0)
+    day = np.arange(120) // 20
+    table = spectra(120)
+    X = matrix(table) + rng.normal(size=(6, matrix(table).shape[1]))[day]
+    runs = pd.DataFrame(X, columns=table.columns[2:]).assign(day=day)
+    y = np.array([0, 9, 3, 12, 1, 7])[day] + rng.normal(0, 0.1, 120)
+    result = calfold.calibrate(runs, y, models=PLS, split={"method": "none"}, data={"by": "day"})
+    assert verdict(result) == "check" and warned(result) == ["season"]
+
+
 @pytest.mark.parametrize(("bias", "expected"), [(0.5, "check"), (3, "not usable")])
 def test_a_biased_block_gets_one_diagnosis(bias, expected):
     table = spectra(100)

@@ -21,7 +21,7 @@ from calfold.report.choice import RULE_NAMES, describe_model
 from calfold.report.parts import ColumnFormats, PageTable, tabulate
 from calfold.results.tables.records import Record, records
 from calfold.results.verdict.findings import Findings, rmse_row
-from calfold.results.wording import SOURCES, difference
+from calfold.results.wording import SEASON_SOURCES, SOURCES, difference
 
 MOST_ROWS = 40  # that a page shows of a table
 _METRIC_NAMES = {
@@ -183,13 +183,14 @@ def metrics_by(findings: Findings) -> PageTable:
     A group may lie in one block only, so both blocks' held-out errors are listed.
     """
     cross_validated = [source for source in findings.sources(findings.model) if source in ("cv", "double-cv")]
+    words = SOURCES | SEASON_SOURCES
     lines = []
-    for source in ["prediction", *cross_validated[-1:]]:
+    for source in ["prediction", *cross_validated[-1:], "cv-by"]:
         rows = findings.rows("metrics_by", model=findings.model, source=source)
         for label, group in rows.groupby("by", sort=False):
             found = {row["metric"]: row for row in records(group)}
             numbers = [with_interval(rmse_row(found)), with_interval(found["bias"]), estimate(found["R2"])]
-            lines.append([str(label), SOURCES[source], f"{found['bias']['n']:,}", *numbers])
+            lines.append([str(label), words[source], f"{found['bias']['n']:,}", *numbers])
     column = str(findings.results.study.data.by)
     note = "Brackets hold 95% intervals. A bias whose interval leaves out 0 sets that group apart."
     return PageTable(

@@ -10,6 +10,7 @@ from calfold.config.study import WHOLE_PROCEDURE
 from calfold.metrics.inference import ALPHA
 from calfold.results.tables.records import Record
 from calfold.results.verdict.findings import Findings
+from calfold.results.verdict.margin import new_season_error
 from calfold.results.wording import SOURCES
 
 # Values of R², on held-out samples.
@@ -75,3 +76,14 @@ def procedure_concerns(findings: Findings) -> Iterator[Note]:
     if whole["value"] <= 0 < findings.metrics[findings.model, "double-cv"]["R2"]["value"]:
         text = f"With the choice among models repeated in each fold, R² falls to {estimate(whole)}."
         yield Note("choice", text, warning=True)
+
+
+def season_concerns(findings: Findings) -> Iterator[Note]:
+    """Warn if the winner predicts a new season no better than the mean does."""
+    error = new_season_error(findings)
+    if error is None:
+        return
+    r2 = findings.metrics[findings.model, error["source"]]["R2"]
+    if r2["value"] <= 0:
+        text = f"In a season or run that the model has not seen, R² falls to {estimate(r2)}."
+        yield Note("season", text, warning=True)

@@ -13,7 +13,7 @@ from calfold.methods.study import Study
 from calfold.results.outcome import Outcome, ResponseOutcome
 from calfold.results.tables.builder import TableBuilder
 from calfold.results.tables.records import Record
-from calfold.results.verdict.chance import chance_concerns, procedure_concerns
+from calfold.results.verdict.chance import chance_concerns, procedure_concerns, season_concerns
 from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.history import history_concerns
 from calfold.results.verdict.prediction_block import block_concerns, range_concerns
@@ -45,7 +45,7 @@ def response_notes(findings: Findings, response: ResponseOutcome) -> list[Record
     """Decide the notes on one response, and on each of its models."""
     notes = [*response.winner.notes, *range_concerns(findings), *history_concerns(findings)]
     if not _is_designed(response, findings.model):
-        notes += procedure_concerns(findings)
+        notes += [*procedure_concerns(findings), *season_concerns(findings)]
     if findings.results.study.split.method != "none" and not len(response.prediction.rows):
         notes.append(Note("split", "No prediction sample has a reference, so there is no RMSEP.", True))
     rows = note_rows(notes, response.name)
