@@ -56,6 +56,9 @@ def test_a_grid_search_takes_a_numpy_range():
         (lambda model: calfold.adapt(model, X, standards=X, reference=Y), "`standards` or `reference`"),
         (lambda model: calfold.adapt(model, TABLE, reference="lab"), "`reference`"),
         (lambda model: calfold.adapt(model, TABLE, reference=["n.d.", *Y[1:]]), "`missing`"),
+        (lambda model: calfold.adapt(model, TABLE, reference=[-999, *Y[1:]]), "`missing`"),
+        (lambda model: calfold.calibrate(X, Y, seed="a"), "^seed: found"),
+        (lambda model: calfold.calibrate(X, Y, split={"method": "file"}), "Put both blocks in X"),
         (lambda model: calfold.monitor(model, CHECKS, "date", error=-1), "`error` is -1"),
         (lambda model: calfold.monitor(model, CHECKS.assign(date="01/02/2025"), "date"), "`day_first=False`"),
         (lambda model: calfold.predict(model, __file__, sheet="a"), "Remove `sheet`"),
@@ -93,9 +96,10 @@ def test_functions_of_arrays_refuse_labelled_rows_in_another_order():
         (["explore", "checks.csv", "--choose", "-1"], "--choose is -1"),
         (["monitor", "m.json", "checks.csv", "--date", "date", "--error", "-1"], "--error is -1"),
         (["adapt", "m.json", "checks.csv", "-o", "new.json", "--reference", "lab"], "(--reference)"),
+        (["init", "checks.csv", "--response", "y"], "under --missing"),
     ],
 )
 def test_a_commands_errors_name_its_options(model, command, tmp_path, words, option):
     model.save(tmp_path / "m.json")
-    CHECKS.to_csv(tmp_path / "checks.csv", index=False)
+    CHECKS.assign(y=[-999, *Y[1:]] if "init" in words else Y).to_csv(tmp_path / "checks.csv", index=False)
     assert option in command("calfold", *words, folder=tmp_path).stderr

@@ -89,7 +89,7 @@ def test_groups_reach_the_inner_folds(routing):
         (calfold.Calibrator("pls", random_state="a"), Y, "^random_state"),
         (calfold.Calibrator("pls", folds={"method": "group"}), Y, "Give groups to fit"),
         (calfold.Calibrator({"method": "pls", "transform": "log"}), Y - Y.max(), "or drop its row"),
-        (calfold.Calibrator("pls"), Y.where(Y.index != "S003", -999), "Drop such rows"),
+        (calfold.Calibrator("pls"), Y.where(Y.index != "S003", -999), "drop such rows"),
     ],
 )
 def test_errors_name_only_what_the_estimator_takes(estimator, y, message):

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from calfold.api.inputs import study_of
+from calfold.api.inputs import BOTH_BLOCKS_IN_X, study_of
+from calfold.api.messages import reworded
 from calfold.base.errors import InputError
 from calfold.base.notes import WARNING
 from calfold.procedure.in_memory import run_procedure
@@ -30,6 +31,14 @@ if TYPE_CHECKING:
 SectionKeys = Mapping[str, Any]  # one section of a study file, as it would be written there
 
 _MOST_RESPONSES_SHOWN = 4  # in a notebook
+_IN_MEMORY = {  # what errors say, where there is neither a study file nor a data file
+    "config, ": "",
+    "config: ": "",
+    "arrays, ": "",
+    "arrays: ": "",
+    'Set data.decimal to "." or ",".': "Convert the column to numbers.",
+    "Give the prediction block's path, its sheet, or both.": BOTH_BLOCKS_IN_X,
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -129,6 +138,7 @@ class Result:
         return images
 
 
+@reworded(_IN_MEMORY)
 def calibrate(
     X: Any,
     y: Any,

@@ -19,6 +19,7 @@ from calfold.read.tables.data_frame import FrameTable
 from calfold.validate.dry_run import Config
 from calfold.validate.proposal import SIMPLEST
 
+BOTH_BLOCKS_IN_X = "Put both blocks in X, and mark them with tail or column."
 _WIDEST_UNCHECKED = 5  # columns, with y: scikit-learn's own checks fit such an array to its first column
 
 
@@ -71,7 +72,7 @@ def _check(config: Config, given: GivenTable) -> Study:
         data = data | {"predictors": data["categorical"]}
     draft = study_from_mapping(SIMPLEST | config | {"data": data}, None)
     if draft.split.method == "file":
-        raise InputError("split.method is file. Put both blocks in X, and mark them with tail or column.")
+        raise InputError(f"split.method is file. {BOTH_BLOCKS_IN_X}")
     for name in draft.data.responses:
         find_name(name, given.responses, "data.responses")
     return draft

@@ -1,5 +1,6 @@
 """`calfold init`: a first study file for a table."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,11 +9,21 @@ import typer
 from calfold.base.errors import InputError
 from calfold.base.notes import WARNING
 from calfold.commands.options import InterpolateOption
+from calfold.read.cells.keys import DATA, OPTIONS, REFERENCES
 from calfold.read.options import ReadOptions
 
 
 def _option(text: str) -> Any:
     return typer.Option(help=text, show_default=False, rich_help_panel="Only where the file needs it")
+
+
+def _options_by_key() -> dict[str, str]:
+    """Return the option that stands for each key of a study file, since there is no such file yet."""
+    names = [*(field.name for field in fields(ReadOptions)), "missing"]
+    options = {getattr(DATA, name): getattr(OPTIONS, name) for name in names}
+    for name in ("sheet", "id", "variable"):
+        options[getattr(REFERENCES, name)] = f"--references-{name}"
+    return options
 
 
 def init(
@@ -36,6 +47,7 @@ def init(
     interpolate: InterpolateOption = False,
 ) -> None:
     """Print a study file for a table. Save it with: > study.yaml"""
+    from calfold.api.messages import reworded
     from calfold.designs.plan.first_study import propose_first_study
     from calfold.read.data_keys.hints import SurveyHints
     from calfold.report.proposing import study_file_lines
@@ -51,7 +63,8 @@ def init(
         reference_source = reference_options.source(references or data)
         reference_keys = reference_source.model_dump(mode="json", exclude_defaults=True)
     hints = SurveyHints(response, reference_keys, missing or (), spectrum)
-    study = propose_first_study(options.source(data), hints, name=data.stem[:200] or "study")
+    propose = reworded(_options_by_key())(propose_first_study)
+    study = propose(options.source(data), hints, name=data.stem[:200] or "study")
     typer.echo("\n".join(study_file_lines(study)).encode())
     for note in study.survey.dataset.notes:
         if note.startswith(WARNING):  # a comment in a saved file is easily missed
