@@ -6,8 +6,7 @@ from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
-from calfold.read.columns.levels import Levels, correlation
-from calfold.read.columns.set_columns import has_few_levels
+from calfold.read.columns.levels import Levels, correlation, has_few_levels
 
 _CODE_IN_WORDS = re.compile(r"[-+–−0]|lo(w)?|hi(gh)?|mid(dle)?|med(ium)?|cent(er|re)|[lmh]")
 _SIGNS, _CENTRED, _COUNTED, _TEXT, _AMOUNT = range(5)  # ways to give a factor, from the least natural

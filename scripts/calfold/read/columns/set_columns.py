@@ -9,14 +9,21 @@ from itertools import combinations, product
 
 import numpy as np
 
-from calfold.base.arrays import Floats
-from calfold.read.columns.levels import Levels, correlation
+from calfold.read.columns.levels import (
+    Levels,
+    correlation,
+    favours_its_ends,
+    has_few_levels,
+    has_round_levels,
+    holds_counts,
+    is_balanced,
+    lost_runs,
+    unevenness,
+)
 
-_MOST_LEVELS = 7
 _MOST_IRREGULAR_RUNS = 100
 _MOST_PARTS_TRIED = 12
 _LATIN = 1.3  # steps of unevenness: one interval, and a little for rounding
-_FEWEST_LATIN_RUNS = 10
 _SURELY_LATIN_RUNS = 25  # from here on, chance hardly ever spreads a column so evenly
 
 Columns = Mapping[int, Levels]
@@ -27,8 +34,9 @@ def find_measured(columns: Columns, responses: Collection[Levels]) -> list[int]:
     if len(columns) < 2:
         return []
     parts = _find_mixture(columns)
-    crossed = _find_crossed({column: levels for column, levels in columns.items() if column not in parts})
-    design = [columns[column] for column in crossed or (parts if len(parts) > 2 else ())]
+    mixture = parts if len(parts) > 2 else []  # two parts are one factor, which may be crossed with others
+    crossed = _find_crossed({column: levels for column, levels in columns.items() if column not in mixture})
+    design = [columns[column] for column in crossed or mixture]
     latin = _find_space_filling(columns, alone=not design)
     if not design and not latin:
         return _find_beside_one_factor(columns, responses)
@@ -46,7 +54,7 @@ def _find_beside_one_factor(columns: Columns, responses: Collection[Levels]) -> 
     """Return the measured columns beside replicated round levels that explain most of every response."""
     if not responses or _count_runs(columns) > _MOST_IRREGULAR_RUNS or any(map(has_few_levels, responses)):
         return []
-    for factor in filter(_has_round_levels, columns.values()):
+    for factor in filter(has_round_levels, columns.values()):
         is_replicated = len(factor.counts) > 2 and np.ptp(factor.counts) <= 1
         if is_replicated and all(_share_explained(response, factor) > 0.6 for response in responses):
             return [column for column, levels in columns.items() if not _may_be_levels(levels)]
@@ -54,7 +62,8 @@ def _find_beside_one_factor(columns: Columns, responses: Collection[Levels]) -> 
 
 
 def _may_be_levels(levels: Levels) -> bool:
-    return bool(levels.labels) or len(levels.counts) <= 3 or _has_round_levels(levels) or _is_balanced(levels)
+    """Tell whether a column could be a second factor, though it is not crossed with the first."""
+    return bool(levels.labels) or len(levels.counts) <= 3 or has_round_levels(levels) or is_balanced(levels)
 
 
 def _share_explained(response: Levels, factor: Levels) -> float:
@@ -64,90 +73,28 @@ def _share_explained(response: Levels, factor: Levels) -> float:
     return float(np.sum(totals**2 / factor.counts))
 
 
-def has_few_levels(levels: Levels) -> bool:
-    """Tell whether a column keeps coming back to a few levels. One more may be a botched setting."""
-    n_levels = len(levels.counts)
-    return n_levels <= min(_MOST_LEVELS + 1, 0.6 * len(levels.filled) + 0.8)
-
-
-def _lost_runs(n: int) -> int:
-    """Return by how many runs a design of n may fall short of balance."""
-    return 1 if n < 10 else 2 if n < 40 else 3
-
-
-def _is_balanced(levels: Levels) -> bool:
-    """Tell whether a few levels are used equally often, or lie in pairs about a centre."""
-    if not has_few_levels(levels):
-        return False
-    counts = levels.counts
-    slack = _lost_runs(len(levels.values))
-    usual = np.delete(counts, counts.argmin()) if counts.min() == 1 and len(counts) > 2 else counts
-    if usual.min() > 1 and (usual.max() - usual).sum() <= slack:
-        return True
-    if levels.labels or len(counts) < 3:
-        return False
-    centre = levels.settings[counts == counts.max()].mean()
-    offsets = np.repeat(levels.settings - centre, counts)
-    return min(offsets.max(), -offsets.min()) > 0 and _count_unpaired(offsets) <= slack
-
-
-def _count_unpaired(offsets: Floats) -> float:
-    """Count the runs that have no partner as far from the centre on its other side."""
-    tolerance = 0.02 * np.ptp(offsets)
-    distinct, counts = np.unique(offsets, return_counts=True)
-    partners = (np.abs(distinct[:, None] + offsets) <= tolerance).sum(axis=1)
-    return float(np.maximum(counts - partners, 0).sum())
-
-
-def _favours_its_ends(levels: Levels) -> bool:
-    """Tell whether many runs lie at the lowest value and many at the highest, as in an optimal design."""
-    values = levels.filled
-    at_ends = [np.sum(values == values[0]), np.sum(values == values[-1])]
-    return (
-        not levels.labels
-        and min(at_ends) >= max(2, 0.15 * len(values))
-        and sum(at_ends) >= 0.45 * len(values)
-    )
-
-
-def _has_round_levels(levels: Levels) -> bool:
-    """Tell whether a few levels skip the values between them, which counts and coarse readings do not."""
-    settings = levels.settings
-    if levels.labels or len(settings) > min(_MOST_LEVELS, len(levels.filled) / 2):
-        return False
-    last_digit = next((10.0**-d for d in range(6) if np.allclose(settings, settings.round(d))), 0)
-    return bool(np.median(np.diff(settings)) > 2.5 * last_digit)
-
-
 def _find_crossed(columns: Columns) -> list[int]:
     """Find two or more columns that are balanced and orthogonal, or else those of a less regular design."""
     if len(columns) < 2:
         return []
     n = _count_runs(columns)
-    balanced = [column for column, levels in columns.items() if _is_balanced(levels)]
+    balanced = [column for column, levels in columns.items() if is_balanced(levels)]
     if crossed := _least_correlated(columns, balanced, min(0.03, 6 / n)):
         return crossed
 
     # Flags and counts often come near to balance by chance.
-    chosen = {column: levels for column, levels in columns.items() if not _holds_counts(levels)}
-    crossed = _least_correlated(columns, balanced, min(0.35, 2 * _lost_runs(n) / n))
+    chosen = {column: levels for column, levels in columns.items() if not holds_counts(levels)}
+    crossed = _least_correlated(columns, balanced, min(0.35, 2 * lost_runs(n) / n))
     if len(chosen.keys() & crossed) >= 2 or 2 * len(crossed) > len(columns):
         return crossed
     if n > _MOST_IRREGULAR_RUNS:
         return []
-    optimal = [column for column, levels in chosen.items() if _favours_its_ends(levels)]
+    optimal = [column for column, levels in chosen.items() if favours_its_ends(levels)]
     crossed = _least_correlated(columns, optimal, min(0.35, 5 / n))
     if sum(len(columns[column].counts) > 2 for column in crossed) >= 2:
         return crossed
-    rounded = [column for column, levels in chosen.items() if _has_round_levels(levels)]
+    rounded = [column for column, levels in chosen.items() if has_round_levels(levels)]
     return _least_correlated(columns, rounded, 0.4)
-
-
-def _holds_counts(levels: Levels) -> bool:
-    """Tell whether the values are whole numbers from 0 up, most of them next to another."""
-    settings = levels.settings
-    are_whole = not levels.labels and settings[0] >= 0 and not np.any(settings % 1)
-    return bool(are_whole and np.median(np.diff(settings)) <= 1)
 
 
 def _least_correlated(columns: Columns, candidates: Sequence[int], limit: float) -> list[int]:
@@ -167,7 +114,7 @@ def _least_correlated(columns: Columns, candidates: Sequence[int], limit: float)
 
 
 def _find_mixture(columns: Columns) -> list[int]:
-    """Find the fewest columns that have one sum in all runs but one, and come back to their settings."""
+    """Find the columns that have one sum in all runs but one, and come back to their settings."""
     amounts = [column for column, levels in columns.items() if _may_be_part(levels)]
     amounts = sorted(amounts, key=lambda column: len(columns[column].counts))[:_MOST_PARTS_TRIED]
     if len(amounts) < 2 or _count_runs(columns) > 5 * _MOST_IRREGULAR_RUNS:
@@ -181,8 +128,10 @@ def _find_mixture(columns: Columns) -> list[int]:
     is_constant = strays <= np.min([0.02 * widest, 0.2 * narrowest, 0.02 * np.median(sums, axis=0)], axis=0)
     at_lowest = (X.min(axis=0) == X).mean(axis=0)
     has_lower_bounds = subsets @ at_lowest >= 0.15 * subsets.sum(axis=1)  # a measured composition has none
-    has_levels = ~(subsets & [len(columns[column].counts) > 2 for column in amounts]).any(axis=1)
-    found = subsets[is_constant & has_lower_bounds & ~has_levels]
+    is_graded = subsets @ [
+        len(columns[column].counts) > 2 for column in amounts
+    ]  # unlike indicators
+    found = subsets[is_constant & has_lower_bounds & is_graded]
     if not len(found):
         return []
     return [column for column, is_part in zip(amounts, found.any(axis=0), strict=True) if is_part]
@@ -192,30 +141,17 @@ def _may_be_part(levels: Levels) -> bool:
     return not levels.labels and levels.filled[0] >= 0 and len(levels.counts) < len(levels.filled)
 
 
-def _unevenness(levels: Levels) -> float:
-    """Return how far the sorted values stray from even steps, in steps, on a plain or logarithmic scale."""
-    values = levels.filled
-    if levels.labels or len(values) < _FEWEST_LATIN_RUNS or len(levels.counts) <= 0.6 * len(values):
-        return np.inf
-    ranks = np.arange(len(values))
-    strays = []
-    for scaled in [values, np.log(values)] if values[0] > 0 else [values]:
-        line = np.polynomial.Polynomial.fit(ranks, scaled, 1)
-        strays.append(np.ptp(scaled - line(ranks)) / (line(1) - line(0)))
-    return float(min(strays))
-
-
 def _find_space_filling(columns: Columns, alone: bool) -> list[int]:
     """Find the columns of a Latin hypercube, or failing that of a Sobol' sequence or an incomplete one.
 
     Unless they stand `alone`, they only join a design that is already known.
     """
-    unevenness = {column: _unevenness(levels) for column, levels in columns.items()}
+    strays = {column: unevenness(levels) for column, levels in columns.items()}
     n = _count_runs(columns)
-    latin = [column for column in columns if unevenness[column] <= _LATIN]
+    latin = [column for column in columns if strays[column] <= _LATIN]
     if not alone:
         return latin if n >= _SURELY_LATIN_RUNS else []
-    nearly_latin = [column for column in columns if unevenness[column] <= min(3.5, n / 8)]
+    nearly_latin = [column for column in columns if strays[column] <= min(3.5, n / 8)]
     for even, is_sure in ((latin, n >= _SURELY_LATIN_RUNS), (nearly_latin, False)):
         if len(even) >= 2 and (is_sure or 2 * len(even) >= len(columns)):
             r = [correlation(columns[first], columns[second]) for first, second in combinations(even, 2)]
@@ -233,7 +169,10 @@ def _worst_correlation(levels: Levels, design: Sequence[Levels]) -> float:
 
 
 def _is_one_more_factor(response: Levels, design: Sequence[Levels]) -> bool:
-    return _is_balanced(response) and _worst_correlation(response, design) <= 0.03
+    """Tell whether a response was set too, as the concentration of a standard is."""
+    if has_round_levels(response) and response.counts.min() > 1:
+        return True
+    return is_balanced(response) and _worst_correlation(response, design) <= 0.03
 
 
 def _may_be_set(levels: Levels, design: Sequence[Levels]) -> bool:
@@ -242,11 +181,11 @@ def _may_be_set(levels: Levels, design: Sequence[Levels]) -> bool:
     r = _worst_correlation(levels, design)
     own = min(0.35, max(_worst_correlation(factor, design) for factor in design))
     is_coarse = levels.labels or (np.sum(levels.counts > 1) <= 3 and len(levels.counts) <= 4)
-    if _has_round_levels(levels) or (is_coarse and _is_balanced(levels)):
+    if has_round_levels(levels) or (is_coarse and is_balanced(levels)):
         return r <= 0.7
-    if _favours_its_ends(levels) or levels.labels:
+    if favours_its_ends(levels) or levels.labels:
         return r <= max(0.35, 2 * own)
-    if _is_balanced(levels):
+    if is_balanced(levels):
         return r <= max(2 / n, 1.5 * own)
     if has_few_levels(levels) or (len(levels.counts) <= n / 3 and levels.counts.min() > 1):
         return r <= max(0.5 / n, 1.2 * own, 0.05)
@@ -256,7 +195,5 @@ def _may_be_set(levels: Levels, design: Sequence[Levels]) -> bool:
 def _may_fill_space(levels: Levels, design: Sequence[Levels]) -> bool:
     """Tell whether a further column is spread fairly evenly, and does not follow the design's."""
     n = len(levels.values)
-    is_even = (
-        levels.labels or _is_balanced(levels) or _unevenness(levels) <= 3 * max(map(_unevenness, design))
-    )
+    is_even = levels.labels or is_balanced(levels) or unevenness(levels) <= 3 * max(map(unevenness, design))
     return bool(is_even) and _worst_correlation(levels, design) <= min(0.7, 3 / np.sqrt(n))
