@@ -13,6 +13,7 @@ NAMES = (
     "code_pages",
     "linking",
     "summaries",
+    "laboratory",
     "simulations",
     "halves",
     "levels",

@@ -48,7 +48,7 @@ def count_samples(dataset):
 def test_rows_are_joined_by_the_columns_that_match(join, ours, theirs):
     dataset = join(ours, theirs).dataset
     assert dataset.references["fat"].tolist() == FAT.tolist()
-    assert not dataset.duplicates
+    assert not dataset.duplicates["fat"]
     assert count_samples(dataset) == len(set(ours.get("sample", NAMES)))
 
 
@@ -84,20 +84,11 @@ def test_per_cent_cells_give_the_references_their_unit(join):
     assert surveyed.dataset.references["fat"].tolist() == FAT.tolist()
 
 
-@pytest.mark.parametrize("n_pairs", [1, 4, 24])
-@pytest.mark.parametrize("slip", [1, 10, 0.1])
-def test_duplicates_are_averaged_unless_they_are_discordant(join, n_pairs, slip):
-    second = (FAT + np.random.default_rng(1).normal(0, 0.3, N)).round(2)[:n_pairs]
-    second[0] *= slip
-    dataset = join({"sample": NAMES}, {"sample": NAMES + NAMES[:n_pairs]}, [*FAT, *second]).dataset
-    expected = np.array([*(FAT[:n_pairs] + second) / 2, *FAT[n_pairs:]])
-    if slip != 1:
-        expected[0] = np.nan
-    assert dataset.references["fat"] == pytest.approx(expected, nan_ok=True)
-    assert ("discordant duplicates of fat for 1 sample: S1." in " ".join(dataset.notes)) == (slip != 1)
-    variances = {found.row: found.variance for found in dataset.duplicates.get("fat", ())}
-    sound = range(int(slip != 1), n_pairs)
-    assert variances == pytest.approx({row: (FAT[row] - second[row]) ** 2 / 2 for row in sound})
+def test_duplicates_are_averaged_and_kept(join):
+    second = (FAT[:4] + 0.3).round(2)
+    dataset = join({"sample": NAMES}, {"sample": NAMES + NAMES[:4]}, [*FAT, *second], shuffled=False).dataset
+    assert dataset.references["fat"] == pytest.approx([*FAT[:4] + 0.15, *FAT[4:]])
+    assert dataset.duplicates["fat"] == tuple(((row,), (FAT[row], second[row])) for row in range(4))
 
 
 def test_a_count_of_repeats_in_both_tables_does_not_divide_the_duplicates(join):
@@ -106,20 +97,16 @@ def test_a_count_of_repeats_in_both_tables_does_not_divide_the_duplicates(join):
     assert dataset.references["fat"] == pytest.approx(FAT[:12].repeat(2))
 
 
-def test_a_value_that_is_copied_for_each_scan_is_no_duplicate(join):
-    assert not join({"sample": TWICE}, {"sample": TWICE}, FAT[:12].repeat(2)).dataset.duplicates
-
-
 def test_one_id_twice_in_the_main_table(read):
     first = SPECTRA.assign(sample=NAMES, fat=FAT)
     copied = read(pd.concat([first, first.assign(fat=FAT + 0.2)]).to_csv(index=False))
     assert copied.references["fat"] == pytest.approx(np.tile(FAT + 0.1, 2))
-    assert [found.variance for found in copied.duplicates["fat"]] == pytest.approx([0.02] * N)
+    assert [found.range for found in copied.duplicates["fat"]] == pytest.approx([0.2] * N)
 
     again = (SPECTRA + 0.01).assign(sample=NAMES, fat=FAT + 0.2)
     rescanned = read(pd.concat([first, again]).to_csv(index=False))
     assert rescanned.references["fat"] == pytest.approx([*FAT, *FAT + 0.2])
-    assert not rescanned.duplicates
+    assert not rescanned.duplicates["fat"]
 
 
 @pytest.mark.parametrize(

@@ -218,7 +218,6 @@ def test_unmatched_ids_are_listed_and_metadata_joins(read, write):
         (BARE, "1\n\n2\n3\n", "an empty row follows"),
         (BARE, "1,5\n2,5\n3,5\n", "data.references.decimal"),
         (BARE, "5 1\n2 7\n3 3\n", "one response in one column"),
-        (SPECTRA, "sample,fat\nA,1\nA,2\n", "discordant duplicates of fat for 1 sample: A"),
         (SPECTRA, "sample,fat\nX,1\nY,2\n", "No ID of table.csv"),
         ("vial,900,910\n7,.1,.2\n9,.3,.4\n", "vial,fat\n9,1\n7,2\n", 'both have a column "vial"'),
         ("1 2 3 4\n2 4 6 8\n3 5 7 9\n", "1\n2\n3\n", "could be a header or the first sample"),

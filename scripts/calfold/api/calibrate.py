@@ -22,6 +22,7 @@ from calfold.results.scorings import Provenance
 from calfold.results.verdict.findings import Findings, all_findings
 from calfold.service.model import StoredModel
 from calfold.split.block import Split
+from calfold.split.laboratory import laboratory_notes, shown_split
 from calfold.validate.dry_run import split_study
 from calfold.versions.digests import code_digests, digest, library_versions
 
@@ -112,6 +113,7 @@ class Result:
 
         # No study file was printed first, to say which columns and rows count.
         remarks = [note for note in self.dataset.notes if not note.startswith(WARNING)]
+        remarks += laboratory_notes(shown_split(self.split, self.results.study.split.sealed))
         reading = [line for note in remarks for line in wrapped(note, "Note: ")]
         return "\n".join([*brief(self.results), *reading])
 
@@ -186,4 +188,5 @@ def _digest_data(dataset: Dataset) -> str:
     numbers = hashlib.sha256(dataset.X.tobytes())
     for references in dataset.references.values():
         numbers.update(references.tobytes())
-    return digest([numbers.hexdigest(), dataset.samples, dataset.predictors.names, dataset.metadata])
+    labels = [dataset.samples, dataset.predictors.names, dataset.metadata]
+    return digest([numbers.hexdigest(), *labels, *dataset.duplicates.values()])

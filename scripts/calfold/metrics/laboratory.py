@@ -13,11 +13,11 @@ _CONVENTION = (
 )
 
 
-def sel_row(response: str, unit: str, counts: Sequence[int], variances: Sequence[float]) -> dict[str, Any]:
-    """Return SEL as a row of metrics.csv, given each sample's count of determinations and their variance."""
-    degrees = np.array(counts) - 1
+def sel_row(response: str, unit: str, determinations: Sequence[Sequence[float]]) -> dict[str, Any]:
+    """Return SEL as a row of metrics.csv, given each sample's determinations."""
+    degrees = np.array([len(values) - 1 for values in determinations])
     df = degrees.sum()
-    squares = degrees @ variances
+    squares = degrees @ [np.var(values, ddof=1) for values in determinations]
     lower, upper = np.sqrt(squares / chdtri(df, [ALPHA / 2, 1 - ALPHA / 2]))
     return {
         "response": response,
@@ -26,9 +26,9 @@ def sel_row(response: str, unit: str, counts: Sequence[int], variances: Sequence
         "metric": "SEL",
         "value": np.sqrt(squares / df),
         "unit": unit,
-        "n": len(counts),
+        "n": len(determinations),
         "convention": _CONVENTION,
-        "n_units": len(counts),
+        "n_units": len(determinations),
         "lower": lower,
         "upper": upper,
         "interval": "χ²",

@@ -216,6 +216,7 @@ def metrics(
     """Gather what was found about every model of every response into the result tables."""
     from calfold.results.gather import gather_results
     from calfold.results.outcome import Outcome, ResponseOutcome
+    from calfold.split.laboratory import shown_split
 
     outer_folds_of = _load_by_subject(outer_folds)
     shuffles_of = _load_by_subject(shuffles)
@@ -231,7 +232,7 @@ def metrics(
             fit_of[subject],
             assessment_of.get(subject),
         )
-    split = Split(calibration.load(), prediction.load(), roster.load())
+    split = shown_split(Split(calibration.load(), prediction.load(), roster.load()), study.split.sealed)
     prediction_review_of = {each.subject.response: each.load() for each in prediction_reviews}
     responses = []
     for (name, models), review, winner in zip(outcomes.items(), reviews, winners, strict=True):

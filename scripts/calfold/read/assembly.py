@@ -18,7 +18,7 @@ from calfold.read.columns.factors import lacks_a_level
 from calfold.read.columns.ids import note_on_missing_ids
 from calfold.read.columns.input_table import InputTable
 from calfold.read.columns.labels import TextColumns
-from calfold.read.columns.laboratory_duplicates import average_copied_scans
+from calfold.read.columns.laboratory_duplicates import average_copied_scans, refuse_other_samples
 from calfold.read.columns.marked_runs import find_marked_runs, notes_on_marks
 from calfold.read.columns.references import JoinedReferences, join_references
 from calfold.read.columns.rows import LIST_AS_MISSING
@@ -68,7 +68,10 @@ def assemble_dataset(data: Data, parts: Sequence[InputTable], reserved: Sequence
         duplicates=joined.duplicates,
     )
     refuse_copies(dataset, data, main.rows.table.name)
-    return dataset if data.references else average_copied_scans(dataset, main.rows.table.name)
+    if not data.references:
+        dataset = average_copied_scans(dataset)
+    refuse_other_samples(dataset, joined.table or main.rows.table.name)
+    return dataset
 
 
 def name_samples(parts: Sequence[InputTable]) -> tuple[str, ...]:

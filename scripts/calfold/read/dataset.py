@@ -1,5 +1,6 @@
 """What reading hands to the later stages."""
 
+import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
@@ -54,11 +55,20 @@ def level_codes(labels: Iterable[str], levels: Sequence[str]) -> Floats:
 
 
 class Duplicate(NamedTuple):
-    """How well the laboratory agreed with itself on one sample. It holds no reference value."""
+    """The determinations of one sample, where the laboratory gives more than one."""
 
-    row: int  # the sample's first in the dataset, from 0
-    n: int  # determinations
-    variance: float
+    rows: tuple[int, ...]  # the sample's in the dataset, from 0
+    values: tuple[float, ...]
+
+    @property
+    def mean(self) -> float:
+        """Return the sample's reference. This mean is exact, so equal values keep their every digit."""
+        return statistics.mean(self.values)
+
+    @property
+    def range(self) -> float:
+        """Return the largest difference between two determinations."""
+        return max(self.values) - min(self.values)
 
 
 @dataclass(frozen=True)
@@ -83,6 +93,6 @@ class Dataset:
         """Return the laboratory duplicates of these rows, which count from 0."""
         wanted = set(rows.tolist())
         return {
-            response: tuple(duplicate for duplicate in found if duplicate.row in wanted)
+            response: tuple(duplicate for duplicate in found if not wanted.isdisjoint(duplicate.rows))
             for response, found in self.duplicates.items()
         }

@@ -28,7 +28,7 @@ def study_file_lines(study: FirstStudy) -> Iterator[str]:
     config = study.config
     dataset = study.survey.dataset
     yield f"# {len(dataset.samples):,} rows, {_describe_predictors(dataset)}."
-    for note in dataset.notes:
+    for note in study.notes:
         yield from _comment(note)
     yield "# Save this as study.yaml. Then: calfold check study.yaml, and calfold run study.yaml"
     yield f"name: {flow(config['name'])}"

@@ -11,6 +11,9 @@ from calfold.base.notes import Note
 from calfold.base.specimens import number_by_first_row
 from calfold.read.dataset import Dataset, Duplicate, Predictors
 
+# By response: the rows, from 0, of each sample whose laboratory duplicates are discordant.
+Discordant = dict[str, tuple[tuple[int, ...], ...]]
+
 
 @dataclass(frozen=True)
 class Block:
@@ -85,6 +88,7 @@ class Roster:
     groups: tuple[str, ...]
     reasons: dict[int, str]  # for each row that is in neither block, by its index
     notes: tuple[Note, ...]
+    discordant: Discordant = field(default_factory=dict)  # these have lost their reference
 
     def shown_notes(self, sealed: bool) -> tuple[Note, ...]:
         """Return the notes as results show them. A sealed study's must give away no held-out reference."""

@@ -20,6 +20,7 @@ from calfold.config.split import ColumnSplit, FileSplit, NoSplit, ResponseSplit,
 from calfold.read.dataset import Dataset
 from calfold.split.block import Block, Roster, Split, make_block
 from calfold.split.designed import DESIGNED, Specimens
+from calfold.split.laboratory import find_discordant, with_laboratory_notes, without_discordant
 from calfold.split.links import (
     find_links,
     group_labels,
@@ -66,17 +67,20 @@ def split_dataset(
     calibration_rows = kept[~held_out[kept]]
     prediction_rows = np.array([row for row in kept[held_out[kept]] if row not in reasons], dtype=np.intp)
     _refuse_small_blocks(split, len(kept), len(calibration_rows), len(prediction_rows))
+    discordant = find_discordant(dataset, calibration_rows, prediction_rows)
+    concordant = without_discordant(dataset, discordant)
     grouped = group is not None
-    large = grouped and groups_are_large(dataset, calibration_links, calibration_rows)
-    calibration = _linked_block(dataset, calibration_rows, calibration_links, grouped, large)
-    prediction = _linked_block(dataset, prediction_rows, links, grouped, large)
+    large = grouped and groups_are_large(concordant, calibration_links, calibration_rows)
+    calibration = _linked_block(concordant, calibration_rows, calibration_links, grouped, large)
+    prediction = _linked_block(concordant, prediction_rows, links, grouped, large)
 
     notes = [data_note(text) for text in dataset.notes]
     notes += link_notes(dataset, links, kept)
     notes += _independence_notes(linked[kept], group, large)
     notes += _exclusion_notes(len(dataset.excluded), len(reasons) - len(dataset.excluded))
     notes += _method_notes(dataset, split)
-    return Split(calibration, prediction, Roster(dataset.samples, groups, reasons, tuple(notes)))
+    roster = Roster(dataset.samples, groups, reasons, tuple(notes), discordant)
+    return with_laboratory_notes(Split(calibration, prediction, roster))
 
 
 def _linked_block(dataset: Dataset, rows: Ints, links: dict[str, Ints], grouped: bool, large: bool) -> Block:

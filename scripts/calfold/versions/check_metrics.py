@@ -52,7 +52,7 @@ def check_metrics(version: Version, split: Split) -> MetricCheck:
     stored = _stored_metrics(version)
     derived = _derive_metrics(version, stored)
     for response in split.calibration.references:  # a sealed version holds no held-out duplicates
-        derived |= {_key(row): row for row in laboratory_rows(split, response, "", sealed=False)}
+        derived |= {_key(row): row for row in laboratory_rows(split, response, "")}
     deviations = reference_deviations(split)
     differences = [*_missing_rows(stored, derived), *_summary_differences(version, derived, deviations)]
     checked = 0

@@ -16,6 +16,7 @@ from calfold.report.workbook import write_workbook
 from calfold.results.files import write_tables
 from calfold.results.results import Results
 from calfold.split.block import Block, Roster, Split, make_block
+from calfold.split.laboratory import shown_split, without_discordant
 from calfold.versions.digests import digest
 
 
@@ -48,6 +49,7 @@ def _withhold(y: Floats, calibrates: Bools) -> Floats:
 
 
 def _write_split(split: Split, sealed: bool, folder: Path) -> None:
+    split = shown_split(split, sealed)
     roster = replace(split.roster, notes=split.roster.shown_notes(sealed))
     document = {"roster": asdict(roster)}
     for name, block in (("calibration", split.calibration), ("prediction", split.prediction)):
@@ -57,14 +59,15 @@ def _write_split(split: Split, sealed: bool, folder: Path) -> None:
 
 def read_split(folder: Path) -> Split:
     """Read a version's `data/` folder into its blocks."""
-    dataset = load_dataset(folder)
     document = json.loads((folder / "split.json").read_bytes())
+    roster = read_roster(document["roster"])
+    dataset = without_discordant(load_dataset(folder), roster.discordant)
 
     def block(name: str) -> Block:
         found = {key: np.array(value, np.intp) for key, value in document[name].items() if value is not None}
         return make_block(dataset, found["rows"] - 1, found["units"], found.get("groups"))
 
-    return Split(block("calibration"), block("prediction"), read_roster(document["roster"]))
+    return Split(block("calibration"), block("prediction"), roster)
 
 
 def read_roster(document: dict) -> Roster:
@@ -72,4 +75,4 @@ def read_roster(document: dict) -> Roster:
     found = as_tuples(document)
     reasons = {int(row): reason for row, reason in found["reasons"].items()}
     notes = tuple(Note(**note) for note in found["notes"])
-    return Roster(found["samples"], found["groups"], reasons, notes)
+    return Roster(found["samples"], found["groups"], reasons, notes, found.get("discordant", {}))

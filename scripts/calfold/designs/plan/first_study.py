@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from calfold.base.errors import InputError
 from calfold.config.source import Source
 from calfold.designs.plan.proposal import propose
+from calfold.methods.study import study_from_mapping
 from calfold.read.data_keys.hints import SurveyHints
 from calfold.read.survey import Survey, survey
-from calfold.validate.dry_run import Config, works
+from calfold.split.laboratory import laboratory_notes
+from calfold.validate.dry_run import Config, split_study, works
 
 _MOST_GROUPS_TRIED = 3
 
@@ -21,6 +23,7 @@ class FirstStudy:
     other_groups: list[str]  # columns whose labels repeat, but for the one that the study is grouped by
     usable_group: str | None  # the first of those with which the study would run
     own_split: Config | None  # a section that splits as a column of the table does, if it would run
+    notes: tuple[str, ...]  # on the data
 
 
 def propose_study(source: Source, hints: SurveyHints, given: Config) -> tuple[Config, Survey]:
@@ -41,7 +44,10 @@ def propose_first_study(source: Source, hints: SurveyHints, name: str) -> FirstS
     config, found = propose_study(source, hints, {"name": name})
     other_groups = [column for column in found.groups if column != found.data.get("group")]
     usable_group = _first_usable_group(config, found, other_groups)
-    return FirstStudy(config, found, other_groups, usable_group, _own_split(config, found))
+    notes = found.dataset.notes
+    if any(found.dataset.duplicates.values()):
+        notes += laboratory_notes(split_study(study_from_mapping(config, None), found.dataset))
+    return FirstStudy(config, found, other_groups, usable_group, _own_split(config, found), notes)
 
 
 def _propose(found: Survey, given: Config) -> Config:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from statistics import mean
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from calfold.base.names import list_names
 from calfold.config.data import Data
 from calfold.read.cells.keys import REFERENCES
 from calfold.read.columns.ids import find_id
-from calfold.read.columns.laboratory_duplicates import average_duplicates
 from calfold.read.columns.partners import find_partners
 from calfold.read.columns.rows import LIST_AS_MISSING, SampleRows, read_rows
 from calfold.read.dataset import Duplicate
@@ -28,6 +28,7 @@ class JoinedReferences:
     notes: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()  # under which each sample found its references, or ""
     duplicates: dict[str, tuple[Duplicate, ...]] = field(default_factory=dict)  # by response
+    table: str = ""  # its name, for messages
 
 
 def join_references(
@@ -41,27 +42,30 @@ def join_references(
     references, responses = _read_references(data, parts[0], elsewhere)
     others = [column for column in references.table.columns if column not in responses.values()]
     partners = find_partners(data, parts, references, others, used)
-    first_rows: dict[str, int] = {}
+    rows_in_use: dict[str, list[int]] = {}
     for row, sample in enumerate(partners.ids):
         if sample and used[row]:
-            first_rows.setdefault(sample, row)
-    needed = sorted(row for sample in first_rows for row in partners.rows[sample])
+            rows_in_use.setdefault(sample, []).append(row)
+    needed = sorted(row for sample in rows_in_use for row in partners.rows[sample])
     references.check(needed, "Correct the row.")
 
     values = {}
     duplicates = {}
-    notes = [*references.notes, *partners.notes]
     for name, column in responses.items():
         numbers = references.numbers(column, needed, data.missing, LIST_AS_MISSING).tolist()
         given = {
             sample: [numbers[row] for row in rows if not math.isnan(numbers[row])]
             for sample, rows in partners.rows.items()
         }
-        averaged = average_duplicates(given, first_rows, name, references.table.name)
-        values[name] = np.array([averaged.values.get(sample, np.nan) for sample in partners.ids])
-        notes += averaged.notes
-        if averaged.duplicates:
-            duplicates[name] = averaged.duplicates
+        means = {
+            sample: mean(found) if len(found) > 1 else found[0] for sample, found in given.items() if found
+        }
+        values[name] = np.array([means.get(sample, np.nan) for sample in partners.ids])
+        duplicates[name] = tuple(
+            Duplicate(tuple(rows), tuple(given[sample]))
+            for sample, rows in rows_in_use.items()
+            if len(given[sample]) > 1
+        )
     metadata = {}
     for column in others:
         text = references.text(column)
@@ -69,7 +73,8 @@ def join_references(
             text[partners.rows[sample][0]] if sample else "" for sample in partners.ids
         )
     ids = () if partners.by_position else partners.ids
-    return JoinedReferences(values, metadata, tuple(notes), ids, duplicates)
+    notes = (*references.notes, *partners.notes)
+    return JoinedReferences(values, metadata, notes, ids, duplicates, references.table.name)
 
 
 def _read_references(

@@ -23,6 +23,8 @@ def sample_table(study: Study, response: ResponseOutcome, roster: Roster) -> pd.
     n = len(roster.samples)
     blocks = np.full(n, "excluded", dtype=object)
     reasons = dict(roster.reasons)
+    for rows in roster.discordant.get(response.name, ()):
+        reasons = dict.fromkeys(rows, "discordant laboratory duplicates") | reasons
     for name, reviewed in response.reviewed_blocks().items():
         blocks[reviewed.whole.rows - 1] = name
         for suspect in reviewed.review.suspects:

@@ -40,7 +40,7 @@ def build_tables(
         builder.add("suspects", suspect_rows(response), response=response.name)
         _add_response(builder, study, response, provenance)
     for name, declared in study.data.responses.items():
-        builder.add("metrics", laboratory_rows(split, name, declared.unit, study.split.sealed))
+        builder.add("metrics", laboratory_rows(split, name, declared.unit))
     builder.add("optimisation", map(vars, best.rows))
     builder.add("alternatives", map(vars, best.alternatives))
     return builder.tables()

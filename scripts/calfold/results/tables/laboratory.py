@@ -3,14 +3,10 @@
 from calfold.metrics.laboratory import sel_row
 from calfold.results.tables.records import Record
 from calfold.split.block import Split
+from calfold.split.laboratory import averaged_duplicates
 
 
-def laboratory_rows(split: Split, response: str, unit: str, sealed: bool) -> list[Record]:
-    """Return a response's SEL, if the laboratory measured duplicates. A sealed block takes no part."""
-    blocks = [split.calibration] if sealed else [split.calibration, split.prediction]
-    duplicates = [found for block in blocks for found in block.duplicates.get(response, ())]
-    if not duplicates:
-        return []
-    return [
-        sel_row(response, unit, [found.n for found in duplicates], [found.variance for found in duplicates])
-    ]
+def laboratory_rows(split: Split, response: str, unit: str) -> list[Record]:
+    """Return a response's SEL, if the laboratory measured duplicates."""
+    determinations = [duplicate.values for duplicate in averaged_duplicates(split, response)]
+    return [sel_row(response, unit, determinations)] if determinations else []
