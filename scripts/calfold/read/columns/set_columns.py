@@ -128,9 +128,7 @@ def _find_mixture(columns: Columns) -> list[int]:
     is_constant = strays <= np.min([0.02 * widest, 0.2 * narrowest, 0.02 * np.median(sums, axis=0)], axis=0)
     at_lowest = (X.min(axis=0) == X).mean(axis=0)
     has_lower_bounds = subsets @ at_lowest >= 0.15 * subsets.sum(axis=1)  # a measured composition has none
-    is_graded = subsets @ [
-        len(columns[column].counts) > 2 for column in amounts
-    ]  # unlike indicators
+    is_graded = subsets @ [len(columns[column].counts) > 2 for column in amounts]  # unlike indicators
     found = subsets[is_constant & has_lower_bounds & is_graded]
     if not len(found):
         return []
