@@ -253,8 +253,8 @@ def test_a_slip_shows_in_a_biased_block():
 
 
 def test_rows_beyond_those_that_the_model_learns_from_are_judged_too():
-    table = spectra(n=1000, p=24)
-    slipped = np.arange(100, 110)
+    table = spectra(n=4000, p=24)
+    slipped = np.arange(0, 4000, 20)
     table.loc[slipped, "y"] *= 10
     assert review_table(table)["row"].tolist() == list(slipped + 1)
 

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.base.arrays import Floats, Ints
-from calfold.engine.kernels import KERNELS, evenly, squared_distances
+from calfold.base.randomness import generator
+from calfold.engine.kernels import KERNELS, squared_distances
 from calfold.engine.layout import even_slices
 from calfold.engine.stacking import stack
 from calfold.validate.review.spread import Spread, fit_spread
@@ -90,9 +91,14 @@ def can_learn_from(y: Floats) -> bool:
     return len(y) >= FEWEST_REFERENCES and bool(np.ptp(np.quantile(y, [0.1, 0.9], method="nearest")))
 
 
+def some_rows(n: int, most: int) -> Ints:
+    """Draw at most so many of n rows. Even steps could meet a fault that comes back, such as once a tray."""
+    return np.sort(generator(0, "review").permutation(n)[:most])
+
+
 def expect_references(views: Sequence[View], y: Floats, trusted: Ints) -> Expected:
     """Predict every row from the `trusted` rows, without itself."""
-    training = trusted[evenly(len(trusted), _MOST_TRAINING_ROWS)]
+    training = trusted[some_rows(len(trusted), _MOST_TRAINING_ROWS)]
     processes = [_decompose(view, training) for view in views]
     centre = float(np.median(y[training]))
     blend = _fit_robustly(processes, y[training] - centre)

@@ -10,12 +10,11 @@ import numpy as np
 
 from calfold.base.arrays import Bools, Floats
 from calfold.base.rounding import number
-from calfold.engine.kernels import evenly
 from calfold.preprocessing.artefacts import FEWEST_WAVELENGTHS, learn_signal
 from calfold.read.dataset import Predictors
 from calfold.split.block import Block
 from calfold.validate.review.causes import are_extreme
-from calfold.validate.review.robust_model import can_learn_from, expect_references
+from calfold.validate.review.robust_model import can_learn_from, expect_references, some_rows
 from calfold.validate.review.scan_measures import ScanMeasures, is_constant, measure_scans
 from calfold.validate.review.spread import robust_sd
 from calfold.validate.review.suspects import Cause, Suspect
@@ -79,7 +78,7 @@ def has_scans(predictors: Predictors) -> bool:
 
 
 def _some_of(X: Floats) -> Floats:
-    return X[evenly(len(X), _MOST_KNOWN)]
+    return X[some_rows(len(X), _MOST_KNOWN)]
 
 
 def _are_smooth(X: Floats) -> bool:
