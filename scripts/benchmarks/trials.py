@@ -7,22 +7,39 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import calfold
 from benchmarks import troubles
 from benchmarks.faults import Fault, Task, load_task, seed_faults
 from benchmarks.real_data import CHAINS, blocks, spectra
+from calfold.designs.plan.request import PlannedFactor, Request
+from calfold.designs.plan.sheet import plan_runs
 from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.verdict import reach_verdict
 
 STUDIES = ("default", "pls")
 SEASONS = {"soil-moisture": ("moisture", "day"), "cassava": ("carotene", "year")}  # response, and column
+TRUTHS = {
+    "sound design": "4*a + 3*b + 2*a*b - 3*c**2",
+    "no effect": "0*a",
+    "a term missing": "4*a + 3*b + 2*a*b - 3*c**2 + 3*a*b*c",
+}
+_DESIGNS = 50  # of each truth
 _GROSS = 6  # times the sound table's RMSECV: a smaller change of a reference may pass for a real error
 _BIAS = 2  # likewise
 _SOURCES = ("double-cv", "cv-by", "cv-runs", "prediction", "prediction-all")
 
 
 @dataclass(frozen=True)
-class Trial:
-    """What one study stated."""
+class Judgement:
+    """A study's verdict."""
+
+    topics: frozenset[str]  # of its warnings
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Trial(Judgement):
+    """What one study of a task stated."""
 
     rmsecv: float  # of double cross-validation
     rmsecv_by_season: float  # NaN without seasons
@@ -33,8 +50,6 @@ class Trial:
     rows: int
     causes: dict[str, str]  # by suspect
     set_aside: frozenset[str]
-    topics: frozenset[str]  # of its warnings
-    verdict: str
     seconds: float  # of CPU
 
 
@@ -96,6 +111,18 @@ def run_seasons(file: str) -> dict[str, Trial]:
     }
 
 
+def run_designs(truth: str) -> list[Judgement]:
+    """Judge central composite designs in three factors, with noise of sd 1 about one of `TRUTHS`."""
+    request = Request(tuple(PlannedFactor(name, "", -1, 1) for name in "abc"))
+    runs = pd.DataFrame(plan_runs("central-composite", request, None, 1).settings, columns=list("abc"))
+    judgements = []
+    for seed in range(_DESIGNS):
+        y = runs.eval(TRUTHS[truth]) + np.random.default_rng(seed).normal(size=len(runs))
+        result = calfold.calibrate(runs, y.rename("y"))
+        judgements.append(_judge(Findings(result.results, "y")))
+    return judgements
+
+
 def _troubled(task: Task, seed: int, sound: Trial) -> dict[str, Task]:
     return {
         "shuffled references": troubles.shuffled_references(task, seed),
@@ -115,7 +142,7 @@ def _run(task: Task, study: str, suspects: str = "set-aside") -> Trial:
     rmse = {source: error["value"] for source, error in errors.items() if error}
     predicted = findings.predicted(findings.model, "prediction")
     named = result.suspects
-    verdict = reach_verdict(findings)
+    judgement = _judge(findings)
     return Trial(
         rmsecv=rmse.get("double-cv", np.nan),
         rmsecv_by_season=rmse.get("cv-by", rmse.get("cv-runs", np.nan)),
@@ -126,10 +153,15 @@ def _run(task: Task, study: str, suspects: str = "set-aside") -> Trial:
         rows=len(task.y),
         causes=dict(zip(named["sample"], named["cause"], strict=True)),
         set_aside=frozenset(named["sample"][named["set_aside"].astype(bool)]),
-        topics=frozenset(warning["topic"] for warning in verdict.warnings),
-        verdict=verdict.status.value,
+        topics=judgement.topics,
+        verdict=judgement.verdict,
         seconds=seconds,
     )
+
+
+def _judge(findings: Findings) -> Judgement:
+    verdict = reach_verdict(findings)
+    return Judgement(frozenset(warning["topic"] for warning in verdict.warnings), verdict.status.value)
 
 
 def _models(task: Task, study: str) -> dict[str, Any] | None:

@@ -13,7 +13,18 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from benchmarks.faults import REFERENCE_FAULTS, SCAN_FAULTS, TASKS
 from benchmarks.real_data import DATA, SKIPPED
-from benchmarks.trials import SEASONS, STUDIES, Damage, Trial, Trials, run_seasons, run_trials
+from benchmarks.trials import (
+    SEASONS,
+    STUDIES,
+    TRUTHS,
+    Damage,
+    Judgement,
+    Trial,
+    Trials,
+    run_designs,
+    run_seasons,
+    run_trials,
+)
 from calfold.base.rounding import UNDEFINED, number
 from calfold.results.verdict.status import Status
 
@@ -31,13 +42,17 @@ def main(arguments: Sequence[str] = ()) -> None:
     jobs = []
     for study in options.studies:
         for seed in range(options.seeds or _SEEDS[study]):
-            jobs += [delayed(run_trials)(task, study, seed, study == "pls") for task in options.tasks]
+            with_troubles = study == "pls" and seed == 0
+            jobs += [delayed(run_trials)(task, study, seed, with_troubles) for task in options.tasks]
     every = Parallel(options.cores)(jobs)
     print_tables({study: [each for each in every if each.study == study] for study in options.studies})
-    if not options.no_seasons:
-        by_file = Parallel(options.cores)(delayed(run_seasons)(file) for file in SEASONS)
-        header = ["data", "told by", "double CV", "by season", "RMSEP", "covered", "verdict", "CPU time"]
-        _print_table(header, _season_lines(dict(zip(SEASONS, by_file, strict=True))), text_columns=2)
+    if options.tasks_only:
+        return
+    by_truth = Parallel(options.cores)(delayed(run_designs)(truth) for truth in TRUTHS)
+    _print_table(["warning", *TRUTHS], _warning_lines(by_truth))
+    by_file = Parallel(options.cores)(delayed(run_seasons)(file) for file in SEASONS)
+    header = ["data", "told by", "double CV", "by season", "RMSEP", "covered", "verdict", "CPU time"]
+    _print_table(header, _season_lines(dict(zip(SEASONS, by_file, strict=True))), text_columns=2)
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -45,7 +60,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS), metavar="TASK")
     parser.add_argument("--studies", nargs="+", choices=STUDIES, default=STUDIES)
     parser.add_argument("--seeds", type=int, help="splits of each task, each with faults of its own")
-    parser.add_argument("--no-seasons", action="store_true")
+    parser.add_argument("--tasks-only", action="store_true", help="leave out the designs and the seasons")
     parser.add_argument("--cores", type=int, default=-1, help="by default, all")
     return parser.parse_args(arguments)
 
@@ -122,7 +137,7 @@ def _sound_line(study: str, trials: list[Trials]) -> Line:
     ]
 
 
-def _warning_lines(columns: list[list[Trial]]) -> Iterator[Line]:
+def _warning_lines(columns: Sequence[Sequence[Judgement]]) -> Iterator[Line]:
     """Give the share of each column's studies that get each warning, and each verdict."""
     topics = Counter(topic for column in columns for trial in column for topic in sorted(trial.topics))
     for topic, _ in topics.most_common():

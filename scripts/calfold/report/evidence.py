@@ -21,6 +21,8 @@ def describe_interval(findings: Findings) -> str:
     else:
         follows = "predicted value and its distance from the calibration samples"
         text += f" for a typical sample. Its width follows the sample's {follows} (conformal)."
+    if findings.calibration.new_season:
+        text += " It is wider in a new season."
     coverage = findings.metrics.get((findings.model, "prediction"), {}).get("coverage")
     if coverage:
         inside = round(coverage["value"] * coverage["n"])
