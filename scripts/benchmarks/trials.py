@@ -115,10 +115,10 @@ def run_designs(truth: str) -> list[Judgement]:
     """Judge central composite designs in three factors, with noise of sd 1 about one of `TRUTHS`."""
     request = Request(tuple(PlannedFactor(name, "", -1, 1) for name in "abc"))
     runs = pd.DataFrame(plan_runs("central-composite", request, None, 1).settings, columns=list("abc"))
+    mean = np.asarray(runs.eval(TRUTHS[truth]), float)
     judgements = []
     for seed in range(_DESIGNS):
-        y = runs.eval(TRUTHS[truth]) + np.random.default_rng(seed).normal(size=len(runs))
-        result = calfold.calibrate(runs, y.rename("y"))
+        result = calfold.calibrate(runs, np.random.default_rng(seed).normal(mean))
         judgements.append(_judge(Findings(result.results, "y")))
     return judgements
 

@@ -15,6 +15,8 @@ from calfold.results.results import Results
 from calfold.results.verdict.findings import Findings, all_findings
 from calfold.results.verdict.verdict import reach_verdict
 
+_LONGEST_BLOCK = 25  # lines
+
 
 def brief(results: Results) -> Iterator[str]:
     """Yield the lines of the summary: first about the whole study, and then about each response."""
@@ -28,9 +30,18 @@ def brief(results: Results) -> Iterator[str]:
     for findings in responses:
         yield ""
         yield from _response_lines(findings)
+    yield from _exclude_lines(results)
+
+
+def _exclude_lines(results: Results) -> Iterator[str]:
+    """Yield the block that excludes what was set aside, unless it would push all else off the screen."""
     lines = exclude_block(results)
-    if lines:
-        yield ""
+    if not lines:
+        return
+    yield ""
+    if len(lines) > _LONGEST_BLOCK:
+        yield "The report has an exclude: block to paste, for what was set aside."
+    else:
         yield from wrapped(describe_exclude_block(results))
         yield from lines
 

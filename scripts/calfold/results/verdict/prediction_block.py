@@ -18,6 +18,7 @@ _WORSE = 1.5  # RMSEP over the expected error
 _BETTER = 2  # the expected error over RMSEP
 _LEAST_COVERAGE = 0.8
 _MOST_OUTSIDE = 0.2  # of the block, beyond the calibration range
+_MOST = 0.5  # of the block's scans
 _NEARLY_ALL = 0.8
 _FEWEST_TO_BE_A_KIND = 5  # specimens
 _SHARE_OF_BIAS = 1 / 3  # of the mean squared error, from which a bias is the cause
@@ -93,7 +94,7 @@ def _likely_cause(findings: Findings, model: str) -> tuple[str, str]:
     else:
         topic = "disagreement"
         cause = ""
-    if unlike > 0.5:
+    if unlike > _MOST:
         topic = "unlike scans"
         cause += f" Of the block's scans, {unlike:.0%} are unlike those of the calibration."
     return topic, cause.lstrip()
