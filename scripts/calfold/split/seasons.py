@@ -21,6 +21,7 @@ _RUNS = 5
 _FEWEST_IN_A_LOG = 50  # specimens
 _STEP_QUANTILE = 0.9  # high, so that it is a step between samples even where replicates stand together
 _STEP_RATIO = 0.5
+_MOST_WAVELENGTHS = 200  # that a step is measured over
 _LINKED_PARTS = 4
 
 
@@ -95,7 +96,7 @@ def is_log(block: Block, y: Floats) -> bool:
     """
     if block.predictors.kind == "named" or block.specimens.max() + 1 < _FEWEST_IN_A_LOG:
         return False
-    spectra = specimen_means(block.X, block.specimens)
+    spectra = specimen_means(block.X[:, :: 1 + block.X.shape[1] // _MOST_WAVELENGTHS], block.specimens)
     by_reference = np.argsort(specimen_means(y, block.specimens), kind="stable")
     return _long_step(spectra) < _STEP_RATIO * _long_step(spectra[by_reference])
 
