@@ -5,7 +5,7 @@ import pandas as pd
 
 import calfold
 from benchmarks.levels import calibrate_pls, measured
-from benchmarks.real_data import DATA, SKIPPED, TASKS
+from benchmarks.real_data import DATA, SKIPPED, TASKS, spectra
 from calfold.api.calibrate import Result
 from calfold.metrics.definitions import rmse
 
@@ -47,7 +47,7 @@ def print_coverage() -> None:
 
 
 def print_widening() -> None:
-    """Deal each task's samples to 2 to 5 sites at random, and give the sites' references a bias."""
+    """Deal each task's samples to 2 to 5 sites at random, then give each site a band and a bias of its own."""
     widened: dict[float, list[bool]] = {0: [], 1: [], 2: []}
     for name, response in TASKS:
         table, samples = measured(name, response)
@@ -55,8 +55,11 @@ def print_widening() -> None:
         for seed in range(_SEEDS):
             sites = (np.random.default_rng(seed).permutation(samples.max() + 1) % (2 + seed))[samples]
             bias = (sites - sites.mean()) / sites.std() * error
+            X = spectra(table)
+            places = np.linspace(0, 1, X.shape[1]) - (sites[:, None] + 1) / 6
+            bands = np.exp(-((places / 0.03) ** 2)) * X.std().mean() / 10
             for size, found in widened.items():
-                biased = table.assign(site=sites, **{response: table[response] + size * bias})
+                biased = (X + size * bands).assign(site=sites, **{response: table[response] + size * bias})
                 found.append(calibrate_pls(biased, response).model.calibration.new_season is not None)
     print("\n| sd of the sites' bias, in RMSECV | widened |\n|--:|--:|")
     for size, found in widened.items():

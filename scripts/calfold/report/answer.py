@@ -36,7 +36,8 @@ def error_answer(findings: Findings) -> Answer:
     _, scope = _scope(findings)
     margin = stated_margin(findings)
     if margin is None:
-        paragraphs = [f"{_NO_BOUND} {scope}", f"This is the {meaning}. {source}{doubt}", choice]
+        seasons = describe_new_season(findings, has_bound=False)
+        paragraphs = [f"{_NO_BOUND} {scope}", f"This is the {meaning}. {source}{doubt}", seasons, choice]
         return Answer(f"The typical error in {response} is", typical, paragraphs=paragraphs)
 
     return Answer(
@@ -45,7 +46,7 @@ def error_answer(findings: Findings) -> Answer:
         beside="for 95 samples in 100",
         paragraphs=[
             f"{scope} {describe_levels(findings)} {describe_bound_in_test(findings, margin)}",
-            describe_new_season(findings),
+            describe_new_season(findings, has_bound=True),
             f"The typical error is {typical} ({meaning}).{doubt} {source}",
             choice,
         ],
@@ -63,13 +64,14 @@ def answer_in_brief(findings: Findings) -> list[str]:
     typical = f"Root mean square error in {response}: {_quote_error(error, findings.unit)}."
     laboratory = describe_laboratory(findings)
     margin = stated_margin(findings)
+    seasons = describe_new_season(findings, has_bound=margin is not None)
     if margin is None:
-        return [typical, laboratory, choice]
+        return [typical, seasons, laboratory, choice]
 
     bound = amount(stated_bound(findings, margin), findings.unit)
     scope, _ = _scope(findings)
     headline = f"One new result may be off by up to {bound}, for 95 samples in 100 ({scope})."
-    return [headline, describe_levels(findings), describe_new_season(findings), typical, laboratory, choice]
+    return [headline, describe_levels(findings), seasons, typical, laboratory, choice]
 
 
 def stated_margin(findings: Findings) -> Margin | None:

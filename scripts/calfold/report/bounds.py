@@ -12,11 +12,11 @@ from calfold.results.verdict.margin import LevelMargin, Margin, level_margins, n
 
 
 def stated_bound(findings: Findings, margin: Margin) -> str:
-    """Write the bound as "±1.2" or, where it varies with the level, as "±0.40 to ±3.1"."""
+    """Write the bound as "±1.2" or, where it varies with the level, as "±0.40–3.1"."""
     values = [level.value for level in level_margins(findings)]
     if not values:
-        return _plus_minus(margin.value)
-    return f"{_plus_minus(min(values))} to {_plus_minus(max(values))}"
+        return f"±{_printed(margin.value)}"
+    return f"±{_printed(min(values))}–{_printed(max(values))}"
 
 
 def describe_levels(findings: Findings) -> str:
@@ -24,11 +24,11 @@ def describe_levels(findings: Findings) -> str:
     levels = level_margins(findings)
     if not levels:
         return ""
-    bounds = [f"{_plus_minus(level.value)} {_describe_range(level)}" for level in levels]
-    return f"The bound follows the result: {series(bounds)}."
+    bounds = [f"±{_printed(level.value)} {_describe_range(level)}" for level in levels]
+    return f"The bound follows the level: {series(bounds)}."
 
 
-def describe_new_season(findings: Findings) -> str:
+def describe_new_season(findings: Findings, has_bound: bool) -> str:
     """Give the error in a new season beside the usual one, if it is clearly larger."""
     error = new_season_error(findings)
     new_season = findings.calibration.new_season
@@ -39,17 +39,20 @@ def describe_new_season(findings: Findings) -> str:
     larger = amount(estimate(error), findings.unit)
     smaller = amount(estimate(usual), findings.unit)
     if new_season.column is None:
-        return (
+        errors = (
             f"Neighbouring rows are alike, as in a log, and flatter the model. RMSECV is {smaller} with a "
             f"row's neighbours in the fit, but {larger} when whole runs of rows are left out "
-            f"(n = {error['n']:,}). The bound, and each new sample's interval, are for a new run."
+            f"(n = {error['n']:,})."
         )
-    column = new_season.column
-    return (
-        f"The error is larger for a new {column}: RMSECV is {larger} when each {column} is left out "
-        f"(n = {error['n']:,}), and {smaller} for one that the model has seen. The bound is for a new "
-        f"{column}. So is a sample's interval, unless its column {column} holds one of those seen."
-    )
+        bound = "The bound, and each new sample's interval, are for a new run."
+    else:
+        column = new_season.column
+        errors = (
+            f"The error is larger for a new {column}: RMSECV is {larger} when each {column} is left out "
+            f"(n = {error['n']:,}), and {smaller} for one that the model has seen."
+        )
+        bound = f"The bound is for a new {column}. So is a sample's interval, unless its {column} was seen."
+    return f"{errors} {bound}" if has_bound else errors
 
 
 def describe_bound_in_test(findings: Findings, margin: Margin) -> str:
@@ -76,14 +79,14 @@ def _describe_range(level: LevelMargin) -> str:
     low = f"{level.low:.12g}".replace("-", "−")
     high = f"{level.high:.12g}".replace("-", "−")
     if math.isinf(level.low):
-        return f"up to {high}"
+        return f"for results up to {high}"
     if math.isinf(level.high):
         return f"above {low}"
     return f"from {low} to {high}"
 
 
-def _plus_minus(bound: float) -> str:
-    return f"±{number(_rounded_up(bound), decimals_for(bound))}"
+def _printed(bound: float) -> str:
+    return number(_rounded_up(bound), decimals_for(bound))
 
 
 def _rounded_up(bound: float) -> float:

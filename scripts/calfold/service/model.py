@@ -42,9 +42,10 @@ class StoredModel(ModelFile):
         names = self.info.input_order or predictors.names
         width = predictors.width or len(names)
         values = np.atleast_2d(X)
-        if values.shape[1:] != (width,):
+        # A headerless calibration may have had other columns beside its spectrum.
+        if values.shape[1:] not in ((width,), (len(names),)):
             raise InputError(f"X has shape {values.shape}, and the model takes rows of {width} values.")
-        return pd.DataFrame(values, columns=range(width) if predictors.kind == "headerless" else names)
+        return pd.DataFrame(values, columns=None if predictors.kind == "headerless" else names)
 
     def save(self, path: str | Path) -> None:
         """Write a new model file. None is ever overwritten."""
