@@ -138,7 +138,8 @@ def _size_is_real(odd: Block, gains: Floats, sound: Block, response: str) -> Boo
     as_it_is, rescaled = np.abs(y - predictions)
     spread = np.median(expected.spread[trusted])
     is_informative = as_it_is < np.abs(y - np.median(known)) + 3 * spread
-    return is_informative & ((as_it_is + spread < rescaled) | are_extreme(y, predictions[0], known))
+    fits_better = 2 * as_it_is + 3 * spread < rescaled
+    return is_informative & (fits_better | are_extreme(y, predictions[0], known))
 
 
 def _describe(cause: Cause, measures: ScanMeasures, index: int, predictors: Predictors) -> str:
