@@ -220,6 +220,8 @@ def sound_data(kind, rng, n=60):
         y = X[:, 16] - X[:, 40]
     if kind == "a biased block":
         y[-20:] += 1
+    if kind == "a biased part of a block":
+        y[-5:] += 1
     if kind == "a block from another instrument":
         X[-20:] = 2 * X[-20:] + rng.normal(0, 0.05, X[-20:].shape)
     return X, y
@@ -238,6 +240,7 @@ def sound_data(kind, rng, n=60):
         "a dilution series",
         "exact",
         "a biased block",
+        "a biased part of a block",
         "a block from another instrument",
     ],
 )

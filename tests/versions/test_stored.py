@@ -110,8 +110,9 @@ def test_unsafe_names_get_distinct_slugs():
 @pytest.mark.parametrize(
     "archive", sorted(Path(__file__).parent.glob("format-*.zip")), ids=lambda path: path.stem
 )
-def test_a_version_of_every_format_still_opens(archive, versions, tmp_path, capsys):
+def test_a_version_of_every_format_still_opens(archive, versions, tmp_path, capsys, monkeypatch):
     """Each archive is a real version, less its figures, page and workbook, which nothing reads back."""
+    monkeypatch.setattr("calfold.commands.verify.__version__", "99.0.0")  # a later release, to the newest too
     zipfile.ZipFile(archive).extractall(tmp_path)
     verify(tmp_path)
     diff(tmp_path, versions[1])

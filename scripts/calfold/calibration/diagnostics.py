@@ -1,4 +1,4 @@
-"""How each calibration row bears on the fit. Rows are flagged, never removed."""
+"""How each calibration row bears on the fit. A flag removes no row: that is for the review."""
 
 from dataclasses import dataclass
 

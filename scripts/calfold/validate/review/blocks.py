@@ -17,6 +17,8 @@ from calfold.validate.review.suspects import NO_REVIEW, Review, ReviewedBlock, S
 
 FEWEST_TO_SET_ASIDE = 30  # specimens
 _FEWEST_OF_A_LEVEL = 3
+_FEW_FAR = 3
+_MOST_FAR_SHARE = 0.05  # of the specimens
 
 
 def review_calibration(
@@ -43,6 +45,7 @@ def review_prediction(block: Block, response: str, calibration: ReviewedBlock) -
     scans = faulty_scans(block, response, others=calibration.left)
     readable = _without(scans, block)
     references = suspect_new_references(readable, response, calibration) if len(readable.rows) else []
+    references = _unless_many_are_far(references, block, response)
     return _conclude([*scans, *references], block, calibration.review.may_set_aside)
 
 
@@ -60,11 +63,29 @@ def _review(block: Block, response: str, may_set_aside: bool) -> Review:
     scans = faulty_scans(block, response)
     readable = _without(scans, block)
     references = suspect_references(readable, response) if len(readable.rows) else []
+    references = _unless_many_are_far(references, block, response)
     return _conclude(_sparing_levels([*scans, *references], block), block, may_set_aside)
 
 
 def _without(suspects: Sequence[Suspect], block: Block) -> Block:
     return ReviewedBlock(block, Review(tuple(suspects))).left
+
+
+def _unless_many_are_far(suspects: list[Suspect], block: Block, response: str) -> list[Suspect]:
+    """Only name the far references if they are many: they are then a kind of sample that the model fails on.
+
+    A value that comes back, such as a zero for a gap, counts once.
+    """
+    far = [suspect.row for suspect in suspects if suspect.cause == "far reference"]
+    values = np.unique(block.references[response][np.isin(block.rows, far)])
+    if len(values) <= max(_FEW_FAR, _MOST_FAR_SHARE * len(np.unique(block.specimens))):
+        return suspects
+    return [
+        replace(suspect, cause="large error", set_aside=False)
+        if suspect.cause == "far reference"
+        else suspect
+        for suspect in suspects
+    ]
 
 
 def _sparing_levels(suspects: Sequence[Suspect], block: Block) -> list[Suspect]:
