@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import sklearn
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.model_selection import GroupKFold, LeaveOneGroupOut, cross_val_predict, cross_validate
+from sklearn.model_selection import GroupKFold, KFold, LeaveOneGroupOut, cross_val_predict, cross_validate
 from sklearn.pipeline import make_pipeline
 
 import calfold
@@ -97,3 +97,11 @@ def test_errors_name_only_what_the_estimator_takes(estimator, y, message):
         estimator.fit(X, y)
     assert "data." not in str(caught.value)
     assert "model model" not in str(caught.value)
+
+
+def test_rows_that_scikit_learn_picked_from_an_unlabelled_frame():
+    frame = X.reset_index(drop=True)
+    y = Y.reset_index(drop=True)
+    folds = KFold(3, shuffle=True, random_state=0)
+    expected = cross_val_predict(PLSRegression(3, scale=False), frame, y, cv=folds)
+    assert cross_val_predict(calibrator(), frame, y, cv=folds) == pytest.approx(expected.ravel())

@@ -109,3 +109,10 @@ def test_a_table_of_references_is_joined_by_its_column_of_ids():
 def test_an_array_cannot_settle_which_of_two_orders_is_its_own():
     with pytest.raises(InputError, match="X has no labels to match them by"):
         columns_beside(X.to_numpy(), N, {"fat": labelled(TEXT), "water": labelled(TEXT)[::-1]}, "y")
+
+
+@pytest.mark.parametrize("rows", [SHUFFLED, SHUFFLED[:7], np.arange(1, N)])
+@pytest.mark.parametrize("form", [np.array, list, lambda values: {"y": values}])
+def test_an_array_goes_by_position_beside_what_is_left_of_row_numbers(rows, form):
+    beside = columns_beside(X.iloc[rows], len(rows), form(VALUES[rows]), "y")
+    assert beside.columns == {"y": VALUES[rows].tolist()}

@@ -10,7 +10,7 @@ from calfold.base.errors import InputError
 from calfold.base.names import is_id_name, list_names
 from calfold.read.cells.grid import Cell, cell_text
 from calfold.read.tables.data_frame import column_cells
-from calfold.read.tables.pairing import NO_PARTNER, pair_rows, refuse_other_orders
+from calfold.read.tables.pairing import NO_PARTNER, has_labels, pair_rows, refuse_other_orders
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,7 +54,8 @@ def columns_beside(X: Any, rows: int, values: Any, name: str) -> Beside:
     notes = []
     unmatched = []
     for label, table, is_labelled in _as_frames(values, name):
-        pairing = pair_rows(X, rows, table, label)
+        # An array's 0, 1, 2, … are no labels, whatever the index of X.
+        pairing = pair_rows(X if is_labelled or has_labels(table.index) else None, rows, table, label)
         for header, column in table.items():
             key = cell_text(str(header))
             if key in columns:
