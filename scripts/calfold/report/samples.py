@@ -46,8 +46,11 @@ def sample_finder(findings: Findings) -> SampleFinder:
 
 def _with_causes(findings: Findings, ranked: pd.DataFrame) -> pd.DataFrame:
     """Put the review's cause before the flags of each suspect."""
-    causes = ranked["row"].map(findings.rows("suspects").set_index("row")["cause"]).fillna("")
-    flags = [", ".join(filter(None, pair)) for pair in zip(causes, ranked["flag"], strict=True)]
+    suspects = findings.rows("suspects")
+    causes = dict(zip(suspects["row"], suspects["cause"], strict=True))
+    flags = []
+    for row, flag in zip(ranked["row"], ranked["flag"], strict=True):
+        flags.append(", ".join(filter(None, [causes.get(row), flag])))
     return ranked.assign(flag=flags)
 
 
