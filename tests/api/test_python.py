@@ -175,3 +175,14 @@ def test_importing_loads_little(module, heavy):
 
 def test_the_version_option(command, tmp_path):
     assert command("calfold", "--version", folder=tmp_path).stdout == f"calfold {calfold.__version__}\n"
+
+
+def test_an_array_is_predicted_with_or_without_the_columns_beside_its_spectrum():
+    rng = np.random.default_rng(0)
+    y = rng.uniform(size=30)
+    spectrum = 1 + np.outer(y, np.sin(np.linspace(0, 3, 40))) + rng.normal(0, 0.002, (30, 40))
+    X = np.column_stack([rng.normal(70, 5, 30), spectrum])
+    pls = {"m": {"method": "pls", "components": 1}}
+    model = calfold.calibrate(X, y, models=pls, checks={"permutations": 0}).model
+    for new in (X, spectrum):
+        assert model.predict(new)["prediction"].to_numpy() == pytest.approx(y, abs=0.01)

@@ -71,7 +71,7 @@ def frame_table(
     if labels or beside:
         frame, headers = _with_columns(frame, headers, labels, beside or {})
     grid = Grid(
-        "the DataFrame",
+        "the array" if headerless else "the DataFrame",
         partial(_rows, frame),
         first_column_is_id=bool(labels) and not any(map(is_id_name, headers)),
     )
