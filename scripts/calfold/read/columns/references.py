@@ -12,8 +12,8 @@ from calfold.base.errors import InputError
 from calfold.base.names import list_names
 from calfold.config.data import Data
 from calfold.read.cells.keys import REFERENCES
-from calfold.read.columns.ids import find_id
 from calfold.read.columns.partners import find_partners
+from calfold.read.columns.roles import StatedColumns, assign_roles
 from calfold.read.columns.rows import LIST_AS_MISSING, SampleRows, read_rows
 from calfold.read.dataset import Duplicate
 from calfold.read.tables.opening import open_table
@@ -88,15 +88,15 @@ def _read_references(
     if id_name := source.id or samples_id:
         wanted.append(id_name)
     table = open_table(source, wanted, REFERENCES)
-    responses = {name: table.find(name, "data.responses") for name in data.responses if table.has(name)}
     stated = source.id or None
     if stated is None and samples_id and table.has(samples_id):
         stated = samples_id
-    id_column = find_id(table, stated, responses.values())
+    roles = assign_roles(table, StatedColumns(stated, list(data.responses)))
+    responses = dict(roles.responses)
 
     absent = [name for name in data.responses if name not in responses and name not in elsewhere]
     if absent and table.headerless:
-        free = [column for column in table.columns if column not in (id_column, *responses.values())]
+        free = [column for column in table.columns if column not in roles.taken]
         if len(free) != 1 or len(absent) != 1:
             raise InputError(
                 f"{table.name} has no header, so it must hold one response in one column; it has {len(free)} "
@@ -105,4 +105,4 @@ def _read_references(
         responses[absent[0]] = free[0]
     elif absent:
         table.find(absent[0], "data.responses")  # refuses the name, and offers the nearest
-    return read_rows(table, id_column, (), table.columns), responses
+    return read_rows(table, roles.id_column, (), table.columns), responses
