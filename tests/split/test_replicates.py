@@ -219,3 +219,13 @@ def test_an_incomplete_scan_hides_no_other_links():
     X = np.vstack([rng.normal(size=30), np.full(30, np.nan), X[order]])
     found = link(X, np.r_[20, 20, y[order]], ids)
     assert found.tolist() == [0, 0, *(1 + pd.factorize(real[order])[0])]
+
+
+def test_a_lone_spectrum_with_two_references_is_named_with_both(shared):
+    dataset = read_dataset(Data(path=shared / "cases/one-spectrum-two-references.csv", responses={"y": ""}))
+    [warning] = [
+        note.text
+        for note in split_dataset(dataset, NoSplit(method="none"), None, "together", 0).roster.notes
+        if note.warning
+    ]
+    assert "S06 (row 7) with 10.084 and S06 (row 8) with 12.252" in warning

@@ -12,6 +12,7 @@ from calfold.base.specimens import identical_rows
 from calfold.read.dataset import Dataset, Duplicate
 
 NORMAL_QUARTILE = 0.6745
+_FEWEST_JOINED = 3  # samples whose values differ; fewer are rather slips, of which the split warns
 _FEWEST_TO_REFUSE = 10  # samples whose values differ
 
 
@@ -34,7 +35,10 @@ def average_copied_scans(dataset: Dataset) -> Dataset:
     duplicates = {}
     for response, y in dataset.references.items():
         found = [Duplicate(tuple(rows), _copied_values(scans[rows], y[rows])) for rows in copied]
-        duplicates[response] = tuple(duplicate for duplicate in found if len(duplicate.values) > 1)
+        found = [duplicate for duplicate in found if len(duplicate.values) > 1]
+        if sum(duplicate.range > 0 for duplicate in found) < _FEWEST_JOINED:
+            found = []
+        duplicates[response] = tuple(found)
         references[response] = y.copy()
         for duplicate in duplicates[response]:
             references[response][list(duplicate.rows)] = duplicate.mean
