@@ -10,6 +10,10 @@ from calfold.base.specimens import link_specimens, number_by_first_row
 from calfold.split.agreement import SIGNIFICANCE, beyond_chance, were_set
 
 _PARTS = re.compile(r"\d+|[^\W\d_]+")  # of an ID: runs of digits, and runs of letters
+# The end of an ID that numbers an individual, and no scan.
+_INDIVIDUAL = re.compile(
+    r"(?<![^\W\d_])(p|pl|plant|pot|plot|tree|leaf|fruit|animal|mouse|rat|fish|subject)[\W_]?\d+$", re.IGNORECASE
+)
 # The parts that may mark a replicate: one to three of them, at either end of the ID or near it.
 _MARKS = (
     slice(-1, None),
@@ -28,8 +32,9 @@ def same_stem(ids: Sequence[str], Y: Floats) -> Ints:
     stems_by_mark = list(_stems(ids))
     links = []
     for y in Y.T:
-        # Plants A_1_50 and B_1_50 share a dose by design, so only the very end of an ID can then be a mark.
-        tried = stems_by_mark[:1] if were_set(y, ids) else stems_by_mark
+        tried = stems_by_mark
+        if were_set(y, ids):  # plants A_1_50 and B_1_50 share a dose, so only an ID's very end can be a mark
+            tried = [next(_stems(["" if _INDIVIDUAL.search(name) else name for name in ids]))]
         for stems in tried:
             if stems.max() + 1 < len(ids):
                 links.append(_link_stems(stems, y, SIGNIFICANCE / Y.shape[1]))
