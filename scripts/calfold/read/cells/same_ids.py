@@ -14,6 +14,7 @@ _SUFFIXES = [
     re.compile(rf"(.+?){_BREAK}([^\W\d_]+[ _.#-]?\d+)"),
     re.compile(r"(.+?)[ _]?(\(\d+\))"),
 ]
+_EXTENSION = re.compile(r"\.[a-z]{2,4}$")
 _NAMES_A_SCAN = re.compile(r"(rep(l|licate|eat)?|dup(licate)?|scan|spectrum|[rt])\W?_?#|\(#\)")
 
 
@@ -97,9 +98,10 @@ def _match_scans(ids: list[str], listed: list[str], whole: dict[str, str]) -> di
 
 def _endings(sample: str) -> dict[str, str]:
     """Return each way to take a suffix off an ID: by the suffix's shape, the stem that is left."""
-    endings = {}
+    name = _EXTENSION.sub("", name_key(sample))
+    endings = {} if name == name_key(sample) else {"extension": name}
     for pattern in _SUFFIXES:
-        if parts := pattern.fullmatch(name_key(sample)):
+        if parts := pattern.fullmatch(name):
             shape = "letter" if parts[2].isalpha() else _shape(parts[2])
             endings[shape] = parts[1]
     return endings
