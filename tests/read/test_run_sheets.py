@@ -223,3 +223,11 @@ def test_a_mark_beside_the_references(read, write):
         runs[["ID", "Temp"]].to_csv(index=False), "y", predictors=["Temp"], references={"path": lab}
     )
     assert list(dataset.excluded) == [2]
+
+
+def test_settings_with_their_codes_in_brackets(surveyed):
+    table = sheet(Colour=np.random.default_rng(1).normal(size=15).round(2))
+    settings = table[["Temp", "Time", "pH"]].copy()
+    for name, codes in zip(settings, BOX_BEHNKEN.T, strict=True):
+        table[name] = [f"{value:g} ({code:g})" for value, code in zip(settings[name], codes, strict=True)]
+    assert surveyed(table).dataset.X.tolist() == settings.to_numpy().tolist()

@@ -17,6 +17,8 @@ FACTORS = Predictors(("A", "B"), "named")
         ("−1,5e–3", COMMA, -0.0015),
         ("‑2", POINT, -2),
         ("67.4%", POINT, 67.4),
+        ("40 (−1)", POINT, 40),
+        ("–1,68(33,2)", COMMA, -1.68),
         ("–0,5\u00a0%", COMMA, -0.5),
         ("1,234.5 %", POINT, 1234.5),
     ],
@@ -26,7 +28,7 @@ def test_signs(cell, decimal, value):
     assert parse_cells(["1", cell], decimal).tolist() == [1, value]
 
 
-@pytest.mark.parametrize("cell", ["5–10", "–", "%", "5%%", "%5", "––1", "<5%", "1,234%"])
+@pytest.mark.parametrize("cell", ["5–10", "–", "%", "5%%", "%5", "––1", "<5%", "1,234%", "40 (5)", "(1)", "1 (a)", "1 (2) (1)"])
 def test_what_is_no_number(cell):
     assert math.isnan(parse_number(cell, POINT))
     assert math.isnan(parse_cells(["1", cell], POINT)[1])

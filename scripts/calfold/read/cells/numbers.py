@@ -28,6 +28,9 @@ _PLAIN = re.compile(r"[-+]?(?:\d+([.,])?\d*|([.,])\d+)(?:[eEdD][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d*)?")
 # 1.234 or 1,234, which could hold decimals or thousands.
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+# 50 (-1) or -1 (50): a setting beside its code, as papers print them. Group 1 is the first number.
+_CODE = r"[-+]?[0-2](?:[.,]\d+)?"
+_WITH_CODE = re.compile(rf"({_CODE}(?= ?\([-+]?[\d.,]+\))|[-+]?[\d.,]+(?= ?\({_CODE}\))) ?\([^()]+\)")
 _TO_PYTHON = str.maketrans(",dD", ".ee")
 _DASHES = "−–—‐‑‒"  # a minus sign, and what word processors make of a hyphen
 _LONGEST = 400  # characters in a number
@@ -114,11 +117,13 @@ def _parse_spelling(cell: str, decimal: Decimal) -> float:
 
 
 def _bare_number(text: str) -> str:
-    """Replace typographic blanks, minus signs and digits with those of a keyboard, and drop a final %."""
+    """Replace typographic blanks, minus signs and digits with a keyboard's, and drop a final % or code."""
     if not text.isascii():
         text = _with_hyphens(re.sub(r"[^\S ]", " ", text))
         if not any(unicodedata.category(character) == "No" for character in text):  # 10² is not 102
             text = unicodedata.normalize("NFKC", text)
+    if with_code := _WITH_CODE.fullmatch(text):
+        return with_code[1]
     return text.removesuffix("%").rstrip()
 
 
