@@ -176,6 +176,7 @@ def third_run(mark, others):
         ("Incl/Excl", "Excl", "Incl"),
         ("Row Status", "Ignore", "Normal"),
         ("Row State", 6, 1),
+        ("Status", "invalid", "valid"),
         ("Excluded", 1, 0),
         ("Exclude?", "x", ""),
         ("Omit", "TRUE", "FALSE"),

@@ -17,7 +17,7 @@ _YES = re.compile(r"y(es)?|t(rue)?|1|x|\*|✓|✔|ja|oui")
 _NO = re.compile(r"no?|f(alse)?|0|nein|non")
 _VERB = (
     r"excl(uded?)?|omit(ted)?|ignored?|discard(ed)?|le(ave|ft) out"
-    r"|(do not|don['’]t) (use|include|fit)|not (used|included)"
+    r"|(do not|don['’]t) (use|include|fit)|not (used|included)|invalid"
 )
 # A clause of its own, as in "leak, excluded" or "Exclude this run", and not "oxygen excluded".
 _ORDER = re.compile(
