@@ -28,7 +28,9 @@ def test_signs(cell, decimal, value):
     assert parse_cells(["1", cell], decimal).tolist() == [1, value]
 
 
-@pytest.mark.parametrize("cell", ["5–10", "–", "%", "5%%", "%5", "––1", "<5%", "1,234%", "40 (5)", "(1)", "1 (a)", "1 (2) (1)"])
+@pytest.mark.parametrize(
+    "cell", ["5–10", "–", "%", "5%%", "%5", "––1", "<5%", "1,234%", "40 (5)", "(1)", "1 (a)", "1 (2) (1)"]
+)
 def test_what_is_no_number(cell):
     assert math.isnan(parse_number(cell, POINT))
     assert math.isnan(parse_cells(["1", cell], POINT)[1])

@@ -140,7 +140,17 @@ def test_a_dose_in_the_id_links_no_plants(shared):
     assert specimens(shared / "cases/dose-in-id.csv", "dose").tolist() == list(range(96))
 
 
-@pytest.mark.parametrize("name", ["{0}_P{1}_{2:g}", "{0}{1}-{2:g}mg", "P{1} {0} D{3}", "{1}{0}{2:g}", "{0}_{2:g}_P{1}", "{2:g}mM {0} pot {1}"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "{0}_P{1}_{2:g}",
+        "{0}{1}-{2:g}mg",
+        "P{1} {0} D{3}",
+        "{1}{0}{2:g}",
+        "{0}_{2:g}_P{1}",
+        "{2:g}mM {0} pot {1}",
+    ],
+)
 @pytest.mark.parametrize("doses", [[0, 0.5, 2, 10, 50], list(range(0, 120, 10))])
 @pytest.mark.parametrize("each", [1, 2])
 def test_plants_of_one_dose_stay_apart_and_their_scans_together(name, doses, each):

@@ -12,7 +12,8 @@ from calfold.split.agreement import SIGNIFICANCE, beyond_chance, were_set
 _PARTS = re.compile(r"\d+|[^\W\d_]+")  # of an ID: runs of digits, and runs of letters
 # The end of an ID that numbers an individual, and no scan.
 _INDIVIDUAL = re.compile(
-    r"(?<![^\W\d_])(p|pl|plant|pot|plot|tree|leaf|fruit|animal|mouse|rat|fish|subject)[\W_]?\d+$", re.IGNORECASE
+    r"(?<![^\W\d_])(p|pl|plant|pot|plot|tree|leaf|fruit|animal|mouse|rat|fish|subject)[\W_]?\d+$",
+    re.IGNORECASE,
 )
 # The parts that may mark a replicate: one to three of them, at either end of the ID or near it.
 _MARKS = (
