@@ -139,7 +139,8 @@ def _size_is_real(odd: Block, gains: Floats, sound: Block, response: str) -> Boo
     spread = np.median(expected.spread[trusted])
     is_informative = as_it_is < np.abs(y - np.median(known)) + 3 * spread
     fits_better = 2 * as_it_is + 3 * spread < rescaled
-    return is_informative & (fits_better | are_extreme(y, predictions[0], known))
+    usual = np.quantile(known, [0.02, 0.98], method="nearest")  # without another extreme sample
+    return is_informative & (fits_better | are_extreme(y, predictions[0], usual))
 
 
 def _describe(cause: Cause, measures: ScanMeasures, index: int, predictors: Predictors) -> str:
