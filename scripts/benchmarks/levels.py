@@ -104,6 +104,8 @@ def main() -> None:
 
     rows = pd.concat([part for name, y in TASKS for part in beyond_range(name, y)])
     print("\n| beyond the range by | n | flagged | covered, of the others |\n|---|--:|--:|--:|")
-    for band, own in rows.groupby(pd.cut(rows["beyond"], [0, 0.05, 0.1, 0.15, math.inf]), observed=True):
+    labels = ["up to 5%", "5 to 10%", "10 to 15%", "more"]
+    bands = pd.cut(rows["beyond"], [0, 0.05, 0.1, 0.15, math.inf], labels=labels)
+    for band, own in rows.groupby(bands, observed=True):
         covered = own["covered"][~own["outside"]].mean()
         print(f"| {band} | {len(own):,} | {100 * own['outside'].mean():.0f} | {100 * covered:.0f} |")

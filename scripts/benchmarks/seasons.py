@@ -47,7 +47,7 @@ def print_coverage() -> None:
 
 
 def print_widening() -> None:
-    """Deal each task's samples to 2 to 5 sites at random, then give each site a band and a bias of its own."""
+    """Deal each task's samples to 2 to 5 sites at random, and give each site its own band and bias."""
     widened: dict[float, list[bool]] = {0: [], 1: [], 2: []}
     for name, response in TASKS:
         table, samples = measured(name, response)

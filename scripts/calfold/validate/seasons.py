@@ -16,7 +16,7 @@ from calfold.validate.blend_model import BlendModel
 from calfold.validate.choice import Choice
 from calfold.validate.model import Model
 
-_MOST_BLEND_FOLDS = 12  # each takes about 0.6% of a study's time
+_MOST_BLEND_FOLDS = 12  # each takes about 0.5% of a study's time
 
 
 @dataclass(frozen=True)
