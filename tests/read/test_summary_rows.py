@@ -322,3 +322,16 @@ def test_a_second_block_s_name_is_no_odd_label(read, first_block):
     runs = "day,x,y\n" + "a,0,1\na,1,3\na,2,5.1\n" * (first_block // 3) + "b,0,2\nb,1,4.1\nb,2,6\n"
     dataset = read(runs, "y", predictors=["x"])
     assert len(dataset.X) == first_block + 3 and not warnings(dataset)
+
+
+def test_a_first_reading_that_every_series_shares_is_no_minimum(read):
+    rates = np.random.default_rng(0).uniform(0.03, 0.07, 20)
+    rows = [(series, time, np.exp(rate * time)) for series, rate in enumerate(rates) for time in range(12)]
+    table = pd.DataFrame(rows, columns=["series", "time", "y"]).round(6)
+    assert len(read(table.to_csv(index=False), "y", predictors=["series", "time"]).X) == len(table)
+
+
+def test_a_gap_in_a_column_of_words_is_no_missing_label(read):
+    text = "operator,x,y\nAnn,1,4\nAnn,2,6\nBob,3,5\n,3,6\nAnn,5,9\nAnn,4,8\nBob,7,12\nBob,6,11\n"
+    dataset = read(text, "y", predictors=["x"])
+    assert len(dataset.X) == 8 and not warnings(dataset)

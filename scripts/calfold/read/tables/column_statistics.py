@@ -55,7 +55,8 @@ def compare(row: Floats, samples: Floats) -> Agreement:
         return Agreement(follows=False, chance=1, comes_close=comes_close)
     gaps = np.maximum(2 * np.abs(statistics - row), np.minimum(_last_digit(row), digit))
     room = np.maximum(sd, np.abs(row - mean))
-    chances = np.where(equal & ~is_planned, np.fmin(gaps / room, 1), 1)[follows]
+    recurrence = ((samples == row).sum(axis=0) - 1) / len(samples)  # a common value is no coincidence
+    chances = np.where(equal & ~is_planned, np.fmin(np.maximum(gaps / room, recurrence), 1), 1)[follows]
     chance = np.sort(chances)[:, :_INDEPENDENT_COLUMNS].prod(axis=1).min()
     if lie_far_out(row[None], samples).all():  # as hardly one sample in 100 does
         chance /= 100

@@ -53,6 +53,9 @@ def read_labels(body: Batch, id_column: int | None, decimal: Decimal) -> RowLabe
     else:
         tells_nothing = ~is_blank
         is_odd = is_blank
+    if id_column is None:  # an empty cell in a column of words is rather a missing value
+        tells_nothing = tells_nothing | is_blank
+        is_odd = is_odd & ~is_blank
     return RowLabels(texts, number_by_first_row(patterns), is_blank, is_odd, tells_nothing)
 
 
