@@ -193,3 +193,12 @@ def test_a_few_large_groups_work_as_suggested(start, tmp_path):
 def test_a_code_for_missing_references(start):
     study, _ = start(spectra(12).replace({"fat": {spectra(12).fat[0]: -999}}), "fat", "--missing", "-999")
     assert study.data.missing == ("-999",)
+
+
+def test_a_headerless_table_with_gaps_is_not_turned_to_avoid_them(tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).random((30, 8)))
+    table.iloc[:20, 5] = np.nan
+    table.to_csv(tmp_path / "gaps.csv", index=False, header=False)
+    arguments = ["init", str(tmp_path / "gaps.csv"), "--response", "column 1"]
+    with pytest.raises(InputError, match="column 6: the cell is empty"):
+        CliRunner().invoke(build_app(("init", "check")), arguments, catch_exceptions=False)

@@ -73,8 +73,8 @@ def _may_be_turned(source: Source, responses: Sequence[str]) -> bool:
         columns = set(find_responses(table, responses, has_references=True).values())
     except InputError:
         return True
-    if not columns:
-        return True
+    if not columns:  # without a header, a turned table would have a "column 1" as well
+        return not (table.headerless and all(map(table.has, responses)))
     bands = find_bands(table.headers, columns, table.decimal)
     has_axis = any(len(band.axis) >= 5 and is_ordered(band.axis[band.detectors()[0]]) for band in bands)
     return columns == {table.columns[0]} and not has_axis
