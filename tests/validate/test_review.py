@@ -280,6 +280,7 @@ def test_the_dirty_meat_has_its_seven_faults_in_any_split(shared, seed):
     split = {"method": "random", "size": 0.25}
     suspects = review(table.drop(columns="protein"), table["protein"], split=split, seed=seed)
     found = set_aside(suspects)
+    assert suspects.set_index("sample")["text"]["M030"] == "the scan has a spike at 930"
     swapped = suspects[suspects["sample"].isin(["M055", "M140"])]
     if swapped["block"].nunique() == 2:  # the calibration's half cannot know of its partner
         assert swapped["cause"].tolist()[1] == "swapped"

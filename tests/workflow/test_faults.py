@@ -69,7 +69,7 @@ def test_a_killed_run_recovers(command, folder, expected, seed):
     with start(folder) as run:
         for line in run.stderr:
             jobs += line.startswith(("rule ", "localrule "))
-            if jobs > min(seed, 15):
+            if jobs > min(seed, 17):
                 break
         with contextlib.suppress(subprocess.TimeoutExpired):
             run.wait(rng.uniform(0, 0.4))
@@ -78,7 +78,7 @@ def test_a_killed_run_recovers(command, folder, expected, seed):
                 os.kill(run.pid, signal.SIGKILL)  # Snakemake alone
             else:
                 os.killpg(run.pid, signal.SIGKILL)
-    assert jobs > min(seed, 15)
+    assert jobs > min(seed, 17)
     assert_intact(folder)
     assert_finishes(command, folder, expected)
 

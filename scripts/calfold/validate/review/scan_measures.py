@@ -50,7 +50,7 @@ def measure_scans(X: Floats, known: Floats) -> ScanMeasures:
         bends = artefacts.bends(np.diff(X[tile], 2) - artefacts.mean)
         roughness[tile] = np.median(bends, axis=1)
         peak[tile] = bends.max(axis=1)
-        at[tile] = bends.argmax(axis=1)
+        at[tile] = _centre_of_the_peak(bends, artefacts.roughness)
         flank[tile] = _on_the_flanks(bends, at[tile])
     log_size, log_gain = _gains(average_bands(X), average_bands(known))
     return ScanMeasures(
@@ -70,6 +70,13 @@ def measure_scans(X: Floats, known: Floats) -> ScanMeasures:
 def is_constant(X: Floats) -> Bools:
     """Tell which scans have one value throughout."""
     return np.ptp(X, axis=1) == 0
+
+
+def _centre_of_the_peak(bends: Floats, roughness: Floats) -> Ints:
+    """Find each row's peak. Its centre bends most, but a neighbour may stand out more from what is usual."""
+    near = np.clip(bends.argmax(axis=1)[:, None] + np.arange(-2, 3), 0, len(roughness) - 1)
+    sizes = np.take_along_axis(bends, near, axis=1) * roughness[near]
+    return near[np.arange(len(near)), sizes.argmax(axis=1)]
 
 
 def _on_the_flanks(bends: Floats, peaks: Ints) -> Floats:

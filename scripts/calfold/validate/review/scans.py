@@ -150,7 +150,11 @@ def _describe(cause: Cause, measures: ScanMeasures, index: int, predictors: Pred
         ratio = measures.roughness[index] / _usual_roughness(measures)
         return f"the scan is {ratio:,.0f} times as noisy as the others"
     if cause == "spike":
-        return f"the scan has a spike at {predictors.names[measures.peak_column[index]]}"
+        column = measures.peak_column[index]
+        where = (
+            "at" if 2 < column < len(predictors.names) - 3 else "near"
+        )  # differences stop short of the ends
+        return f"the scan has a spike {where} {predictors.names[column]}"
     if abs(measures.log_gain[index]) < math.log(_LEAST_GAIN):
         return "the scan's level or range is far from the others'"
     return f"the scan is {number(math.exp(measures.log_gain[index]))} times as strong as those most like it"
