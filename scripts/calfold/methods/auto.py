@@ -20,7 +20,7 @@ from calfold.preprocessing.axis import Axis, axis_of
 from calfold.read.dataset import Predictors
 
 _MANY_ROWS = 2000  # past it, averaging over chains gains less and costs more
-_MOST_UNNAMED_FACTORS = 50  # columns without a header may be a table as well as a spectrum
+MOST_UNNAMED_FACTORS = 50  # columns without a header may be a table as well as a spectrum
 _ROWS_FOR_LOCAL = 50
 
 
@@ -46,7 +46,7 @@ class Auto(Blend):
     _tabular: bool = False
 
     def bind(self, predictors: Predictors, seed: int) -> Self:
-        few_unnamed = predictors.kind == "headerless" and len(predictors.names) <= _MOST_UNNAMED_FACTORS
+        few_unnamed = predictors.kind == "headerless" and len(predictors.names) <= MOST_UNNAMED_FACTORS
         bound = self.model_copy()
         bound._spectral = is_spectrum(predictors)
         bound._tabular = few_unnamed or not bound._spectral

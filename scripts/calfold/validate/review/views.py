@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.base.arrays import Floats
+from calfold.methods.auto import MOST_UNNAMED_FACTORS
 from calfold.methods.design import model_terms
 from calfold.methods.gp import is_spectrum
 from calfold.preprocessing.artefacts import TINY
 from calfold.read.dataset import Predictors
 
 _BANDS = 100  # to which a spectrum is averaged, which smooths it and bounds the work
-_MOST_UNNAMED_FACTORS = 50  # columns without a header may be a table as well as a spectrum
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class View:
 
 def are_scans(predictors: Predictors) -> bool:
     """Tell whether the rows are surely spectra."""
-    many = len(predictors.names) > _MOST_UNNAMED_FACTORS
+    many = len(predictors.names) > MOST_UNNAMED_FACTORS
     return is_spectrum(predictors) and (predictors.kind == "wavelengths" or many)
 
 
