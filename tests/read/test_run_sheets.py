@@ -232,3 +232,8 @@ def test_settings_with_their_codes_in_brackets(surveyed):
     for name, codes in zip(settings, BOX_BEHNKEN.T, strict=True):
         table[name] = [f"{value:g} ({code:g})" for value, code in zip(settings[name], codes, strict=True)]
     assert surveyed(table).dataset.X.tolist() == settings.to_numpy().tolist()
+
+
+def test_numbered_scans_are_ids_and_no_settings(surveyed):
+    ids = [f"{101 + row // 2} ({1 + row % 2})" for row in range(15)]
+    assert surveyed(sheet().set_axis(ids).reset_index(names="Probe")).dataset.samples == tuple(ids)

@@ -32,7 +32,8 @@ def _starts_with_ids(table: Table) -> bool:
     """Tell whether the first column holds IDs, though its header does not say so."""
     first, second = table.columns[:2]
     cells = [cell for cell in table.first_cells(first) if not is_missing(cell)]
-    is_text = 2 * sum(map(is_number, cells)) < len(cells)
+    numbers = [cell for cell in cells if is_number(cell) and "(" not in str(cell)]  # 101 (2) may be a scan
+    is_text = 2 * len(numbers) < len(cells)
     if table.headerless:
         return is_text or (len(cells) >= 4 and (is_counter(cells) or _are_codes(table, cells)))
     starts_an_axis = table.headers[first] == "0" and abs(rough_number(table.headers[second])) < 100
