@@ -83,3 +83,15 @@ def test_the_shared_tables(shared, read):
     assert_array_equal(dataset.X, expected)
     for path in shared.glob("data/designs/*.csv"):
         assert not open_table(Source(path=path), [], OPTIONS, spectra=True).grid.notes
+
+
+@pytest.mark.parametrize("name", ["absorbance", "signal"])
+@pytest.mark.parametrize("order", ["sample", "wavelength"])
+@pytest.mark.parametrize("n", [2, 3])
+def test_new_samples_that_open_with_wavelengths_are_no_single_scan(read, write, name, order, n):
+    long = melted(wide(np.random.default_rng(0), n)).sort_values(order, kind="stable")
+    text = (
+        long[["wavelength", "sample", "fat", "signal"]].rename(columns={"signal": name}).to_csv(index=False)
+    )
+    dataset = read(text)
+    assert_array_equal(next(read_new_samples(write(text), dataset.predictors)).X, dataset.X)

@@ -35,7 +35,9 @@ def is_scan_for(axis: Sequence[float], source: Source, keys: Keys) -> bool:
         spectra = read_spectra(source.path, source, keys)
     except (NoSpectrum, InputError):
         return False
-    return len(spectra) == 1 and resembles_axis(spectra[0].axis, np.asarray(axis))
+    own = spectra[0].axis
+    is_long_table = 2 * len(np.unique(own)) <= len(own)  # its wavelengths come again for each sample
+    return len(spectra) == 1 and not is_long_table and resembles_axis(own, np.asarray(axis))
 
 
 def open_spectra(source: Source, keys: Keys, axis: Sequence[float] = ()) -> Grid:
