@@ -31,10 +31,11 @@ def assert_right(dataset):
 
 def test_a_numbered_response_of_another_matrix_leaves_the_spectra_whole(read, tmp_path):
     path = tmp_path / "corn.mat"
-    savemat(path, {"X": X, "Y": X[:, :3] + 1})
+    Y = np.random.default_rng(1).random((5, 3))
+    savemat(path, {"X": X, "Y": Y})
     dataset = read(path, "column 3", variable="X", references={"path": path, "variable": "Y"})
     assert_array_equal(dataset.X, X)
-    assert_array_equal(dataset.references["column 3"], X[:, 2] + 1)
+    assert_array_equal(dataset.references["column 3"], Y[:, 2])
 
 
 def test_dataset_objects(read, shared):
