@@ -11,7 +11,7 @@ from calfold.results.verdict.findings import Findings, all_findings, study_notes
 from calfold.results.verdict.status import Status
 
 DAMNING = ("chance", "no effect", "failed test")  # the topics of warning that make a response not usable
-_WITHOUT_CAUSE = ("large error", "unusual scan")
+_WITHOUT_CAUSE = ("large error", "unusual scan", "unusual predictors")
 _WEIGHTY = 0.25  # of a block's squared errors, in one sample
 
 
