@@ -329,3 +329,24 @@ def test_an_ordinary_table_is_reviewed_by_its_named_predictors(shared):
 def test_repeated_runs_and_exact_functions_give_no_suspects(shared, file, response):
     table = pd.read_csv(shared / file).select_dtypes("number")
     assert review(table.drop(columns=response), table[response]).empty
+
+
+def test_references_that_are_out_of_step_must_be_checked():
+    table = spectra(n=60, p=60).set_index("sample")
+    y = table.pop("y")
+    y.iloc[20:30] = y.iloc[21:31].to_numpy()
+    result = calfold.calibrate(table, y, models=PLS, split={"method": "none"}, checks=DOUBLE_CV)
+    far = result.suspects[result.suspects["cause"] == "far reference"]
+    assert len(far) > 3 and not far["set_aside"].any()
+    assert set(far["sample"]) <= set(y.index[20:30])
+    assert result.verdicts["verdict"].tolist() == ["check"]
+    assert all(sample in result.verdicts["reasons"].item() for sample in far["sample"][:3])
+
+
+def test_a_slip_in_a_predictor_is_named(shared):
+    cars = pd.read_csv(shared / "data/designs/mpg.csv").dropna().drop(columns="name")
+    y = cars.pop("mpg")
+    assert "unusual predictors" not in set(review(cars, y)["cause"])
+    cars.loc[5, "weight"] *= 10
+    unusual = review(cars, y).query("cause == 'unusual predictors'")
+    assert unusual[["row", "set_aside"]].to_numpy().tolist() == [[6, False]]

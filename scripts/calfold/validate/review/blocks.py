@@ -72,20 +72,16 @@ def _without(suspects: Sequence[Suspect], block: Block) -> Block:
 
 
 def _unless_many_are_far(suspects: list[Suspect], block: Block, response: str) -> list[Suspect]:
-    """Only name the far references if they are many: they are then a kind of sample that the model fails on.
+    """Only name the far references if they are many: they may be a kind of sample that the model fails on.
 
-    A value that comes back, such as a zero for a gap, counts once.
+    They keep their cause, so that the verdict asks for them to be checked: a column that is out of step with
+    its rows looks the same. A value that comes back, such as a zero for a gap, counts once.
     """
     far = [suspect.row for suspect in suspects if suspect.cause == "far reference"]
     values = np.unique(block.references[response][np.isin(block.rows, far)])
     if len(values) <= max(_FEW_FAR, _MOST_FAR_SHARE * len(np.unique(block.specimens))):
         return suspects
-    return [
-        replace(suspect, cause="large error", set_aside=False)
-        if suspect.cause == "far reference"
-        else suspect
-        for suspect in suspects
-    ]
+    return [replace(suspect, set_aside=False) if suspect.row in far else suspect for suspect in suspects]
 
 
 def _sparing_levels(suspects: Sequence[Suspect], block: Block) -> list[Suspect]:

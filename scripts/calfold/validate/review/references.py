@@ -123,7 +123,7 @@ def _shifted(expected: Expected, y: Floats, is_new: Bools, sound: Bools) -> Expe
 def _as_suspects(
     references: _References, expected: Expected, found: dict[int, Explanation], scanned: bool
 ) -> list[Suspect]:
-    """Make a suspect of every row of each reference that stands out, or whose scan is unlike the others."""
+    """Make a suspect of every row of each reference that stands out, or whose predictors are unusual."""
     suspects = []
     for index, explanation in found.items():
         partner = "" if explanation.partner is None else references.samples[explanation.partner]
@@ -131,9 +131,11 @@ def _as_suspects(
         for row in references.rows[index].tolist():
             cause = explanation.cause
             suspects.append(Suspect(row, cause, explanation.text, explanation.is_evident, predicted, partner))
+    cause = "unusual scan" if scanned else "unusual predictors"
+    subject = "the scan is" if scanned else "the predictors are"
+    text = f"{subject} so unlike the others that they cannot check its reference"
     for index in np.flatnonzero(expected.novelty > _UNUSUAL).tolist():
-        if scanned and index not in found:
-            text = "the scan is so unlike the others that they cannot check its reference"
+        if index not in found:
             for row in references.rows[index].tolist():
-                suspects.append(Suspect(row, "unusual scan", text, False, float(expected.value[index])))
+                suspects.append(Suspect(row, cause, text, False, float(expected.value[index])))
     return suspects

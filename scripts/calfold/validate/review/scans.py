@@ -151,9 +151,8 @@ def _describe(cause: Cause, measures: ScanMeasures, index: int, predictors: Pred
         return f"the scan is {ratio:,.0f} times as noisy as the others"
     if cause == "spike":
         column = measures.peak_column[index]
-        where = (
-            "at" if 2 < column < len(predictors.names) - 3 else "near"
-        )  # differences stop short of the ends
+        is_inside = 2 < column < len(predictors.names) - 3  # differences stop short of the ends
+        where = "at" if is_inside else "near"
         return f"the scan has a spike {where} {predictors.names[column]}"
     if abs(measures.log_gain[index]) < math.log(_LEAST_GAIN):
         return "the scan's level or range is far from the others'"

@@ -20,6 +20,7 @@ Cause = Literal[
     "noisy scan",
     "large error",
     "unusual scan",
+    "unusual predictors",
 ]
 
 
