@@ -54,7 +54,7 @@ def test_rows_with_a_missing_value_are_counted_and_named(run, table):
 
 def test_a_row_of_means_is_named_and_not_scored(run, table):
     printed = run(pd.concat([table, table[["lab", "nir"]].mean().to_frame().T.assign(id="Moyenne")]))
-    assert "rows above them: Moyenne." in printed
+    assert "summaries of the samples: Moyenne." in printed
     assert printed.split("\n\n")[1] == run(table).split("\n\n")[1]
 
 

@@ -96,7 +96,7 @@ def test_contours_average_a_categorical_factor(run_study):
 def test_a_crowd_stays_small_and_keeps_its_outlier(run_study, tmp_path):
     table = spectra(20_000, p=8)
     table.loc[7, "y"] += 10
-    results = run_study(config({"line": {"method": "ols"}}), {"data.csv": table})
+    results = run_study(config({"line": {"method": "ols"}}, {"suspects": "keep"}), {"data.csv": table})
     _, pointers = export(drawing(results, "errors-order"), tmp_path, "plot")
     assert (tmp_path / "plot.svg").stat().st_size + len(json.dumps(pointers)) < 300_000
     assert min(pointers, key=lambda pointer: pointer.y).sample == "S007"

@@ -159,7 +159,8 @@ def test_a_copy_away_from_its_folder_gives_the_same_files(browser, published, tm
 def test_a_departure_lies_at_the_fault_and_its_squares_add_up_to_q(run_study):
     table = spectra()
     table.loc[35, "960"] += 0.5
-    results = run_study(config(split={"method": "tail", "size": 10}), {"data.csv": table})
+    study = config(data={"suspects": "keep"}, split={"method": "tail", "size": 10})
+    results = run_study(study, {"data.csv": table})
     view = describe_spectra(Findings(results, "y"), False)["views"]["departure"]
     line = view["low"] + view["step"] * np.array(view["lines"]["36"][:-1])
     assert view["x"][line.argmax()] == 960
@@ -180,7 +181,8 @@ def test_a_long_table_keeps_the_largest_error_and_the_farthest_sample(run_study)
     table = spectra(4000, p=8)
     table.loc[3990, "y"] += 3
     table.iloc[3995, 2:] *= 2
-    results = run_study(config({"pls": {"method": "pls", "components": 5}}), {"data.csv": table})
+    study = config({"pls": {"method": "pls", "components": 5}}, {"suspects": "keep"})
+    results = run_study(study, {"data.csv": table})
     findings = Findings(results, "y")
     shown = listed(findings, ranked_samples(findings))
     assert len(shown) == 3000 and shown["error"].abs().is_monotonic_decreasing

@@ -81,7 +81,8 @@ def test_methods_cite_just_the_papers_in_the_bibliography(version):
     prose = text(version, "methods.md").partition("## References")[0]
     cited = {key for key, paper in PAPERS.items() if f"{paper.citation()})" in prose}
     assert cited == set(re.findall(r"@\w+\{(\w+),", text(version, "references.bib"))) != set()
-    assert (version / "methods.md").read_text("utf-8").partition("## References")[0].count("\n\n") == 5
+    paragraphs = (version / "methods.md").read_text("utf-8").partition("## References")[0].count("\n\n")
+    assert paragraphs == (6 if "was reviewed for faults" in prose else 5)
     assert not re.search(r" [.,;]|\.\.(?!/)|\bNone\b|\bnan\b", prose.replace(" ../", ""))
 
 
