@@ -132,7 +132,16 @@ def test_no_fitting_job_has_the_prediction_file_upstream(tmp_path):
         if reached.keys() & set(input_files(job.inputs)):
             reached[job.output()] = job.rule
     assert {job.rule for job in plan.jobs.values()} >= FITTING
-    assert set(reached.values()) == {"split", "predict", "metrics", "tables", "figures", "report", "publish"}
+    assert set(reached.values()) == {
+        "split",
+        "review_prediction",
+        "predict",
+        "metrics",
+        "tables",
+        "figures",
+        "report",
+        "publish",
+    }
 
 
 @pytest.mark.parametrize("program", ["snakemake", "calfold"])

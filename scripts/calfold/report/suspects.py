@@ -1,5 +1,6 @@
 """What the review found: the samples that it set aside or named, and the block that excludes them."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from calfold.base.names import list_names
@@ -14,6 +15,10 @@ from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.verdict import Verdict
 
 _MOST_LISTED = 10  # in each list of the first screen
+_KEPT = (
+    "These count in every result, since the evidence is too little to set them aside. Check the records, "
+    "and correct what is wrong or list it under data.exclude."
+)
 _ERRORS_OF_ALL = {  # by block: the source that has all its rows, and the name of that error
     "prediction": ("prediction-all", "RMSEP"),
     "calibration": ("double-cv-all", "the RMSECV of double cross-validation"),
@@ -30,7 +35,7 @@ def suspect_lists(findings: Findings, verdict: Verdict) -> Iterator[SuspectList]
         title = f"Set aside as faulty, and not corrected ({count(len(set_aside), 'row')})"
         yield SuspectList(title, _lines(set_aside), _errors_with_all_rows(findings))
     if kept:
-        yield SuspectList("Suspect, but kept", _lines(kept), "Check the records, and correct what is wrong.")
+        yield SuspectList("Suspect, but kept", _lines(kept), _KEPT)
     if unusual:
         lines = _lines(unusual, _MOST_LISTED // 2)
         yield SuspectList("Unusual, with no evident fault, and kept", lines, to_check=False)
@@ -51,13 +56,19 @@ def _lines(suspects: Sequence[Record], most: int = _MOST_LISTED) -> list[str]:
 
 def _errors_with_all_rows(findings: Findings) -> str:
     """Give each block's error with the rows that were set aside from it."""
-    blocks = set(findings.rows("suspects", set_aside=True)["block"])
     errors = []
+    unpredictable = 0
     for block, (source, name) in _ERRORS_OF_ALL.items():
         error = findings.rmse(findings.model, source)
-        if error and block in blocks:
+        if error is None:
+            continue
+        regained = error["n"] - findings.rows("blocks", block=block)["n"].sum()
+        unpredictable += len(findings.rows("suspects", block=block, set_aside=True)) - regained
+        if regained:
             errors.append(f"{name} would be {amount(estimate(error), findings.unit)} (n = {error['n']:,})")
     with_them = f" With them, {series(errors)}." if errors else ""
+    if unpredictable > 0:
+        with_them += f" The model cannot predict {unpredictable:,} of them at all."
     return f"The stated errors leave these out.{with_them} Check the records, and correct what is wrong."
 
 
@@ -89,7 +100,9 @@ def exclude_block(results: Results) -> list[str]:
     reasons: dict[str, str] = {}
     suspects = results.tables.suspects
     for row in records(suspects[suspects["set_aside"].astype(bool)]):
-        reason = f"{row['cause']} ({row['response']})" if len(data.responses) > 1 else row["cause"]
+        reason = row["cause"]
+        if len(data.responses) > 1 and not math.isnan(row["prediction"]):  # a faulty scan has none
+            reason += f" ({row['response']})"
         reasons.setdefault(row["sample"], reason)
     if not reasons:
         return []

@@ -13,7 +13,7 @@ def describe_verdict(verdict: Verdict) -> str:
     if verdict.status != Status.CHECK:
         return verdict.status.value
     samples = list(dict.fromkeys(suspect["sample"] for suspect in verdict.suspects))
-    things = list(map(shorten, samples))
+    things = [f"sample {sample}" if sample.isdigit() else shorten(sample) for sample in samples]
     if len(samples) > _MOST_NAMED:
         things = [count(len(samples), "suspect sample")]
     if verdict.warnings:

@@ -16,7 +16,7 @@ from calfold.results.wording import SOURCES
 # Values of R², on held-out samples.
 _USELESS = 0.1  # the error is 95% of the references' sd
 _RARE_BY_CHANCE = 0.3
-_WEAK = 0.5  # an RPD of 1.4
+WEAK = 0.5  # an RPD of 1.4
 
 
 def chance_concerns(findings: Findings, model: str, shuffles_count: bool) -> Iterator[Note]:
@@ -28,7 +28,9 @@ def chance_concerns(findings: Findings, model: str, shuffles_count: bool) -> Ite
     if best is None:
         return
     p = findings.summary[model]["permutation_p"] if shuffles_count else math.nan
-    is_significant = p <= ALPHA or best["lower"] > 0
+    test = findings.metrics.get((model, "prediction"), {}).get("R2")
+    passes_test = test is not None and test["value"] >= WEAK and test["lower"] > 0
+    is_significant = p <= ALPHA or best["lower"] > 0 or passes_test
     evidence = f"R² is {estimate(best)} in {_where(best)}"
     if p > ALPHA:
         evidence += f", and the permutation test gives {p_statement(p)}"
@@ -39,7 +41,7 @@ def chance_concerns(findings: Findings, model: str, shuffles_count: bool) -> Ite
     elif not is_significant:
         samples = count(best["n_units"], "sample")
         yield Note("few samples", f"With {samples}, a fit by chance is not ruled out: {evidence}.", True)
-    elif best["value"] < _WEAK:
+    elif best["value"] < WEAK:
         yield Note("weak", f"The model explains under half of the variation: {evidence}.", warning=True)
 
 
@@ -54,7 +56,7 @@ def _best_r2(findings: Findings, model: str) -> Record | None:
     test = r2s.get("prediction")
     if own is None or math.isnan(own["value"]):
         return test if test and not math.isnan(test["value"]) else None
-    if test and own["value"] < _WEAK <= test["value"]:
+    if test and own["value"] < WEAK <= test["value"]:
         return test
     return own
 

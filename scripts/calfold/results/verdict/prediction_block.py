@@ -9,6 +9,7 @@ from calfold.base.rounding import estimate, number
 from calfold.base.wording import amount, count
 from calfold.metrics.inference import ALPHA
 from calfold.results.tables.records import Record, records
+from calfold.results.verdict.chance import WEAK
 from calfold.results.verdict.findings import Findings
 from calfold.split.designed import DESIGNED
 
@@ -31,6 +32,7 @@ def block_concerns(findings: Findings, model: str) -> Iterator[Note]:
     if rmsep is None or rmsecv is None:
         return
     test = findings.metrics[model, "prediction"]
+    own_r2 = findings.metrics[model, rmsecv["source"]]["R2"]["value"]
     symptoms = _symptoms(test, _expected_error(findings, model, rmsecv), findings.unit)
     if symptoms:
         topic, cause = _likely_cause(findings, model)
@@ -44,8 +46,9 @@ def block_concerns(findings: Findings, model: str) -> Iterator[Note]:
         yield Note("unlike scans", text, warning=True)
     elif rmsecv["value"] > _BETTER * rmsep["value"] and rmsecv["lower"] > rmsep["upper"]:
         text = f"RMSEP, {estimate(rmsep)}, is far below the error in cross-validation, {estimate(rmsecv)}."
-        yield Note("easy test", text, warning=True)
-    elif test["R2"]["value"] <= 0 < findings.metrics[model, rmsecv["source"]]["R2"]["value"]:
+        # It matters where the verdict rests on the test alone.
+        yield Note("easy test", text, warning=bool(own_r2 < WEAK))
+    elif test["R2"]["value"] <= 0 < own_r2:
         text = (
             f"R² is {estimate(test['R2'])} in the prediction block, whose {rmsep['n_units']:,} samples "
             "are too few or too alike to tell whether the model fails."
