@@ -350,3 +350,27 @@ def test_a_slip_in_a_predictor_is_named(shared):
     cars.loc[5, "weight"] *= 10
     unusual = review(cars, y).query("cause == 'unusual predictors'")
     assert unusual[["row", "set_aside"]].to_numpy().tolist() == [[6, False]]
+
+
+@pytest.mark.parametrize("size", [3, 15])
+def test_the_samples_of_a_group_count_one_by_one(size):
+    table = spectra(n=60, p=60)
+    table.loc[7, "y"] *= 10
+    suspects = review_table(table, groups=np.arange(60) // size, checks=DOUBLE_CV)
+    assert set_aside(suspects) == {table["sample"][7]: "decimal point"}
+
+
+def test_a_slip_shows_in_a_prediction_block_of_two():
+    table = spectra(n=50, p=60)
+    table.loc[48, "y"] *= 10
+    suspects = review_table(table, split={"method": "tail", "size": 2})
+    assert set_aside(suspects) == {table["sample"][48]: "decimal point"}
+
+
+def test_flat_scans_are_not_taken_for_a_spectrum_that_was_pasted_twice():
+    table = spectra(n=50, p=60).set_index("sample")
+    y = table.pop("y")
+    table.iloc[[3, 9]] = 0.0
+    result = calfold.calibrate(table, y, models=PLS, split={"method": "none"}, checks=NO_CHECKS)
+    assert set_aside(result.suspects) == dict.fromkeys(y.index[[3, 9]], "flat scan")
+    assert not result.notes["warning"].any()

@@ -12,9 +12,11 @@ from calfold.results.outcome import ResponseOutcome
 from calfold.results.results import Results, Shown
 from calfold.results.scorings import Provenance
 from calfold.results.tables.build import build_tables
+from calfold.results.tables.records import records
 from calfold.results.tables.result_tables import ResultTables
 from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.notes import note_rows, note_table, response_notes, split_notes
+from calfold.results.verdict.status import Status
 from calfold.results.verdict.verdict import with_verdicts
 from calfold.results.verdict.worst import worst_inputs
 from calfold.service.model import StoredModel
@@ -49,7 +51,18 @@ def gather_results(
         notes += response_notes(findings, response)
         worst[response.name] = worst_inputs(findings, response)
     notes += note_rows(best.notes)
-    return with_verdicts(replace(results, tables=replace(tables, notes=note_table(notes)), worst=worst))
+    results = with_verdicts(replace(results, tables=replace(tables, notes=note_table(notes)), worst=worst))
+    return replace(results, models=_marked_if_not_usable(results))
+
+
+def _marked_if_not_usable(results: Results) -> dict[tuple[str, str], StoredModel]:
+    """Mark the models that a verdict condemns, since a model's file travels without its report."""
+    models = dict(results.models)
+    for row in records(results.tables.verdicts):
+        if row["verdict"] == Status.NOT_USABLE:
+            key = row["response"], row["model"]
+            models[key] = replace(models[key], info=replace(models[key].info, usable=False))
+    return models
 
 
 def _winning_model(response: ResponseOutcome) -> WinningModel:

@@ -127,7 +127,8 @@ def link_notes(dataset: Dataset, links: dict[str, Ints], rows: Ints) -> Iterator
             yield _replicates_note(dataset, why, joined)
     if "spectrum" in links:
         copies = [rows[places] for places in rows_by_label(links["spectrum"][rows]) if len(places) > 1]
-        yield from _conflict_notes(dataset, copies)
+        # Flat scans are alike because they failed, and the review names them.
+        yield from _conflict_notes(dataset, [copy for copy in copies if np.ptp(dataset.X[copy[0]]) > 0])
 
 
 def _replicates_note(dataset: Dataset, why: str, joined: list[Ints]) -> Note:

@@ -24,7 +24,7 @@ def split_study(study: Study, dataset: Dataset) -> Split:
 def try_model(study: Study, split: Split, response: str, name: str) -> Model:
     """Refuse what would stop a run: too many folds, a step that cannot apply, lost rank, an unseen level."""
     calibration = split.calibration.measured(response)
-    kept = None if study.data.suspects == "keep" else without_constant_scans(calibration)
+    kept = None if study.data.suspects == "keep" else without_constant_scans(calibration, response)
     try:
         model = bind_model(calibration, response, study.models[name], study.folds, study.seed, kept)
         model.check_rank()

@@ -75,6 +75,7 @@ def _adapted_info(parent: StoredModel, samples: AdaptationSamples, adapted: Adap
         info = replace(info, reference_range=[min(references), max(references)])
     if info.error is None or not adapted.unchanged:
         info = replace(info, error=StatedError("RMSECV", adaptation.after, "adaptation", adaptation.n))
+        info = replace(info, usable=None)  # the verdict was on the error that this one replaces
     return info
 
 

@@ -147,8 +147,8 @@ def predict_frame(
     with predicting(models, data, options, name_responses) as stream:
         parts = [pd.DataFrame(columns, index=positions) for positions, columns in stream.parts()]
     table = pd.concat(parts).infer_objects()
-    failures = [totals.describe() for totals in stream.totals if totals.failed]
-    for text in (*stream.notes, *failures):
+    troubles = [totals.describe() for totals in stream.totals if totals.failed or totals.info.usable is False]
+    for text in (*stream.notes, *troubles):
         warnings.warn(text, stacklevel=3)
     if isinstance(data, Path):
         return table.reset_index(drop=True)

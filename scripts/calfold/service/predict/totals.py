@@ -78,6 +78,8 @@ class RunningTotals:
         """Say how many rows were predicted, how many are outside, and which failed."""
         response = labelled(self.info.response, self.info.unit)
         text = f"{response}: {self.rows - self.failed:,} predicted, {self.outside:,} of them outside."
+        if self.info.usable is False:
+            text += " Do not rely on them: the study found this model not usable."
         if self.new_season is not None and self.widened:
             text += f" The interval is the wider one for {self.widened:,}, {_why_wider(self.new_season)}."
         if not self.failed:

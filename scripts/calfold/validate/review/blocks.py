@@ -15,20 +15,20 @@ from calfold.validate.review.scan_measures import is_constant
 from calfold.validate.review.scans import faulty_scans, has_scans
 from calfold.validate.review.suspects import NO_REVIEW, Review, ReviewedBlock, Suspect
 
-FEWEST_TO_SET_ASIDE = 30  # specimens
+FEWEST_TO_SET_ASIDE = 30  # references
 _FEWEST_OF_A_LEVEL = 3
 _FEW_FAR = 3
-_MOST_FAR_SHARE = 0.05  # of the specimens
+_MOST_FAR_SHARE = 0.05  # of the references
 
 
 def review_calibration(
     block: Block, response: str, is_design: bool, outer: FoldsConfig | None = None, seed: int = 0
 ) -> Review:
     """Review a block whose rows all have a reference. Given `outer` folds, repeat that without each."""
-    specimens = len(np.unique(block.specimens))
-    if specimens < FEWEST_REFERENCES:
+    references = _count_references(block, response)
+    if references < FEWEST_REFERENCES:
         return NO_REVIEW
-    may_set_aside = specimens >= FEWEST_TO_SET_ASIDE and not is_design
+    may_set_aside = references >= FEWEST_TO_SET_ASIDE and not is_design
     review = _review(block, response, may_set_aside)
     if outer is None or not may_set_aside:
         return review
@@ -49,11 +49,16 @@ def review_prediction(block: Block, response: str, calibration: ReviewedBlock) -
     return _conclude([*scans, *references], block, calibration.review.may_set_aside)
 
 
-def without_constant_scans(block: Block) -> Bools:
+def without_constant_scans(block: Block, response: str) -> Bools:
     """Mark the rows that a review may leave, as far as that is known at a glance: for a dry run."""
-    if len(np.unique(block.specimens)) < FEWEST_TO_SET_ASIDE or not has_scans(block.predictors):
+    if _count_references(block, response) < FEWEST_TO_SET_ASIDE or not has_scans(block.predictors):
         return np.ones(len(block.rows), dtype=bool)
     return ~is_constant(block.X)
+
+
+def _count_references(block: Block, response: str) -> int:
+    """Count the references. Replicate scans share one, whereas the samples of a group each have their own."""
+    return len(set(zip(block.specimens.tolist(), block.references[response].tolist(), strict=True)))
 
 
 def _review(block: Block, response: str, may_set_aside: bool) -> Review:
@@ -79,7 +84,7 @@ def _unless_many_are_far(suspects: list[Suspect], block: Block, response: str) -
     """
     far = [suspect.row for suspect in suspects if suspect.cause == "far reference"]
     values = np.unique(block.references[response][np.isin(block.rows, far)])
-    if len(values) <= max(_FEW_FAR, _MOST_FAR_SHARE * len(np.unique(block.specimens))):
+    if len(values) <= max(_FEW_FAR, _MOST_FAR_SHARE * _count_references(block, response)):
         return suspects
     return [replace(suspect, set_aside=False) if suspect.row in far else suspect for suspect in suspects]
 

@@ -18,6 +18,7 @@ from calfold.validate.review.views import are_scans, average_bands, views_of
 _MOST_ROUNDS = 5
 _DOUBTED = 5  # spreads from its prediction
 _HARMLESS_SHARE = 0.015  # so few wrong references cannot hide another from a robust model
+_FEWEST_TO_SHOW_A_BIAS = 3  # of fewer references, one wrong one would set the median
 _UNUSUAL = 8  # times the usual error, which is what such a scan's prediction may be off by
 
 
@@ -108,6 +109,8 @@ def _fit_to_learn_from(y: Floats, expected: Expected, found: dict[int, Explanati
 
 def _shifted(expected: Expected, y: Floats, is_new: Bools, sound: Bools) -> Expected:
     """Allow for the new rows' bias, and for a wider spread or novelty, as their `sound` ones show these."""
+    if is_new.sum() < _FEWEST_TO_SHOW_A_BIAS:
+        return expected
     errors = (y - expected.value)[sound]
     bias = np.median(errors)
     widening = max(1.0, float(robust_sd((errors - bias) / expected.spread[sound])))
