@@ -109,9 +109,11 @@ def test_the_prediction_block_changes_no_bit_of_any_choice(run_study):
         )
     for source in ("calibration", "cv", "double-cv"):
         assert np.array_equal(predicted(clean, source), predicted(changed, source))
-    for key, model in clean.models.items():  # a file also states its version and RMSEP, which must differ
+    for key, model in clean.models.items():  # a file also states its version, RMSEP and verdict, which differ
         other = changed.models[key]
-        stated = replace(other.info, version=model.info.version, error=model.info.error)
+        stated = replace(
+            other.info, version=model.info.version, error=model.info.error, usable=model.info.usable
+        )
         assert dump_model(model) == dump_model(replace(other, info=stated))
     assert rows(clean, "summary")["winner"].tolist() == rows(changed, "summary")["winner"].tolist()
     assert metric(changed, "prediction", "RMSEP", model="pls") > 5 * metric(

@@ -191,7 +191,8 @@ def _refuse_small_blocks(split: SplitConfig, n_kept: int, n_calibration: int, n_
     if n_prediction == 0 and not isinstance(split, NoSplit):
         raise InputError(
             "split: every row of the prediction block is excluded, or repeats a calibration row's ID or "
-            "spectrum. If they are other samples under the same IDs, make the IDs differ."
+            "spectrum. If they are other samples under the same IDs, make the IDs differ. If they only share "
+            "a reference, set data.duplicates to independent."
         )
 
 
