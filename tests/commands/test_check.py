@@ -4,6 +4,7 @@ import pytest
 
 from calfold.base.errors import InputError
 from calfold.commands.check import check
+from simulated import spectra
 
 STUDY = """\
 name: oil
@@ -111,3 +112,27 @@ def test_one_training_row_is_not_met_with_no_components(run):
 def test_components_are_limited_by_a_folds_rows(run):
     with pytest.raises(InputError, match=r"training rows.*Lower max_components to 1"):
         run(STUDY.replace("size: 4", "size: 10"))
+
+
+def check_spectra(table, folder):
+    table.to_csv(folder / "oil.csv", index=False)
+    study = STUDY.replace(
+        'id: id, group: lot, responses: {fat: "%"}, exclude: {S0: spilt}', "responses: {y: g}"
+    )
+    (folder / "study.yaml").write_text(study.replace("size: 4", "size: 4, sealed: true"))
+    check(folder / "study.yaml")
+
+
+def test_a_flat_scan_is_no_missing_reference(tmp_path, capsys):
+    table = spectra(n=44, p=30)
+    table.iloc[3, 2:] = 0.0
+    check_spectra(table, tmp_path)
+    assert "40 calibration, 4 prediction, 0 missing" in capsys.readouterr().out
+
+
+def test_the_error_for_a_missing_code_shows_no_sealed_reference(tmp_path):
+    table = spectra(n=44, p=30)
+    table.loc[[3, 42], "y"] = [-999, 12.345]
+    with pytest.raises(InputError, match="-999 in row 5") as error:
+        check_spectra(table, tmp_path)
+    assert "12.3" not in str(error.value)

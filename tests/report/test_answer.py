@@ -66,6 +66,14 @@ def test_a_prediction_block_that_fails_the_bound_widens_it():
     assert margin.error_margin(findings).value > 2
 
 
+def test_the_terminal_says_that_the_intervals_are_not_widened_with_the_bound():
+    table = spectra(100)
+    table.loc[70:, "y"] += 0.5
+    result, _ = calibrated(table, split={"method": "tail", "size": 30})
+    screen = " ".join(str(result).split())
+    assert "the 30 samples kept aside as a test. Each sample's own interval does not" in screen
+
+
 def test_every_topic_of_warning_leads_to_a_section():
     source = "".join(path.read_text("utf-8") for path in Path(calfold.__file__).parent.rglob("*.py"))
     topics = set(re.findall(r'Note\(\s*"([^"]+)",[^\n]*True', source))

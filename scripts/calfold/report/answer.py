@@ -71,7 +71,8 @@ def answer_in_brief(findings: Findings) -> list[str]:
     bound = amount(stated_bound(findings, margin), findings.unit)
     scope, _ = _scope(findings)
     headline = f"One new result may be off by up to {bound}, for 95 samples in 100 ({scope})."
-    return [headline, describe_levels(findings), seasons, typical, laboratory, choice]
+    raised = describe_bound_in_test(findings, margin) if margin.source == "prediction" else ""
+    return [headline, describe_levels(findings), seasons, raised, typical, laboratory, choice]
 
 
 def stated_margin(findings: Findings) -> Margin | None:

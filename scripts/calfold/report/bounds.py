@@ -64,7 +64,10 @@ def describe_bound_in_test(findings: Findings, margin: Margin) -> str:
     levels = level_margins(findings) or [LevelMargin(-math.inf, math.inf, margin.value)]
     if margin.source == "prediction":
         verb = "comes from" if len(levels) == 1 else "allows for"
-        return f"The bound {verb} the {samples} kept aside as a test."
+        text = f"The bound {verb} the {samples} kept aside as a test."
+        if findings.calibration.interval.half_width is not None:
+            text += " Each sample's own interval does not, and may be too narrow for samples like them."
+        return text
     inside = (rows["error"].abs() <= printed_bounds(levels, rows["prediction"].tolist())).sum()
     return f"Of the {samples} kept aside as a test, {inside:,} fell within the bound."
 

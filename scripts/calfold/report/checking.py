@@ -44,7 +44,7 @@ def describe_split(study: Study, split: Split) -> Iterator[str]:
 
 def describe_response(study: Study, split: Split, response: str, model: Model) -> Iterator[str]:
     """Yield the lines on one response's references and folds, which any of its models can show."""
-    y = model.y
+    y = split.calibration.measured(response).references[response]  # a model's may lack flat scans
     unit = study.data.responses[response].unit
     span = f"{y.min():.6g} to {y.max():.6g} {unit}".rstrip()
     yield _line("response", f"{shorten(response)}: {span} in calibration")

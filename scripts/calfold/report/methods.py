@@ -138,7 +138,8 @@ def _was_reviewed(results: Results) -> bool:
     """Say whether the review was on, and had enough references to judge."""
     blocks = results.tables.blocks
     specimens = blocks.loc[blocks["block"] == "calibration", "n_units"].max()
-    return results.study.data.suspects == "set-aside" and specimens >= FEWEST_REFERENCES
+    had_enough = specimens >= FEWEST_REFERENCES or not results.tables.suspects.empty
+    return results.study.data.suspects == "set-aside" and had_enough
 
 
 def _describe_set_aside(findings: Findings) -> str:

@@ -16,8 +16,8 @@ from calfold.results.verdict.verdict import Verdict
 
 _MOST_LISTED = 10  # in each list of the first screen
 _KEPT = (
-    "These count in every result, since the evidence is too little to set them aside. Check the records, "
-    "and correct what is wrong or list it under data.exclude."
+    "These count in every result: only a rare and evident fault is set aside, and none in a design or a "
+    "small study. Check the records, and correct what is wrong or list it under data.exclude."
 )
 _ERRORS_OF_ALL = {  # by block: the source that has all its rows, and the name of that error
     "prediction": ("prediction-all", "RMSEP"),

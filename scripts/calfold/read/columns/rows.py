@@ -105,18 +105,19 @@ class SampleRows:
             )
 
     def _refuse_codes(self, column: int, values: Floats, used: Ints, remedy: str) -> None:
-        """Refuse a value such as -999 that is likely to stand for a missing one."""
+        """Refuse a value such as -999 that is likely to stand for a missing one.
+
+        The message shows no other value, as some may be sealed.
+        """
         coded = used[find_codes(values[used])]
         if not len(coded):
             return
-        others = values[np.setdiff1d(used, coded)]
         codes = list_names([f"{code:.10g}" for code in np.unique(values[coded])])
         places = [self.table.row_name(self.body.row_numbers[index], self.ids[index]) for index in coded]
         raise InputError(
             f"{self._name_column(column)}: {codes} in "
-            f"{list_names(places, 20)} looks like a code for a missing value, as the others run from "
-            f"{np.nanmin(others):g} to {np.nanmax(others):g}. {remedy} "
-            "If it was measured, add a decimal, as in 999.01."
+            f"{list_names(places, 20)} looks like a code for a missing value, as it is far from the others. "
+            f"{remedy} If it was measured, add a decimal, as in 999.01."
         )
 
     def _name_column(self, column: int) -> str:
