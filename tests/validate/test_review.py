@@ -307,6 +307,13 @@ def test_real_data_lose_nothing_but_their_seeded_faults(shared, name):
     assert set_aside(dirty.calibrate(**quick).suspects) == {each.sample: each.cause for each in dirty.faults}
 
 
+@pytest.mark.parametrize(("name", "step"), [("tecator.fat", 3), ("tecator.fat", 5), ("soil.CEC", 10)])
+def test_real_bands_at_a_coarse_step_are_no_noise(shared, name, step):
+    task = load_task(name)
+    causes = review(task.X.iloc[:, ::step], task.y)["cause"]
+    assert (causes == "noisy scan").sum() < 0.005 * len(task.y)
+
+
 def test_a_day_that_is_predicted_badly_has_no_suspects(shared):
     table = pd.read_csv(shared / "data/benchmark/soil-moisture.csv", index_col="sample")
     assert review(table.filter(regex=r"^\d"), table["moisture"], split={"method": "tail", "size": 120}).empty

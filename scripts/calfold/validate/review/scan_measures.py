@@ -10,7 +10,7 @@ from calfold.preprocessing.artefacts import TINY, robust_artefacts
 from calfold.validate.review.views import average_bands
 
 _TILE = 2**20  # numbers that are measured at once
-_ALIKE = 5  # scans of the most similar shape, whose size a scan should have
+_ALIKE = 5  # scans of the most similar shape, whose size and roughness a scan should have
 _FLANKS = np.array([-6, -5, -4, 4, 5, 6])  # points from a peak, at which a band still bends, but no spike
 # A fourth difference is this many times a spike's height, and its median this many times the sd of noise.
 _PER_SPIKE = 6
@@ -26,6 +26,7 @@ class ScanMeasures:
     log_size: Floats  # of its root mean square, over the usual one
     log_gain: Floats  # likewise, but over that of the scans with the most similar shape
     roughness: Floats  # its median, over what is usual at each wavelength
+    roughness_of_alike: Floats  # its upper quartile among the scans of the most similar shape
     noise: Floats  # the standard deviation that this amounts to, as a share of the usual scan's range
     peak: Floats  # its largest roughness
     peak_height: Floats  # the spike that this amounts to, as such a share
@@ -52,13 +53,18 @@ def measure_scans(X: Floats, known: Floats) -> ScanMeasures:
         peak[tile] = bends.max(axis=1)
         at[tile] = _centre_of_the_peak(bends, artefacts.roughness)
         flank[tile] = _on_the_flanks(bends, at[tile])
-    log_size, log_gain = _gains(average_bands(X), average_bands(known))
+    bands = average_bands(X)
+    known_bands = average_bands(known)
+    alike = _most_alike(bands, known_bands)
+    known_sizes = _sizes(known_bands)
+    known_roughness = np.median(artefacts.bends(np.diff(known, 2) - artefacts.mean), axis=1)
     return ScanMeasures(
         contrast=contrast,
         likeness=X @ usual / p / np.where(contrast > 0, contrast * max(usual.std(), TINY), np.inf),
-        log_size=log_size,
-        log_gain=log_gain,
+        log_size=np.log(_sizes(bands) / np.median(known_sizes)),
+        log_gain=np.log(_sizes(bands) / np.median(known_sizes[alike], axis=1)),
         roughness=roughness,
+        roughness_of_alike=np.quantile(known_roughness[alike], 0.75, axis=1),
         noise=roughness * np.median(shares) / _PER_NOISE,
         peak=peak,
         peak_height=peak * shares[at] / _PER_SPIKE,
@@ -86,13 +92,15 @@ def _on_the_flanks(bends: Floats, peaks: Ints) -> Floats:
     return np.take_along_axis(padded, peaks[:, None] + reach + _FLANKS, axis=1).max(axis=1)
 
 
-def _gains(X: Floats, known: Floats) -> tuple[Floats, Floats]:
-    """Return the logarithm of each scan's size, over that of the `known` scans, and of those most like it.
+def _most_alike(X: Floats, known: Floats) -> Ints:
+    """Find, for each scan, the `known` scans of the most similar shape.
 
-    A dark soil is as strong as other dark soils. A wrong gain leaves a scan unlike those of its shape.
+    A dark soil is as strong as other dark soils, and at a coarse step a fat meat is as rough as other fat
+    meats. A fault leaves a scan unlike those of its shape.
     """
-    sizes = np.maximum(np.linalg.norm(X, axis=1), TINY)
-    known_sizes = np.maximum(np.linalg.norm(known, axis=1), TINY)
-    cosines = X @ (known / known_sizes[:, None]).T
-    nearest = np.argsort(-cosines, axis=1)[:, 1 : _ALIKE + 1]  # the first may be the scan itself
-    return np.log(sizes / np.median(known_sizes)), np.log(sizes / np.median(known_sizes[nearest], axis=1))
+    cosines = X @ (known / _sizes(known)[:, None]).T
+    return np.argsort(-cosines, axis=1)[:, 1 : _ALIKE + 1]  # the first may be the scan itself
+
+
+def _sizes(X: Floats) -> Floats:
+    return np.maximum(np.linalg.norm(X, axis=1), TINY)

@@ -94,7 +94,7 @@ def _find_faults(own: ScanMeasures, known: ScanMeasures) -> dict[Cause, Bools]:
     least_contrast = _FLAT * np.quantile(known.contrast, 0.1)
     least_gain = max(math.log(_LEAST_GAIN), _GAIN_SDS * float(robust_sd(known.log_gain)))
     gain = np.minimum(np.abs(own.log_gain), np.abs(own.log_gain - np.median(own.log_gain)))
-    roughness = own.roughness / _usual_roughness(own, known)
+    roughness = own.roughness / np.maximum(_usual_roughness(own, known), own.roughness_of_alike)
     peak = own.peak / max(1, np.median(known.peak) / _USUAL_PEAK, np.median(own.peak) / _USUAL_PEAK)
     return {
         "flat scan": (own.contrast <= least_contrast) & (own.likeness < 0.5),
