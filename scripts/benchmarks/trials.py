@@ -2,6 +2,8 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ import pandas as pd
 
 import calfold
 from benchmarks import troubles
-from benchmarks.faults import Fault, Task, load_task, seed_faults
+from benchmarks.faults import REFERENCE_FAULTS, SCAN_FAULTS, Fault, Task, load_task, seed_faults
 from benchmarks.real_data import CHAINS, blocks, spectra
 from calfold.designs.plan.request import PlannedFactor, Request
 from calfold.designs.plan.sheet import plan_runs
@@ -22,6 +24,10 @@ TRUTHS = {
     "sound design": "4*a + 3*b + 2*a*b - 3*c**2",
     "no effect": "0*a",
     "a term missing": "4*a + 3*b + 2*a*b - 3*c**2 + 3*a*b*c",
+}
+LOADS = {  # the causes that are seeded together
+    "slips and swaps": ("decimal point", "swapped"),
+    "every kind": REFERENCE_FAULTS + SCAN_FAULTS,
 }
 _DESIGNS = 50  # of each truth
 _GROSS = 6  # times the sound table's RMSECV: a smaller change of a reference may pass for a real error
@@ -57,11 +63,13 @@ class Trial(Judgement):
 class Damage:
     """A study of a spoilt table, beside that of the sound one."""
 
+    load: str
     block: str  # that has the faults
     gross: tuple[Fault, ...]
     sound: Trial
     reviewed: Trial
     kept: Trial | None  # with `suspects: keep`
+    deleted: Trial | None  # with the spoilt rows excluded by one who knows them
 
 
 @dataclass(frozen=True)
@@ -80,17 +88,27 @@ def run_trials(name: str, study: str, seed: int, with_troubles: bool) -> Trials:
     """Try a task as it is, and with faults in each block. Seed 0 takes its published split, if it has one."""
     task = load_task(name, seed or None)
     sound = _run(task, study)
-    damages = []
-    for block in ("calibration", "prediction"):
-        spoilt = seed_faults(task, seed, block)
-        gross = tuple(fault for fault in spoilt.faults if not abs(fault.change) < _GROSS * sound.rmsecv)
-        # Faults that are kept in the prediction block hurt any model alike, so the quicker study shows it.
-        kept = _run(spoilt, study, "keep") if block == "calibration" or study == "pls" else None
-        damages.append(Damage(block, gross, sound, _run(spoilt, study), kept))
+    damages = [
+        _damage(task, study, seed, sound, load, block)
+        for load, block in product(LOADS, ("calibration", "prediction"))
+    ]
     troubled = {}
     if with_troubles:
         troubled = {trouble: _run(each, study) for trouble, each in _troubled(task, seed, sound).items()}
     return Trials(name, study, sound, _run(task, study, "keep"), damages, troubled)
+
+
+def _damage(task: Task, study: str, seed: int, sound: Trial, load: str, block: str) -> Damage:
+    """Study a task with faults in one block, and for the heaviest load also with those kept or deleted."""
+    spoilt = seed_faults(task, seed, block, LOADS[load])
+    gross = tuple(fault for fault in spoilt.faults if not abs(fault.change) < _GROSS * sound.rmsecv)
+    quick = partial(_run, spoilt, study, shuffles=False)
+    kept = None
+    deleted = None
+    if load == "every kind" and block == "calibration":
+        kept = quick("keep")
+        deleted = quick(exclude={fault.sample: fault.cause for fault in spoilt.faults})
+    return Damage(load, block, gross, sound, quick(), kept, deleted)
 
 
 def run_seasons(file: str) -> dict[str, Trial]:
@@ -132,9 +150,19 @@ def _troubled(task: Task, seed: int, sound: Trial) -> dict[str, Task]:
     }
 
 
-def _run(task: Task, study: str, suspects: str = "set-aside") -> Trial:
+def _run(
+    task: Task,
+    study: str,
+    suspects: str = "set-aside",
+    exclude: dict[str, str] | None = None,
+    shuffles: bool = True,
+) -> Trial:
     start = time.process_time()
-    result = task.calibrate(models=_models(task, study), data={"suspects": suspects})
+    result = task.calibrate(
+        models=_models(task, study),
+        data={"suspects": suspects, "exclude": exclude or {}},
+        checks=None if shuffles else {"permutations": 0},
+    )
     seconds = time.process_time() - start
 
     findings = Findings(result.results, str(task.y.name))

@@ -7,6 +7,7 @@ import argparse
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
@@ -14,6 +15,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from benchmarks.faults import REFERENCE_FAULTS, SCAN_FAULTS, TASKS
 from benchmarks.real_data import DATA, SKIPPED
 from benchmarks.trials import (
+    LOADS,
     SEASONS,
     STUDIES,
     TRUTHS,
@@ -30,6 +32,7 @@ from calfold.results.verdict.status import Status
 
 Line = list[str]
 
+_LARGE = 190  # rows; the other sets have 60 to 72 samples
 _SEEDS = {"default": 1, "pls": 3}
 
 
@@ -67,8 +70,8 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 def print_tables(by_study: dict[str, list[Trials]]) -> None:
     """Print the damage, the naming, the cost on sound data and the warnings."""
-    header = ["study", "faults in", "RMSEP", "at worst", "width", "RMSEP, kept", "at worst", "width, kept"]
-    _print_table(header, _damage_lines(by_study), text_columns=2)
+    header = ["study", "faults", "in", "handled by", "RMSEP", "at worst", "width", "large sets", "at worst"]
+    _print_table(header, _damage_lines(by_study), text_columns=4)
     header = ["gross fault", "seeded", "named", "with its cause", "set aside"]
     _print_table(header, _naming_lines(max(by_study.values(), key=len)))
     header = ["study", "runs", "samples named", "set aside", "RMSEP", "at worst", "warned", "CPU time"]
@@ -82,21 +85,24 @@ def print_tables(by_study: dict[str, list[Trials]]) -> None:
 
 
 def _damage_lines(by_study: dict[str, list[Trials]]) -> Iterator[Line]:
-    """Give RMSEP and the intervals' width over the sound table's, with the review and without it."""
-    for study, trials in by_study.items():
-        for block in ("calibration", "prediction"):
-            damages = [damage for each in trials for damage in each.damages if damage.block == block]
-            reviewed = _damage_cells([(each.reviewed, each) for each in damages])
-            kept = _damage_cells([(each.kept, each) for each in damages if each.kept])
-            yield [study, block, *reviewed, *kept]
+    """Give RMSEP and the intervals' width over the sound table's, for each way to handle the faults."""
+    for (study, trials), load, block in product(by_study.items(), LOADS, ("calibration", "prediction")):
+        damages = [one for each in trials for one in each.damages if (one.load, one.block) == (load, block)]
+        ways = {
+            "the review": [(each.reviewed, each) for each in damages],
+            "deleting them": [(each.deleted, each) for each in damages if each.deleted],
+            "nothing": [(each.kept, each) for each in damages if each.kept],
+        }
+        for way, pairs in ways.items():
+            if pairs:
+                widths = [trial.width / damage.sound.width for trial, damage in pairs]
+                large = [(trial, damage) for trial, damage in pairs if trial.rows >= _LARGE]
+                yield [study, load, block, way, *_error_cells(pairs), _ratio(widths), *_error_cells(large)]
 
 
-def _damage_cells(pairs: list[tuple[Trial, Damage]]) -> Line:
-    if not pairs:
-        return [UNDEFINED] * 3
+def _error_cells(pairs: list[tuple[Trial, Damage]]) -> Line:
     errors = [_error_ratio(trial, damage) for trial, damage in pairs]
-    widths = [trial.width / damage.sound.width for trial, damage in pairs]
-    return [_ratio(errors), f"{max(errors):.2f}", _ratio(widths)]
+    return [_ratio(errors), f"{max(errors):.2f}"] if errors else [UNDEFINED] * 2
 
 
 def _error_ratio(spoilt: Trial, damage: Damage) -> float:
@@ -108,7 +114,7 @@ def _error_ratio(spoilt: Trial, damage: Damage) -> float:
 
 def _naming_lines(trials: list[Trials]) -> Iterator[Line]:
     """Count the rows with each kind of gross fault, and those of them that the review found."""
-    damages = [damage for each in trials for damage in each.damages]
+    damages = [damage for each in trials for damage in each.damages if damage.load == "every kind"]
     seeded = [(fault, damage.reviewed) for damage in damages for fault in damage.gross]
     for cause in (*REFERENCE_FAULTS, *SCAN_FAULTS, "all"):
         own = [(fault, trial) for fault, trial in seeded if cause in (fault.cause, "all")]
