@@ -375,9 +375,21 @@ def test_a_slip_shows_in_a_prediction_block_of_two():
 
 
 def test_flat_scans_are_not_taken_for_a_spectrum_that_was_pasted_twice():
-    table = spectra(n=50, p=60).set_index("sample")
+    table = spectra(n=60, p=60).set_index("sample")
     y = table.pop("y")
-    table.iloc[[3, 9]] = 0.0
-    result = calfold.calibrate(table, y, models=PLS, split={"method": "none"}, checks=NO_CHECKS)
-    assert set_aside(result.suspects) == dict.fromkeys(y.index[[3, 9]], "flat scan")
+    table.iloc[[3, 9, 55]] = 0.0
+    result = calfold.calibrate(table, y, models=PLS, split=TAIL, checks=NO_CHECKS)
+    assert set_aside(result.suspects) == dict.fromkeys(y.index[[3, 9, 55]], "flat scan")
     assert not result.notes["warning"].any()
+
+
+def test_a_sample_is_half_of_one_swap_at_most():
+    table = spectra(n=80, p=60)
+    scan = table.columns[2:]
+    low, *_, high = table["y"][:60].sort_values().index
+    table.loc[70, scan] = table.loc[high, scan] + 0.001
+    table.loc[70, "y"] = table.loc[low, "y"] + 0.01
+    table.loc[[low, high], "y"] = table.loc[[high, low], "y"].to_numpy()
+    suspects = review_table(table, split=TAIL).set_index("sample")
+    assert set(suspects.query("cause == 'swapped'").index) == set(table["sample"][[low, high]])
+    assert table["sample"][70] in suspects.index

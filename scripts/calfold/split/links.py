@@ -74,8 +74,9 @@ def _links_among(dataset: Dataset, groups: tuple[str, ...], duplicates: str, row
             dataset.reference_ids[row] or row for row in rows.tolist()
         )
     if spectral:
-        complete = np.isfinite(X.sum(axis=1))
-        links["spectrum"] = np.where(complete, identical_rows(X), -1 - places)
+        # Flat scans are alike because they failed, and the review names them.
+        telling = np.isfinite(X.sum(axis=1)) & (np.ptp(X, axis=1) > 0)
+        links["spectrum"] = np.where(telling, identical_rows(X), -1 - places)
     links[STEM] = same_stem(ids, Y)
     if spectral:
         specimens = link_without_groups(links, places)
@@ -127,8 +128,7 @@ def link_notes(dataset: Dataset, links: dict[str, Ints], rows: Ints) -> Iterator
             yield _replicates_note(dataset, why, joined)
     if "spectrum" in links:
         copies = [rows[places] for places in rows_by_label(links["spectrum"][rows]) if len(places) > 1]
-        # Flat scans are alike because they failed, and the review names them.
-        yield from _conflict_notes(dataset, [copy for copy in copies if np.ptp(dataset.X[copy[0]]) > 0])
+        yield from _conflict_notes(dataset, copies)
 
 
 def _replicates_note(dataset: Dataset, why: str, joined: list[Ints]) -> Note:

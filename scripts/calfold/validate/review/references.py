@@ -55,12 +55,12 @@ def suspect_new_references(block: Block, response: str, known: ReviewedBlock) ->
     """Judge a block's references by a model of the `known` rows that are left.
 
     The block may be biased as a whole, or predicted less well. So a reference must stand out from its block.
-    Its partner in a swap may be a known row.
+    Its partner in a swap may be a known row that has none yet.
     """
     new = _references_of(block, response)
-    with_faulty_scans = [each.row for each in known.review.suspects if math.isnan(each.prediction)]
-    readable = known.whole.take(np.flatnonzero(~np.isin(known.whole.rows, with_faulty_scans)))
-    old = _references_of(readable, response)
+    # A faulty scan has no prediction.
+    explained = [each.row for each in known.review.suspects if each.partner or math.isnan(each.prediction)]
+    old = _references_of(known.whole.take(np.flatnonzero(~np.isin(known.whole.rows, explained))), response)
     trusted = np.flatnonzero(np.isin([rows[0] for rows in old.rows], known.left.rows))
     if not can_learn_from(old.y[trusted]):
         return []
