@@ -249,6 +249,13 @@ def test_sound_samples_stay(kind, seed):
     assert set_aside(review(X, y, split=TAIL)) == {}
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_slips_in_a_sixth_of_the_rows_do_not_hide_one_another(seed):
+    table = spectra(n=60, seed=seed)
+    table.loc[::6, "y"] *= 10
+    assert set(set_aside(review_table(table))) == set(table["sample"][::6])
+
+
 def test_a_slip_shows_in_a_biased_block():
     X, y = sound_data("a biased block", np.random.default_rng(0))
     y[50] *= 10
