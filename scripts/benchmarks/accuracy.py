@@ -31,7 +31,7 @@ def load_task(path: Path, response: str) -> tuple[pd.DataFrame, pd.Series, int]:
 
 
 def rmsep(path: Path, response: str) -> float:
-    """Return the RMSEP of `auto` on one task."""
+    """Return the RMSEP of `auto` on all the prediction rows of one task."""
     X, y, size = load_task(path, response)
     result = calfold.calibrate(
         X,
@@ -41,7 +41,8 @@ def rmsep(path: Path, response: str) -> float:
         data={"duplicates": "independent"},  # as in the published work, so that all score the same rows
         checks={"double_cv": False, "permutations": 0},
     )
-    return float(result.summary["RMSEP"].item())
+    errors = result.metrics.query("metric == 'RMSEP'").set_index("source")["value"]
+    return float(errors.get("prediction-all", errors["prediction"]))  # with any rows that were set aside
 
 
 def main() -> None:

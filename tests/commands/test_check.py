@@ -130,6 +130,15 @@ def test_a_flat_scan_is_no_missing_reference(tmp_path, capsys):
     assert "40 calibration, 4 prediction, 0 missing" in capsys.readouterr().out
 
 
+def test_the_warning_about_a_copied_spectrum_shows_no_sealed_reference(tmp_path, capsys):
+    table = spectra(n=44, p=30)
+    table.iloc[42, 2:] = table.iloc[41, 2:]
+    table.loc[42, "y"] = 12.345
+    check_spectra(table, tmp_path)
+    printed = capsys.readouterr().out
+    assert "spectrum" in printed.partition("warning")[2] and "12.3" not in printed
+
+
 def test_the_error_for_a_missing_code_shows_no_sealed_reference(tmp_path):
     table = spectra(n=44, p=30)
     table.loc[[3, 42], "y"] = [-999, 12.345]

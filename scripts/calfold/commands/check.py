@@ -26,7 +26,7 @@ def check(study: Annotated[Path, typer.Argument(help="The study's YAML file.")])
         first_model = next(iter(models.values()))
         _show(checking.describe_response(loaded, split, response, first_model))
     _show(checking.describe_models(models))
-    _show(checking.describe_notes(split))
+    _show(checking.describe_notes(loaded, split))
 
 
 def _show(lines: Iterable[str]) -> None:

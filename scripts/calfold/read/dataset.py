@@ -84,9 +84,8 @@ class Dataset:
     excluded: dict[int, str]  # row index: reason
     n_from_prediction_file: int = 0
     notes: tuple[str, ...] = ()  # for the report, such as unmatched IDs
-    reference_ids: tuple[
-        str, ...
-    ] = ()  # after a join by ID: under which each row found its references, or ""
+    # After a join by ID: the ID under which each row found its references, or "".
+    reference_ids: tuple[str, ...] = ()
     duplicates: dict[str, tuple[Duplicate, ...]] = field(default_factory=dict)  # by response
 
     def duplicates_in(self, rows: Ints) -> dict[str, tuple[Duplicate, ...]]:

@@ -69,9 +69,9 @@ def describe_models(models: Mapping[str, Model]) -> Iterator[str]:
     yield _line("models", ", ".join(counts))
 
 
-def describe_notes(split: Split) -> Iterator[str]:
+def describe_notes(study: Study, split: Split) -> Iterator[str]:
     """Yield a line for each note or warning from reading and splitting."""
-    for note in split.roster.notes:
+    for note in split.roster.shown_notes(study.split.sealed):
         yield _line("warning" if note.warning else "note", note.text)
 
 

@@ -153,9 +153,8 @@ def _count_values(texts: Sequence[str]) -> _ColumnValues:
     """Count a column's values. A dash is a level among texts or beside "+", but a gap among numbers."""
     values = parse_cells(texts, POINT)
     counts = Counter(texts)
-    if (
-        texts and not np.isnan(values).any() and len(np.unique(values)) == len(counts)
-    ):  # each spelt in one way
+    has_one_spelling_each = len(np.unique(values)) == len(counts)
+    if texts and not np.isnan(values).any() and has_one_spelling_each:
         return _ColumnValues(tuple(texts), counts, True, values)
     filled = {text for text in counts if not lacks_a_level(text)}
     numbers = set(filter(is_number, filled))

@@ -125,7 +125,8 @@ def _with_keys_of(new: _MeanScans, old: _MeanScans) -> _MeanScans:
     """Give each new sample the key of its old scan, where their IDs differ only as 1.00 and 1 do."""
     new_ids = [key for key in new.names if isinstance(key, str)]
     partners = match_ids(new_ids, [key for key in old.names if isinstance(key, str)])
-    return replace(new, names={partners.get(str(key), key): name for key, name in new.names.items()})
+    keys = [partners.get(key, key) if isinstance(key, str) else key for key in new.names]
+    return replace(new, names=dict(zip(keys, new.names.values(), strict=True)))
 
 
 def _average_by_sample(values: Floats, scans: Scans, rows: Ints) -> Floats:
