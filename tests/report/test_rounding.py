@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from calfold.base.rounding import decimals_for, number, p_statement, with_interval
+from calfold.base.wording import labelled
 
 NAN = math.nan
 
@@ -34,3 +35,11 @@ def test_text_reads_back_within_half_its_last_digit():
 
 def test_p_is_never_zero():
     assert list(map(p_statement, [0, 0.0049, 0.23])) == ["p < 0.001", "p = 0.005", "p = 0.23"]
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [("fat", "fat (%)"), ("fat (%)", "fat (%)"), ("fat [%]", "fat [%]"), ("(%) a", "(%) a (%)")],
+)
+def test_a_unit_is_given_once(name, shown):
+    assert labelled(name, "%") == shown

@@ -44,6 +44,8 @@ def test_sel_is_stored_and_verified(run_study, sealed, n_rows, capsys):
     assert row["lower"] < row["value"] < row["upper"]
     named = "1 sample: S004." if sealed else "2 samples: S004, S035."
     assert named in (version / "report.html").read_text(encoding="utf-8")
+    [verdict] = pd.read_csv(version / "verdicts.csv").to_dict("records")
+    assert verdict["verdict"] == "check" and named in verdict["reasons"]
     notes = pd.read_csv(version / "samples.csv")["note"]
     assert notes.index[notes == "discordant laboratory duplicates"].tolist() == ([4] if sealed else SLIPS)
     assert "from its duplicates, is SEL = " in (version / "report.html").read_text(encoding="utf-8")

@@ -113,7 +113,8 @@ class Result:
 
         # No study file was printed first, to say which columns and rows count.
         remarks = [note for note in self.dataset.notes if not note.startswith(WARNING)]
-        remarks += laboratory_notes(shown_split(self.split, self.results.study.split.sealed))
+        split = shown_split(self.split, self.results.study.split.sealed)
+        remarks += [note.text for note in laboratory_notes(split) if not note.warning]
         reading = [line for note in remarks for line in wrapped(note, "Note: ")]
         return "\n".join([*brief(self.results), *reading])
 

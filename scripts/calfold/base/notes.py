@@ -13,6 +13,7 @@ class Note:
     text: str
     warning: bool = False  # warnings reach the report's first screen
     when_sealed: str = ""  # stands in for a text that gives away a held-out reference
+    response: str = ""  # of a note on the data that bears on one response alone
 
 
 def data_note(text: str) -> Note:

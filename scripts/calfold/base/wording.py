@@ -43,5 +43,7 @@ def amount(value: str, unit: str) -> str:
 
 
 def labelled(name: str, unit: str) -> str:
-    """Return a name with its unit, if it has one, in brackets: "fat (%)"."""
-    return f"{name} ({unit})" if unit else name
+    """Return a name with its unit in brackets, as in "fat (%)", unless it has none or gives it already."""
+    if not unit or name.endswith((f"({unit})", f"[{unit}]")):
+        return name
+    return f"{name} ({unit})"

@@ -95,7 +95,7 @@ class Roster:
         shown = []
         for note in self.notes:
             text = note.when_sealed if sealed and note.when_sealed else note.text
-            shown.append(Note(note.topic, text, note.warning))
+            shown.append(replace(note, text=text, when_sealed=""))
         return tuple(shown)
 
 

@@ -91,31 +91,33 @@ def averaged_duplicates(split: Split, response: str) -> list[Duplicate]:
     return repeated if is_coarse or 4 * len(differing) >= len(repeated) else differing
 
 
-def laboratory_notes(split: Split) -> tuple[str, ...]:
+def laboratory_notes(split: Split) -> list[Note]:
     """Name the samples whose duplicates were averaged, and those left out. Refuse to leave out all."""
     samples = split.roster.samples
     notes = []
     for response, y in split.calibration.references.items():
         if averaged := [samples[found.rows[0]] for found in averaged_duplicates(split, response)]:
-            notes.append(
+            text = (
                 f"Laboratory duplicates of {response} were averaged for {count(len(averaged), 'sample')}: "
                 f"{list_names(averaged)}."
             )
+            notes.append(Note(_TOPIC, text))
         if discordant := [samples[rows[0]] for rows in split.roster.discordant.get(response, ())]:
-            notes.append(
+            text = (
                 f"There are discordant duplicates of {response} for {count(len(discordant), 'sample')}: "
                 f"{list_names(discordant, _MOST_LISTED)}. They differ too much to be averaged, so they are "
                 f"left out for {response}, and out of SEL. Correct or delete the wrong value."
             )
             if np.isnan(y).all():
-                raise InputError(notes[-1])
-    return tuple(notes)
+                raise InputError(text)
+            notes.append(Note(_TOPIC, text, warning=True, response=response))
+    return notes
 
 
 def with_laboratory_notes(split: Split) -> Split:
     """Put the notes on duplicates into the roster, in place of any earlier ones."""
     notes = [note for note in split.roster.notes if note.topic != _TOPIC]
-    notes += [Note(_TOPIC, text) for text in laboratory_notes(split)]
+    notes += laboratory_notes(split)
     return replace(split, roster=replace(split.roster, notes=tuple(notes)))
 
 

@@ -46,7 +46,8 @@ def propose_first_study(source: Source, hints: SurveyHints, name: str) -> FirstS
     usable_group = _first_usable_group(config, found, other_groups)
     notes = found.dataset.notes
     if any(found.dataset.duplicates.values()):
-        notes += laboratory_notes(split_study(study_from_mapping(config, None), found.dataset))
+        split = split_study(study_from_mapping(config, None), found.dataset)
+        notes += tuple(note.text for note in laboratory_notes(split))
     return FirstStudy(config, found, other_groups, usable_group, _own_split(config, found), notes)
 
 

@@ -23,7 +23,7 @@ from calfold.split.block import Roster
 
 def note_rows(notes: Iterable[Note], response: str = "", model: str = "") -> list[Record]:
     """Turn notes into rows that say what they are about: a model, a response, or else the whole study."""
-    return [{"response": response, "model": model, **asdict(note)} for note in notes]
+    return [asdict(note) | {"response": note.response or response, "model": model} for note in notes]
 
 
 def note_table(rows: Iterable[Record]) -> pd.DataFrame:
@@ -34,7 +34,7 @@ def note_table(rows: Iterable[Record]) -> pd.DataFrame:
 
 
 def split_notes(study: Study, roster: Roster) -> list[Record]:
-    """Return the notes on reading and splitting the data, which bear on every response."""
+    """Return the notes on reading and splitting the data. Most bear on every response."""
     notes = list(roster.shown_notes(study.split.sealed))
     if study.split.sealed:
         notes.append(Note("sealed", "The prediction block is sealed: no model was scored on it."))
