@@ -90,14 +90,16 @@ class _Search:
         """Judge each candidate by the rows above it, and those at the very top by the rows below."""
         labels = self.labels
         misses: Counter[int] = Counter()  # less the hits, by pattern
+        last_summary = -1
         for row in np.flatnonzero(is_candidate).tolist():
             pattern = labels.patterns[row]
             if misses[pattern] >= 3 and not labels.is_blank[row]:  # a second way to label samples
                 continue
-            in_reach = row < _REACH or self._at_foot(row) or self.is_summary[row - _REACH : row].any()
+            in_reach = row - last_summary <= _REACH or self._at_foot(row)
             if in_reach or (labels.is_odd[row] and misses.total() < _MOST_MISSES):
                 if self._judge(row):
                     misses[pattern] -= 1
+                    last_summary = row
                 elif not self.is_close[row]:
                     misses[pattern] += 1
         for row in reversed(np.flatnonzero(is_candidate[:_REACH].cumprod()).tolist()):
