@@ -1,6 +1,7 @@
 """A model that its study found not usable says so wherever it predicts."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import calfold
@@ -23,3 +24,6 @@ def test_only_the_condemned_model_warns_and_its_file_does_too(tmp_path):
     with pytest.warns(UserWarning, match="the study found this model not usable"):
         predictions = calfold.load_model(tmp_path / "noise.json").predict(X)
     assert predictions["prediction"].notna().all()
+
+    checks = X.assign(noise=10.0, date=pd.date_range("2025-01-06", periods=60))
+    assert "not usable" in " ".join(calfold.monitor(tmp_path / "noise.json", checks, "date").notes)

@@ -101,6 +101,8 @@ def monitor_model(
     """Chart and test the checks in `data`. An `error` sets the limits, in place of the model's own."""
     first = _stated_order(day_first, year_first)
     checks, notes = read_checks(model, data, options, date, first, reference, missing)
+    if model.info.usable is False:
+        notes.append("The study found this model not usable. Checks that are in control do not change that.")
     mostly_new = checks.pop("in_new_season").mean() > 0.5
     stated = model.info.new_season_error if mostly_new else None
     basis = _find_basis(model, error, stated or model.info.error)
