@@ -16,7 +16,7 @@ dependencies:
   - requests >=2.33
   - scikit-learn >=1.6
   - scipy >=1.15.3
-  - statsmodels >=0.14.2
+  - statsmodels >=0.14.6
   - threadpoolctl >=3.5
   - typer >=0.16
   - xlsxwriter >=3.2

@@ -24,7 +24,8 @@ def test_the_wheel_runs_a_study_outside_the_checkout(write_study, tmp_path):
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    assert str(tmp_path / "site/calfold/bundle/Snakefile") in done.stderr
+    # Snakemake names the profile beside the Snakefile; only later releases name the Snakefile too.
+    assert str(tmp_path / "site/calfold/bundle/profiles") in done.stderr
     assert (path.parent / "results/study/latest/report.html").exists()
 
 
