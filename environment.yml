@@ -6,6 +6,7 @@ dependencies:
   - python >=3.11
   - chardet >=7.2
   - filelock >=3.24
+  - gitpython <3.3
   - jinja2 >=3.1
   - matplotlib-base >=3.8.4
   - numpy >=2.2.6
