@@ -55,6 +55,7 @@ PRESENTATION_LIBRARIES = (
 # These cannot sway a version.
 NEUTRAL_LIBRARIES = (
     "filelock",
+    "gitpython",  # Snakemake fetches a module from a URL with it
     "pydoe",  # it lays out a sheet of runs, which a study reads as data
     "requests",
     "snakemake-executor-plugin-slurm",
