@@ -157,7 +157,7 @@ def print_table(rows: Iterable[Record]) -> None:
 
 
 def main() -> None:
-    """Print the two tables of adaptation in docs/service.md."""
+    """Print the two tables of adaptation in docs/upkeep.md."""
     if not DATA.is_dir():
         print(SKIPPED)
         return

@@ -153,7 +153,7 @@ def _usage(folder: Path, *words: str) -> tuple[float, float]:
 
 
 def main() -> None:
-    """Print the figures of monitoring and speed in docs/service.md."""
+    """Print the figures of monitoring and speed in docs/upkeep.md."""
     rng = np.random.default_rng(0)
     print_table(run_lengths(rng))
     print_drifts(rng)
