@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from calfold.base import atomic
 from calfold.base.errors import InputError
-from calfold.versions import atomic
 from calfold.versions.digests import tree_digests
 from calfold.versions.latest import is_latest, make_latest
 from simulated import config, spectra

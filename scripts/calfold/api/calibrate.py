@@ -89,9 +89,9 @@ class Result:
 
     def save(self, folder: str | Path) -> Path:
         """Write all that a version holds to a new folder, which `calfold verify` can check."""
+        from calfold.base.atomic import appearing
         from calfold.figures.draw import draw_figures
         from calfold.report.write import write_report
-        from calfold.versions.atomic import appearing
         from calfold.versions.data import write_tables_and_data
         from calfold.versions.publish import assemble
 

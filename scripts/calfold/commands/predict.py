@@ -8,10 +8,10 @@ from typing import IO, Annotated
 
 import typer
 
+from calfold.base.atomic import appearing
 from calfold.base.errors import InputError
 from calfold.commands.options import ModelArgument, with_format
 from calfold.read.options import ReadOptions
-from calfold.versions.atomic import appearing
 
 
 @with_format

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from calfold.versions.atomic import PARTIAL, appearing, remove, write_file
+from calfold.base.atomic import PARTIAL, appearing, remove, write_file
 from calfold.versions.digests import digest, file_digest, tree_digests
 
 KEPT_RUNS = 2

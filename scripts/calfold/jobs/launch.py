@@ -11,6 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from calfold import __version__
+from calfold.base.atomic import write_file
 from calfold.base.console import write_utf8
 from calfold.base.errors import InputError
 from calfold.jobs import invocation, writing
@@ -22,7 +23,6 @@ from calfold.jobs.plan import Plan
 from calfold.jobs.quoting import check_paths_for_cluster
 from calfold.jobs.study_jobs import plan_study, work_folder
 from calfold.results.verdict.status import exit_status
-from calfold.versions.atomic import write_file
 from calfold.versions.digests import digest, find_damage
 from calfold.versions.latest import is_latest
 

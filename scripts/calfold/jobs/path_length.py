@@ -3,12 +3,12 @@
 import math
 from pathlib import Path
 
+from calfold.base.atomic import partial_beside, remove
 from calfold.base.errors import InputError
 from calfold.base.format import slugs
 from calfold.jobs import reading, writing
 from calfold.jobs.plan import Plan
 from calfold.methods.study import Study
-from calfold.versions.atomic import partial_beside, remove
 from calfold.versions.digests import files_in
 from calfold.versions.inputs import input_paths
 

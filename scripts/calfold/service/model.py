@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from calfold.base.atomic import write_file
 from calfold.base.cells import as_text
 from calfold.base.errors import InputError
 from calfold.base.names import find_name, list_names
@@ -48,14 +49,10 @@ class StoredModel(ModelFile):
         return pd.DataFrame(values, columns=None if predictors.kind == "headerless" else names)
 
     def save(self, path: str | Path) -> None:
-        """Write a new model file. None is ever overwritten."""
-        text = dump_model(self)
-        try:
-            Path(path).parent.mkdir(parents=True, exist_ok=True)
-            with Path(path).open("x", encoding="utf-8", newline="") as file:
-                file.write(text)
-        except FileExistsError:
-            raise InputError(f"{path} is in use, and no model is overwritten. Name a new file.") from None
+        """Write a new model file, whole or not at all. None is ever overwritten."""
+        if Path(path).exists():
+            raise InputError(f"{path} is in use, and no model is overwritten. Name a new file.")
+        write_file(Path(path), dump_model(self).encode())
 
 
 ModelOrPath = StoredModel | str | Path  # the path is a model file's, or a version's folder

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from calfold.versions.atomic import move, partial_beside, remove
+from calfold.base.atomic import move, partial_beside, remove
 from calfold.versions.digests import damaged_files, visible_files
 
 LATEST = "latest"

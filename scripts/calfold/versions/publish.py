@@ -12,11 +12,11 @@ from typing import Any
 import yaml
 from filelock import FileLock
 
+from calfold.base.atomic import PARTIAL, appearing, move, remove, write_file
 from calfold.base.format import FORMAT_VERSION, slugs
 from calfold.calibration.stored import date_model
 from calfold.methods.study import Study
 from calfold.results.scorings import read_scorings
-from calfold.versions.atomic import PARTIAL, appearing, move, remove, write_file
 from calfold.versions.calibrated import RECORD, record_with
 from calfold.versions.digests import environment, file_digest, find_damage, tree_digests, visible_files
 from calfold.versions.inputs import input_paths, with_paths

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from calfold.base.atomic import PARTIAL
 from calfold.base.errors import InputError
-from calfold.versions.atomic import PARTIAL
 
 
 @contextmanager
