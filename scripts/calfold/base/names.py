@@ -19,6 +19,12 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def split_unit(header: str) -> tuple[str, str]:
+    """Split "Time (min)" or "Time [min]" into its name and its unit, which may be absent."""
+    with_unit = re.fullmatch(r"(.+?)\s*[(\[](.+)[)\]]", header.strip())
+    return (with_unit[1], with_unit[2]) if with_unit else (header.strip(), "")
+
+
 def is_id_name(name: str) -> bool:
     """Tell whether a header is a usual one for sample IDs, such as "Sample no."."""
     return any(pattern.fullmatch(name_key(name)) for pattern in ID_NAMES)

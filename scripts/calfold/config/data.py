@@ -1,9 +1,11 @@
 """The `data` section: which files to read, and what their columns are."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from calfold.base.constraints import Constraints, parse_constraints
 from calfold.base.names import name_key
 from calfold.config.section import Section
 from calfold.config.source import Source
@@ -73,6 +75,8 @@ class Data(Source):
     """Predictors that were measured on their own, although they match a response to its last digit."""
     units: dict[str, str] = Field(default_factory=dict)
     """The units of named predictors, for tables and figures: `{Time: min}`."""
+    constraints: _Names = ()
+    """Linear bounds on a design's region, for `optimise` and `outside`: `["Oil + 2*Wax <= 60"]`."""
     group: str | None = None
     """A column whose equal values mark rows that stay on one side of every split and fold."""
     by: str | None = None
@@ -101,4 +105,12 @@ class Data(Source):
         for name in self.categorical:
             if name_key(name) not in map(name_key, named):
                 raise ValueError(f'"{name}" is under categorical, so list it under predictors too.')
+        if self.constraints:
+            if not named:
+                raise ValueError("constraints need named factors. List them under predictors.")
+            self.parsed_constraints(named)
         return self
+
+    def parsed_constraints(self, names: Sequence[str]) -> Constraints:
+        """Read `constraints`, with a weight for each of these predictors."""
+        return parse_constraints(self.constraints, names, self.units, self.categorical)
