@@ -6,6 +6,8 @@ from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, with_config
 
+from calfold.calibration.fingerprints import Fingerprints
+
 _WRITTEN_IF_NULL = ("components", "penalty", "error")
 
 
@@ -61,6 +63,7 @@ class ModelInfo:
     reference_range: list[float] | None = None
     input_order: list[str] | None = None  # the predictors as the data had them, where that differs
     holds_of_samples: list[str] | None = None
+    fitted_on: list[Fingerprints] | None = None  # a design has none, since a repeat is a new run
     date: str | None = None  # a model in memory has none
     adaptation: Adaptation | None = None
     as_read: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)  # empty without a file

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import TypeAdapter
 
+from calfold.base.arrays import Bools, Floats
 from calfold.base.errors import InputError
 from calfold.base.format import FORMAT_VERSION, check_format
 from calfold.calibration.assessment import Calibration
@@ -52,6 +53,17 @@ class ModelFile:
                 f"{path} is no calfold model, or is damaged. Name a file in a version's models folder."
             ) from None
         return cls(info, calibration, hashlib.sha256(content).hexdigest())
+
+    def was_fitted_on(self, X: Floats) -> Bools:
+        """Tell for each row of X, whose columns are `calibration.takes`, whether it helped to fit the model.
+
+        None did, as far as the model knows, if `info.fitted_on` is None: for a design, for few predictors,
+        and in a file of format 1 or 2.
+        """
+        found = np.zeros(len(X), dtype=bool)
+        for fingerprints in self.info.fitted_on or ():
+            found |= fingerprints.match(X)
+        return found
 
 
 def dump_model(model: ModelFile) -> str:

@@ -2,14 +2,18 @@
 
 import pandas as pd
 
+from calfold.calibration.assessment import Calibration
+from calfold.calibration.fingerprints import Fingerprints, take_fingerprints
 from calfold.calibration.info import ModelInfo, StatedError
 from calfold.calibration.result import Fit
+from calfold.designs.plan.models import looks_designed
 from calfold.methods.study import Study
 from calfold.metrics.definitions import rmse
 from calfold.metrics.table import RMSE_NAMES
 from calfold.results.outcome import ResponseOutcome
 from calfold.results.tables.choices import describe_candidate
 from calfold.results.tables.records import records
+from calfold.split.block import Block
 
 _FEWEST_SPECIMENS = 20  # of a prediction block whose RMSEP is steady enough to set control limits
 
@@ -33,7 +37,16 @@ def describe_stored(
         reference_range=[float(y.min()), float(y.max())],
         input_order=list(response.calibration.input_order) or None,
         holds_of_samples=outcome.fit.calibration.model.holds() or None,
+        fitted_on=_fingerprints(study, response.calibration, outcome.fit.calibration),
     )
+
+
+def _fingerprints(study: Study, fitted: Block, calibration: Calibration) -> list[Fingerprints] | None:
+    """Take the fingerprints of the rows, unless they are an experiment's, where a repeat is a new run."""
+    is_experiment = study.optimise or calibration.design is not None or looks_designed(fitted)
+    if is_experiment and fitted.predictors.kind == "named":
+        return None
+    return take_fingerprints(fitted.X, fitted.predictors) or None
 
 
 def _new_season_error(fit: Fit, response: ResponseOutcome) -> StatedError | None:

@@ -13,7 +13,7 @@ from typing import IO, TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calfold.base.arrays import Ints
+from calfold.base.arrays import Bools, Ints
 from calfold.base.cells import as_text
 from calfold.base.errors import InputError
 from calfold.base.names import distinct_names
@@ -39,6 +39,7 @@ class _WaitingRows:
     samples: tuple[str, ...]
     metadata: dict[str, tuple[str, ...]]  # the user's other columns
     assessed: dict[int, AssessedRows]  # by the model's index
+    fitted_on: dict[int, Bools]  # likewise
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,7 @@ class PredictionStream:
             "replicates": replicates.count[rows.positions],
             "mean": replicates.mean[rows.positions],
             "sd": replicates.sd[rows.positions],
+            "fitted_on": rows.fitted_on[model],
         }
 
 
@@ -115,11 +117,13 @@ def predicting(
             for batch in read_new_samples(data, models[group[0]].calibration.takes, options):
                 positions = totals[group[0]].rows + np.arange(len(batch.samples))
                 assessed = {}
+                fitted_on = {}
                 for model in group:
                     calibration = models[model].calibration
                     assessed[model] = assess_rows(calibration, batch.X, batch.faults, batch.metadata)
-                    totals[model].add(batch, assessed[model])
-                pickle.dump(_WaitingRows(positions, batch.samples, batch.metadata, assessed), file)
+                    fitted_on[model] = models[model].was_fitted_on(batch.X)
+                    totals[model].add(batch, assessed[model], fitted_on[model])
+                pickle.dump(_WaitingRows(positions, batch.samples, batch.metadata, assessed, fitted_on), file)
                 n_parts += 1
                 user_columns.update(dict.fromkeys(batch.metadata))
                 notes.update(dict.fromkeys(batch.notes))
@@ -127,7 +131,7 @@ def predicting(
             raise InputError(f"{data.name} has a header but no samples. Check the file.")
 
         labels = ["sample", "response", "unit"] if name_responses else ["sample"]
-        own_columns = [*labels, *_ASSESSMENT_COLUMNS, *_REPLICATE_COLUMNS]
+        own_columns = [*labels, *_ASSESSMENT_COLUMNS, *_REPLICATE_COLUMNS, "fitted_on"]
         headers = dict(zip(user_columns, distinct_names(user_columns, own_columns), strict=True))
         yield PredictionStream(totals, list(notes), own_columns, headers, file, n_parts)
 
@@ -147,7 +151,7 @@ def predict_frame(
     with predicting(models, data, options, name_responses) as stream:
         parts = [pd.DataFrame(columns, index=positions) for positions, columns in stream.parts()]
     table = pd.concat(parts).infer_objects()
-    troubles = [totals.describe() for totals in stream.totals if totals.failed or totals.info.usable is False]
+    troubles = [totals.describe() for totals in stream.totals if totals.needs_warning]
     for text in (*stream.notes, *troubles):
         warnings.warn(text, stacklevel=3)
     if isinstance(data, Path):

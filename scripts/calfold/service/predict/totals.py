@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from calfold.base.arrays import Floats, Ints
+from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.names import list_names, name_key, shorten
 from calfold.base.wording import count, labelled
 from calfold.calibration.info import ModelInfo
@@ -41,13 +41,14 @@ class RunningTotals:
     rows: int = 0
     outside: int = 0  # among those that have a prediction
     widened: int = 0  # likewise
+    fitted_on: int = 0  # rows that the model was fitted on
     failed: int = 0
     first_failed: list[FailedRow] = field(default_factory=list)
     # One buffer each: a small array kept from every batch would pin the freed memory around it.
     _keys: bytearray = field(default_factory=bytearray)  # hashes of the IDs, and far smaller than they are
     _predictions: bytearray = field(default_factory=bytearray)
 
-    def add(self, batch: NewSamples, assessed: AssessedRows) -> None:
+    def add(self, batch: NewSamples, assessed: AssessedRows, fitted_on: Bools) -> None:
         """Count the table's next rows."""
         n = len(batch.samples)
         hashes = np.array([hash(name_key(sample)) for sample in batch.samples], dtype=np.intp)
@@ -60,6 +61,7 @@ class RunningTotals:
             self.first_failed.append(FailedRow(batch.samples[row], assessed.reason[row]))
         self.rows += n
         self.failed += len(failed)
+        self.fitted_on += int(fitted_on.sum())
         self.outside += int(assessed.outside.sum()) - len(failed)
         self.widened += int((assessed.in_new_season & np.isfinite(assessed.lower)).sum())
 
@@ -74,6 +76,11 @@ class RunningTotals:
             sd = np.where(n > 1, np.sqrt(squares / (n - 1)), np.nan)
         return ReplicateStatistics(n.astype(int)[sample], mean[sample], sd[sample])
 
+    @property
+    def needs_warning(self) -> bool:
+        """Tell whether `describe` says something that a program's author must not miss."""
+        return bool(self.failed or self.fitted_on) or self.info.usable is False
+
     def describe(self) -> str:
         """Say how many rows were predicted, how many are outside, and which failed."""
         response = labelled(self.info.response, self.info.unit)
@@ -82,6 +89,11 @@ class RunningTotals:
             text += " Do not rely on them: the study found this model not usable."
         if self.new_season is not None and self.widened:
             text += f" The interval is the wider one for {self.widened:,}, {_why_wider(self.new_season)}."
+        if self.fitted_on:
+            text += (
+                f" The model was fitted on {self.fitted_on:,} of the rows (column fitted_on), "
+                "so their errors do not validate it."
+            )
         if not self.failed:
             return text
         names = list_names([row.sample for row in self.first_failed])
