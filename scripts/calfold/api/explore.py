@@ -13,14 +13,12 @@ class Explored(Exploration):
     """What `explore` returns. `table` has a row for each scan; `odd` and `chosen` are some of them."""
 
     def save(self, folder: str | Path) -> Path:
-        """Write the page, the tables and the figures, in place of those of an earlier call."""
+        """Write the page, the tables and the figures, in place of those of an earlier call, if unedited."""
         from calfold.report.exploring import write_exploration
         from calfold.versions.replacing import replacing
 
         with replacing(Path(folder), "explore.html") as new:
             write_exploration(self, new)
-        if not len(self.chosen):
-            (Path(folder) / "chosen.csv").unlink(missing_ok=True)  # it would pass for this call's
         return Path(folder) / "explore.html"
 
     def __repr__(self) -> str:

@@ -13,11 +13,14 @@ class Monitored(Monitoring):
     """What `monitor` returns: `in_control` and `verdict` answer, and `table` and `tests` show why."""
 
     def save(self, folder: str | Path) -> Path:
-        """Write the page, the table and the figures, in place of those of an earlier call."""
+        """Write the page, the table and the figures, in place of those of an earlier call.
+
+        If the earlier table was edited, it gets another name first: a scheduled job must go on.
+        """
         from calfold.report.monitoring import write_monitoring
         from calfold.versions.replacing import replacing
 
-        with replacing(Path(folder), "monitor.html") as new:
+        with replacing(Path(folder), "monitor.html", rename_edited=True) as new:
             write_monitoring(self, new)
         return Path(folder) / "monitor.html"
 

@@ -41,6 +41,7 @@ class Adaptation:
     before: float
     after: float
     notes: list[str]
+    after_interval: tuple[float, float] | None = None  # 95%; a file of format 2 has none
 
 
 @with_config(ConfigDict(coerce_numbers_to_str=True))

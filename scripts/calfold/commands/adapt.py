@@ -14,6 +14,7 @@ from calfold.commands.options import (
     with_format,
 )
 from calfold.read.options import ReadOptions
+from calfold.results.verdict.status import EXIT_NOT_USABLE
 
 
 @with_format
@@ -30,7 +31,10 @@ def adapt(
     *,
     options: ReadOptions,
 ) -> None:
-    """Correct a model for a second instrument or a new season, and write it as a new file."""
+    """Correct a model for a second instrument or a new season, and write it as a new file.
+
+    The exit status is 3 if the new model is not usable.
+    """
     from calfold.report.adapting import describe_adaptation
     from calfold.service.adapt.adapt import adapt_model
     from calfold.service.model import open_model
@@ -40,3 +44,4 @@ def adapt(
     adapted = adapt_model(open_model(model, response), new, standards, reference, missing or (), options)
     adapted.save(output)
     typer.echo("\n".join([*describe_adaptation(adapted), f"New model: {output}"]))
+    raise typer.Exit(EXIT_NOT_USABLE if adapted.info.usable is False else 0)

@@ -16,7 +16,7 @@ from calfold.commands.options import (
 )
 from calfold.read.options import ReadOptions
 
-OUT_OF_CONTROL = 3
+NOT_IN_CONTROL = 3
 
 
 @with_format
@@ -38,7 +38,7 @@ def monitor(
     *,
     options: ReadOptions,
 ) -> None:
-    """Chart check samples by date. The exit status is 3 while the model is out of control."""
+    """Chart check samples by date. The exit status is 0 only if the latest were judged, and are good."""
     from calfold.api.monitor import Monitored
     from calfold.report.monitoring import describe_monitoring
     from calfold.service.model import open_model
@@ -61,4 +61,4 @@ def monitor(
     if output:
         lines.append(f"Page: {monitored.save(output)}")
     typer.echo("\n".join(lines))
-    raise typer.Exit(0 if monitored.in_control else OUT_OF_CONTROL)
+    raise typer.Exit(0 if monitored.in_control else NOT_IN_CONTROL)

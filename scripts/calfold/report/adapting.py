@@ -42,13 +42,27 @@ def _expectation(info: ModelInfo, adaptation: Adaptation) -> str:
     def size(value: float) -> str:
         return amount(number(value), info.unit)
 
+    assert adaptation.after_interval is not None
+    lower, upper = adaptation.after_interval
     sentences = []
     if adaptation.method == NONE:
         sentences.append("No correction gains enough to tell it from chance, so none is made.")
     sentences.append(
-        f"Expect {size(adaptation.after)}, against {size(adaptation.before)} uncorrected. For that figure "
-        "the choice itself was made again without each sample, so it does not flatter."
+        f"With the choice made again without each sample, that is {size(adaptation.after)} (95% interval "
+        f"{number(lower)} to {number(upper)}), against {size(adaptation.before)} uncorrected."
     )
-    if "standards" in adaptation.inputs and info.error is not None:
-        sentences.append(f"Added to the model's own error, that makes about {size(info.error.value)}.")
+    if info.error is None:
+        return " ".join(sentences)
+    error = size(info.error.value)
+    if "standards" in adaptation.inputs:
+        sentences.append(f"With the model's own error, expect about {error}.")
+    elif info.error.value == adaptation.after:
+        sentences.append(f"Expect about {error}.")
+    else:
+        sentences.append(f"Expect about {error}, from the model's own error: these samples prove no other.")
+    if info.usable is False:
+        sentences.append(
+            "The model is not usable: its error is too large for the range of its references. "
+            "Check the samples' values and labels, or calibrate again."
+        )
     return " ".join(sentences)

@@ -1,6 +1,7 @@
 """The page of `calfold explore`."""
 
 from functools import partial
+from io import StringIO
 from pathlib import Path
 
 from calfold.base.wording import capital, count
@@ -21,7 +22,10 @@ def write_exploration(exploration: Exploration, folder: Path) -> None:
     downloads = {}
     if chosen:
         write_csv(exploration.chosen, folder / "chosen.csv")
-        downloads["chosen.csv"] = (folder / "chosen.csv").read_bytes()
+        # A page gets mailed, so its copy lacks the user's other columns.
+        copy = StringIO()
+        write_csv(exploration.chosen.loc[:, :"Q"], copy)
+        downloads["chosen.csv"] = copy.getvalue().encode()
     plots = {"spectra": raw_spectra, "scores": scores, "loadings": loadings, "distances": distances}
     figures = [exhibit(partial(draw, exploration), folder / "figures", name) for name, draw in plots.items()]
 

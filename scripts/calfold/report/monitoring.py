@@ -88,13 +88,14 @@ def write_monitoring(monitoring: Monitoring, folder: Path) -> None:
     charts = {"errors": error_chart, "distances": distance_chart}
     figures = [exhibit(partial(draw, monitoring), folder / "figures", name) for name, draw in charts.items()]
 
-    answer = Answer(
-        f"On {monitoring.table['date'].iloc[-1]:%Y-%m-%d}, the model is",
-        "in control" if monitoring.in_control else "out of control",
-        paragraphs=[monitoring.grounds],
-    )
     worries = _worries(monitoring)
-    if not monitoring.in_control:
+    if monitoring.doubt:
+        label = "The model is"
+        worries.insert(0, Worry("The charts do not speak for the latest checks.", link="notes"))
+    else:
+        label = f"On {monitoring.table['date'].iloc[-1]:%Y-%m-%d}, the model is"
+    answer = Answer(label, monitoring.state, paragraphs=[monitoring.grounds])
+    if monitoring.alarm_stands:
         worries.insert(0, Worry("An alarm stands.", _ADVICE, "charts"))
     sections = [
         PageSection("charts", "Charts", [Figures(figures), _explain_limits(monitoring)]),

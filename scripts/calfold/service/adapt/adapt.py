@@ -9,19 +9,21 @@ from typing import Any
 import numpy as np
 
 from calfold.base.errors import InputError
-from calfold.base.names import list_names, shorten
+from calfold.base.names import shorten
 from calfold.base.wording import count
 from calfold.calibration.info import Adaptation, ModelInfo, StatedError
 from calfold.calibration.stored import dump_model
 from calfold.metrics.definitions import rmse
+from calfold.metrics.inference import rmse_estimate
 from calfold.read.options import ReadOptions
-from calfold.service.adapt.calibration import AdaptedCalibration, adapt_calibration
+from calfold.service.adapt.calibration import NORMAL_QUANTILE, AdaptedCalibration, adapt_calibration
+from calfold.service.adapt.outliers import without_outliers
 from calfold.service.adapt.samples import AdaptationSamples, read_referenced_samples, read_standards
 from calfold.service.model import StoredModel
 
 _FEWEST_SAMPLES = 3
 _FEWEST_WITHOUT_NOTE = 8
-_FAR_LARGER = 8  # times the median error
+_FEWEST_TO_LOWER_ERROR = 20
 
 
 def adapt_model(
@@ -39,6 +41,8 @@ def adapt_model(
         samples = read_standards(parent, new, standards, options)
     else:
         raise InputError("Standards need no references. Give --standards or --reference, not both.")
+    if len(samples.names) >= _FEWEST_SAMPLES:
+        samples = without_outliers(parent.calibration, samples)
     if len(samples.names) < _FEWEST_SAMPLES:
         raise InputError(
             f"Only {count(len(samples.names), 'sample')} can be used, and it takes {_FEWEST_SAMPLES} to test "
@@ -50,7 +54,8 @@ def adapt_model(
 
 def _adapted_info(parent: StoredModel, samples: AdaptationSamples, adapted: AdaptedCalibration) -> ModelInfo:
     """Return what the new model states about itself."""
-    notes = [*samples.notes, *_cautions(samples, adapted), *_season_notes(samples, adapted)]
+    notes = [*samples.notes, *_few_samples(len(samples.names)), *_season_notes(samples, adapted)]
+    after = rmse_estimate(adapted.target - adapted.after, np.arange(len(samples.names)))
     adaptation = Adaptation(
         method=adapted.correction.method,
         parent=parent.sha256 or hashlib.sha256(dump_model(parent).encode()).hexdigest(),
@@ -58,25 +63,47 @@ def _adapted_info(parent: StoredModel, samples: AdaptationSamples, adapted: Adap
         n=len(samples.names),
         candidates=adapted.correction.errors,
         before=rmse(adapted.target, adapted.before),
-        after=rmse(adapted.target, adapted.after),
+        after=after.value,
+        after_interval=(float(after.lower), float(after.upper)),
         notes=list(dict.fromkeys(notes)),
     )
     info = replace(parent.info, date=f"{datetime.now(UTC):%Y-%m-%d}", adaptation=adaptation)
     if adapted.calibration.takes != parent.calibration.takes:
         info = replace(info, input_order=None)
 
-    if samples.references is None:  # the instruments' disagreement adds to the old error
-        if info.error is not None:
-            combined = float(np.hypot(info.error.value, adaptation.after))
-            info = replace(info, error=replace(info.error, value=combined, source="standards"))
-        return info
-    if info.reference_range is not None:
+    if samples.references is not None and info.reference_range is not None:
         references = [*info.reference_range, *adapted.target.tolist()]
         info = replace(info, reference_range=[min(references), max(references)])
-    if info.error is None or not adapted.unchanged:
-        info = replace(info, error=StatedError("RMSECV", adaptation.after, "adaptation", adaptation.n))
-        info = replace(info, usable=None)  # the verdict was on the error that this one replaces
+    info = replace(info, error=_stated_error(info.error, samples, adapted))
+    if _tells_nothing(info):
+        return replace(info, usable=False)
     return info
+
+
+def _stated_error(
+    old: StatedError | None, samples: AdaptationSamples, adapted: AdaptedCalibration
+) -> StatedError | None:
+    """Return the error to expect of the new model, given the one that its parent states."""
+    found = StatedError("RMSECV", rmse(adapted.target, adapted.after), "adaptation", len(samples.names))
+    if old is None:
+        return None if samples.references is None else found
+    if samples.references is None:  # the instruments' disagreement adds to the old error
+        return replace(old, value=float(np.hypot(old.value, found.value)), source="standards")
+    if adapted.unchanged:
+        return old
+    # A line only scales the error that the model had. Few samples that show less were probably lucky.
+    _, slope = adapted.correction.line
+    scaled = abs(slope) * old.value
+    if found.n >= _FEWEST_TO_LOWER_ERROR or found.value >= scaled:
+        return found
+    return old if slope == 1 else replace(old, value=scaled, source="adaptation")
+
+
+def _tells_nothing(info: ModelInfo) -> bool:
+    """Tell whether a 95% interval from the model's error is wider than the whole range of its references."""
+    if info.error is None or info.reference_range is None:
+        return False
+    return bool(2 * NORMAL_QUANTILE * info.error.value > np.ptp(info.reference_range))
 
 
 def _season_notes(samples: AdaptationSamples, adapted: AdaptedCalibration) -> list[str]:
@@ -91,16 +118,7 @@ def _season_notes(samples: AdaptationSamples, adapted: AdaptedCalibration) -> li
     ]
 
 
-def _cautions(samples: AdaptationSamples, adapted: AdaptedCalibration) -> list[str]:
-    """Return notes on any samples with far larger errors than the others, and on too few samples."""
-    notes = []
-    sizes = np.abs(adapted.target - adapted.after)
-    rounding_error = 1e-8 * np.abs(adapted.target).max()
-    odd = np.flatnonzero(sizes > _FAR_LARGER * np.median(sizes) + rounding_error)
-    if len(odd):
-        named = list_names([samples.names[row] for row in odd])
-        notes.append(f"Far larger errors than the others, and kept: {named}. Check their scans and labels.")
-    n = len(samples.names)
-    if n < _FEWEST_WITHOUT_NOTE:
-        notes.append(f"From {n} samples, the correction and its error are rough. Ten or more are better.")
-    return notes
+def _few_samples(n: int) -> list[str]:
+    if n >= _FEWEST_WITHOUT_NOTE:
+        return []
+    return [f"From {n} samples, the correction and its error are rough. Ten or more are better."]

@@ -27,7 +27,7 @@ from calfold.service.adapt.corrections import (
 from calfold.service.adapt.limits import MovedLimits, move_limits, widen_prediction_range
 from calfold.service.adapt.samples import AdaptationSamples
 
-_NORMAL_QUANTILE = 1.96  # a 95% interval's half-width, in standard errors
+NORMAL_QUANTILE = 1.96  # a 95% interval's half-width, in standard errors
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def _pose_problem(parent: Calibration, samples: AdaptationSamples) -> Correction
     predict = partial(_predict_or_nan, parent)
     if samples.X_old is None:
         z = TRANSFORMS[parent.transform].forward(np.asarray(samples.references))
-        expected_error = (parent.interval.half_width or 0) / _NORMAL_QUANTILE
+        expected_error = (parent.interval.half_width or 0) / NORMAL_QUANTILE
     else:
         z = predict(samples.X_old)
         expected_error = 0
@@ -143,7 +143,7 @@ def _new_limits(parent: Calibration, X: Floats, X_old: Floats | None, correction
 
 def _is_within_chance(relative_error: float, n: int) -> bool:
     """Tell whether n errors, with this root mean square in half-widths, pass a χ² test at the 10% level."""
-    return bool(n * (_NORMAL_QUANTILE * relative_error) ** 2 < chdtri(n, 0.1))
+    return bool(n * (NORMAL_QUANTILE * relative_error) ** 2 < chdtri(n, 0.1))
 
 
 def _with_correction(parent: Calibration, resampling: Transfer, correction: Correction) -> Calibration:

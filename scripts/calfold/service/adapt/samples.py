@@ -40,6 +40,16 @@ class AdaptationSamples:
     inputs: dict[str, InputDigest]  # "new", and any "standards"
     notes: list[str]
 
+    def only(self, rows: Ints) -> "AdaptationSamples":
+        """Return the samples in these rows."""
+        return replace(
+            self,
+            names=[self.names[row] for row in rows],
+            X=self.X[rows],
+            references=None if self.references is None else self.references[rows],
+            X_old=None if self.X_old is None else self.X_old[rows],
+        )
+
 
 @dataclass(frozen=True)
 class _MeanScans:

@@ -1,11 +1,14 @@
 """Read and predict check samples. A check is all the scans of one sample on one day."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from calfold.base.errors import InputError
 from calfold.base.specimens import number_by_first_row
 from calfold.base.wording import count
 from calfold.read.cells.dates import First, read_dates
@@ -13,6 +16,7 @@ from calfold.read.options import ReadOptions
 from calfold.read.scans import Scans
 from calfold.service.inputs import read_with_references
 from calfold.service.model import StoredModel
+from calfold.service.monitor.latest import FAULTY_SCAN, NO_DATE, NO_REFERENCE, doubt_about_latest
 from calfold.service.usable_rows import find_usable_rows
 
 # How the scans of one check become one row. Any flag sorts after an empty one.
@@ -28,6 +32,15 @@ _COMBINED = {
 }
 
 
+@dataclass(frozen=True)
+class Checks:
+    """The checks that can be charted."""
+
+    table: pd.DataFrame  # a row for each, with its error, in time order
+    doubt: str  # why they do not speak for the latest checks; empty if they do
+    notes: list[str]  # on how they were read
+
+
 def read_checks(
     model: StoredModel,
     data: Any,
@@ -36,8 +49,8 @@ def read_checks(
     first: First | None,
     reference: Any,
     missing: Sequence[str],
-) -> tuple[pd.DataFrame, list[str]]:
-    """Return a row for each check, with its error and in time order, and notes on how they were read."""
+) -> Checks:
+    """Read and predict the checks, and find out whether the latest are among them."""
     scans, references = read_with_references(data, model, options, reference, missing, [date])
     dates = _read_dates(scans, date, first)
     lacking = {"a reference": np.isnan(references), "a date": np.asarray(dates.isna())}
@@ -52,26 +65,40 @@ def read_checks(
         "flag": usable.assessed.flag,
         "in_new_season": usable.assessed.in_new_season,
     }
-    by_scan = pd.DataFrame(columns).iloc[usable.rows]
-    keys = [scans.keys[row] for row in usable.rows]
-    check_of_scan = number_by_first_row(zip(keys, by_scan["date"].dt.date, strict=True))
-    checks = by_scan.groupby(check_of_scan).agg(_COMBINED)
+    rows = pd.DataFrame(columns)
+    rows["check"] = number_by_first_row(zip(scans.keys, map(str, dates.date), strict=True))
+    troubles = {
+        FAULTY_SCAN: usable.assessed.failed,
+        NO_DATE: dates.isna(),
+        NO_REFERENCE: np.isnan(references),
+    }
+    rows["trouble"] = np.select(list(troubles.values()), list(troubles), default="")
+    # A line with neither a scan nor a date, such as a signature, is no check.
+    remarks = [row for row in scans.faults if pd.isna(dates[row])]
+    doubt = doubt_about_latest(rows.drop(index=remarks))
+
+    by_scan = rows.iloc[usable.rows]
+    checks = by_scan.groupby("check").agg(_COMBINED)
     checks.insert(4, "error", checks["reference"] - checks["prediction"])
 
     notes = list(usable.notes)
     if len(checks) < len(by_scan):
         notes.append(f"Scans with one ID on one day were averaged, giving {count(len(checks), 'check')}.")
-    if len(set(keys)) < len(checks) / 2:
+    if len({scans.keys[row] for row in usable.rows}) < len(checks) / 2:
         notes.append(
             "The same samples return on several days. Each keeps its own error, which can make a run on one "
             "side of zero. Fresh samples test the calibration better."
         )
-    if by_scan["date"].max() > pd.Timestamp.now() + pd.Timedelta(days=2):
-        notes.append(f"The last date, {checks['date'].max():%Y-%m-%d}, is in the future. Check the dates.")
-    return checks.sort_values("date", kind="stable", ignore_index=True), notes
+    return Checks(checks.sort_values("date", kind="stable", ignore_index=True), doubt, notes)
 
 
 def _read_dates(scans: Scans, column: str, first: First | None) -> pd.DatetimeIndex:
-    """Read a column of dates. A row that is already at fault gets none, so that it cannot stop the rest."""
-    cells = ["" if row in scans.faults else cell for row, cell in enumerate(scans.text(column))]
-    return pd.DatetimeIndex(read_dates(cells, lambda row: scans.place(column, row), first))
+    """Read a column of dates. Rows that are already at fault get none, if they would stop the rest."""
+    cells = list(scans.text(column))
+    place = partial(scans.place, column)
+    try:
+        return pd.DatetimeIndex(read_dates(cells, place, first))
+    except InputError:
+        for row in scans.faults:
+            cells[row] = ""
+        return pd.DatetimeIndex(read_dates(cells, place, first))

@@ -10,7 +10,7 @@ import pandas as pd
 
 from calfold.base.errors import InputError
 from calfold.base.rounding import number
-from calfold.base.wording import amount, count
+from calfold.base.wording import amount, capital, count
 from calfold.calibration.assessment import name_flags
 from calfold.calibration.info import ModelInfo, StatedError
 from calfold.metrics.control import RULES, broken_rules, control_limits, standing_alarms
@@ -40,12 +40,25 @@ class Monitoring:
     table: pd.DataFrame  # a row for each check, in time order
     tests: pd.DataFrame
     distance_limits: tuple[float, float]  # of T² and Q
+    doubt: str  # why the latest checks were not judged; empty if they were
     notes: tuple[str, ...]
 
     @property
+    def alarm_stands(self) -> bool:
+        """Tell whether an alarm stands after the last check on the chart."""
+        return bool(self.table["alarm"].iloc[-1])
+
+    @property
+    def state(self) -> str:
+        """Return "in control", "out of control" or "not judged"."""
+        if self.alarm_stands:
+            return "out of control"
+        return "not judged" if self.doubt else "in control"
+
+    @property
     def in_control(self) -> bool:
-        """Tell whether no alarm stands after the latest check."""
-        return not self.table["alarm"].iloc[-1]
+        """Tell whether the latest checks were judged, and no alarm stands."""
+        return self.state == "in control"
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -56,16 +69,17 @@ class Monitoring:
     @property
     def verdict(self) -> str:
         """Say whether the model is in control, and why."""
-        state = "In control" if self.in_control else "Out of control"
-        return f"{state}. {self.grounds}"
+        return f"{capital(self.state)}. {self.grounds}"
 
     @property
     def grounds(self) -> str:
-        """Say which alarm stands, or which have come and gone."""
+        """Say which alarm stands, why the latest checks were not judged, or which alarms came and went."""
         alarm = self.table["alarm"].to_numpy()
         starts = np.flatnonzero(np.diff(alarm, prepend=False) & alarm)
-        if not self.in_control:
-            return self._describe_alarm(self.table[starts[-1] :])
+        if self.alarm_stands:
+            return f"{self._describe_alarm(self.table[starts[-1] :])} {self.doubt}".strip()
+        if self.doubt:
+            return self.doubt
         dates = self.table["date"]
         checks = f"{count(len(dates), 'check')} up to {dates.iloc[-1]:%Y-%m-%d}"
         if not len(starts):
@@ -100,7 +114,9 @@ def monitor_model(
 ) -> Monitoring:
     """Chart and test the checks in `data`. An `error` sets the limits, in place of the model's own."""
     first = _stated_order(day_first, year_first)
-    checks, notes = read_checks(model, data, options, date, first, reference, missing)
+    read = read_checks(model, data, options, date, first, reference, missing)
+    checks = read.table
+    notes = list(read.notes)
     if model.info.usable is False:
         notes.append("The study found this model not usable. Checks that are in control do not change that.")
     mostly_new = checks.pop("in_new_season").mean() > 0.5
@@ -115,6 +131,7 @@ def monitor_model(
         table=checks.assign(z=z, rules=rules, alarm=standing_alarms(z, rules != "")),
         tests=significance_tests(checks, basis.value, basis.n),
         distance_limits=(domain.t2_new[-1], domain.q[-1]),
+        doubt=read.doubt,
         notes=tuple(notes),
     )
 

@@ -1,0 +1,62 @@
+"""`adapt` states no error that luck gave it, and no faulty sample spoils its model."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import calfold
+from calfold.report.adapting import describe_adaptation
+
+
+@pytest.fixture
+def season(table):
+    return table[100:].assign(y=table["y"][100:] + 1)
+
+
+def test_ten_lucky_samples_do_not_lower_the_stated_error(model, season):
+    errors = season["y"] - 1 - model.predict(season)["prediction"]
+    lucky = season[errors.abs() < 0.5 * errors.std()][:10]
+    adapted = calfold.adapt(model, lucky)
+    adaptation = adapted.info.adaptation
+    assert adaptation.after < 0.5 * model.info.error.value
+    assert adapted.info.error == model.info.error
+    assert adaptation.after_interval == pytest.approx(
+        adaptation.after * np.sqrt(10 / stats.chi2.ppf([0.975, 0.025], 10))
+    )
+    assert "95% interval" in " ".join(describe_adaptation(adapted))
+
+
+@pytest.mark.parametrize(
+    ("column", "factor"), [(0, 10), (0, -30), (slice(1, None), 1e200), (slice(1, None), 5)]
+)
+def test_a_slip_gives_the_model_of_the_other_samples(model, season, column, factor):
+    new = season[:12].copy()
+    row = int(new["y"].abs().argmax())
+    new.iloc[row, column] *= factor
+    adapted = calfold.adapt(model, new)
+    expected = calfold.adapt(model, new.drop(new.index[row]))
+    pd.testing.assert_frame_equal(adapted.predict(season), expected.predict(season))
+    assert f"Set aside: {new.index[row]}" in " ".join(adapted.info.adaptation.notes)
+
+
+def test_swapped_standards_are_set_aside(model, table):
+    first = table[100:112].sort_values("y").drop(columns="y")
+    second = (first + 0.01).set_axis(first.index[[11, *range(1, 11), 0]])
+    adaptation = calfold.adapt(model, second, first).info.adaptation
+    assert adaptation.n == 10
+    assert adaptation.after < model.info.error.value
+
+
+def test_a_steep_line_is_no_fault(model, season):
+    new = season[:10].assign(y=10 * season["y"][:10])
+    assert calfold.adapt(model, new).info.adaptation.n == 10
+
+
+def test_references_of_other_samples_give_a_model_that_is_not_usable(model, season, command, tmp_path):
+    model.save(tmp_path / "old.json")
+    scrambled = np.random.default_rng(0).normal(season["y"].mean(), 3 * season["y"].std(), 12)
+    season[:12].assign(y=scrambled).to_csv(tmp_path / "new.csv")
+    done = command("calfold", "adapt", "old.json", "new.csv", "--output", "new.json", folder=tmp_path)
+    assert done.returncode == 3 and "not usable" in " ".join(done.stdout.split())
+    assert calfold.load_model(tmp_path / "new.json").info.usable is False
