@@ -1,4 +1,4 @@
-"""The three verdicts, and the exit status that follows from those of a version."""
+"""The verdicts, and the exit status that follows from those of a version."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -13,7 +13,13 @@ class Status(StrEnum):
 
     USABLE = "usable"
     CHECK = "check"
+    EFFECTS_ONLY = "effects only"  # of a design that shows which factors act, but whose model cannot predict
     NOT_USABLE = "not usable"
+
+    @property
+    def predicts(self) -> bool:
+        """Say whether the model's predictions can be relied on, once any warnings are checked."""
+        return self in (Status.USABLE, Status.CHECK)
 
 
 def exit_status(version: Path) -> int:
