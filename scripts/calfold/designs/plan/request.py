@@ -1,9 +1,11 @@
 """What an experimenter asks of a design."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from calfold.base.errors import InputError
 from calfold.base.wording import series
+from calfold.read.dataset import Predictors
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,13 @@ class PlannedFactor:
     low: float = 0
     high: float = 1
     levels: tuple[str, ...] = ()  # of a categorical factor
+    values: tuple[float, ...] = ()  # in order, where it can be set to only some numbers of its range
+
+
+def planned_predictors(factors: Sequence[PlannedFactor]) -> Predictors:
+    """Describe the factors as a study's predictors."""
+    levels = {factor.name: factor.levels for factor in factors if factor.levels}
+    return Predictors(tuple(factor.name for factor in factors), "named", levels=levels)
 
 
 @dataclass(frozen=True)
