@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calfold.base.arrays import Bools, Floats
+from calfold.base.tracing import namespace
 from calfold.calibration.interval import Interval, NewSeason
 from calfold.calibration.transfer import Transfer
 from calfold.methods.design import Design
@@ -32,6 +33,18 @@ class Domain:
     prediction: tuple[float, ...] = (-np.inf, np.inf)  # somewhat wider than the references' range
     artefacts: Artefacts | None = None
     signal: Signal | None = None
+
+
+@dataclass(frozen=True)
+class Measures:
+    """The numbers of an `Assessment`, and the rows that exceed each limit, by the name of its flag."""
+
+    prediction: Floats
+    lower: Floats
+    upper: Floats
+    t2: Floats
+    q: Floats
+    flags: dict[str, Bools]
 
 
 @dataclass(frozen=True)
@@ -104,6 +117,13 @@ class Calibration:
 
     def assess(self, X: Floats, in_new_season: Bools | bool = True) -> Assessment:
         """Predict new samples, each with its interval, and flag those that lie outside the calibration."""
+        found = self.measure(X, in_new_season)
+        return Assessment(
+            found.prediction, found.lower, found.upper, found.t2, found.q, name_flags(found.flags)
+        )
+
+    def measure(self, X: Floats, in_new_season: Bools | bool = True) -> Measures:
+        """Do the arithmetic of `assess`. An export traces this, so X may be a traced array."""
         inputs = self.transferred(X)
         preprocessed = self.preprocess(inputs)
         if isinstance(self.model, FittedRegressor):  # which spares it the same preprocessing again
@@ -114,15 +134,16 @@ class Calibration:
         width = self.half_widths(z, t2, q, in_new_season)
         inverse = TRANSFORMS[self.transform].inverse
         prediction = inverse(z)
-        flags = name_flags(self._flags(inputs, prediction, t2, q))
-        return Assessment(prediction, inverse(z - width), inverse(z + width), t2, q, flags)
+        flags = self._flags(inputs, prediction, t2, q)
+        return Measures(prediction, inverse(z - width), inverse(z + width), t2, q, flags)
 
     def half_widths(self, z: Floats, t2: Floats, q: Floats, in_new_season: Bools | bool = True) -> Floats:
         """Return the half-width of each sample's interval, on the fitted scale."""
         own = self.interval.half_widths(z, t2, q, self.domain.n)
         if self.new_season is None:
             return own
-        return np.where(in_new_season, np.hypot(own, self.new_season.added), own)
+        xp = namespace(z)
+        return xp.where(xp.asarray(in_new_season), xp.sqrt(own**2 + self.new_season.added**2), own)
 
     def _flags(self, inputs: Floats, prediction: Floats, t2: Floats, q: Floats) -> dict[str, Bools]:
         """Tell for each limit, by its flag's name, which rows exceed it."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from calfold.base.arrays import Bools, Floats
 from calfold.base.names import matching_names
+from calfold.base.tracing import namespace
 from calfold.read.columns.seasons import are_seen
 
 _BEYOND_RANGE = 2  # the half-width grows by this multiple of the distance
@@ -19,10 +20,16 @@ def spread_terms(fitted: Floats, t2: Floats, q: Floats, typical: tuple[float, ..
     The prediction has one slope below its median and one above, since errors often grow at both ends.
     """
     median, reach, usual_t2, usual_q = typical
-    level = np.arcsinh((fitted - median) / reach)
-    return np.column_stack(
-        [np.minimum(level, 0), np.maximum(level, 0), np.log(t2 + usual_t2), np.log(q + usual_q)]
-    )
+    xp = namespace(fitted)
+    level = _asinh((fitted - median) / reach)
+    terms = [xp.minimum(level, 0), xp.maximum(level, 0), xp.log(t2 + usual_t2), xp.log(q + usual_q)]
+    return xp.stack(terms, axis=1)
+
+
+def _asinh(x: Floats) -> Floats:
+    """Return the inverse hyperbolic sine, which ONNX Runtime has in single precision only."""
+    xp = namespace(x)
+    return xp.sign(x) * xp.log(abs(x) + xp.sqrt(x * x + 1))
 
 
 @dataclass(frozen=True)
@@ -37,8 +44,11 @@ class Spread:
 
     def factor(self, fitted: Floats, t2: Floats, q: Floats) -> Floats:
         """Return each sample's expected size of error, relative to a typical sample's."""
-        terms = np.clip(spread_terms(fitted, t2, q, self.typical), self.low, self.high)
-        return np.exp((terms - self.centre) @ self.slopes)
+        xp = namespace(fitted)
+        terms = xp.clip(
+            spread_terms(fitted, t2, q, self.typical), xp.asarray(self.low), xp.asarray(self.high)
+        )
+        return xp.exp((terms - np.array(self.centre)) @ np.array(self.slopes))
 
 
 @dataclass(frozen=True)
@@ -53,13 +63,14 @@ class Interval:
 
     def half_widths(self, fitted: Floats, t2: Floats, q: Floats, n: int) -> Floats:
         """Return each sample's half-width, for a model fitted on n rows; NaN if it is undefined."""
-        factor = np.ones(len(fitted)) if self.spread is None else self.spread.factor(fitted, t2, q)
+        xp = namespace(fitted)
+        factor = xp.ones_like(fitted) if self.spread is None else self.spread.factor(fitted, t2, q)
         if self.method == "t":  # the fit's own error comes from all rows, and does not shrink with the spread
-            factor = np.hypot(factor, np.maximum(factor, 1) * np.sqrt(1 / n + t2 / (n - 1)))
+            factor = xp.sqrt(factor**2 + xp.maximum(factor, 1) ** 2 * (1 / n + t2 / (n - 1)))
         half_widths = factor * (np.nan if self.half_width is None else self.half_width)
         if self.calibrated is None:
             return half_widths
-        beyond = np.abs(fitted - np.clip(fitted, *self.calibrated))
+        beyond = abs(fitted - xp.clip(fitted, *self.calibrated))
         return half_widths + _BEYOND_RANGE * beyond
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.base.arrays import Floats
+from calfold.base.tracing import columns_of, namespace
 from calfold.read.dataset import Predictors
 
 SCALES = 7  # the widest spans 64 steps to each side
@@ -24,7 +25,8 @@ class Transfer:
 
     def __call__(self, X: Floats) -> Floats:
         if self.weight:
-            X = X[:, self.below] + (X[:, self.above] - X[:, self.below]) * self.weight
+            below = columns_of(X, self.below)
+            X = below + (columns_of(X, self.above) - below) * np.array(self.weight)
         if self.coefficients is None or self.offset is None:
             return X
         corrected = X + self.offset
@@ -35,8 +37,9 @@ class Transfer:
 
 def neighbours(X: Floats, step: int) -> tuple[Floats, Floats]:
     """Return the values `step` before and after, along the second axis. The end values are repeated."""
-    padded = np.concatenate([X[:, :1].repeat(step, 1), X, X[:, -1:].repeat(step, 1)], axis=1)
-    return padded[:, : -2 * step], padded[:, 2 * step :]
+    p = X.shape[1]
+    padded = namespace(X).concat([columns_of(X, [0] * step), X, columns_of(X, [p - 1] * step)], axis=1)
+    return padded[:, :p], padded[:, 2 * step :]
 
 
 def transfer_terms(X: Floats) -> Iterator[Floats]:

@@ -5,21 +5,24 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from calfold.base.arrays import Floats, Ints
+from calfold.base.tracing import in_tiles, is_traced, namespace
 from calfold.engine.layout import even_slices
 
 
 def _rbf(squares: Floats) -> Floats:
-    return np.exp(-0.5 * squares)
+    return namespace(squares).exp(-0.5 * squares)
 
 
 def _matern32(squares: Floats) -> Floats:
-    r = np.sqrt(3 * squares)
-    return (1 + r) * np.exp(-r)
+    xp = namespace(squares)
+    r = xp.sqrt(3 * squares)
+    return (1 + r) * xp.exp(-r)
 
 
 def _matern52(squares: Floats) -> Floats:
-    r = np.sqrt(5 * squares)
-    return (1 + r + r * r / 3) * np.exp(-r)
+    xp = namespace(squares)
+    r = xp.sqrt(5 * squares)
+    return (1 + r + r * r / 3) * xp.exp(-r)
 
 
 # The correlation at a squared distance in length scales (Rasmussen and Williams 2006, section 4.2).
@@ -30,10 +33,11 @@ _TILE = 2**20  # correlations held at once
 
 def squared_distances(A: Floats, B: Floats) -> Floats:
     """Return ‖a − b‖² for each pair of rows, (len(A), len(B)). They should be centred, or digits are lost."""
+    xp = namespace(A)
     squares = A @ (-2 * B.T)
-    squares += np.vecdot(A, A)[:, None]
+    squares += xp.vecdot(A, A)[:, None]
     squares += np.vecdot(B, B)
-    return np.maximum(squares, 0, out=squares)
+    return xp.maximum(squares, 0) if is_traced(A) else np.maximum(squares, 0, out=squares)
 
 
 def _correlations(kernel: str, A: Floats, B: Floats) -> Floats:
@@ -48,10 +52,7 @@ def evenly(n: int, most: int) -> Ints:
 
 def combine(kernel: str, T: Floats, points: Floats, coefficients: Floats) -> Floats:
     """Return K(T, points) @ coefficients, for rows in length scales."""
-    sums = np.empty((len(T), *coefficients.shape[1:]))
-    for tile in even_slices(len(T), _TILE // len(points)):
-        sums[tile] = _correlations(kernel, T[tile], points) @ coefficients
-    return sums
+    return in_tiles(lambda tile: _correlations(kernel, tile, points) @ coefficients, T, _TILE // len(points))
 
 
 def fit(

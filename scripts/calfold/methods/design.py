@@ -8,7 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from calfold.base.arrays import Bools, Floats
+from calfold.base.arrays import Bools, Floats, Ints
+from calfold.base.tracing import namespace
 from calfold.engine.least_squares import aliased_columns
 from calfold.methods.mixture import Mixture
 from calfold.methods.projection import Projection, whitening_projection
@@ -39,10 +40,9 @@ class Factor:
         """
         if not self.levels:
             return (values - self.centre) / self.step
-        indicator = (values == level).astype(float)
         if self.block:
-            return indicator
-        return indicator - (values == 0)
+            return _indicator(values, level)
+        return _indicator(values, level) - _indicator(values, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +127,7 @@ class Design:
         pairs = {pair for column in columns for pair in column}
         coded = {(index, level): self.factors[index].code(X[:, index], level) for index, level in pairs}
         products = [math.prod((coded[pair] for pair in rest), start=coded[first]) for first, *rest in columns]
-        return np.column_stack(products)
+        return namespace(X).stack(products, axis=1)
 
     def with_region(self, runs: Floats) -> Self:
         """Add the region that the runs span.
@@ -147,7 +147,7 @@ class Design:
     def reach(self, X: Floats) -> Floats:
         """Measure how far out each setting lies: 1 at the leverage of the most extreme run, more beyond."""
         if self.region is None:
-            return np.zeros(len(X))
+            return namespace(X).zeros_like(X[:, 0], dtype=float)
         t2, _ = self.region.projection.distances(self._region_terms.expand(X))
         return t2 / self.region.limit
 
@@ -160,11 +160,10 @@ class Design:
         low = np.array([factor.low for factor in self.factors])
         high = np.array([factor.high for factor in self.factors])
         rounding = 1e-9 * (high - low)
-        in_range = ((low - rounding <= X) & (high + rounding >= X)).all(axis=1)
+        in_range = namespace(X).all((low - rounding <= X) & (high + rounding >= X), axis=1)
         inside = in_range & (self.reach(X) <= 1 + _MARGIN)
         if self.mixture:
-            sums = X[:, list(self.mixture.parts)].sum(axis=1)
-            inside &= np.abs(sums - self.mixture.total) <= self.mixture.slack * (1 + 1e-9)
+            inside &= abs(self.mixture.sums(X) - self.mixture.total) <= self.mixture.slack * (1 + 1e-9)
         return inside
 
 
@@ -178,12 +177,19 @@ def model_terms(inputs: Floats, predictors: Predictors, design: Design | None) -
     if not predictors.levels:
         return inputs
     columns = []
-    for name, values in zip(predictors.names, inputs.T, strict=True):
+    for index, name in enumerate(predictors.names):
+        values = inputs[:, index : index + 1]
         if name in predictors.levels:
-            columns.append(values[:, None] == np.arange(1, len(predictors.levels[name])))
+            columns.append(_indicator(values, np.arange(1, len(predictors.levels[name]))))
         else:
             columns.append(values)
-    return np.column_stack(columns).astype(float)
+    return namespace(inputs).concat(columns, axis=1)
+
+
+def _indicator(values: Floats, level: int | Ints) -> Floats:
+    """Return 1 where the values are at this level, and 0 elsewhere."""
+    xp = namespace(values)
+    return xp.astype(values == level, xp.float64)
 
 
 def term_predictors(predictors: Predictors, design: Design | None) -> Predictors:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from calfold.base.arrays import Floats
 from calfold.methods.design import Design, model_terms, term_predictors
 from calfold.methods.table import AnyRegression
@@ -60,7 +58,7 @@ class FittedBlend:
 
     def predict(self, inputs: Floats, predictors: Predictors) -> Floats:
         parts = [member.weight * member.model.predict(inputs, predictors) for member in self.members]
-        return np.sum(parts, axis=0)
+        return sum(parts[1:], start=parts[0])
 
     def holds(self) -> list[str]:
         """List what any member keeps of each calibration sample."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from calfold.base.arrays import Floats
 from calfold.base.papers import Paper
+from calfold.base.tracing import namespace
 from calfold.base.wording import series
 from calfold.config.section import Candidates, Count, Positive
 from calfold.engine import local
@@ -45,7 +46,8 @@ class Library:
     ) -> Floats:
         """Predict X with each bandwidth and number of components: (n, bandwidths, components)."""
         if not self.scores.any():
-            return np.full((len(X), len(bandwidths), len(components)), self.references.mean())
+            means = np.full((len(bandwidths), len(components)), self.references.mean())
+            return namespace(X).ones_like(X[:, :1, None]) * means
         new = (X - self.centre) @ self.rotations
         return local.predict(self.scores, self.references, new, neighbours, bandwidths, components)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.base.arrays import Floats
+from calfold.base.tracing import columns_of, namespace
 
 # How far a sum may stray, as a share of the widest part's range: always, and where rounding explains it.
 _SLACK = 0.02
@@ -22,11 +23,15 @@ class Mixture:
 
     def rescale(self, X: Floats) -> Floats:
         """Return the settings with the parts scaled to their exact sum, so that 0.333 is a third."""
-        parts = list(self.parts)
-        X = X.astype(float)
-        sums = X[:, parts].sum(axis=1, keepdims=True)
-        X[:, parts] *= self.total / np.where(sums > 0, sums, self.total)
-        return X
+        xp = namespace(X)
+        sums = self.sums(X)[:, None]
+        scaled = X * (self.total / xp.where(sums > 0, sums, self.total))
+        is_part = np.isin(np.arange(X.shape[1]), self.parts)
+        return xp.where(xp.asarray(is_part), scaled, X)
+
+    def sums(self, X: Floats) -> Floats:
+        """Add up the parts of each setting."""
+        return namespace(X).sum(columns_of(X, self.parts), axis=1)
 
 
 def as_mixture(inputs: Floats, parts: Sequence[int]) -> Mixture | None:

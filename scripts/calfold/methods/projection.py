@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.base.arrays import Floats
+from calfold.base.tracing import namespace
 from calfold.engine.standardise import standardise
 
 
@@ -30,7 +31,8 @@ class Projection:
     def distances(self, X: Floats) -> tuple[Floats, Floats]:
         """Return T² and Q of each row."""
         scores, left = self.decompose(X)
-        return np.vecdot(scores, scores), np.vecdot(left, left)
+        xp = namespace(X)
+        return xp.vecdot(scores, scores), xp.vecdot(left, left)
 
     @property
     def deviations(self) -> Floats:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.base.arrays import Floats
+from calfold.base.tracing import namespace
 
 
 @dataclass(frozen=True)
@@ -16,9 +17,24 @@ class Transform:
     inverse: Callable[[Floats], Floats]  # with no correction for bias, so it estimates the median
 
 
+def _unchanged(z: Floats) -> Floats:
+    return namespace(z).asarray(z)
+
+
+def _exp(z: Floats) -> Floats:
+    """Undo a logarithm. It is capped, so that a wild candidate loses on a huge error, not on an overflow."""
+    xp = namespace(z)
+    return xp.exp(xp.minimum(z, 200))
+
+
+def _square(z: Floats) -> Floats:
+    """Undo a square root, which cannot be negative."""
+    xp = namespace(z)
+    return xp.square(xp.maximum(z, 0))
+
+
 TRANSFORMS = {
-    "none": Transform(np.asarray, np.asarray),
-    # Capped, so that a wild candidate loses on a huge error and not on an overflow.
-    "log": Transform(np.log, lambda z: np.exp(np.minimum(z, 200))),
-    "sqrt": Transform(np.sqrt, lambda z: np.square(np.maximum(z, 0))),
+    "none": Transform(np.asarray, _unchanged),
+    "log": Transform(np.log, _exp),
+    "sqrt": Transform(np.sqrt, _square),
 }

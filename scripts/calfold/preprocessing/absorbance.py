@@ -1,8 +1,7 @@
 """Turn reflectance or transmittance into absorbance."""
 
-import numpy as np
-
 from calfold.base.arrays import Floats
+from calfold.base.tracing import namespace
 from calfold.config.section import Candidates, Section
 from calfold.preprocessing.axis import Axis
 from calfold.preprocessing.faults import refuse_rows
@@ -18,8 +17,9 @@ class Absorbance(Section):
 
 def absorbance(X: Floats, axis: Axis, percent: bool) -> Floats:
     """Return log₁₀(1/x), or log₁₀(100/x) for percentages."""
-    refuse_rows(X.min(axis=1) <= 0, "a reflectance or transmittance of zero or less has no absorbance")
-    return (2 if percent else 0) - np.log10(X)
+    xp = namespace(X)
+    refuse_rows(xp.min(X, axis=1) <= 0, "a reflectance or transmittance of zero or less has no absorbance")
+    return (2 if percent else 0) - xp.log10(X)
 
 
 ABSORBANCE = StepRecord(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.base.arrays import Bools, Floats
+from calfold.base.tracing import namespace
 
 FEWEST_WAVELENGTHS = 20
 _LIMIT_IN_SDS = 4
@@ -22,8 +23,9 @@ class Signal:
 
     def exceeded(self, X: Floats) -> Bools:
         """Tell which spectra lie outside the bounds."""
-        mean = X.mean(axis=1)
-        sd = X.std(axis=1)
+        xp = namespace(X)
+        mean = xp.mean(X, axis=1)
+        sd = xp.std(X, axis=1)
         return (mean < self.mean[0]) | (mean > self.mean[1]) | (sd < self.sd[0]) | (sd > self.sd[1])
 
     def moved_to(self, X: Floats) -> "Signal":
@@ -63,14 +65,14 @@ class Artefacts:
     def measure(self, X: Floats) -> tuple[Floats, Floats]:
         """Return each row's largest second difference, in sd, and its shift along the axis, in steps."""
         X = X - self.mean
-        return self.bends(X).max(axis=1), np.abs(X @ self.shift_weights)
+        return namespace(X).max(self.bends(X), axis=1), abs(X @ self.shift_weights)
 
     def bends(self, centred: Floats) -> Floats:
         """Return the size of each second difference (n, p − 2), in sd, of spectra less the mean."""
         bends = centred[:, 2:] + centred[:, :-2]
         bends -= 2 * centred[:, 1:-1]
         bends /= self.roughness
-        return np.abs(bends, out=bends)
+        return abs(bends)
 
 
 def learn_artefacts(X: Floats) -> Artefacts | None:

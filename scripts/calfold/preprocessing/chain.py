@@ -9,6 +9,7 @@ from pydantic import PlainValidator
 
 from calfold.base.arrays import Floats, Ints
 from calfold.base.papers import Paper
+from calfold.base.tracing import columns_of
 from calfold.preprocessing.axis import Axis
 from calfold.preprocessing.step import Chain, State, Step
 from calfold.preprocessing.table import STEPS
@@ -29,7 +30,7 @@ class FittedStep:
             X = record.apply(X, axis, **self.state, **dict(self.step.parameters))
         columns = self.state.get("columns")
         if columns is not None:
-            return X.take(np.asarray(columns), axis=1), axis.take(columns)
+            return columns_of(X, columns), axis.take(columns)
         return X, axis
 
     def stored(self) -> dict[str, Any]:

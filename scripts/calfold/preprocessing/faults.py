@@ -2,9 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from calfold.base.arrays import Bools
 from calfold.base.errors import InputError
+from calfold.base.tracing import is_traced
+
+_NOTED: ContextVar[list[Bools]] = ContextVar("faults of traced rows")
 
 
 class RowError(InputError):
@@ -17,10 +21,23 @@ class RowError(InputError):
 
 
 def refuse_rows(faulty: Bools, fault: str) -> None:
-    """Raise a `RowError` if any row is faulty."""
-    if faulty.any():
+    """Raise a `RowError` if any row is faulty. Those of a traced array go to `noting_faults`."""
+    if is_traced(faulty):
+        _NOTED.get().append(faulty)
+    elif faulty.any():
         first, *others = faulty.nonzero()[0].tolist()
         raise RowError(first, fault, others)
+
+
+@contextmanager
+def noting_faults() -> Iterator[list[Bools]]:
+    """Give a list, to which each step adds the traced rows that it would refuse."""
+    noted: list[Bools] = []
+    token = _NOTED.set(noted)
+    try:
+        yield noted
+    finally:
+        _NOTED.reset(token)
 
 
 @contextmanager

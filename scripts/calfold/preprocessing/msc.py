@@ -31,9 +31,10 @@ def emsc(X: Floats, axis: Axis, reference: Floats, order: int = 0) -> Floats:
         )
     b = X @ distinct / (distinct @ distinct)
     refuse_rows(
-        np.abs(b) < 1e-9, "the spectrum has nothing of the mean spectrum's shape, so msc cannot scale it"
+        abs(b) < 1e-9, "the spectrum has nothing of the mean spectrum's shape, so msc cannot scale it"
     )
-    corrected = np.dot(np.outer(b, shared) - X @ basis, basis.T)  # quicker than @ for one column
+    polynomial = b[:, None] * shared - X @ basis
+    corrected = polynomial @ basis.T if order else polynomial * basis.T  # @ is slow for one column
     corrected += X
     corrected *= 1 / b[:, None]
     return corrected

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from calfold.base.arrays import Floats
+from calfold.base.tracing import namespace
 from calfold.config.section import Candidates, Section
 from calfold.preprocessing.axis import Axis
 from calfold.preprocessing.faults import refuse_rows
@@ -20,13 +21,22 @@ class Normalize(Section):
 
 def normalize(X: Floats, axis: Axis, norm: str) -> Floats:
     """Divide each spectrum by its length, its largest absolute value, or its area without the gaps."""
+    xp = namespace(X)
     if norm == "area":
-        areas = [np.trapezoid(np.abs(X[:, part]), axis.positions[part]) for part in axis.unbroken()]
-        size = np.sum(areas, axis=0)
+        size = abs(X) @ _trapezoid_weights(axis)
+    elif norm == "max":
+        size = xp.max(abs(X), axis=1)
     else:
-        size = np.linalg.norm(X, ord=np.inf if norm == "max" else 2, axis=1)
+        size = xp.sqrt(xp.vecdot(X, X))
     refuse_rows(size == 0, f"the spectrum's {norm} is zero, so it cannot be normalized")
     return X / size[:, None]
+
+
+def _trapezoid_weights(axis: Axis) -> Floats:
+    """Return each point's weight in the area: half the step to each neighbour that no gap parts it from."""
+    steps = np.diff(axis.positions)
+    steps[np.diff(axis.stretches) > 0] = 0
+    return (np.append(steps, 0) + np.append(0, steps)) / 2
 
 
 NORMALIZE = StepRecord(

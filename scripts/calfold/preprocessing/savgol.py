@@ -10,6 +10,7 @@ from pydantic import model_validator
 from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.papers import Paper
+from calfold.base.tracing import banded_product
 from calfold.config.section import Candidates, Count, Order, Section
 from calfold.preprocessing.axis import Axis, even_out
 from calfold.preprocessing.step import StepRecord
@@ -44,7 +45,7 @@ def savgol(X: Floats, axis: Axis, window: int, order: int, derivative: int) -> F
 
     Derivatives are per unit of wavelength. Each stretch between gaps is filtered alone.
     """
-    filtered = np.empty_like(X)
+    bands = []
     for stretch in axis.unbroken():
         positions = axis.positions[stretch]
         if len(positions) < window:
@@ -52,16 +53,14 @@ def savgol(X: Floats, axis: Axis, window: int, order: int, derivative: int) -> F
                 f"preprocessing: the savgol window of {window} is wider than the {len(positions)} points "
                 f"from {positions[0]:g} to {positions[-1]:g}. Use a smaller window, or drop that range first."
             )
-        source = X[:, stretch]
-        target = filtered[:, stretch]
-        for reads, writes, weights in _bands(positions.tobytes(), window, order, derivative):
-            np.matmul(source[:, reads], weights, out=target[:, writes])
-    return filtered
+        for first, weights in _bands(positions.tobytes(), window, order, derivative):
+            bands.append((stretch.start + first, weights))
+    return banded_product(X, bands)
 
 
 @lru_cache(maxsize=128)  # after msc, the same filter runs in every fold
-def _bands(stretch: bytes, window: int, order: int, derivative: int) -> list[tuple[slice, slice, Floats]]:
-    """Cut the banded filter matrix into dense blocks, each with the columns that it reads and writes.
+def _bands(stretch: bytes, window: int, order: int, derivative: int) -> list[tuple[int, Floats]]:
+    """Cut the banded filter matrix into dense blocks, each with the first column that it reads.
 
     `stretch` holds the positions as bytes, since an array cannot be the key of a cache.
     """
@@ -74,7 +73,7 @@ def _bands(stretch: bytes, window: int, order: int, derivative: int) -> list[tup
         last = neighbours[writes][-1, -1]
         block = np.zeros((writes.stop - start, last - first + 1))
         np.put_along_axis(block, neighbours[writes] - first, weights[writes], axis=1)
-        bands.append((slice(first, last + 1), writes, block.T))
+        bands.append((int(first), block.T))
     return bands
 
 

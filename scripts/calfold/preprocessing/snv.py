@@ -1,20 +1,26 @@
 """Standard normal variate."""
 
-import numpy as np
-
-from calfold.base.arrays import Floats
+from calfold.base.arrays import Bools, Floats
 from calfold.base.papers import Paper
+from calfold.base.tracing import namespace
 from calfold.preprocessing.axis import Axis
 from calfold.preprocessing.faults import refuse_rows
 from calfold.preprocessing.step import StepRecord
 
 
+def are_flat(X: Floats) -> Bools:
+    """Tell which spectra have the same value throughout."""
+    xp = namespace(X)
+    return xp.max(X, axis=1) == xp.min(X, axis=1)
+
+
 def snv(X: Floats, axis: Axis) -> Floats:
     """Centre each spectrum, and divide it by its standard deviation on p − 1 (Barnes et al. 1989)."""
-    refuse_rows(np.ptp(X, axis=1) == 0, "the spectrum is flat, so snv cannot scale it")
-    centred = X - X.mean(axis=1, keepdims=True)
-    variances = np.einsum("ij,ij->i", centred, centred) / (X.shape[1] - 1)
-    centred /= np.sqrt(variances)[:, None]
+    xp = namespace(X)
+    refuse_rows(are_flat(X), "the spectrum is flat, so snv cannot scale it")
+    centred = X - xp.mean(X, axis=1, keepdims=True)
+    variances = xp.vecdot(centred, centred) / (X.shape[1] - 1)
+    centred /= xp.sqrt(variances)[:, None]
     return centred
 
 
