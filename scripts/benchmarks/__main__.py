@@ -23,6 +23,7 @@ NAMES = (
     "blend",
     "designs",
     "adapting",
+    "upkeep",
     "service",
     "pages",
 )

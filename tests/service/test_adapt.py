@@ -128,7 +128,7 @@ def test_a_series_of_references_is_matched_to_a_files_ids(model, table, tmp_path
 
 def test_refusals(model, table):
     for arguments, message in [
-        ([table[:2]], "Only 2 samples"),
+        ([table[100:102]], "Only 2 samples"),
         ([table[:9].drop(columns="y")], "`reference`"),
         ([table[:9], table[9:20]], "share no ID"),
         ([table.iloc[:9, :20], table[:9]], "overlap too little"),

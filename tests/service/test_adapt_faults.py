@@ -36,7 +36,7 @@ def test_a_slip_gives_the_model_of_the_other_samples(model, season, column, fact
     new.iloc[row, column] *= factor
     adapted = calfold.adapt(model, new)
     expected = calfold.adapt(model, new.drop(new.index[row]))
-    pd.testing.assert_frame_equal(adapted.predict(season), expected.predict(season))
+    pd.testing.assert_frame_equal(adapted.predict(season[12:]), expected.predict(season[12:]))
     assert f"Set aside: {new.index[row]}" in " ".join(adapted.info.adaptation.notes)
 
 
@@ -60,3 +60,11 @@ def test_references_of_other_samples_give_a_model_that_is_not_usable(model, seas
     done = command("calfold", "adapt", "old.json", "new.csv", "--output", "new.json", folder=tmp_path)
     assert done.returncode == 3 and "not usable" in " ".join(done.stdout.split())
     assert calfold.load_model(tmp_path / "new.json").info.usable is False
+
+
+def test_spectra_that_a_model_was_fitted_or_adapted_on_do_not_adapt_it(model, table, season):
+    adapted = calfold.adapt(model, pd.concat([table[:5], season[:10]]))
+    assert adapted.info.adaptation.n == 10
+    for rows in (table[:10], season[:10]):
+        with pytest.raises(calfold.InputError, match="fitted on these very spectra"):
+            calfold.adapt(adapted, rows)

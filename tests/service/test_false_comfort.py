@@ -102,3 +102,14 @@ def test_the_scheduled_job_hears_of_it(shared, command, tmp_path, case, words):
     assert words in " ".join(done.stdout.split())
     assert "In control" not in done.stdout
     assert words in (tmp_path / "out" / "monitor.html").read_text(encoding="utf-8")
+
+
+def test_spectra_that_the_model_was_fitted_on_cannot_vouch_for_it(model, table):
+    dated = table.assign(day=pd.date_range("2020-01-01", periods=len(table)))
+    found = calfold.monitor(model, dated[90:140], "day")
+    assert found.in_control and len(found.table) == 40
+    assert "fitted on these very spectra" in " ".join(found.notes)
+
+    for rows in (dated[60:100], pd.concat([dated[100:140], dated[:3].assign(day="2021-01-01")])):
+        found = calfold.monitor(model, rows, "day")
+        assert not found.in_control and "fitted on" in found.verdict

@@ -26,11 +26,15 @@ class UsableRows:
 
 
 def find_usable_rows(
-    scans: Scans, calibration: Calibration, lacking: Mapping[str, Bools] | None = None
+    scans: Scans,
+    calibration: Calibration,
+    lacking: Mapping[str, Bools] | None = None,
+    fitted: Bools | None = None,
 ) -> UsableRows:
     """Assess the scans, and leave out those that fail or lack something. Refuse if none remains.
 
     `lacking` gives, for each thing that a row needs, such as "a date", the rows that are without it.
+    Rows that the model was `fitted` on are left out too, since they would flatter it.
     """
     assessed = assess_rows(calibration, scans.X, scans.faults, scans.metadata)
     notes = [*scans.notes, *_describe_failures(scans, assessed)]
@@ -39,6 +43,13 @@ def find_usable_rows(
         if names := scans.names(np.flatnonzero(lacks & ~left_out)):
             notes.append(f"Left out for want of {what}: {list_names(names, _MOST_NAMED)}.")
         left_out = left_out | lacks
+    if fitted is not None:
+        if names := scans.names(np.flatnonzero(fitted & ~left_out)):
+            notes.append(
+                f"Left out, since the model was fitted on these very spectra, and they cannot test it: "
+                f"{list_names(names, _MOST_NAMED)}."
+            )
+        left_out = left_out | fitted
     if left_out.all():
         raise InputError(f"No row of {scans.table.name} can be used. {' '.join(notes)}")
     return UsableRows(np.flatnonzero(~left_out), assessed, tuple(notes))

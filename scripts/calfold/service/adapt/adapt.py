@@ -11,12 +11,14 @@ import numpy as np
 from calfold.base.errors import InputError
 from calfold.base.names import shorten
 from calfold.base.wording import count
+from calfold.calibration.fingerprints import take_fingerprints
 from calfold.calibration.info import Adaptation, ModelInfo, StatedError
 from calfold.calibration.stored import dump_model
 from calfold.metrics.definitions import rmse
 from calfold.metrics.inference import rmse_estimate
 from calfold.read.options import ReadOptions
 from calfold.service.adapt.calibration import NORMAL_QUANTILE, AdaptedCalibration, adapt_calibration
+from calfold.service.adapt.corrections import NONE
 from calfold.service.adapt.outliers import without_outliers
 from calfold.service.adapt.samples import AdaptationSamples, read_referenced_samples, read_standards
 from calfold.service.model import StoredModel
@@ -71,6 +73,9 @@ def _adapted_info(parent: StoredModel, samples: AdaptationSamples, adapted: Adap
     if adapted.calibration.takes != parent.calibration.takes:
         info = replace(info, input_order=None)
 
+    if samples.scans and adapted.correction.method != NONE:
+        taken = take_fingerprints(np.concatenate(samples.scans), adapted.calibration.takes)
+        info = replace(info, fitted_on=[*(info.fitted_on or ()), *taken] or None)
     if samples.references is not None and info.reference_range is not None:
         references = [*info.reference_range, *adapted.target.tolist()]
         info = replace(info, reference_range=[min(references), max(references)])

@@ -11,7 +11,7 @@ import numpy as np
 from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.names import list_names
-from calfold.base.specimens import number_by_first_row, specimen_means
+from calfold.base.specimens import number_by_first_row, rows_by_label, specimen_means
 from calfold.base.wording import count
 from calfold.calibration.info import InputDigest
 from calfold.calibration.transfer import Transfer
@@ -36,6 +36,7 @@ class AdaptationSamples:
     resampling: Transfer  # from that axis to the model's
     references: Floats | None = None
     X_old: Floats | None = None  # on the model's instrument and axis
+    scans: tuple[Floats, ...] = ()  # of each sample with a reference, before they were averaged
     columns: dict[str, list[str]]  # of text, beside the new scans that are used
     inputs: dict[str, InputDigest]  # "new", and any "standards"
     notes: list[str]
@@ -47,6 +48,7 @@ class AdaptationSamples:
             names=[self.names[row] for row in rows],
             X=self.X[rows],
             references=None if self.references is None else self.references[rows],
+            scans=tuple(self.scans[row] for row in rows if self.scans),
             X_old=None if self.X_old is None else self.X_old[rows],
         )
 
@@ -72,9 +74,11 @@ def read_referenced_samples(
     """Read new samples that have references."""
     calibration = model.calibration
     scans, references = read_with_references(new, model, options, reference, missing)
-    usable = find_usable_rows(scans, calibration, {"a reference": np.isnan(references)})
+    fitted = model.was_fitted_on(scans.X)
+    usable = find_usable_rows(scans, calibration, {"a reference": np.isnan(references)}, fitted)
     means = _average_scans(scans, usable)
-    y = _average_by_sample(references, scans, usable.rows)
+    sample_of_scan = _sample_of_scan(scans, usable)
+    y = specimen_means(references[usable.rows], sample_of_scan)
     if y.min() < _LEAST_REFERENCE.get(calibration.transform, -np.inf):
         raise InputError(
             f"{scans.table.name}: a reference is {y.min():g}, which the model's {calibration.transform} "
@@ -85,6 +89,7 @@ def read_referenced_samples(
         X=means.X,
         resampling=Transfer(calibration.takes),
         references=y,
+        scans=tuple(scans.X[usable.rows[rows]] for rows in rows_by_label(sample_of_scan)),
         columns=_text_columns(scans, usable.rows),
         inputs={"new": _digest(new, scans, references)},
         notes=means.notes,
@@ -139,9 +144,9 @@ def _with_keys_of(new: _MeanScans, old: _MeanScans) -> _MeanScans:
     return replace(new, names=dict(zip(keys, new.names.values(), strict=True)))
 
 
-def _average_by_sample(values: Floats, scans: Scans, rows: Ints) -> Floats:
-    """Average `values`, one for each scan, over those of `rows` that are one sample."""
-    return specimen_means(values[rows], number_by_first_row(scans.keys[row] for row in rows))
+def _sample_of_scan(scans: Scans, usable: UsableRows) -> Ints:
+    """Number the usable scans by their samples."""
+    return number_by_first_row(scans.keys[row] for row in usable.rows)
 
 
 def _average_scans(scans: Scans, usable: UsableRows) -> _MeanScans:
@@ -151,7 +156,9 @@ def _average_scans(scans: Scans, usable: UsableRows) -> _MeanScans:
         notes.append(
             f"{scans.table.name}: scans with one ID were averaged, giving {count(len(names), 'sample')}."
         )
-    return _MeanScans(scans, names, _average_by_sample(scans.X, scans, usable.rows), notes)
+    return _MeanScans(
+        scans, names, specimen_means(scans.X[usable.rows], _sample_of_scan(scans, usable)), notes
+    )
 
 
 def _unpair_rows_without_id(new: _MeanScans, old: _MeanScans) -> tuple[_MeanScans, _MeanScans]:

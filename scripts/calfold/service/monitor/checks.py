@@ -16,7 +16,7 @@ from calfold.read.options import ReadOptions
 from calfold.read.scans import Scans
 from calfold.service.inputs import read_with_references
 from calfold.service.model import StoredModel
-from calfold.service.monitor.latest import FAULTY_SCAN, NO_DATE, NO_REFERENCE, doubt_about_latest
+from calfold.service.monitor.latest import FAULTY_SCAN, FITTED, NO_DATE, NO_REFERENCE, doubt_about_latest
 from calfold.service.usable_rows import find_usable_rows
 
 # How the scans of one check become one row. Any flag sorts after an empty one.
@@ -54,7 +54,9 @@ def read_checks(
     scans, references = read_with_references(data, model, options, reference, missing, [date])
     dates = _read_dates(scans, date, first)
     lacking = {"a reference": np.isnan(references), "a date": np.asarray(dates.isna())}
-    usable = find_usable_rows(scans, model.calibration, lacking)
+    fitted = model.was_fitted_on(scans.X)
+    # Just after a recalibration there may be no others. They can then raise an alarm, but give no comfort.
+    usable = find_usable_rows(scans, model.calibration, lacking, None if fitted.all() else fitted)
     columns = {
         "date": dates,
         "sample": scans.samples,
@@ -69,8 +71,9 @@ def read_checks(
     rows["check"] = number_by_first_row(zip(scans.keys, map(str, dates.date), strict=True))
     troubles = {
         FAULTY_SCAN: usable.assessed.failed,
-        NO_DATE: dates.isna(),
-        NO_REFERENCE: np.isnan(references),
+        NO_DATE: lacking["a date"],
+        NO_REFERENCE: lacking["a reference"],
+        FITTED: fitted,
     }
     rows["trouble"] = np.select(list(troubles.values()), list(troubles), default="")
     # A line with neither a scan nor a date, such as a signature, is no check.

@@ -7,6 +7,7 @@ from calfold.base.names import list_names
 FAULTY_SCAN = "a faulty scan"
 NO_DATE = "no date"
 NO_REFERENCE = "no reference"
+FITTED = "a spectrum that the model was fitted on"
 
 _LATEST = 5  # checks, as many as it takes to end an alarm
 _MOST_UNJUDGED = 2  # among those, since the laboratory may still be at work on them
@@ -19,7 +20,7 @@ def doubt_about_latest(rows: pd.DataFrame) -> str:
     """Say why the latest checks were not judged, or return "" if they were.
 
     `rows` holds the scans in the table's order: `check`, which numbers the checks, `sample`, `date`, and
-    `trouble`, which says what kept a scan from the chart, if anything did.
+    `trouble`, which says what kept a scan from being judged, if anything did.
     """
     forward = _share_of_steps_forward(rows["date"])
     if forward <= 1 - _IN_ORDER:  # the newest come first
@@ -69,7 +70,7 @@ def _running_backwards(checks: pd.DataFrame) -> str:
 
 
 def _left_out(latest: pd.DataFrame) -> str:
-    """Name those of the latest checks that are not on the chart, if the very last is one, or most are."""
+    """Name those of the latest checks that could not be judged, if the very last is one, or most are."""
     unjudged = latest[latest["trouble"] != ""]
     scanned = latest[latest["trouble"] != NO_REFERENCE]
     if len(unjudged) <= _MOST_UNJUDGED and not scanned["trouble"].iloc[-1]:
