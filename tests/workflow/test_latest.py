@@ -10,7 +10,7 @@ import pytest
 from calfold.base import atomic
 from calfold.base.errors import InputError
 from calfold.versions.digests import tree_digests
-from calfold.versions.latest import is_latest, make_latest
+from calfold.versions.latest import LATEST, point_at, points_at
 from simulated import config, spectra
 
 
@@ -40,7 +40,7 @@ def folders(home):
 def test_without_links_latest_is_a_copy_and_is_no_version_itself(versions):
     old, new, latest = versions
     assert not latest.is_symlink() and tree_digests(latest) == tree_digests(new)
-    assert is_latest(new) and not is_latest(old)
+    assert points_at(LATEST, new) and not points_at(LATEST, old)
     assert folders(latest.parent) == {old.name, new.name, "latest"}
     for record in ("index.csv", "calibrated.csv"):
         assert set(pd.read_csv(latest.with_name(record), dtype=str)["version"]) == {old.name, new.name}
@@ -52,8 +52,8 @@ def test_work_saved_in_the_copy_is_kept(versions, monkeypatch, link):
     monkeypatch.setattr(Path, "symlink_to", link)
     (latest / "methods.md").write_text("my own words")
     (latest / "figures/mine.txt").write_text("my own figure")
-    assert not is_latest(new)
-    make_latest(old)
+    assert not points_at(LATEST, new)
+    point_at(LATEST, old)
     assert tree_digests(latest) == tree_digests(old)
     (edited,) = latest.parent.glob("*.edited-*")
     assert set(tree_digests(edited)) == {"methods.md", "figures/mine.txt"}
@@ -64,7 +64,7 @@ def test_a_versions_only_copy_is_kept(versions):
     old, new, latest = versions
     digests = tree_digests(new)
     shutil.rmtree(new)
-    make_latest(old)
+    point_at(LATEST, old)
     assert tree_digests(new) == digests and latest.is_symlink()
 
 
@@ -73,5 +73,5 @@ def test_a_file_that_is_open_elsewhere_leaves_latest_as_it_was(versions, monkeyp
     monkeypatch.setattr(Path, "replace", refuse)
     monkeypatch.setattr(atomic.time, "sleep", lambda seconds: None)
     with pytest.raises(InputError, match="latest cannot be replaced: it is open in another program"):
-        make_latest(old)
-    assert is_latest(new) and folders(latest.parent) == {old.name, new.name, "latest"}
+        point_at(LATEST, old)
+    assert points_at(LATEST, new) and folders(latest.parent) == {old.name, new.name, "latest"}

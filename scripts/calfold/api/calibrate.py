@@ -72,6 +72,12 @@ class Result:
             raise InputError("There are several responses. Take a model from .models[response, name].")
         return self.models[first.response, first.model]
 
+    @property
+    def accepted(self) -> bool:
+        """Tell whether there are limits under `accept`, and all are met. `acceptance` is their table."""
+        passed = self.results.tables.acceptance["passed"]
+        return bool(len(passed) and passed.all())
+
     def figure(self, name: str, response: str | None = None) -> "Figure":
         """Draw one of the report's figures, such as "predicted-cv". By default it is the first response's."""
         from calfold.figures.catalogue import catalogue
@@ -155,6 +161,7 @@ def calibrate(
     checks: SectionKeys | None = None,
     conventions: SectionKeys | None = None,
     optimise: SectionKeys | None = None,
+    accept: SectionKeys | None = None,
     seed: int = 0,
 ) -> Result:
     """Split, select, validate and fit, as a run would. Nothing is written.
@@ -173,6 +180,7 @@ def calibrate(
         "checks": checks,
         "conventions": conventions,
         "optimise": optimise,
+        "accept": accept,
         "seed": seed,
     }
     study, dataset = study_of(X, y, groups, sections)

@@ -15,6 +15,7 @@ from calfold.base.errors import InputError
 from calfold.jobs.parent import STUDY_VARIABLE
 from calfold.results.verdict.status import EXIT_NOT_USABLE
 from calfold.versions.digests import WORKFLOW_ROOT
+from calfold.versions.latest import describe_accepted
 
 _BAR_WIDTH = 60  # wiped with spaces, as an older Windows console knows no escape codes
 _SECONDS_TO_CANCEL = 20
@@ -29,7 +30,10 @@ def run(
     slurm: Annotated[bool, typer.Option("--slurm", help="Submit the jobs to SLURM.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show Snakemake's own log.")] = False,
 ) -> None:
-    """Run a study into results/ in the working directory. It exits with 3 if a response is not usable."""
+    """Run a study into results/ in the working directory.
+
+    It exits with 3 if a response is not usable, or fails a limit under accept.
+    """
     command = _snakemake_command(cores, slurm) + (snakemake_options or [])
     # Not as --configfile, which Snakemake would parse by its own rules and may even run as a template.
     # Nor as --config, which it would write into the shell command of each cluster job.
@@ -45,6 +49,8 @@ def run(
     report = re.search("^up to date: (.+)", log, re.MULTILINE)
     if report and "\nNothing to be done" in log:
         print(Path(report[1]).with_name("summary.txt").read_text(encoding="utf-8"))
+        if accepted := describe_accepted(Path(report[1]).parent):
+            print(accepted)
         print(f"Nothing to do. Report: {report[1]}")
 
 

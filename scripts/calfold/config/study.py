@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, StrictBool, StrictInt, field_validator, model_validator
 
 from calfold.base.names import find_name, name_key
+from calfold.config.accept import Accept, Stated
 from calfold.config.data import Data
 from calfold.config.optimise import Optimise
 from calfold.config.section import Section
@@ -80,6 +81,8 @@ class Sections(Section):
     """How each model's setting is chosen."""
     optimise: Optimise | None = None
     """The goals for which to find the best setting of the factors."""
+    accept: Accept | None = None
+    """Your own [limits](service.md#limits) for each response, as in `{fat: {RMSEP: 0.6, bias: 0.1}}`."""
     checks: Checks = Checks()
     """Double cross-validation and the permutation test."""
     conventions: Conventions = Conventions()
@@ -100,6 +103,13 @@ class Sections(Section):
                 return unit
         return ""
 
+    def stated_limits(self, response: str) -> Stated:
+        """Return a response's part of `accept`, which is empty if it has no limits."""
+        for name, stated in (self.accept or {}).items():
+            if find_name(name, self.data.responses, "accept") == response:
+                return stated
+        return {}
+
     def label_columns(self) -> list[str]:
         """List the columns that mark blocks or folds, and so can never be predictors."""
         return [section.column for section in (self.split, self.folds) if hasattr(section, "column")]
@@ -114,6 +124,14 @@ class Sections(Section):
             raise ValueError("split.method is file. Give the prediction block's path, its sheet, or both.")
         if isinstance(self.split, ResponseSplit) and self.split.response is not None:
             find_name(self.split.response, self.data.responses, "split.response")
+        return self
+
+    @model_validator(mode="after")
+    def _accept_names_each_response_once(self) -> Self:
+        responses = [find_name(name, self.data.responses, "accept") for name in self.accept or {}]
+        for response in responses:
+            if responses.count(response) > 1:
+                raise ValueError(f"accept names {response} twice. Put its limits together.")
         return self
 
     @model_validator(mode="after")

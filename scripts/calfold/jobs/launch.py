@@ -24,7 +24,7 @@ from calfold.jobs.quoting import check_paths_for_cluster
 from calfold.jobs.study_jobs import plan_study, work_folder
 from calfold.results.verdict.status import exit_status
 from calfold.versions.digests import digest, find_damage
-from calfold.versions.latest import is_latest
+from calfold.versions.latest import describe_accepted, pointers_due, points_at
 
 _locks: dict[Path, FileLock] = {}  # held until the process ends, however it ends
 
@@ -95,12 +95,14 @@ def _wait_for_turn(work: Path) -> None:
 
 
 def _is_up_to_date(plan: Plan) -> bool:
-    """Say whether the version is there, whole and the latest, and its last jobs' outputs are there too."""
+    """Say whether the version is there, whole and pointed at, and its last jobs' outputs are there too."""
     version = plan.version_folder
     if not version.exists() or find_damage(version):
         return False
     needed = [plan.receipt, plan.home / "index.csv", *input_files(plan.job(writing.publish).inputs)]
-    return all(path.exists() for path in needed) and is_latest(version)
+    return all(path.exists() for path in needed) and all(
+        points_at(name, version) for name in pointers_due(version)
+    )
 
 
 def start_run(workflow: Any, plan: Plan) -> None:
@@ -120,6 +122,8 @@ def announce_success(workflow: Any, plan: Plan) -> None:
     if not plan.receipt.exists():  # the run stopped at an earlier target
         return
     print((plan.version_folder / "summary.txt").read_text(encoding="utf-8"))
+    if accepted := describe_accepted(plan.version_folder):
+        print(accepted)
     print(f"Report: {plan.version_folder / 'report.html'}", flush=True)
     status = exit_status(plan.version_folder)
     if status and not invocation.is_module(workflow):

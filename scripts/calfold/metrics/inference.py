@@ -80,6 +80,12 @@ def rmse_estimate(e: Floats, specimens: Ints) -> Estimate:
     return Estimate(math.sqrt(mse), lower, upper, "χ², over units, widened for heavy tails")
 
 
+def deviation_estimate(squares: float, df: int) -> Estimate:
+    """Estimate a standard deviation from a sum of squares, with an interval from χ²."""
+    lower, upper = np.sqrt(squares / chdtri(df, [ALPHA / 2, 1 - ALPHA / 2]))
+    return Estimate(math.sqrt(squares / df), lower, upper, "χ²")
+
+
 def conformal_half_width(errors: Floats, specimens: Ints) -> float | None:
     """Return the ⌈0.95 (u + 1)⌉-th smallest |e| of u specimens, or None if they are too few.
 

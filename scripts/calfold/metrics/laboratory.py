@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtri
 
-from calfold.metrics.inference import ALPHA
+from calfold.metrics.inference import deviation_estimate
 
 _CONVENTION = (
     "of one determination, pooled over samples: √(Σd²/2n) for n pairs; discordant duplicates are left out"
@@ -16,21 +15,20 @@ _CONVENTION = (
 def sel_row(response: str, unit: str, determinations: Sequence[Sequence[float]]) -> dict[str, Any]:
     """Return SEL as a row of metrics.csv, given each sample's determinations."""
     degrees = np.array([len(values) - 1 for values in determinations])
-    df = degrees.sum()
     squares = degrees @ [np.var(values, ddof=1) for values in determinations]
-    lower, upper = np.sqrt(squares / chdtri(df, [ALPHA / 2, 1 - ALPHA / 2]))
+    sel = deviation_estimate(squares, degrees.sum())
     return {
         "response": response,
         "model": "",
         "source": "laboratory",
         "metric": "SEL",
-        "value": np.sqrt(squares / df),
+        "value": sel.value,
         "unit": unit,
         "n": len(determinations),
         "convention": _CONVENTION,
         "n_units": len(determinations),
-        "lower": lower,
-        "upper": upper,
-        "interval": "χ²",
+        "lower": sel.lower,
+        "upper": sel.upper,
+        "interval": sel.method,
         "p_value": np.nan,
     }

@@ -36,6 +36,10 @@ _IN_UNIT = {
     "bias",
     "SEPc",
     "SEL",
+    "repeatability",
+    "nonlinearity",
+    "LOD",
+    "LOQ",
     "RSA",
     "intercept",
 }
@@ -92,27 +96,38 @@ def metric_rows(
     for name, value in further.items():
         estimates[name] = Estimate(value)
 
-    subject = {key: predictions[key].iloc[0] for key in ("response", "model", "source")}
+    subject = subject_of(predictions)
     rows = []
     for name, estimate in estimates.items():
         convention = describe_conventions(conventions)
         if name in further and transform != "none":
             convention += f"; on the {transform} scale"
-        row = {
-            **subject,
-            "metric": name,
-            "value": estimate.value,
-            "unit": unit_of(name, unit),
-            "n": len(predictions) // repeats,
-            "convention": convention,
-            "n_units": specimens.max() + 1,
-            "lower": estimate.lower,
-            "upper": estimate.upper,
-            "interval": estimate.method,
-            "p_value": estimate.p_value,
-        }
-        rows.append(row)
+        rows.append(estimate_row(subject, name, estimate, unit, convention))
     return rows
+
+
+def subject_of(predictions: pd.DataFrame) -> dict[str, Any]:
+    """Return the cells of metrics.csv that say which predictions a metric is of, and how many."""
+    repeats = max(predictions["repeat"].nunique(), 1)
+    subject = {key: predictions[key].iloc[0] for key in ("response", "model", "source")}
+    return subject | {"n": len(predictions) // repeats, "n_units": predictions["sample_unit"].nunique()}
+
+
+def estimate_row(
+    subject: Mapping[str, Any], metric: str, estimate: Estimate, unit: str, convention: str
+) -> dict[str, Any]:
+    """Return one row of metrics.csv, for a response in `unit`."""
+    return {
+        **subject,
+        "metric": metric,
+        "value": estimate.value,
+        "unit": unit_of(metric, unit),
+        "convention": convention,
+        "lower": estimate.lower,
+        "upper": estimate.upper,
+        "interval": estimate.method,
+        "p_value": estimate.p_value,
+    }
 
 
 def metric_rows_by(predictions: pd.DataFrame, unit: str, conventions: Conventions) -> list[dict[str, Any]]:

@@ -19,8 +19,9 @@ def glossary(conventions: Conventions) -> Definitions:
             "Blocks": "The model is chosen and fitted on the calibration block. "
             "The prediction block is kept aside as a test.",
             "Verdict": "Usable, if no check raised a warning and no sample has an evident fault. Not usable, "
-            "if the model does no better than chance, or fails its test. Otherwise, usable once the named "
-            "things are checked. Whether the error is small enough for your purpose is for you to judge.",
+            "if the model does no better than chance, or fails its test or your limits. Otherwise, usable "
+            "once the named things are checked. Whether the error is small enough for your purpose is for "
+            "you to judge, or to state under accept.",
             "Bound for one result": "What the errors of 95% of new samples stay within, over the whole "
             "range. An unusual sample's own interval is wider.",
             "RMSEC": "The root mean square residual, with denominator n. It describes fit, not future error.",
@@ -30,6 +31,8 @@ def glossary(conventions: Conventions) -> Definitions:
             "SEPc": f"The standard deviation of the errors about their mean, with denominator {denominator}.",
             "SEL": "The standard error of the laboratory: the standard deviation of one determination, from "
             "duplicates. It is part of every error against a reference, and is never subtracted.",
+            "LOD, LOQ": "The limits of detection and quantification: the least amount that one scan tells "
+            "from none, and the least that it gives with a standard deviation of a tenth of itself.",
             "R²": "1 − RSS/TSS. It is negative where the references' own mean would do better, "
             "and it is not the squared correlation.",
             "RPD, RPIQ": "The references' standard deviation and interquartile range, over the RMSE.",

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from calfold.figures.gallery import Exhibit
 from calfold.report import evidence, tables
+from calfold.report.acceptance import merit_table
 from calfold.report.blend import blend_elements
 from calfold.report.designs.sections import model_section, surface_section
 from calfold.report.parts import Bullets, Figures, PageElement, PageSection, fold
@@ -27,6 +28,7 @@ def _performance_section(findings: Findings, figures: Figures) -> Iterator[PageE
     yield figures
     yield tables.metrics_by(findings)
     yield tables.metrics(findings, findings.model)
+    yield merit_table(findings)
     for model in findings.summary:
         if model != findings.model:
             yield fold(tables.metrics(findings, model))

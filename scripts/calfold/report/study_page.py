@@ -8,6 +8,7 @@ from calfold.base.rounding import UNDEFINED, estimate
 from calfold.base.wording import count, labelled
 from calfold.figures.gallery import ALL_DRAWN, ALL_SHOWN, Exhibit, load_exhibits
 from calfold.report import tables
+from calfold.report.acceptance import acceptance_table
 from calfold.report.advice import with_advice
 from calfold.report.answer import calibrated_range, error_answer, stated_margin
 from calfold.report.bounds import stated_bound
@@ -133,7 +134,7 @@ def _chapter(findings: Findings, exhibits: Sequence[Exhibit], suffix: str) -> Ch
         name=f"response{suffix}",
         title=findings.response,
         gist=" · ".join(filter(None, [words, error.value])),
-        lead=[banner, panel, tables.summary(findings)],
+        lead=[banner, panel, acceptance_table(findings), tables.summary(findings)],
         sections=response_sections(findings, exhibits, suffix),
     )
 
@@ -160,6 +161,8 @@ def _main_tables(results: Results) -> dict[str, bytes]:
         "metrics.csv": results.tables.metrics,
         "notes.csv": results.tables.notes,
     }
+    if results.study.accept:
+        wanted["acceptance.csv"] = results.tables.acceptance
     if len(results.study.data.responses) <= ALL_SHOWN:
         wanted["predictions.csv"] = results.tables.predictions
     files = {}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from calfold.report import tables
+from calfold.report.acceptance import acceptance_table
 from calfold.report.advice import with_advice
 from calfold.report.answer import answer_in_brief
 from calfold.report.designs.answer import surface_answer
@@ -66,6 +67,18 @@ def _response_lines(findings: Findings) -> Iterator[str]:
     for paragraph in [*(surface.paragraphs if surface else ()), *answer_in_brief(findings)]:
         yield from wrapped(paragraph, "  ")
     yield from _element_lines(tables.summary(findings))
+    yield from _acceptance_lines(acceptance_table(findings))
+
+
+def _acceptance_lines(table: PageTable) -> Iterator[str]:
+    """Yield the table of limits with its caption and notes, if the response has one."""
+    if not table.rows:
+        return
+    yield ""
+    yield from wrapped(f"{table.caption}.", "  ")
+    yield from (f"  {line}" for line in aligned(table))
+    for note in table.notes:
+        yield from wrapped(note, "  ")
 
 
 def _element_lines(element: PageElement) -> Iterator[str]:

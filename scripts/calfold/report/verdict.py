@@ -3,13 +3,15 @@
 from calfold.base.names import shorten
 from calfold.base.wording import count, series
 from calfold.results.verdict.status import Status
-from calfold.results.verdict.verdict import Verdict
+from calfold.results.verdict.verdict import ACCEPTANCE, Verdict
 
 _MOST_NAMED = 3
 
 
 def describe_verdict(verdict: Verdict) -> str:
     """Put a verdict in a phrase, such as "usable once M020 and 1 warning are checked"."""
+    if any(warning["topic"] == ACCEPTANCE for warning in verdict.warnings):
+        return f"{verdict.status.value}: it fails your limits"
     if verdict.status != Status.CHECK:
         return verdict.status.value
     samples = list(dict.fromkeys(suspect["sample"] for suspect in verdict.suspects))

@@ -15,6 +15,7 @@ MOST_CELLS = 500_000  # in a sheet; also keeps it under Excel's 1,048,576 rows
 _WIDEST_COLUMN = 70  # characters
 _CONTENTS = {
     "verdicts": "Whether each response's model is usable, and what to check",
+    "acceptance": "Each limit under accept, with its value and whether it passed",
     "summary": "Each model at its chosen setting",
     "metrics": "Every metric, with its source, unit, n and 95% interval",
     "predictions": "Every fitted value and prediction",

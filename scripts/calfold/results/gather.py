@@ -14,6 +14,7 @@ from calfold.results.scorings import Provenance
 from calfold.results.tables.build import build_tables
 from calfold.results.tables.records import records
 from calfold.results.tables.result_tables import ResultTables
+from calfold.results.verdict.acceptance import with_acceptance
 from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.notes import note_rows, note_table, response_notes, split_notes
 from calfold.results.verdict.status import Status
@@ -51,7 +52,8 @@ def gather_results(
         notes += response_notes(findings, response)
         worst[response.name] = worst_inputs(findings, response)
     notes += note_rows(best.notes)
-    results = with_verdicts(replace(results, tables=replace(tables, notes=note_table(notes)), worst=worst))
+    results = replace(results, tables=replace(tables, notes=note_table(notes)), worst=worst)
+    results = with_verdicts(with_acceptance(results))
     return replace(results, models=_marked_if_not_usable(results))
 
 

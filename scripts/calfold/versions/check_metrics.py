@@ -15,9 +15,11 @@ import numpy as np
 import pandas as pd
 
 from calfold.base.cells import as_text
+from calfold.config.accept import Limit, Rule
 from calfold.config.study import WHOLE_PROCEDURE
 from calfold.methods.transforms import TRANSFORMS
 from calfold.metrics.definitions import adjusted_r2, information_criteria
+from calfold.metrics.merit import merit_rows
 from calfold.metrics.table import RMSE_NAMES, metric_rows, metric_rows_by, unit_power
 from calfold.results.tables.laboratory import laboratory_rows
 from calfold.split.block import Split
@@ -55,6 +57,7 @@ def check_metrics(version: Version, split: Split) -> MetricCheck:
         derived |= {_key(row): row for row in laboratory_rows(split, response, "")}
     deviations = reference_deviations(split)
     differences = [*_missing_rows(stored, derived), *_summary_differences(version, derived, deviations)]
+    differences += _acceptance_differences(version, stored, deviations)
     checked = 0
     unchecked = []
     for row in stored:
@@ -101,6 +104,7 @@ def _derive_metrics(version: Version, stored: list[dict[str, Any]]) -> _MetricsB
             p = as_number(parameter_counts[response, model])
             statistics = _fit_statistics(table, p, transforms.get(model, "none"))
         rows += metric_rows(table, "", conventions, statistics)
+        rows += merit_rows(table, "")
     predicted_r2 = [row for row in rows if row["source"] == "cv" and row["metric"] == "R2"]
     rows += [row | {"metric": "R2_predicted"} for row in predicted_r2]
     if version.has_table("metrics_by"):
@@ -154,6 +158,25 @@ def _summary_differences(
             expected = metric["value"] if metric else math.nan
             size = _relative_difference(row[column], expected, deviations.get(response, 1.0))
             yield Difference(size, f"summary.csv, {column} (response {response}, model {row['model']})")
+
+
+def _acceptance_differences(
+    version: Version, stored: list[dict[str, Any]], deviations: dict[object, float]
+) -> Iterator[Difference]:
+    """Check that acceptance.csv repeats the stored metrics, and passes just those that meet their limits."""
+    if not version.has_table("acceptance"):
+        return
+    metrics = {_key(row): as_number(row["value"]) for row in stored}
+    row: dict[Any, Any]
+    for row in version.table("acceptance").to_dict("records"):
+        place = f"acceptance.csv (response {row['response']}, metric {row['metric']})"
+        if _key(row) in metrics:
+            scale = deviations[row["response"]] ** unit_power(row["metric"])
+            yield Difference(_relative_difference(row["value"], metrics[_key(row)], scale), place)
+        if row["rule"] in list(Rule):
+            limit = Limit(row["metric"], Rule(row["rule"]), as_number(row["limit"]))
+            if str(limit.is_met(as_number(row["value"]))) != row["passed"]:
+                yield Difference(math.inf, place)
 
 
 def _relative_difference(cell: str, expected: float, scale: float) -> float:

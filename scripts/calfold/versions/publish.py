@@ -1,4 +1,4 @@
-"""Assemble a version beside its place, rename it there, and point `latest` at it."""
+"""Assemble a version beside its place, rename it there, and move the pointers to it."""
 
 import csv
 import io
@@ -20,14 +20,14 @@ from calfold.results.scorings import read_scorings
 from calfold.versions.calibrated import RECORD, record_with
 from calfold.versions.digests import environment, file_digest, find_damage, tree_digests, visible_files
 from calfold.versions.inputs import input_paths, with_paths
-from calfold.versions.latest import copy_files, edited_folder, make_latest, version_folders
+from calfold.versions.latest import copy_files, edited_folder, point_at, pointers_due, version_folders
 from calfold.versions.release import release_of
 
 
 def publish(
     study: Study, provenance: Mapping[str, Any], folders: Sequence[Path], home: Path, work: Path
 ) -> None:
-    """Make a version of the files in `folders`, and bring the study's records and `latest` up to date.
+    """Make a version of the files in `folders`, and bring the study's records and pointers up to date.
 
     `home` is results/<name>. Each step can be repeated, so the next run finishes one that died.
     """
@@ -48,7 +48,8 @@ def publish(
         _write_rows(home / RECORD, ["version", "sample"], record_with(home, version.name))
         _record_scorings(home, version)
         try:
-            make_latest(version)
+            for name in pointers_due(version):
+                point_at(name, version)
         finally:
             _write_index(home)
 

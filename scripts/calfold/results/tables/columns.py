@@ -7,6 +7,7 @@ _CANDIDATE = "preprocessing components penalty setting"
 
 _HEADERS = {
     "verdicts": f"{_OWN} verdict reasons",
+    "acceptance": "response metric value rule limit passed unit model source n lower upper note",
     "summary": f"{_OWN} winner method {_CANDIDATE} transform rule RMSEC RMSECV RMSECV_double "
     "RMSECV_double_winner RMSEP reference_error unit n_calibration n_prediction stability "
     "permutation_p permutations convention",

@@ -2,7 +2,9 @@
 
 import pandas as pd
 
+from calfold.designs.plan.models import is_planned
 from calfold.methods.study import Study
+from calfold.metrics.merit import merit_rows
 from calfold.metrics.table import metric_rows
 from calfold.results.outcome import ResponseOutcome
 from calfold.results.tables.records import Record
@@ -20,6 +22,8 @@ def response_metric_rows(study: Study, response: ResponseOutcome, predictions: p
             continue
         held_out = metric_rows(table, unit, study.conventions)
         rows += held_out
+        if not is_planned(response.calibration):
+            rows += merit_rows(table, unit, scans=response.calibration.predictors.kind != "named")
         if source == "cv" and response.models[str(model)].fit.analysis.precision:
             # Least squares has a name of its own for the R² of cross-validation.
             rows += [row | {"metric": "R2_predicted"} for row in held_out if row["metric"] == "R2"]

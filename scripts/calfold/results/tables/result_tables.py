@@ -13,6 +13,7 @@ class ResultTables:
     """
 
     verdicts: pd.DataFrame
+    acceptance: pd.DataFrame
     summary: pd.DataFrame
     metrics: pd.DataFrame
     predictions: pd.DataFrame

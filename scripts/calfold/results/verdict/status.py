@@ -26,3 +26,8 @@ def exit_status(version: Path) -> int:
     """Return 3 if a stored version has a response that is not usable, and otherwise 0."""
     verdicts = [row.get("verdict") for row in read_rows(version / "verdicts.csv")]
     return EXIT_NOT_USABLE if Status.NOT_USABLE in verdicts else 0
+
+
+def is_accepted(version: Path) -> bool:
+    """Tell whether a stored version has limits under `accept`, and met them all."""
+    return {row.get("passed") for row in read_rows(version / "acceptance.csv")} == {"True"}

@@ -10,7 +10,9 @@ from calfold.results.tables.records import Record, records
 from calfold.results.verdict.findings import Findings, all_findings, study_notes
 from calfold.results.verdict.status import Status
 
-DAMNING = ("chance", "no effect", "failed test")  # the topics of warning that make a response not usable
+ACCEPTANCE = "acceptance"  # the topic of the warning that a limit under `accept` is not met
+# The topics of warning that make a response not usable.
+DAMNING = ("chance", "no effect", "failed test", ACCEPTANCE)
 _WITHOUT_CAUSE = ("large error", "unusual scan", "unusual predictors")
 _WEIGHTY = 0.25  # of a block's squared errors, in one sample
 
