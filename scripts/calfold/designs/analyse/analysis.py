@@ -15,8 +15,10 @@ from calfold.calibration.in_sample import InSample
 from calfold.calibration.precision import pooled_precision
 from calfold.designs.analyse.adequacy import Adequacy, BoxCoxPoint, box_cox_profile, measure_adequacy
 from calfold.designs.analyse.anova import misfit_notes, split_plot_anova, surface_anova
+from calfold.designs.analyse.blends import beyond_linear_blending, stray_sum_notes
 from calfold.designs.analyse.coefficients import surface_coefficients
 from calfold.designs.analyse.effects import Alias, Effect, estimate_effects
+from calfold.designs.analyse.evidence import overall_p, predicted_r2, rmse_left_out
 from calfold.designs.analyse.optimum import (
     PathRow,
     StationaryRow,
@@ -27,7 +29,7 @@ from calfold.designs.analyse.optimum import (
 from calfold.designs.analyse.split_plot import SplitPlot
 from calfold.methods.design import Design
 from calfold.methods.linear import Linear
-from calfold.methods.projection import Projection
+from calfold.methods.projection import Projection, whitening_projection
 from calfold.validate.regressor_model import RegressorModel
 
 _NEARLY_ALIASED = 100  # a variance inflation
@@ -45,6 +47,8 @@ class SurfaceAnalysis(Analysis):
     path: Sequence[PathRow]
     is_split_plot: bool
     widening: float  # of a prediction's intervals, where the runs also chose the terms
+    overall_p: float  # of all the terms together, beyond the blocks; NaN for a split plot
+    predicted_r2: float  # within the blocks, of the runs that can be left out
 
     def tables(self) -> dict[str, Sequence[Any]]:
         return super().tables() | {
@@ -58,7 +62,12 @@ class SurfaceAnalysis(Analysis):
 
 
 def analyse_surface(
-    model: RegressorModel, linear: Linear, in_sample: InSample, split_plot: SplitPlot | None, widening: float
+    model: RegressorModel,
+    linear: Linear,
+    in_sample: InSample,
+    split_plot: SplitPlot | None,
+    widening: float,
+    rmsecv: float,
 ) -> SurfaceAnalysis:
     """Test a fitted surface, estimate its effects, and find its stationary point."""
     design = model.design
@@ -69,6 +78,8 @@ def analyse_surface(
         precision = pooled_precision(projection, len(model.y), in_sample.deviation)
         anova = surface_anova(design, model.inputs, partition, linear)
         boxcox = box_cox_profile(model.X, model.y)
+        if math.isnan(rmsecv):
+            rmsecv = rmse_left_out(model, in_sample)
     else:
         precision = split_plot.precision
         anova = split_plot_anova(design, partition, split_plot)
@@ -85,7 +96,7 @@ def analyse_surface(
         coefficients=surface_coefficients(design, linear, projection, precision),
         anova=anova,
         precision=precision,
-        notes=(*misfit_notes(anova), *_aliasing_notes(model, design, projection)),
+        notes=(*stray_sum_notes(model), *misfit_notes(anova), *_aliasing_notes(model, design, projection)),
         effects=effects,
         aliases=aliases,
         adequacy=measure_adequacy(model.z, in_sample.z_hat, len(precision.df), precision.variance),
@@ -94,6 +105,8 @@ def analyse_surface(
         path=path,
         is_split_plot=split_plot is not None,
         widening=widening,
+        overall_p=overall_p(model, partition) if split_plot is None else math.nan,
+        predicted_r2=predicted_r2(model, rmsecv),
     )
 
 
@@ -108,4 +121,9 @@ def _aliasing_notes(model: RegressorModel, design: Design, projection: Projectio
         warn_above = math.inf
     elif all(2 * len(np.unique(column)) <= len(column) for column in model.inputs.T):  # levels come back
         warn_above = 0
-    return near_aliasing(projection, model.terms, INFLATED * inherent, warn_above)
+    if design.mixture is None:
+        return near_aliasing(projection, model.terms, INFLATED, warn_above)
+    names, X = beyond_linear_blending(design, model.X)
+    if len(names) < 2:
+        return []
+    return near_aliasing(whitening_projection(X), names, INFLATED * inherent, warn_above)

@@ -19,6 +19,7 @@ from calfold.calibration.anova import (
     wald,
 )
 from calfold.designs.analyse.aliases import two_level_signs
+from calfold.designs.analyse.blends import crossed_with_parts
 from calfold.designs.analyse.split_plot import SplitPlot
 from calfold.methods.design import Design
 from calfold.methods.linear import Linear
@@ -26,6 +27,7 @@ from calfold.metrics.inference import ALPHA
 
 WHOLE_PLOTS = "whole plots"
 CURVATURE = "curvature"
+LINEAR_BLENDING = "linear blending"
 
 
 def surface_anova(design: Design, runs: Floats, partition: Partition, linear: Linear) -> list[AnovaRow]:
@@ -63,10 +65,7 @@ def misfit_notes(anova: Sequence[AnovaRow]) -> list[Note]:
     test = find_test(anova, CURVATURE)
     if test is None or not test.p_value < ALPHA:
         return lack_of_fit_notes(anova)
-    text = (
-        f"The centre points show curvature (p = {test.p_value:.2g}), which this model cannot fit. "
-        "Add axial runs, and fit a quadratic."
-    )
+    text = f"The centre points show curvature (p = {test.p_value:.2g}), which this model cannot fit."
     return [Note("curvature", text, warning=True)]
 
 
@@ -86,10 +85,33 @@ def _test_curvature(
     return [partition.test(SumOfSquares(CURVATURE, 1, ss), pure_error or rest)]
 
 
+def term_tests(anova: Sequence[AnovaRow], design: Design) -> list[AnovaRow]:
+    """Pick the tests of the factors' terms: not those of the model, the block or the residual's parts."""
+    names = {name for name, _ in _named_terms(design)}
+    if design.has_blocks:
+        names.remove(design.factors[-1].name)
+    return [row for row in anova if row.term in names and row.error in (RESIDUAL, WHOLE_PLOTS)]
+
+
 def _named_terms(design: Design) -> NamedTerms:
-    """List the terms to test. A mixture's linear terms are tested together, for whether the parts differ."""
+    """List the terms to test, so that no test depends on which part of a mixture comes first.
+
+    The linear terms are tested together, for whether the parts differ. A process term is tested together
+    with its products with the parts, for whether it acts in any blend; and those alone, for whether its
+    effect differs between blends.
+    """
+    spans = dict(zip(design.terms, design.spans(), strict=True))
+    crossed = crossed_with_parts(design)
+    process_of = {product: process for process, products in crossed.items() for product in products}
     terms: dict[str, list[int]] = {}
-    for term, span in zip(design.terms, design.spans(), strict=True):
-        name = "linear blending" if design.is_linear_blending(term) else design.term_name(term)
-        terms.setdefault(name, []).extend(span)
+    for term, span in spans.items():
+        if design.is_linear_blending(term):
+            names = [LINEAR_BLENDING]
+        elif term in process_of:
+            process = design.term_name(process_of[term])
+            names = [process, f"{LINEAR_BLENDING}*{process}"]
+        else:
+            names = [design.term_name(term)]
+        for name in names:
+            terms.setdefault(name, []).extend(span)
     return list(terms.items())

@@ -15,6 +15,7 @@ from calfold.calibration.coefficients import (
     with_intercept,
 )
 from calfold.calibration.precision import Precision
+from calfold.designs.analyse.blends import crossed_with_parts
 from calfold.methods.design import Column, Design
 from calfold.methods.linear import Linear
 from calfold.methods.projection import Projection
@@ -40,7 +41,7 @@ def surface_coefficients(
     parts = design.mixture.parts
     rows = []
     for basis, weights, total in (("coded", coded, 1), ("natural", natural, design.mixture.total)):
-        found = _weighted_sums(design, basis, _in_scheffe_form(weights, parts, total), b, precision)
+        found = _weighted_sums(design, basis, _in_scheffe_form(design, weights, total), b, precision)
         for row in found[: len(parts)]:
             row.p_value = math.nan  # that a pure part gives zero is no hypothesis of interest
         rows += found
@@ -57,15 +58,22 @@ def _weighted_sums(
     return estimate_coefficients(list(map(design.name, weights)), basis, W @ b, of_sums)
 
 
-def _in_scheffe_form(weights: Weights, parts: tuple[int, ...], total: float) -> Weights:
-    """Share the intercept out among a mixture's parts, which add up to `total`, and put these first."""
+def _in_scheffe_form(design: Design, weights: Weights, total: float) -> Weights:
+    """Share out among a mixture's parts, which add up to `total`, the terms that stand for one of them.
+
+    Those are the intercept, whose shares come first, and each process term that is crossed with the parts.
+    """
+    assert design.mixture is not None
+    shared = [(), *crossed_with_parts(design)]
     rest = dict(weights)
-    intercept = rest.pop(())
-    linear: Weights = {}
-    for part in parts:
-        column = ((part, 0),)
-        linear[column] = rest.pop(column, 0) + intercept / total
-    return linear | rest
+    scheffe: Weights = {}
+    for column in weights:
+        if tuple(index for index, _ in column) in shared:
+            share = rest.pop(column) / total
+            for part in design.mixture.parts:
+                product = tuple(sorted(((part, 0), *column)))
+                scheffe[product] = rest.pop(product, 0) + share
+    return scheffe | rest
 
 
 def _decoding(design: Design) -> Weights:

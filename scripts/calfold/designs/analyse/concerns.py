@@ -1,34 +1,74 @@
-"""What cross-validation says of a design, where a run that is left out is often an extrapolation."""
+"""A design's two questions: whether its runs show any effect, and whether its surface predicts.
+
+Tests answer the first, and runs that are left out the second. A screening often passes only the first.
+"""
+
+import math
 
 from calfold.base.notes import Note
-from calfold.calibration.anova import RESIDUAL
+from calfold.base.rounding import decimals_for, number, p_statement
+from calfold.calibration.anova import LACK_OF_FIT, find_test
 from calfold.calibration.result import Fit
 from calfold.designs.analyse.analysis import SurfaceAnalysis
+from calfold.designs.analyse.anova import CURVATURE, term_tests
 from calfold.metrics.inference import ALPHA
 
+NO_EFFECT = "no effect"
+CANNOT_PREDICT = "predicted R2"
+_CLEAR_MISFIT = 0.01  # the level at which a lack of fit alone shows that the factors do something
 
-def design_concerns(fit: Fit, predicted_r2: float) -> list[Note]:
-    """Warn if a design shows no effect, or if its surface does not predict.
 
-    Its tests say whether there is an effect, and cross-validation whether it predicts.
-    """
-    analysis = fit.analysis
-    assert isinstance(analysis, SurfaceAnalysis)
-    if any(note.topic in ("reduction", "curvature") for note in fit.notes):  # which name the cause
+def design_concerns(fit: Fit) -> list[Note]:
+    """Warn if a design shows no effect or, failing that, if its surface does not predict."""
+    analysis = _analysis(fit)
+    if not shows_effect(fit):
+        if not _adjusted_p_values(fit):
+            text = "No run is to spare, so the noise is unknown: no term can be tested, and no prediction."
+            return [Note(CANNOT_PREDICT, text, warning=True)]
+        text = "No effect stands out from the noise, given how many were tried."
+        if not _was_reduced_in_vain(fit) and analysis.overall_p >= ALPHA:
+            together = p_statement(analysis.overall_p)
+            text = f"No effect stands out from the noise (all terms together: {together})."
+        return [Note(NO_EFFECT, text, warning=True)]
+    r2 = analysis.predicted_r2
+    if r2 > 0:
         return []
-    if analysis.is_split_plot:  # it has no test as a whole, and a whole plot is left out with its own error
-        return []
-    tests = [row.p_value for row in analysis.anova if row.error == RESIDUAL]
-    whole_model = tests[0]
-    any_active = any(effect.active for effect in analysis.effects)
-    any_significant = any(p < ALPHA / len(tests) for p in tests)
-    # With a lack of fit, the runs differ by more than replicates do, and the residual overstates the noise.
-    lacks_fit = any(note.topic == "lack of fit" for note in fit.notes)
-    if whole_model >= ALPHA and not (any_active or any_significant or lacks_fit):
-        text = f"The model as a whole explains no more than chance would (p = {whole_model:.2g})."
-        return [Note("no effect", text, warning=True)]
-    if predicted_r2 <= 0:
-        value = f"{predicted_r2:.2g}".replace("-", "−")
-        text = f"Predicted R² is {value}: the model predicts a run left out no better than the mean."
-        return [Note("predicted R2", text, warning=True)]
-    return []
+    left_out = "a whole plot" if analysis.is_split_plot else "a run"
+    if math.isnan(r2):
+        text = f"The model cannot do without {left_out}, so nothing shows how well it predicts."
+    else:
+        design = fit.calibration.design
+        name = "Within the blocks, predicted R²" if design and design.has_blocks else "Predicted R²"
+        value = number(r2, decimals_for(r2))
+        text = f"{name} is {value}: the model predicts {left_out} that is left out no better than the mean."
+    return [Note(CANNOT_PREDICT, text, warning=True)]
+
+
+def shows_effect(fit: Fit) -> bool:
+    """Tell whether the factors move a surface's response by more than chance would."""
+    anova = _analysis(fit).anova
+    for name, level in ((CURVATURE, ALPHA), (LACK_OF_FIT, _CLEAR_MISFIT)):
+        test = find_test(anova, name)
+        if test is not None and test.p_value < level:
+            return True
+    # The tests of terms that the runs chose would flatter them.
+    return not _was_reduced_in_vain(fit) and any(p < ALPHA for p in _adjusted_p_values(fit))
+
+
+def _adjusted_p_values(fit: Fit) -> list[float]:
+    """List the tests that could be made: of all terms together, and of each under Bonferroni's bound."""
+    analysis = _analysis(fit)
+    assert fit.calibration.design is not None
+    adjusted = [analysis.overall_p]
+    for tests in (term_tests(analysis.anova, fit.calibration.design), analysis.effects):
+        adjusted += [test.p_value * len(tests) for test in tests]
+    return [p for p in adjusted if not math.isnan(p)]
+
+
+def _was_reduced_in_vain(fit: Fit) -> bool:
+    return any(note.topic == "reduction" for note in fit.notes)
+
+
+def _analysis(fit: Fit) -> SurfaceAnalysis:
+    assert isinstance(fit.analysis, SurfaceAnalysis)
+    return fit.analysis

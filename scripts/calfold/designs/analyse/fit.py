@@ -39,7 +39,7 @@ def fit_surface(model: Model, choice: Choice, double: DoubleCV | None) -> Fit:
     assert isinstance(fitted.regression, Linear)
 
     in_sample = examine_fit(model, choice, fitted)
-    analysis = analyse_surface(model, fitted.regression, in_sample, split_plot, widening)
+    analysis = analyse_surface(model, fitted.regression, in_sample, split_plot, widening, choice.rmsecv)
     fit = complete_fit(model, choice, double, in_sample, analysis)
     interval = fit.calibration.interval
     if interval.method == "t" and interval.half_width:  # a conformal one has seen the choice of terms

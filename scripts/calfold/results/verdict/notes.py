@@ -79,8 +79,7 @@ def _judge_model(findings: Findings, response: ResponseOutcome, model: str) -> l
     """Judge a design by its own tests, any other model by its held-out errors, and both by their test."""
     outcome = response.models[model]
     if _is_designed(response, model):
-        r2 = findings.rows("metrics", model=model, source="cv", metric="R2")["value"]
-        notes = design_concerns(outcome.fit, r2.iloc[0] if len(r2) else np.nan)
+        notes = design_concerns(outcome.fit)
     else:
         notes = list(chance_concerns(findings, model, shuffles_count=not outcome.chosen.choice.members))
     if any(note.topic in DAMNING for note in notes):  # of a useless model, no more need be said
