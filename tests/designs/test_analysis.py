@@ -97,7 +97,7 @@ def test_a_bounded_mixture_with_a_process_factor_equals_scheffes_fit(fit):
     table = pd.DataFrame([20, 10, 40] + 10 * np.array(shares * 2), columns=["a", "b", "c"])
     table = table.assign(t=np.repeat([-1, 1], 10), y=noise(20))
     results = fit(table, degree=1, interactions=True)
-    expected = smf.ols("y ~ 0 + (a + b + c)**2 + t + b:t + c:t", table).fit()
+    expected = smf.ols("y ~ 0 + (a + b + c)**2 + a:t + b:t + c:t", table).fit()
     found = rows(results, "coefficients", basis="natural").set_index("term")[
         ["coefficient", "standard_error"]
     ]

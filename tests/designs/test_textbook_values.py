@@ -95,7 +95,8 @@ def test_corrosion(from_init):
     found = results.tables.anova.set_index("term").loc[["Temp", "Coating", "Temp*Coating"]]
     expected = [[2, 3, 2.75484, 0.20932], [3, 9, 11.47976, 0.0019769], [6, 9, 4.37571, 0.024066]]
     np.testing.assert_allclose(found[["df", "error_df", "F", "p_value"]].astype(float), expected, 3e-5)
-    assert "Not significant: Temp (p = 0.21)" in screen(results) and not warnings(results)
+    assert "Not significant: Temp (p = 0.21)" in screen(results)
+    assert warnings(results) == {"predicted R2"}  # the heats differ by more than the model explains
 
 
 def test_filtration(from_init):
@@ -131,4 +132,4 @@ def test_curvature(from_init):
     results = from_init("curv", "Yield")
     found = rows(results, "anova", term="curvature")[["df", "error_df", "F", "p_value"]].astype(float)
     np.testing.assert_allclose(found, [[1, 2, 190.0247, 0.0052213]], 1e-5)
-    assert warnings(results) == {"curvature"}
+    assert warnings(results) == {"curvature", "predicted R2"}
