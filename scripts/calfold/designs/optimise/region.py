@@ -7,8 +7,8 @@ import numpy as np
 
 from calfold.base.arrays import Bools, Floats
 from calfold.base.errors import InputError
-from calfold.base.names import find_name, label_key
 from calfold.calibration.assessment import Calibration
+from calfold.designs.optimise.limits import apply_limits
 from calfold.methods.design import Design
 from calfold.methods.mixture import Mixture
 from calfold.methods.surface import Surface
@@ -114,15 +114,7 @@ def find_region(
     for index in responses[0].codes:
         known_to_all = np.isfinite([response.codes[index] for response in responses]).all(axis=0)
         levels[index] = np.flatnonzero(known_to_all).tolist()
-
-    for given_name, limit in limits.items():
-        name = find_name(given_name, factors.names, "optimise.limits")
-        index = factors.names.index(name)
-        if index in levels:
-            known = {label_key(factors.levels[name][code]): code for code in levels[index]}
-            levels[index] = _limit_levels(name, known, limit)
-        else:
-            low[index], high[index] = _limit_range(name, low[index], high[index], limit)
+    low, high, levels = apply_limits(factors, limits, low, high, levels)
 
     mixture = next((design.mixture for design in designs if design.mixture), None)
     for index in indices:
@@ -137,22 +129,3 @@ def find_region(
             factor = designs[0].factors[index]
             low[index] = high[index] = np.clip((factor.low + factor.high) / 2, low[index], high[index])
     return Region(responses, low, high, levels, mixture)
-
-
-def _limit_levels(name: str, known: Mapping[str, int], limit: Sequence[float | str]) -> list[int]:
-    """Return the codes of the levels that a limit allows."""
-    labels = [level if isinstance(level, str) else f"{level:.15g}" for level in limit]
-    return [known[find_name(label_key(label), known, f"optimise.limits.{name}")] for label in labels]
-
-
-def _limit_range(name: str, low: float, high: float, limit: Sequence[float | str]) -> tuple[float, float]:
-    """Cut a factor's range to a limit, which is one value or [low, high]."""
-    ends = [end for end in limit if not isinstance(end, str)]
-    if len(ends) < len(limit) or len(ends) > 2 or ends != sorted(ends):
-        raise InputError(f"optimise.limits.{name}: give one number, or [low, high].")
-    if ends[0] > high or ends[-1] < low:
-        raise InputError(
-            f"optimise.limits.{name}: the runs go from {low:g} to {high:g}, "
-            "and these limits leave none of that. Widen them, or add runs."
-        )
-    return max(low, ends[0]), min(high, ends[-1])
