@@ -10,13 +10,18 @@ def diff(
     a: Annotated[Path, typer.Argument(help="A version folder.")],
     b: Annotated[Path, typer.Argument(help="Another, usually the later.")],
 ) -> None:
-    """Show the changes in data, config and software, and in the choices and metrics."""
+    """Say whether B predicts better than A, on samples that neither was fitted on. Then show what changed."""
+    from calfold.report.formats import wrapped
     from calfold.versions import compare
+    from calfold.versions.better import verdict_lines
     from calfold.versions.stored import open_version
 
     old = open_version(a)
     new = open_version(b)
     print(f"{old.manifest['version']} → {new.manifest['version']}")
+    for verdict in verdict_lines(old, new):
+        print("\n".join(wrapped(verdict)))
+    print()
     sections = {
         "Data": compare.data_changes(old, new),
         "Config": compare.config_changes(old, new),

@@ -117,6 +117,15 @@ def _number_or_pair(value: object) -> object:
     return value
 
 
+def _by_response(section: object) -> object:
+    """Refuse an `accept` that gives a limit without its response."""
+    if isinstance(section, dict):
+        for name, stated in section.items():
+            if name in RULES and not isinstance(stated, dict):
+                raise ValueError(f"put {name} under the name of a response, as in fat: {{{name}: 0.6}}.")
+    return section
+
+
 _Given = Annotated[float | tuple[float, float], BeforeValidator(_number_or_pair)]
 _OfResponse = Annotated[dict[str, _Given], Field(min_length=1), AfterValidator(_checked)]
-Accept = Annotated[dict[str, _OfResponse], Field(min_length=1)]
+Accept = Annotated[dict[str, _OfResponse], Field(min_length=1), BeforeValidator(_by_response)]

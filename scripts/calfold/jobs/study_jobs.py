@@ -15,7 +15,7 @@ from calfold.procedure.order import run_stages
 from calfold.procedure.runner import Output, SplitOutputs
 from calfold.read.dataset import Dataset
 from calfold.results.scorings import Provenance, read_scorings
-from calfold.versions.calibrated import calibrated_before
+from calfold.versions.calibrated import calibrated_before, calibrated_before_change
 from calfold.versions.digests import digest
 from calfold.versions.inputs import input_paths, with_paths
 
@@ -67,7 +67,7 @@ def _plan_reading(planner: Planner, study: Study, origin: Origin) -> Output[Data
     snapshot = planner.add_folder_job(origin.content, reading.snapshot, input_paths(study), origin.inputs)
     _, sheet = study.prediction_source()
     reserved = study.label_columns()
-    keyed_by = [_data_settings(study, origin), sheet, reserved]
+    keyed_by = [_data_settings(study, origin.config), sheet, reserved]
     return planner.add_job(
         keyed_by, reading.read, study.data, origin.inputs, sheet, reserved, snapshot=snapshot
     )
@@ -75,45 +75,52 @@ def _plan_reading(planner: Planner, study: Study, origin: Origin) -> Output[Data
 
 def _plan_split(planner: Planner, study: Study, origin: Origin, dataset: Output[Dataset]) -> SplitOutputs:
     data = study.data
-    keyed_by = [_split_settings(origin), data.group, data.duplicates, study.seed]
+    keyed_by = [_split_settings(origin.config), data.group, data.duplicates, study.seed]
     return planner.add_split_job(
         keyed_by, reading.split, study.split, data.group, data.duplicates, study.seed, dataset=dataset
     )
 
 
-def _data_settings(study: Study, origin: Origin) -> dict[str, Any]:
+def _data_settings(study: Study, config: dict[str, Any]) -> dict[str, Any]:
     """Return the study's `data` section without the responses' units, which are only labels."""
-    return origin.config["data"] | {"responses": list(study.data.responses)}
+    return config["data"] | {"responses": list(study.data.responses)}
 
 
-def _split_settings(origin: Origin) -> dict[str, Any]:
+def _split_settings(config: dict[str, Any]) -> dict[str, Any]:
     """Return the study's `split` section without `sealed`, which moves no sample."""
-    return {key: value for key, value in origin.config["split"].items() if key != "sealed"}
+    return {key: value for key, value in config["split"].items() if key != "sealed"}
+
+
+def _settings_alone(study: Study, origin: Origin) -> dict[str, Any]:
+    """Return the resolved config with nothing of the data files."""
+    return with_paths(study, dict.fromkeys(origin.inputs, ""))
 
 
 def _provenance(study: Study, origin: Origin, home: Path) -> Provenance:
     """Return what the results will say of their making, and of the versions before them."""
     scorings = read_scorings(home / "scorings.csv")
     earlier_scorings = list(takewhile(lambda row: row.get("version") != origin.version, scorings))
+    settings = _settings_alone(study, origin)  # more data under the same settings are no other configuration
     sways_a_score = [
-        _data_settings(study, origin),
-        _split_settings(origin),
+        _data_settings(study, settings),
+        _split_settings(settings),
         study.folds,
         study.models,
         study.selection,
         study.seed,
     ]
+    configuration = digest(sways_a_score)[:12]
     return Provenance(
         version=origin.version,
         libraries=origin.libraries,
-        configuration=digest(sways_a_score)[:12],
+        configuration=configuration,
         scorings=earlier_scorings,
         calibrated=calibrated_before(home, origin.version),
+        chosen_on=calibrated_before_change(home, origin.version, earlier_scorings, configuration),
     )
 
 
 def _for_manifest(study: Study, origin: Origin) -> dict[str, Any]:
     """Return the entries of manifest.json that say what the version was made from."""
-    settings_alone = with_paths(study, dict.fromkeys(origin.inputs, ""))
-    digests = {"inputs": origin.inputs, "config": digest(settings_alone), "code": origin.code}
+    digests = {"inputs": origin.inputs, "config": digest(_settings_alone(study, origin)), "code": origin.code}
     return {"version": origin.version, "libraries": origin.libraries, "digests": digests}

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from calfold.base.arrays import Floats
+from calfold.base.arrays import Floats, Ints
 from calfold.config.study import WHOLE_PROCEDURE
-from calfold.metrics.inference import mean_estimate
+from calfold.metrics.inference import Estimate, mean_estimate
 from calfold.metrics.table import specimens_of, unit_of
 
+FEWEST_PAIRS = 10  # specimens, for a paired test to decide between two versions
 THE_MEAN = "predicting the mean"
 _NOT_COMPARED = ("calibration", "cv-by", "cv-runs")  # the errors within a season are not independent
 
@@ -34,18 +35,23 @@ def comparison_rows(predictions: pd.DataFrame, winner: str | None, unit: str) ->
             yield _comparison_row(table, str(winner), y_hat, unit)
 
 
+def squared_error_difference(errors: Floats, rival_errors: Floats, specimens: Ints) -> Estimate:
+    """Estimate by how much one MSE exceeds another in the same rows, with a paired t-test over specimens."""
+    return mean_estimate(np.square(errors) - np.square(rival_errors), specimens)
+
+
 def _comparison_row(table: pd.DataFrame, rival: str, rival_predictions: Floats, unit: str) -> dict[str, Any]:
     """Test whether the squared errors of one model and source differ from a rival's."""
-    own_squares = np.square(table["error"].to_numpy(float))
-    rival_squares = np.square(table["reference"].to_numpy(float) - rival_predictions)
-    difference = mean_estimate(own_squares - rival_squares, specimens_of(table))
+    own_errors = table["error"].to_numpy(float)
+    rival_errors = table["reference"].to_numpy(float) - rival_predictions
+    difference = squared_error_difference(own_errors, rival_errors, specimens_of(table))
     return {
         "response": table["response"].iloc[0],
         "model": table["model"].iloc[0],
         "source": table["source"].iloc[0],
         "against": rival,
-        "RMSE": np.sqrt(own_squares.mean()),
-        "RMSE_against": np.sqrt(rival_squares.mean()),
+        "RMSE": np.sqrt(np.square(own_errors).mean()),
+        "RMSE_against": np.sqrt(np.square(rival_errors).mean()),
         "MSE_difference": difference.value,
         "lower": difference.lower,
         "upper": difference.upper,

@@ -123,7 +123,9 @@ def nonlinearity(y: Floats, y_hat: Floats) -> Estimate | None:
     if not is_determined or np.ptp(residuals) <= _COPY * np.ptp(y):
         return None
     error = float(np.linalg.norm(weights[2] * residuals / (1 - leverages)))
-    return t_estimate(float(weights[2] @ y), error, len(y) - 3, "t, with the HC3 standard error, over units")
+    # A few samples at the ends carry most of the weight, so Satterthwaite's degrees of freedom are fewer.
+    df = min(np.sum(weights[2] ** 2) ** 2 / np.sum(weights[2] ** 4), len(y) - 3)
+    return t_estimate(float(weights[2] @ y), error, df, "t, with the HC3 standard error, over units")
 
 
 def _limit_rows(predictions: pd.DataFrame, unit: str) -> Iterator[Row]:

@@ -37,7 +37,7 @@ def acceptance_table(findings: Findings) -> PageTable:
 def _acceptance_line(row: Record) -> list[str]:
     result = "pass" if row["passed"] else "FAIL"
     if row["metric"] == VERDICT:
-        return [result, VERDICT, "", Status.USABLE.value, Status.NOT_USABLE.value, ""]
+        return [result, VERDICT, UNDEFINED, Status.USABLE.value, UNDEFINED, UNDEFINED]
     if not row["source"]:
         return [result, row["metric"], UNDEFINED, describe_limit(row), UNDEFINED, UNDEFINED]
     source = f"{row['source']} block" if row["metric"] == SET_ASIDE else _SOURCES[row["source"]]

@@ -17,9 +17,10 @@ class Provenance:
 
     version: str
     libraries: dict[str, str]
-    configuration: str = ""  # a digest of all that could sway a score
+    configuration: str = ""  # a digest of the settings that could sway a score, without the data
     scorings: Sequence[Scoring] = ()
-    calibrated: Sequence[str] = ()
+    calibrated: Sequence[str] = ()  # the samples that calibrated an earlier version
+    chosen_on: Sequence[str] = ()  # those of them that did so before the configuration last changed
 
 
 def fingerprint(samples: Sequence[str], references: Sequence[float]) -> str:

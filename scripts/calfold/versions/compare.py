@@ -110,6 +110,29 @@ def _choices(version: Version) -> dict[str, str]:
 
 
 def metric_changes(a: Version, b: Version) -> Iterator[str]:
+    """Describe each change of a verdict or a main metric, and warn where the samples differ."""
+    if a.has_table("verdicts") and b.has_table("verdicts"):
+        yield from changes(_verdicts(a), _verdicts(b))
+    lines = list(_changed_metrics(a, b))
+    if lines and _scored_samples(a) != _scored_samples(b):
+        yield "Each version is scored on its own samples here, so these do not say which is better."
+    yield from lines
+
+
+def _verdicts(version: Version) -> dict[str, str]:
+    return {
+        f"{row['response']}, verdict": row["verdict"] for row in version.table("verdicts").to_dict("records")
+    }
+
+
+def _scored_samples(version: Version) -> set[tuple[str | bool, ...]]:
+    """Return the block, ID and reference of each sample that a version's metrics count."""
+    rows = version.table("predictions")
+    held_out = rows["source"].str.startswith("prediction")
+    return set(zip(rows["response"], held_out, rows["sample"], rows["reference"], strict=True))
+
+
+def _changed_metrics(a: Version, b: Version) -> Iterator[str]:
     """Describe each change of a main metric. Of the calibration fit, only RMSEC counts as one."""
     keys = ["response", "model", "source", "metric"]
     both = a.table("metrics").merge(b.table("metrics"), "outer", keys, suffixes=("_a", "_b")).fillna("")

@@ -17,6 +17,7 @@ from calfold.base.format import FORMAT_VERSION, slugs
 from calfold.calibration.stored import date_model
 from calfold.methods.study import Study
 from calfold.results.scorings import read_scorings
+from calfold.results.verdict.status import is_accepted
 from calfold.versions.calibrated import RECORD, record_with
 from calfold.versions.digests import environment, file_digest, find_damage, tree_digests, visible_files
 from calfold.versions.inputs import input_paths, with_paths
@@ -141,7 +142,7 @@ def _record_scorings(home: Path, version: Path) -> None:
 def _write_index(home: Path) -> None:
     """Write index.csv from the manifests, so that it is true again after a crash or a deleted version."""
     rows = sorted(map(_index_row, version_folders(home)), key=lambda row: row["created"])
-    columns = ["version", "created", "calfold", "sealed", "data", "config", "code"]
+    columns = ["version", "created", "calfold", "sealed", "accepted", "data", "config", "code"]
     _write_rows(home / "index.csv", columns, rows)
 
 
@@ -154,6 +155,7 @@ def _index_row(version: Path) -> dict[str, Any]:
             "created": manifest["created"],
             "calfold": release_of(manifest),
             "sealed": manifest["sealed"],
+            "accepted": is_accepted(version) if "acceptance.csv" in manifest["files"] else "",
             "data": digests["inputs"]["data"][:12],
             "config": digests["config"][:12],
             "code": digests["code"]["all"][:12],

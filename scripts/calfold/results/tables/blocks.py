@@ -135,5 +135,6 @@ def scoring_row(response: ResponseOutcome, provenance: Provenance) -> Record:
         "n": len(block.rows),
         "models": len(response.models),
         "configurations_scored": count_configurations(provenance.scorings, samples, provenance.configuration),
+        "calibrated_before_change": count_calibrated(response, provenance.chosen_on),
         "samples": samples,
     }

@@ -42,7 +42,8 @@ _HEADERS = {
     "optimisation": "name value kind response model unit goal low target high importance desirability "
     "mean_lower mean_upper lower upper at_edge",
     "alternatives": "rank desirability name value response",
-    "scorings": "version configuration response n models configurations_scored samples",
+    "scorings": "version configuration response n models configurations_scored "
+    "calibrated_before_change samples",
 }
 COLUMNS = {name: header.split() for name, header in _HEADERS.items()}
 COUNTS = {"components", "outside_range", "calibrated_earlier", "error_df"}  # whole numbers, or missing

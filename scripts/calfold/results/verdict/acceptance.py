@@ -18,7 +18,7 @@ from calfold.results.verdict.findings import Findings, all_findings
 from calfold.results.verdict.status import Status
 from calfold.results.verdict.verdict import ACCEPTANCE, reach_verdict
 
-VERDICT = "verdict"  # the `metric` of the row that a response gets if it is not usable, whatever its limits
+VERDICT = "verdict"  # the `metric` of the row that a response gets if its model cannot predict
 # Unless `set_aside` is stated, a block may lose this share of its rows, or this many.
 _MOST_SET_ASIDE = 0.05
 _FEW_ROWS = 3
@@ -44,7 +44,9 @@ def with_acceptance(results: Results) -> Results:
     for findings in all_findings(results):
         rows = [_BLANK | row for row in _acceptance_rows(findings)]
         builder.add("acceptance", rows, response=findings.response)
-        failed = [row for row in rows if not row["passed"] and row["metric"] != VERDICT]
+        failed = [row for row in rows if not row["passed"]]
+        if reach_verdict(findings).status == Status.NOT_USABLE:  # another warning has said why
+            failed = [row for row in failed if row["metric"] != VERDICT]
         if failed:
             text = f"Limits that are not met: {series(map(_describe_failure, failed))}."
             note = {"model": "", "topic": ACCEPTANCE, "warning": True, "text": text}
@@ -61,8 +63,9 @@ def _acceptance_rows(findings: Findings) -> Iterator[Record]:
         if limit.metric != SET_ASIDE:
             yield _judged(limit, _measured(findings, limit.metric))
     yield from _set_aside_rows(findings, [limit for limit in limits if limit.metric == SET_ASIDE])
-    if reach_verdict(findings).status == Status.NOT_USABLE:
-        note = "The model is not usable, whatever its limits."
+    status = reach_verdict(findings).status
+    if not status.predicts:
+        note = f'It is "{status.value}", whatever the limits.'
         yield {"model": findings.model, "metric": VERDICT, "passed": False, "note": note}
 
 
@@ -144,6 +147,8 @@ def describe_limit(row: Record) -> str:
 
 def _describe_failure(row: Record) -> str:
     metric = row["metric"]
+    if metric == VERDICT:
+        return "the model must be able to predict"
     if not math.isfinite(row["value"]):
         return f"{metric} cannot be computed"
     if metric == SET_ASIDE:

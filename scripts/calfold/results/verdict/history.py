@@ -14,10 +14,17 @@ def history_concerns(findings: Findings) -> Iterator[Note]:
         n = findings.rows("blocks")["n"].iloc[-1]
         text = (
             f"{findings.calibrated_earlier:,} of the {n:,} prediction samples calibrated an earlier version "
-            "of this study. They may have swayed your choices, which makes RMSEP optimistic. Report that, or "
-            "go back to the earlier split."
         )
-        yield Note("earlier calibration", text, warning=True)
+        # A sealed block is not scored, so it has no such count.
+        only_data_changed = findings.rows("scorings")["calibrated_before_change"].tolist() == [0]
+        if only_data_changed:
+            text += "with the same settings. Only the data have changed since, so they swayed no choice."
+        else:
+            text += (
+                "of this study. They may have swayed your choices, which makes RMSEP optimistic. "
+                "Report that, or go back to the earlier split."
+            )
+        yield Note("earlier calibration", text, warning=not only_data_changed)
     for configurations in findings.rows("scorings")["configurations_scored"]:
         if configurations > 1:
             text = (

@@ -1,0 +1,111 @@
+"""A nightly job moves `accepted` only on a pass."""
+
+import errno
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from calfold.base import atomic
+from calfold.base.errors import InputError
+from calfold.commands.verify import verify
+from calfold.jobs.study_jobs import plan_study
+from calfold.methods.study import load_study
+from calfold.versions import latest
+from calfold.versions.digests import tree_digests
+from calfold.versions.latest import ACCEPTED, point_at
+from simulated import config, spectra
+
+TABLE = spectra(n=120)
+STUDY = config(split={"method": "random"}, accept={"y": {"RMSEP": 0.4, "bias": 0.2}})
+SPOILT = TABLE.assign(y=np.append(TABLE["y"][:90], TABLE["y"][90:][::-1]))  # out of step with their scans
+NIGHTS = [TABLE[:60], TABLE[:90], SPOILT]
+
+
+def refuse(*arguments, **options):
+    raise OSError(errno.EPERM, "Operation not permitted")
+
+
+@pytest.fixture
+def night(run_study, tmp_path, monkeypatch):
+    """Run the workflow's jobs in this process, without figures or a report."""
+    monkeypatch.setattr("calfold.figures.draw.draw_figures", lambda *arguments: None)
+    monkeypatch.setattr("calfold.report.write.write_report", lambda *arguments: None)
+    return lambda table, study=STUDY: run_study(study, {"data.csv": table}, "publish", tmp_path)
+
+
+def test_after_good_more_and_spoilt_data_the_second_version_is_at_work(command, write_study, tmp_path):
+    home = tmp_path / "results/study"
+
+    def run(table):
+        write_study(STUDY, {"data.csv": table}, tmp_path)
+        return command("calfold", "run", "study.yaml", "--cores", 1, folder=tmp_path)
+
+    runs = []
+    versions = []
+    for table in NIGHTS:
+        runs.append(run(table))
+        versions.append((home / "latest").resolve())
+    assert [each.returncode for each in runs] == [0, 0, 3]
+    assert len(set(versions)) == 3 and (home / "accepted").resolve() == versions[1]
+    assert "y: usable." in runs[1].stdout and f"stays at version {versions[1].name}" in runs[2].stdout
+    assert "Acceptance of y: failed" in (versions[2] / "report.html").read_text()
+    assert not pd.read_excel(versions[2] / "tables.xlsx", "acceptance", engine="calamine")["passed"].all()
+    assert pd.read_csv(home / "scorings.csv")["configurations_scored"].tolist() == [1, 1, 1]
+
+    assert command("snakemake", "--configfile", "study.yaml", folder=tmp_path).returncode == 3
+    predicted = command("calfold", "predict", "results/study/accepted", "data.csv", folder=tmp_path)
+    assert predicted.returncode == 0 and "not usable" not in predicted.stderr
+
+    assert run(NIGHTS[0]).returncode == 0  # going back
+    assert (home / "accepted").resolve() == versions[0]
+    (home / "accepted").unlink()
+    assert "Accepted: " in run(NIGHTS[0]).stdout and (home / "accepted").resolve() == versions[0]
+
+
+def test_other_limits_fit_nothing_again(write_study, tmp_path):
+    def outputs(study):
+        path = write_study(study, {"data.csv": TABLE}, tmp_path)
+        jobs = plan_study(load_study(path), path.name, tmp_path / "work").jobs.values()
+        return {(job.rule, *job.outputs()) for job in jobs}
+
+    changed = outputs(STUDY | {"accept": {"y": {"R2": 0.9}}}) - outputs(STUDY)
+    assert {rule for rule, *_ in changed} == {"metrics", "tables", "figures", "report", "publish"}
+
+
+def test_without_links_accepted_is_a_copy_that_only_a_pass_replaces(night, monkeypatch, capsys):
+    monkeypatch.setattr(Path, "symlink_to", refuse)
+    versions = [night(table) for table in NIGHTS]
+    versions.append(night(NIGHTS[0], STUDY | {"accept": {"y": {"RMSEP": 0.01}}}))
+    versions.append(night(NIGHTS[0], config(split={"method": "random"})))
+    accepted = versions[0].with_name(ACCEPTED)
+    assert not accepted.is_symlink() and tree_digests(accepted) == tree_digests(versions[1])
+    index = pd.read_csv(accepted.with_name("index.csv"), dtype=str, keep_default_na=False)
+    assert index["version"].tolist() == [version.name for version in versions]
+    assert index["accepted"].tolist() == ["True", "True", "False", "False", ""]
+    verify(accepted)
+    assert "Verified" in capsys.readouterr().out
+
+    def move_all_but_the_new_copy(source, target):
+        if target == accepted and tree_digests(source) == tree_digests(versions[0]):
+            raise InputError("it is open in another program")
+        atomic.move(source, target)
+
+    monkeypatch.setattr(latest, "move", move_all_but_the_new_copy)
+    with pytest.raises(InputError):
+        point_at(ACCEPTED, versions[0])
+    assert tree_digests(accepted) == tree_digests(versions[1])
+
+
+def test_samples_that_more_data_move_into_the_test_swayed_a_choice_only_if_one_was_made(night, tmp_path):
+    def warned(table, **sections):
+        version = night(table, config(split={"method": "tail", "size": 20}, **sections))
+        return pd.read_csv(version / "notes.csv").query("topic == 'earlier calibration'")["warning"].item()
+
+    night(TABLE[:60], config(split={"method": "tail", "size": 20}))
+    assert not warned(TABLE[:70][::-1])
+    shutil.rmtree(tmp_path / "work")
+    assert warned(TABLE[:80][::-1], seed=1)
+    assert warned(TABLE[:90][::-1], seed=1)
