@@ -25,6 +25,7 @@ NAMES = (
     "adapting",
     "upkeep",
     "service",
+    "acceptance",
     "pages",
 )
 

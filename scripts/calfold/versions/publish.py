@@ -88,7 +88,7 @@ def assemble(
     created = created or datetime.now(UTC).isoformat(timespec="milliseconds")
     for folder in folders:
         copy_files(folder, version, visible_files(folder))
-    for model in version.glob("models/*/*.json"):  # only now, since work files outlast their day
+    for model in version.glob("models/**/*.json"):  # only now, since work files outlast their day
         date_model(model, created[:10])
     names = {role: path.name for role, path in input_paths(study).items()}
     (version / "config.yaml").write_text(_config_text(study, names), encoding="utf-8", newline="\n")
