@@ -25,12 +25,12 @@ TAIL = {"method": "tail", "size": 10}
     ("sections", "further"),
     [
         ({}, set()),
-        ({"split": TAIL}, {"review_prediction", "predict"}),
+        ({"split": TAIL}, {"review_prediction", "predict", "refit"}),
         ({"split": TAIL | {"sealed": True}}, set()),
         ({"checks": {"double_cv": True, "permutations": 0}}, {"double_cv"}),
         (
             {"checks": {"double_cv": False, "permutations": 9}, "split": TAIL},
-            {"permute", "review_prediction", "predict"},
+            {"permute", "review_prediction", "predict", "refit"},
         ),
     ],
 )

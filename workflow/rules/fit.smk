@@ -16,7 +16,7 @@ rule fit:
         plan.run(stages.fit, wildcards, **input)
 
 
-# The first rule to open the prediction block. Only that block's own score follows from it.
+# The first rule to open the prediction block. No choice follows from it.
 rule review_prediction:
     input:
         calibration=rules.split.output.calibration,
@@ -45,3 +45,24 @@ rule predict:
         **plan.resources(stages.predict),
     run:
         plan.run(stages.predict, wildcards, **input)
+
+
+# The model for service: the winner on both blocks. No result table follows from it.
+rule refit:
+    input:
+        calibration=rules.split.output.calibration,
+        prediction=rules.split.output.prediction,
+        review=plan.input(stages.refit, "review"),
+        prediction_review=plan.input(stages.refit, "prediction_review"),
+        winner=plan.input(stages.refit, "winner"),
+        choices=plan.input(stages.refit, "choices"),
+        fits=plan.input(stages.refit, "fits"),
+        assessments=plan.input(stages.refit, "assessments"),
+    output:
+        plan.work / "refit/{response}/{key}.pickle",
+    log:
+        plan.work / "logs/refit/{response}/{key}.log",
+    resources:
+        **plan.resources(stages.refit),
+    run:
+        plan.run(stages.refit, wildcards, **input)

@@ -12,6 +12,7 @@ rule metrics:
         winners=plan.input(stages.metrics, "winners"),
         fits=plan.input(stages.metrics, "fits"),
         assessments=plan.input(stages.metrics, "assessments"),
+        refits=plan.input(stages.metrics, "refits"),
     output:
         results=plan.job(stages.metrics).output(),
     log:

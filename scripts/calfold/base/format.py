@@ -24,6 +24,16 @@ def check_format(found: int, path: Path) -> None:
         )
 
 
+def model_file(response_slug: str, model_slug: str) -> str:
+    """Return the path of a validated model within a version."""
+    return f"models/{response_slug}/{model_slug}.json"
+
+
+def service_file(response_slug: str) -> str:
+    """Return the path of a response's model for service within a version."""
+    return f"models/{response_slug}.json"
+
+
 def slugs(names: Iterable[str]) -> dict[str, str]:
     """Map each name to its form in a path.
 
@@ -33,7 +43,9 @@ def slugs(names: Iterable[str]) -> dict[str, str]:
     spellings = Counter(name.casefold() for name in names)
     slug_of = {}
     for name in names:
-        if _SAFE.fullmatch(name) and spellings[name.casefold()] == 1:
+        # The folder of a response "fat.json" would take the place of the model for service of "fat".
+        is_like_a_model = name.casefold().endswith(".json")
+        if _SAFE.fullmatch(name) and spellings[name.casefold()] == 1 and not is_like_a_model:
             slug_of[name] = name
         else:
             slug_of[name] = _hashed_slug(name)

@@ -73,6 +73,8 @@ def _check_without_fitting(version: Version) -> None:
         names = ["p (the number of parameters)" if name == "p" else name for name in metrics.unchecked]
         print(f"Metrics taken as stored: {', '.join(names)}.")
     print("Not checked: the choices, the fits within cross-validation, the limits and the other tables.")
+    if any(name.count("/") == 1 and name.startswith("models/") for name in version.manifest["files"]):
+        print("The models for service were checked by their digests alone.")
 
 
 def _conclude(check: str, difference: Difference, advice: str) -> None:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from calfold.base.arrays import Floats
     from calfold.base.notes import Note
     from calfold.calibration.assessment import Assessment
+    from calfold.calibration.refit import Refit
     from calfold.calibration.result import Fit
     from calfold.methods.study import Study
     from calfold.results.results import Results
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from calfold.validate.cross_validation import CrossValidation
     from calfold.validate.double import DoubleCV
     from calfold.validate.review.suspects import Review
+    from calfold.validate.winner import Winner
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,11 @@ class ModelOutputs:
 
 
 def run_stages(runner: Runner, study: Study, split: SplitOutputs, provenance: Provenance) -> Output[Results]:
-    """Review every response, validate and fit its models, and gather the results."""
+    """Review every response, validate and fit its models, refit its winner, and gather the results."""
     models = []
     winners = []
     reviews = []
+    refits = []
     for response in study.data.responses:
         reviewed = _run_reviews(runner, study, split, response)
         rivals = [
@@ -58,6 +61,8 @@ def run_stages(runner: Runner, study: Study, split: SplitOutputs, provenance: Pr
             choices=[model.choice for model in rivals],
             outer_folds=[part for model in rivals for part in model.outer_folds],
         )
+        if reviewed.prediction:
+            refits.append(_run_refit(runner, study, split, reviewed, rivals, winner))
         reviews.append(reviewed)
         models.extend(rivals)
         winners.append(winner)
@@ -78,6 +83,7 @@ def run_stages(runner: Runner, study: Study, split: SplitOutputs, provenance: Pr
         winners=winners,
         fits=[model.fit for model in models],
         assessments=[model.assessment for model in models if model.assessment],
+        refits=refits,
     )
 
 
@@ -102,6 +108,35 @@ def _run_reviews(runner: Runner, study: Study, split: SplitOutputs, response: st
         prediction=split.prediction,
     )
     return ReviewOutputs(review, of_prediction)
+
+
+def _run_refit(
+    runner: Runner,
+    study: Study,
+    split: SplitOutputs,
+    reviews: ReviewOutputs,
+    rivals: list[ModelOutputs],
+    winner: Output[Winner],
+) -> Output[Refit | None]:
+    """Fit the winner on all samples, once it has been scored. Which model that is shows only then."""
+    assert reviews.prediction is not None
+    methods = study.models.values()
+    response = winner.subject.response
+    passes = [effort.of_cross_validation(method, study.folds, runner.megabytes) for method in methods]
+    return runner.run(
+        winner.subject,
+        max(passes, key=lambda each: each.seconds),
+        stages.refit,
+        *(stages.ModelSettings(response, method, study.folds, study.seed) for method in methods),
+        calibration=split.calibration,
+        prediction=split.prediction,
+        review=reviews.calibration,
+        prediction_review=reviews.prediction,
+        winner=winner,
+        choices=[model.choice for model in rivals],
+        fits=[model.fit for model in rivals],
+        assessments=[model.assessment for model in rivals if model.assessment],
+    )
 
 
 def _run_model(

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from calfold.base.notes import Note
     from calfold.base.parts import Part
     from calfold.calibration.assessment import Assessment
+    from calfold.calibration.refit import Refit
     from calfold.calibration.result import Fit
     from calfold.config.split import FoldsConfig
     from calfold.config.study import Selection
@@ -181,7 +182,7 @@ def fit(
 def review_prediction(
     response: str, *, calibration: Output[Block], review: Output[Review], prediction: Output[Block]
 ) -> Review:
-    """Find the prediction block's wrong references and faulty scans. Only its own score follows from that."""
+    """Find the prediction block's wrong references and faulty scans. No choice follows from that."""
     from calfold.validate.review import blocks
 
     block = prediction.load().measured(response)
@@ -195,6 +196,37 @@ def predict(
     from calfold.calibration.result import assess_block
 
     return assess_block(fit.load(), _reviewed(prediction, review).left, response)
+
+
+def refit(
+    *models: ModelSettings,
+    calibration: Output[Block],
+    prediction: Output[Block],
+    review: Output[Review],
+    prediction_review: Output[Review],
+    winner: Output[Winner],
+    choices: Sequence[Output[CrossValidation]],
+    fits: Sequence[Output[Fit]],
+    assessments: Sequence[Output[Assessment | None]],
+) -> Refit | None:
+    """Fit a response's winner on the rows of both blocks that their reviews have left. None if none won.
+
+    The `assessments` are not read. They make this stage wait until every model has been scored.
+    """
+    from calfold.procedure.refitting import refit_winner
+
+    name = winner.load().model
+    if name is None:
+        return None
+    index = [choice.subject.model for choice in choices].index(name)
+    model = models[index]
+    return refit_winner(
+        model.bind(calibration, review),
+        choices[index].load().choice,
+        fits[index].load().calibration,
+        _reviewed(prediction, prediction_review).left,
+        model.response,
+    )
 
 
 def metrics(
@@ -212,8 +244,10 @@ def metrics(
     winners: Sequence[Output[Winner]],
     fits: Sequence[Output[Fit]],
     assessments: Sequence[Output[Assessment | None]],
+    refits: Sequence[Output[Refit | None]],
 ) -> Results:
     """Gather what was found about every model of every response into the result tables."""
+    from calfold.results.for_service import with_models_for_service
     from calfold.results.gather import gather_results
     from calfold.results.outcome import Outcome, ResponseOutcome
     from calfold.split.laboratory import shown_split
@@ -245,7 +279,10 @@ def metrics(
             models=models,
         )
         responses.append(response)
-    return gather_results(study, split, responses, provenance)
+    results = gather_results(study, split, responses, provenance)
+    return with_models_for_service(
+        results, responses, {each.subject.response: each.load() for each in refits}
+    )
 
 
 def _reviewed(block: Output[Block], review: Output[Review]) -> ReviewedBlock:

@@ -1,5 +1,7 @@
 """What a model file states about itself. Nothing here bears on a prediction."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from calfold.calibration.assessment import Calibration
@@ -24,8 +26,7 @@ def describe_stored(
     """Gather what a model's file states. `metrics` are those of this response."""
     outcome = response.models[model]
     choice = outcome.chosen.choice
-    y = response.calibration.references[response.name]
-    return ModelInfo(
+    info = ModelInfo(
         response=response.name,
         unit=study.data.responses[response.name].unit,
         model=model,
@@ -34,10 +35,20 @@ def describe_stored(
         version=version,
         error=_stated_error(metrics, model),
         new_season_error=_new_season_error(outcome.fit, response),
-        reference_range=[float(y.min()), float(y.max())],
         input_order=list(response.calibration.input_order) or None,
-        holds_of_samples=outcome.fit.calibration.model.holds() or None,
-        fitted_on=_fingerprints(study, response.calibration, outcome.fit.calibration),
+    )
+    return describe_rows(info, study, response.calibration, outcome.fit.calibration)
+
+
+def describe_rows(info: ModelInfo, study: Study, fitted: Block, calibration: Calibration) -> ModelInfo:
+    """Add to `info` all that follows from the rows that the model was `fitted` on."""
+    y = fitted.references[info.response]
+    return replace(
+        info,
+        n_fitted=len(y),
+        reference_range=[float(y.min()), float(y.max())],
+        holds_of_samples=calibration.model.holds() or None,
+        fitted_on=_fingerprints(study, fitted, calibration),
     )
 
 

@@ -6,10 +6,11 @@ from typing import IO
 import pandas as pd
 
 from calfold.base.cells import as_text
-from calfold.base.format import slugs
+from calfold.base.format import model_file, service_file, slugs
 from calfold.calibration.stored import dump_model
 from calfold.methods.study import Study
 from calfold.results.results import Results
+from calfold.service.model import StoredModel
 
 _WRITTEN_IF_EMPTY = ("summary", "metrics", "predictions", "candidates", "samples", "suspects", "notes")
 
@@ -40,12 +41,24 @@ def write_tables(results: Results, folder: Path) -> None:
     """Write each table that has rows as a CSV file, and each model as a JSON file."""
     for name, table in written_tables(results).items():
         write_csv(table, folder / f"{name}.csv")
-    for (response, model), stored in results.models.items():
-        path = folder / model_path(results.study, response, model)
+    for name, stored in models_by_path(results).items():
+        path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(dump_model(stored), encoding="utf-8", newline="\n")
 
 
+def models_by_path(results: Results) -> dict[str, StoredModel]:
+    """Return the validated models and those for service, by the paths of their files within a version."""
+    study = results.study
+    models = {model_path(study, *key): model for key, model in results.models.items()}
+    return models | {service_path(study, response): model for response, model in results.for_service.items()}
+
+
+def service_path(study: Study, response: str) -> str:
+    """Return the path of a response's model for service within a version."""
+    return service_file(slugs(study.data.responses)[response])
+
+
 def model_path(study: Study, response: str, model: str) -> str:
     """Return the path of a model's file within a version."""
-    return f"models/{slugs(study.data.responses)[response]}/{slugs(study.models)[model]}.json"
+    return model_file(slugs(study.data.responses)[response], slugs(study.models)[model])

@@ -29,4 +29,5 @@ class Results:
     tables: ResultTables
     models: dict[tuple[str, str], StoredModel]  # by response and model
     shown: dict[str, Shown]  # by response
+    for_service: dict[str, StoredModel] = field(default_factory=dict)  # by response; none if sealed
     worst: dict[str, dict[int, Floats]] = field(default_factory=dict)  # by response: spectra, by row

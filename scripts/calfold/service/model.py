@@ -1,7 +1,5 @@
 """A stored model, as Python programs and the commands use it."""
 
-import csv
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from calfold.base.atomic import write_file
-from calfold.base.cells import as_text
 from calfold.base.errors import InputError
 from calfold.base.names import find_name, list_names
 from calfold.calibration.stored import ModelFile, dump_model
 from calfold.read.options import ReadOptions
 from calfold.service.predict.table import predict_frame
+from calfold.service.version_files import files_for_service, refuse_if_changed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,9 +56,9 @@ class StoredModel(ModelFile):
 ModelOrPath = StoredModel | str | Path  # the path is a model file's, or a version's folder
 
 
-def load_model(path: str | Path) -> StoredModel:
-    """Open a file from a version's `models/` folder."""
-    return StoredModel.read(Path(path))
+def load_model(path: str | Path, response: str | None = None) -> StoredModel:
+    """Open a model file, or the model for service in a version's folder. Of several, name the `response`."""
+    return open_model(path, response)
 
 
 def is_version(model: ModelOrPath) -> bool:
@@ -69,20 +67,13 @@ def is_version(model: ModelOrPath) -> bool:
 
 
 def open_models(model: ModelOrPath) -> list[StoredModel]:
-    """Return the one model that is given, or each response's winner in a version's folder."""
+    """Return the one model that is given, or each response's model for service in a version's folder."""
     if isinstance(model, StoredModel):
         return [model]
-    if not is_version(model):
-        return [load_model(model)]
-    try:
-        files = _winners_files(Path(model).resolve())  # a run may move `latest` meanwhile
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        files = []
-    if not files:
-        raise InputError(
-            f"{Path(model)} is no version. Name a model file, or a folder such as results/NAME/latest."
-        )
-    return [load_model(file) for file in files]
+    files = files_for_service(Path(model)) if is_version(model) else [Path(model)]
+    for file in files:
+        refuse_if_changed(file)
+    return [StoredModel.read(file) for file in files]
 
 
 def open_model(model: ModelOrPath, response: str | None) -> StoredModel:
@@ -94,14 +85,3 @@ def open_model(model: ModelOrPath, response: str | None) -> StoredModel:
     if len(by_response) > 1:
         raise InputError(f"{model} has models for {list_names(list(by_response))}. Name one with --response.")
     return models[0]
-
-
-def _winners_files(version: Path) -> list[Path]:
-    """Find the file of each model that a version's summary.csv marks as a winner."""
-    slugs = json.loads((version / "manifest.json").read_bytes())["slugs"]
-    # In summary.csv, a name that could pass for a formula has an apostrophe before it.
-    folders = {as_text(response): slug for response, slug in slugs["responses"].items()}
-    stems = {as_text(model): slug for model, slug in slugs["models"].items()}
-    with (version / "summary.csv").open(encoding="utf-8", newline="") as file:
-        winners = [row for row in csv.DictReader(file) if row["winner"] == "True"]
-    return [version / f"models/{folders[row['response']]}/{stems[row['model']]}.json" for row in winners]

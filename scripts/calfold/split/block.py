@@ -1,9 +1,10 @@
 """What the split hands to the later stages."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.names import find_name
@@ -77,6 +78,35 @@ def make_block(dataset: Dataset, rows: Ints, specimens: Ints, groups: Ints | Non
         has_id=dataset.has_id[rows],
         input_order=dataset.predictors.names if reordered else (),
         duplicates=dataset.duplicates_in(rows),
+    )
+
+
+def join_blocks(first: Block, second: Block) -> Block:
+    """Make one block of two that share no specimen or group, with the rows in the input's order."""
+    rows = np.concatenate([first.rows, second.rows])
+    order = np.argsort(rows)
+
+    def values(own: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
+        return np.concatenate([own, other])[order]
+
+    def cells(own: tuple[str, ...], other: tuple[str, ...]) -> tuple[str, ...]:
+        both = own + other
+        return tuple(both[index] for index in order)
+
+    def labels(own: Ints, other: Ints) -> Ints:
+        return number_by_first_row(values(own, other + len(own)).tolist())
+
+    return replace(
+        first,
+        X=values(first.X, second.X),
+        rows=rows[order],
+        samples=cells(first.samples, second.samples),
+        specimens=labels(first.specimens, second.specimens),
+        references={name: values(y, second.references[name]) for name, y in first.references.items()},
+        metadata={name: cells(own, second.metadata[name]) for name, own in first.metadata.items()},
+        groups=None if first.groups is None or second.groups is None else labels(first.groups, second.groups),
+        has_id=None if first.has_id is None or second.has_id is None else values(first.has_id, second.has_id),
+        duplicates={name: own + second.duplicates.get(name, ()) for name, own in first.duplicates.items()},
     )
 
 

@@ -3,7 +3,9 @@
 import io
 from collections.abc import Iterator
 
-from calfold.results.files import write_csv
+import numpy as np
+
+from calfold.results.files import models_by_path, write_csv
 from calfold.results.results import Results
 from calfold.service.model import load_model
 from calfold.split.block import Split
@@ -42,9 +44,11 @@ def _table_differences(version: Version, split: Split, results: Results) -> Iter
 
 def _refitted_model_differences(version: Version, split: Split, results: Results) -> Iterator[Difference]:
     """Compare what each model file says of the samples with what the model fitted now says."""
-    files = version.model_files()
-    for (response, model), refitted in results.models.items():
-        file = files[response, model]
+    for file, refitted in models_by_path(results).items():
+        response = refitted.info.response
+        if file not in version.manifest["files"]:
+            yield Difference(np.inf, f"{file}, which the version lacks")
+            continue
         loaded = load_model(version.folder / file)
         for block in predicted_blocks(version, split, response).values():
             stored = assessment_table(loaded.calibration, block, response)

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from calfold.base.arrays import Floats
 from calfold.base.cells import as_text
 from calfold.base.errors import InputError
-from calfold.base.format import check_format
+from calfold.base.format import check_format, model_file
 from calfold.config.study import Conventions
 from calfold.methods.study import Study
 from calfold.split.block import Split
@@ -107,7 +107,7 @@ class Version:
         files = {}
         for response, response_slug in slugs["responses"].items():
             for model, model_slug in slugs["models"].items():
-                files[response, model] = f"models/{response_slug}/{model_slug}.json"
+                files[response, model] = model_file(response_slug, model_slug)
         return files
 
     def split(self) -> Split:

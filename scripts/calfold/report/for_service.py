@@ -1,0 +1,31 @@
+"""Say which model file to use, and what it gives away."""
+
+from calfold.base.wording import count
+from calfold.results.files import model_path, service_path
+from calfold.results.verdict.findings import Findings
+from calfold.results.verdict.status import Status
+from calfold.results.verdict.verdict import reach_verdict
+
+
+def describe_file_to_use(findings: Findings) -> str:
+    """Name the file that `predict` takes from the version. Empty if there is none, or it is not usable."""
+    if not findings.winner or reach_verdict(findings).status == Status.NOT_USABLE:
+        return ""
+    study = findings.results.study
+    if findings.response not in findings.results.for_service:
+        file = model_path(study, findings.response, findings.winner)
+        return f"For new samples, use {file}. A sealed study is not refitted on all samples."
+    text = f"For new samples, use {service_path(study, findings.response)}"
+    rows = refitted_rows(findings)
+    if not rows:
+        return f"{text}."
+    return f"{text}: this model, refitted on all {count(rows, 'row')} after the test."
+
+
+def refitted_rows(findings: Findings) -> int:
+    """Count the rows of the model for service, if they are more than the validated one's. Else return 0."""
+    results = findings.results
+    if findings.response not in results.for_service:
+        return 0
+    rows = results.for_service[findings.response].info.n_fitted or 0
+    return 0 if rows == results.models[findings.response, findings.model].info.n_fitted else rows
