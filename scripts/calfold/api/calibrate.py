@@ -61,16 +61,23 @@ class Result:
 
     @property
     def models(self) -> dict[tuple[str, str], StoredModel]:
-        """Return every model, by its response and its name."""
+        """Return every validated model, by its response and its name."""
         return self.results.models
 
     @property
+    def for_service(self) -> dict[str, StoredModel]:
+        """Return each response's winner, refitted on all samples. A sealed study has none."""
+        return self.results.for_service
+
+    @property
     def model(self) -> StoredModel:
-        """Return the winner, where there is one response."""
+        """Return the model for service, or a sealed study's winner, where there is one response."""
         first, *others = all_findings(self.results)
         if others:
-            raise InputError("There are several responses. Take a model from .models[response, name].")
-        return self.models[first.response, first.model]
+            raise InputError(
+                "There are several responses. Take a model from .for_service[response] or from .models."
+            )
+        return self.for_service.get(first.response, self.models[first.response, first.model])
 
     @property
     def accepted(self) -> bool:
