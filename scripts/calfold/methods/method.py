@@ -27,8 +27,8 @@ class Method(Section):
     """An entry under `models`. Its candidates are each of its chains with each of its settings."""
 
     method: str
-    transform: Literal["none", "log", "sqrt"] = "none"
-    """Fit the natural logarithm or square root of the response. Errors stay in the original unit."""
+    transform: Literal["none", "log", "sqrt", "reciprocal", "reciprocal-sqrt", "square"] = "none"
+    """Fit ln y, √y, −1/y, −1/√y or y² in place of the response y. Errors stay in the original unit."""
 
     words: ClassVar[str]  # its name in a sentence
     paper: ClassVar[Paper | None] = None

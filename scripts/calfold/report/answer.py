@@ -4,11 +4,11 @@ from calfold.base.rounding import decimals_for, estimate, interval, number
 from calfold.base.wording import amount, count
 from calfold.report.bounds import describe_bound_in_test, describe_levels, describe_new_season, stated_bound
 from calfold.report.choice import describe_choice
+from calfold.report.designs.new_run import new_run_answer, new_run_in_brief
 from calfold.report.parts import Answer
 from calfold.results.tables.records import Record, records
 from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.margin import Margin, error_margin
-from calfold.results.verdict.status import Status
 from calfold.results.verdict.verdict import reach_verdict
 
 _ERROR_NAMES = {
@@ -22,6 +22,8 @@ _NO_BOUND = "No bound can be given for a single result, which may be off by twic
 
 def error_answer(findings: Findings) -> Answer:
     """Say how far one result may be off, and then the average error, which is easily taken for that."""
+    if findings.is_design:
+        return new_run_answer(findings, stated_margin(findings))
     response = findings.response
     choice = describe_choice(findings)
     error = findings.headline
@@ -55,6 +57,8 @@ def error_answer(findings: Findings) -> Answer:
 
 def answer_in_brief(findings: Findings) -> list[str]:
     """Return the paragraphs of the answer, for a terminal."""
+    if findings.is_design:
+        return new_run_in_brief(findings, stated_margin(findings))
     response = findings.response
     choice = describe_choice(findings)
     error = findings.headline
@@ -76,8 +80,8 @@ def answer_in_brief(findings: Findings) -> list[str]:
 
 
 def stated_margin(findings: Findings) -> Margin | None:
-    """Return the bound for one result, unless there is none or the model is not usable."""
-    if reach_verdict(findings).status == Status.NOT_USABLE:
+    """Return the bound for one result, unless there is none or the model cannot predict."""
+    if not reach_verdict(findings).status.predicts:
         return None
     return error_margin(findings)
 

@@ -15,8 +15,8 @@ def stated_bound(findings: Findings, margin: Margin) -> str:
     """Write the bound as "±1.2" or, where it varies with the level, as "±0.40–3.1"."""
     values = [level.value for level in level_margins(findings)]
     if not values:
-        return f"±{_printed(margin.value)}"
-    return f"±{_printed(min(values))}–{_printed(max(values))}"
+        return f"±{printed_bound(margin.value)}"
+    return f"±{printed_bound(min(values))}–{printed_bound(max(values))}"
 
 
 def describe_levels(findings: Findings) -> str:
@@ -24,7 +24,7 @@ def describe_levels(findings: Findings) -> str:
     levels = level_margins(findings)
     if not levels:
         return ""
-    bounds = [f"±{_printed(level.value)} {_describe_range(level)}" for level in levels]
+    bounds = [f"±{printed_bound(level.value)} {_describe_range(level)}" for level in levels]
     return f"The bound follows the level: {series(bounds)}."
 
 
@@ -75,7 +75,7 @@ def describe_bound_in_test(findings: Findings, margin: Margin) -> str:
 def printed_bounds(levels: Sequence[LevelMargin], predictions: Sequence[float]) -> list[float]:
     """Return the bound that a reader would look up for each prediction."""
     places = np.searchsorted([level.high for level in levels], predictions)
-    return [_rounded_up(levels[place].value) for place in places]
+    return [rounded_up(levels[place].value) for place in places]
 
 
 def _describe_range(level: LevelMargin) -> str:
@@ -88,11 +88,12 @@ def _describe_range(level: LevelMargin) -> str:
     return f"from {low} to {high}"
 
 
-def _printed(bound: float) -> str:
-    return number(_rounded_up(bound), decimals_for(bound))
+def printed_bound(bound: float) -> str:
+    """Write a bound without its sign."""
+    return number(rounded_up(bound), decimals_for(bound))
 
 
-def _rounded_up(bound: float) -> float:
+def rounded_up(bound: float) -> float:
     """Round a bound to two digits: upwards, so that it still holds."""
     scale = 10.0 ** decimals_for(bound)
     return math.ceil(bound * scale) / scale

@@ -38,6 +38,8 @@ def describe_model(findings: Findings, model: str) -> str:
 def describe_choice(findings: Findings) -> str:
     """Say which model won, among how many, and by which rule."""
     winner = findings.winner
+    if winner is None and findings.is_design:  # its tests need no cross-validation
+        return f"The model is {findings.model}: {describe_model(findings, findings.model)}."
     if winner is None:
         return f"No model wins. The details below are for {findings.model}."
     models = len(findings.summary)

@@ -114,8 +114,11 @@ def _overview_line(findings: Findings) -> list[str]:
     bound = stated_bound(findings, margin) if margin else UNDEFINED
     error = findings.headline
     typical = UNDEFINED
+    if findings.is_design:
+        error = findings.rmse(findings.model, "cv")
     if error:
-        typical = f"{estimate(error)} ({_SHORT_NAMES[error['source']]}, n={error['n']:,})"
+        source = "CV" if findings.is_design else _SHORT_NAMES[error["source"]]
+        typical = f"{estimate(error)} ({source}, n={error['n']:,})"
     return [labelled(findings.response, findings.unit), verdict, calibrated_range(findings), bound, typical]
 
 
@@ -130,11 +133,14 @@ def _chapter(findings: Findings, exhibits: Sequence[Exhibit], suffix: str) -> Ch
         answers, with_advice(verdict.warnings, suffix), list(suspect_lists(findings, verdict))
     )
     banner = Banner(f"The model for {findings.response} is {words}.", verdict.status.value)
+    lead: list[PageElement] = [banner, panel, acceptance_table(findings)]
+    if not findings.is_design:
+        lead.append(tables.summary(findings))
     return Chapter(
         name=f"response{suffix}",
         title=findings.response,
         gist=" · ".join(filter(None, [words, error.value])),
-        lead=[banner, panel, acceptance_table(findings), tables.summary(findings)],
+        lead=lead,
         sections=response_sections(findings, exhibits, suffix),
     )
 

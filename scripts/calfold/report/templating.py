@@ -5,7 +5,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from calfold.base.wording import amount, capital, count, labelled, printable, series
-from calfold.results.wording import difference
+from calfold.results.wording import difference, fitted_scale
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -21,7 +21,7 @@ def render(template: str, **context: object) -> str:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    for function in (amount, capital, count, difference, labelled, series):
+    for function in (amount, capital, count, difference, fitted_scale, labelled, series):
         environment.globals[function.__name__] = function
     return environment.get_template(template).render(context)
 

@@ -66,7 +66,8 @@ def _response_lines(findings: Findings) -> Iterator[str]:
     surface = surface_answer(findings)
     for paragraph in [*(surface.paragraphs if surface else ()), *answer_in_brief(findings)]:
         yield from wrapped(paragraph, "  ")
-    yield from _element_lines(tables.summary(findings))
+    if not findings.is_design:
+        yield from _element_lines(tables.summary(findings))
     yield from _acceptance_lines(acceptance_table(findings))
 
 

@@ -12,6 +12,8 @@ def describe_verdict(verdict: Verdict) -> str:
     """Put a verdict in a phrase, such as "usable once M020 and 1 warning are checked"."""
     if any(warning["topic"] == ACCEPTANCE for warning in verdict.warnings):
         return f"{verdict.status.value}: it fails your limits"
+    if verdict.status == Status.EFFECTS_ONLY:
+        return "good for the effects only, and cannot predict"
     if verdict.status != Status.CHECK:
         return verdict.status.value
     samples = list(dict.fromkeys(suspect["sample"] for suspect in verdict.suspects))

@@ -58,10 +58,10 @@ def gather_results(
 
 
 def _marked_if_not_usable(results: Results) -> dict[tuple[str, str], StoredModel]:
-    """Mark the models that a verdict condemns, since a model's file travels without its report."""
+    """Mark the models that cannot predict, since a model's file travels without its report."""
     models = dict(results.models)
     for row in records(results.tables.verdicts):
-        if row["verdict"] == Status.NOT_USABLE:
+        if not Status(row["verdict"]).predicts:
             key = row["response"], row["model"]
             models[key] = replace(models[key], info=replace(models[key].info, usable=False))
     return models

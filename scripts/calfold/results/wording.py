@@ -2,6 +2,7 @@
 
 from calfold.base.wording import labelled
 from calfold.config.study import Conventions
+from calfold.methods.transforms import TRANSFORMS
 from calfold.read.dataset import Predictors
 
 SOURCES = {
@@ -38,6 +39,4 @@ def fitted_scale(response: str, unit: str, transform: str) -> str:
     """Name what a model's coefficients and sums of squares measure: the response, or its transform."""
     if transform == "none":
         return labelled(response, unit)
-    if transform == "log":
-        return f"ln {response}"
-    return f"the square root of {response}"
+    return TRANSFORMS[transform].words.format(response)

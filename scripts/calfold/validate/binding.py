@@ -6,7 +6,7 @@ import numpy as np
 
 from calfold.base.arrays import Bools, Floats
 from calfold.base.errors import InputError
-from calfold.base.names import find_name, label_key
+from calfold.base.names import find_name, label_key, matching_names
 from calfold.config.split import FoldsConfig
 from calfold.methods.blend import Blend
 from calfold.methods.design import term_predictors
@@ -43,12 +43,11 @@ def bind_model(
             f"the calibration block has {len(y)} references and no two differ, so there is nothing to fit. "
             "Check the column and the split."
         )
-    with np.errstate(all="ignore"):
-        z = TRANSFORMS[method.transform].forward(y)
-    if not np.isfinite(z).all():
-        row = np.flatnonzero(~np.isfinite(z))[0]
+    taken = TRANSFORMS[method.transform].takes(y)
+    if not taken.all():
+        row = np.flatnonzero(~taken)[0]
         raise InputError(
-            f"{block.place(row)}: {y[row]:g} has no {method.transform}. "
+            f"{block.place(row)}: {y[row]:g} has no {method.transform} transform. "
             "Use another transform, or list the sample under data.exclude."
         )
     scheme = fold_scheme(measured, folds, seed)
@@ -123,6 +122,11 @@ def _predictors(block: Block, block_column: str | None) -> Predictors:
     predictors = block.predictors
     categorical = list(predictors.levels)
     if block_column:
+        if matching_names(block_column, predictors.names):
+            raise InputError(
+                f"block: {block_column} is also a predictor. Take it out of data.predictors and "
+                "data.categorical, or remove block to test it as a factor."
+            )
         name = find_name(block_column, block.metadata, "block")
         categorical.append(name)
         predictors = replace(predictors, names=(*predictors.names, name), kind="named", axis=None)

@@ -47,7 +47,7 @@ def stray_sum_notes(model: RegressorModel) -> list[Note]:
     mixture = model.design.mixture
     if mixture is None:
         return []
-    sums = model.inputs[:, list(mixture.parts)].sum(axis=1)
+    sums = mixture.sums(model.inputs)
     strays = np.flatnonzero(np.abs(sums - mixture.total) > mixture.slack * (1 + 1e-9))
     if not len(strays):
         return []

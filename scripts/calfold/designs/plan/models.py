@@ -11,8 +11,10 @@ from calfold.base.specimens import identical_rows
 from calfold.designs.analyse.aliases import two_level_signs
 from calfold.methods.design import Design
 from calfold.methods.surface import Surface
+from calfold.read.dataset import Predictors
 from calfold.split.block import Block
 
+_FEW_RUNS = 100
 _FEWEST_TO_REDUCE = 6  # runs
 _MOST_CROSSED = 15  # factors; with more, no products are tried
 
@@ -21,16 +23,29 @@ NamedModel = tuple[str, dict[str, Any]]  # as under `models` in a study file
 
 def is_planned(runs: Block) -> bool:
     """Tell whether runs look like a design: a mixture, or several factors at a few levels that come back."""
-    if runs.predictors.kind != "named":
+    return _are_planned(runs.predictors, runs.X)
+
+
+def is_experiment(predictors: Predictors, X: Floats, is_only_model: bool) -> bool:
+    """Tell whether a response surface on these settings (n, predictors) is the analysis of an experiment.
+
+    Optimal and augmented designs have many levels. Their studies have that surface as their only model.
+    """
+    is_small = predictors.kind == "named" and len(X) <= _FEW_RUNS
+    return (is_only_model and is_small and len(predictors.names) > 1) or _are_planned(predictors, X)
+
+
+def _are_planned(predictors: Predictors, X: Floats) -> bool:
+    if predictors.kind != "named":
         return False
-    levels = _count_levels(runs)
+    levels = _count_levels(predictors, X)
     if len(levels) < 2 or min(levels.values()) < 2:
         return False
-    few_runs = len(runs.X) <= 100
-    if few_runs and len(levels) <= _MOST_CROSSED and _linear(runs).mixture:
+    few_runs = len(X) <= _FEW_RUNS
+    if few_runs and len(levels) <= _MOST_CROSSED and _linear(predictors, X).mixture:
         return True
-    numeric_levels = [levels[name] for name in levels if name not in runs.predictors.levels]
-    most_levels = min(7 if few_runs else 5, 0.6 * len(runs.X))
+    numeric_levels = [levels[name] for name in levels if name not in predictors.levels]
+    most_levels = min(7 if few_runs else 5, 0.6 * len(X))
     return max(numeric_levels, default=2) <= most_levels
 
 
@@ -44,7 +59,7 @@ def looks_designed(runs: Block) -> bool:
 def design_models(runs: Block, block: str | None) -> Iterator[NamedModel]:
     """Yield the models to try for a design, from the fullest down. The first that the runs bear is used."""
     names = runs.predictors.names
-    design = _linear(runs)
+    design = _linear(runs.predictors, runs.X)
     surface: dict[str, Any] = {"method": "surface"}
     if block:
         surface["block"] = block
@@ -55,7 +70,7 @@ def design_models(runs: Block, block: str | None) -> Iterator[NamedModel]:
     interactions = linear | {"interactions": True}
     crossed = len(names) <= _MOST_CROSSED
     numeric = [name for name in names if name not in runs.predictors.levels]
-    levels = _count_levels(runs)
+    levels = _count_levels(runs.predictors, runs.X)
     curved = [name for name in numeric if levels[name] > 2]
 
     signs = two_level_signs(design, runs.X)
@@ -88,12 +103,12 @@ def design_models(runs: Block, block: str | None) -> Iterator[NamedModel]:
     yield "linear", linear
 
 
-def _linear(runs: Block) -> Design:
-    return Surface(method="surface", degree=1).design(runs.predictors, runs.X)
+def _linear(predictors: Predictors, X: Floats) -> Design:
+    return Surface(method="surface", degree=1).design(predictors, X)
 
 
-def _count_levels(runs: Block) -> dict[str, int]:
-    return {name: len(np.unique(x)) for name, x in zip(runs.predictors.names, runs.X.T, strict=True)}
+def _count_levels(predictors: Predictors, X: Floats) -> dict[str, int]:
+    return {name: len(np.unique(x)) for name, x in zip(predictors.names, X.T, strict=True)}
 
 
 def _is_replicated_factorial(signs: Floats) -> bool:

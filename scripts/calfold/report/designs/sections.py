@@ -6,6 +6,7 @@ from calfold.report.designs.effects import effects_table
 from calfold.report.designs.fit import adequacy_table, anova_table, coefficients_table
 from calfold.report.designs.shape import canonical_table, path_table
 from calfold.report.parts import Figures, PageElement, fold
+from calfold.report.tables import summary
 from calfold.results.verdict.findings import Findings
 
 
@@ -18,6 +19,8 @@ def surface_section(findings: Findings, figures: Figures) -> Iterator[PageElemen
     yield effects_table(findings)
     yield anova_table(findings, findings.model)
     yield adequacy_table(findings)
+    if findings.is_design:  # any other model has this on the first screen
+        yield fold(summary(findings))
     yield coefficients_table(findings, "coded")
     yield fold(coefficients_table(findings, "natural"))
     yield fold(canonical_table(findings))

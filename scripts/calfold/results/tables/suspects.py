@@ -1,16 +1,20 @@
 """suspects.csv: the rows that the review named, and which of them it set aside."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from calfold.designs.analyse.outliers import outlying_runs
+from calfold.designs.plan.models import is_experiment
 from calfold.results.outcome import ResponseOutcome
 from calfold.results.tables.records import Record
+from calfold.validate.review.suspects import WITHOUT_CAUSE, Suspect
 
 
 def suspect_rows(response: ResponseOutcome) -> Iterator[Record]:
     """Yield a row for each suspect of either block."""
     for name, reviewed in response.reviewed_blocks().items():
         block = reviewed.whole
-        for suspect in reviewed.review.suspects:
+        suspects = _calibration_suspects(response) if name == "calibration" else reviewed.review.suspects
+        for suspect in suspects:
             index = int(block.rows.searchsorted(suspect.row))
             yield {
                 **vars(suspect),
@@ -18,3 +22,17 @@ def suspect_rows(response: ResponseOutcome) -> Iterator[Record]:
                 "block": name,
                 "reference": block.references[response.name][index],
             }
+
+
+def _calibration_suspects(response: ResponseOutcome) -> Sequence[Suspect]:
+    """Return the review's suspects. In an experiment, the surface knows better which runs stand out."""
+    reviewed = response.reviewed_calibration.review.suspects
+    fit = response.models[response.winner.model or next(iter(response.models))].fit
+    runs = response.calibration
+    if fit.calibration.design is None or not is_experiment(
+        runs.predictors, runs.X, len(response.models) == 1
+    ):
+        return reviewed
+    by_row = {suspect.row: suspect for suspect in outlying_runs(fit, runs)}
+    by_row |= {each.row: each for each in reviewed if each.set_aside or each.cause not in WITHOUT_CAUSE}
+    return [by_row[row] for row in sorted(by_row)]

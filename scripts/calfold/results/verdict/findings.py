@@ -11,6 +11,7 @@ import pandas as pd
 from calfold.base.arrays import Floats
 from calfold.calibration.assessment import Calibration
 from calfold.config.study import WHOLE_PROCEDURE
+from calfold.designs.plan.models import is_experiment
 from calfold.methods.fitted import FittedBlend
 from calfold.results.results import Results
 from calfold.results.tables.records import Record, records
@@ -92,6 +93,19 @@ class Findings:
     def is_surface(self) -> bool:
         """Say whether the model that is shown in detail is a response surface."""
         return self.calibration.design is not None
+
+    def is_experiment(self, model: str) -> bool:
+        """Say whether a model is the surface of a designed experiment, and so is judged by its tests."""
+        if self.results.models[self.response, model].calibration.design is None:
+            return False
+        predictors = self.results.predictors
+        settings = self.results.shown[self.response].inputs[model][:, : len(predictors.names)]
+        return is_experiment(predictors, settings, is_only_model=len(self.summary) == 1)
+
+    @cached_property
+    def is_design(self) -> bool:
+        """Say whether the answer is given in a design's terms: for an experiment with no runs kept aside."""
+        return self.is_experiment(self.model) and "prediction" not in self.sources(self.model)
 
     @property
     def has_spectra(self) -> bool:

@@ -13,9 +13,9 @@ from scipy.special import bdtrc
 from calfold.base.arrays import Floats
 from calfold.base.rounding import decimals_for
 from calfold.base.specimens import number_by_first_row
-from calfold.methods.transforms import TRANSFORMS
+from calfold.methods.transforms import TRANSFORMS, UNBOUNDED
 from calfold.metrics.inference import ALPHA, conformal_half_width
-from calfold.results.tables.records import Record
+from calfold.results.tables.records import Record, records
 from calfold.results.verdict.findings import Findings
 
 _FEWEST_IN_A_RANGE = 15  # specimens
@@ -49,6 +49,9 @@ def new_season_error(findings: Findings) -> Record | None:
 
 def error_margin(findings: Findings) -> Margin | None:
     """Find the winner's margin from the calibration block, unless the prediction block belies it."""
+    if findings.is_design:
+        widths = run_margins(findings)
+        return Margin(float(widths.max()), "design") if widths.max() < UNBOUNDED else None
     if findings.winner is None:
         return None
     margin = _calibration_margin(findings)
@@ -62,13 +65,28 @@ def error_margin(findings: Findings) -> Margin | None:
     return margin if bound == margin.value else Margin(bound, "prediction")
 
 
+def run_margins(findings: Findings) -> Floats:
+    """Return how far a new run's interval reaches from its prediction: at each run, and at the best setting.
+
+    A design's bound is the widest of them. Its runs lie mostly at the edge, where an average would not hold.
+    """
+    at_runs = findings.calibration.assess(findings.inputs)
+    widths = np.maximum(at_runs.upper - at_runs.prediction, at_runs.prediction - at_runs.lower)
+    for row in records(findings.results.tables.optimisation):
+        if row["kind"] == "response" and row["name"] == findings.response:
+            widths = np.append(widths, max(row["upper"] - row["value"], row["value"] - row["lower"]))
+    return widths
+
+
 def level_margins(findings: Findings) -> list[LevelMargin]:
     """Cut the predictions into ranges whose intervals clearly differ, and find each range's margin.
 
     Return none where one margin serves. A range's margin is the root mean square of its intervals'
     half-widths, unless its errors in either block belie that.
     """
-    overall = _calibration_margin(findings) if findings.winner else None
+    if findings.winner is None or findings.is_design:
+        return []
+    overall = _calibration_margin(findings)
     if overall is None:
         return []
     rows = _with_half_widths(findings, overall.source)

@@ -8,7 +8,6 @@ import pandas as pd
 
 from calfold.base.notes import Note
 from calfold.designs.analyse.concerns import design_concerns
-from calfold.designs.plan.models import is_planned
 from calfold.methods.study import Study
 from calfold.results.outcome import Outcome, ResponseOutcome
 from calfold.results.tables.builder import TableBuilder
@@ -19,6 +18,8 @@ from calfold.results.verdict.history import history_concerns
 from calfold.results.verdict.prediction_block import block_concerns, range_concerns
 from calfold.results.verdict.verdict import DAMNING
 from calfold.split.block import Roster
+
+_ANSWERED_BY_DESIGNS = ("reduction", "winner", "cv", "double-cv")  # topics
 
 
 def note_rows(notes: Iterable[Note], response: str = "", model: str = "") -> list[Record]:
@@ -44,18 +45,18 @@ def split_notes(study: Study, roster: Roster) -> list[Record]:
 def response_notes(findings: Findings, response: ResponseOutcome) -> list[Record]:
     """Decide the notes on one response, and on each of its models."""
     notes = [*response.winner.notes, *range_concerns(findings), *history_concerns(findings)]
-    if not _is_designed(response, findings.model):
+    if findings.is_experiment(findings.model):
+        notes = _as_for_a_design(notes)
+    else:
         notes += [*procedure_concerns(findings), *season_concerns(findings)]
     if findings.results.study.split.method != "none" and not len(response.prediction.rows):
         notes.append(Note("split", "No prediction sample has a reference, so there is no RMSEP.", True))
     rows = note_rows(notes, response.name)
     for model, outcome in response.models.items():
-        notes = [
-            *outcome.chosen.notes,
-            *outcome.fit.notes,
-            *_check_notes(outcome),
-            *_judge_model(findings, response, model),
-        ]
+        notes = [*outcome.chosen.notes, *outcome.fit.notes, *_check_notes(outcome)]
+        if findings.is_experiment(model):
+            notes = _as_for_a_design(notes)
+        notes += _judge_model(findings, response, model)
         rows += note_rows(notes, response.name, model)
     return rows
 
@@ -70,15 +71,15 @@ def _check_notes(outcome: Outcome) -> list[Note]:
     return [replace(note, warning=note.warning and note.topic in warned) for note in notes]
 
 
-def _is_designed(response: ResponseOutcome, model: str) -> bool:
-    """Say whether a model is the surface of a designed experiment."""
-    return response.models[model].fit.calibration.design is not None and is_planned(response.calibration)
+def _as_for_a_design(notes: Iterable[Note]) -> list[Note]:
+    """Make remarks of the warnings whose questions `design_concerns` answers."""
+    return [replace(note, warning=False) if note.topic in _ANSWERED_BY_DESIGNS else note for note in notes]
 
 
 def _judge_model(findings: Findings, response: ResponseOutcome, model: str) -> list[Note]:
     """Judge a design by its own tests, any other model by its held-out errors, and both by their test."""
     outcome = response.models[model]
-    if _is_designed(response, model):
+    if findings.is_experiment(model):
         notes = design_concerns(outcome.fit)
     else:
         notes = list(chance_concerns(findings, model, shuffles_count=not outcome.chosen.choice.members))

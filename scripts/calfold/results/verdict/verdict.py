@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from calfold.base.names import list_names
+from calfold.designs.analyse.concerns import CANNOT_PREDICT, NO_EFFECT
 from calfold.results.results import Results
 from calfold.results.tables.records import Record, records
 from calfold.results.verdict.findings import Findings, all_findings, study_notes
 from calfold.results.verdict.status import Status
+from calfold.validate.review.suspects import WITHOUT_CAUSE
 
 ACCEPTANCE = "acceptance"  # the topic of the warning that a limit under `accept` is not met
 # The topics of warning that make a response not usable.
-DAMNING = ("chance", "no effect", "failed test", ACCEPTANCE)
-_WITHOUT_CAUSE = ("large error", "unusual scan", "unusual predictors")
+DAMNING = ("chance", NO_EFFECT, "failed test", ACCEPTANCE)
 _WEIGHTY = 0.25  # of a block's squared errors, in one sample
 
 
@@ -29,6 +30,8 @@ class Verdict:
         """Return the verdict in a word."""
         if any(warning["topic"] in DAMNING for warning in self.warnings):
             return Status.NOT_USABLE
+        if any(warning["topic"] == CANNOT_PREDICT for warning in self.warnings):
+            return Status.EFFECTS_ONLY
         if self.warnings or self.suspects:
             return Status.CHECK
         return Status.USABLE
@@ -37,7 +40,7 @@ class Verdict:
 def reach_verdict(findings: Findings) -> Verdict:
     """Draw the verdict on a response from its warnings and suspects. What condemns it comes first."""
     warnings = [*findings.notes(worrying=True), *study_notes(findings.results, worrying=True)]
-    warnings.sort(key=lambda warning: warning["topic"] not in DAMNING)
+    warnings.sort(key=lambda warning: warning["topic"] not in (*DAMNING, CANNOT_PREDICT))
     suspects = [row for row in records(findings.rows("suspects")) if _must_be_checked(findings, row)]
     return Verdict(tuple(warnings), tuple(suspects))
 
@@ -47,7 +50,7 @@ def _must_be_checked(findings: Findings, suspect: Record) -> bool:
 
     Real errors have heavy tails, so most large studies have a few samples that merely stand out.
     """
-    if suspect["set_aside"] or suspect["cause"] not in _WITHOUT_CAUSE:
+    if suspect["set_aside"] or suspect["cause"] not in WITHOUT_CAUSE:
         return True
     source = findings.error_sources[0 if suspect["block"] == "calibration" else -1]
     rows = findings.predicted(findings.model, source)

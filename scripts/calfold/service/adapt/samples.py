@@ -15,6 +15,7 @@ from calfold.base.specimens import number_by_first_row, rows_by_label, specimen_
 from calfold.base.wording import count
 from calfold.calibration.info import InputDigest
 from calfold.calibration.transfer import Transfer
+from calfold.methods.transforms import TRANSFORMS
 from calfold.read.cells.same_ids import match_ids
 from calfold.read.options import ReadOptions
 from calfold.read.scans import Scans, read_scans
@@ -23,8 +24,6 @@ from calfold.service.adapt.resampling import find_resampling
 from calfold.service.inputs import open_data, read_with_references
 from calfold.service.model import StoredModel
 from calfold.service.usable_rows import UsableRows, find_usable_rows
-
-_LEAST_REFERENCE = {"log": 1e-300, "sqrt": 0}  # that each transform can take
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +78,7 @@ def read_referenced_samples(
     means = _average_scans(scans, usable)
     sample_of_scan = _sample_of_scan(scans, usable)
     y = specimen_means(references[usable.rows], sample_of_scan)
-    if y.min() < _LEAST_REFERENCE.get(calibration.transform, -np.inf):
+    if not TRANSFORMS[calibration.transform].takes(y).all():
         raise InputError(
             f"{scans.table.name}: a reference is {y.min():g}, which the model's {calibration.transform} "
             "transform cannot take. Correct it, or leave it empty."

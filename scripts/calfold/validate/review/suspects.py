@@ -21,7 +21,9 @@ Cause = Literal[
     "large error",
     "unusual scan",
     "unusual predictors",
+    "outlying run",
 ]
+WITHOUT_CAUSE = ("large error", "unusual scan", "unusual predictors")  # such a row merely stands out
 
 
 @dataclass(frozen=True)
