@@ -21,7 +21,7 @@ def glossary(conventions: Conventions) -> Definitions:
             "Verdict": "Usable, if no check raised a warning and no sample has an evident fault. Not usable, "
             "if the model does no better than chance, or fails its test or your limits. Otherwise, usable "
             "once the named things are checked. Whether the error is small enough for your purpose is for "
-            "you to judge, or to state under accept. A design is good for the effects only, if they stand "
+            "you to judge, or to state under accept. A design is only a guide to the effects if they stand "
             "out from the noise but its model predicts a run that is left out no better than the mean.",
             "Bound for one result": "What the errors of 95% of new samples stay within, over the whole "
             "range. An unusual sample's own interval is wider.",

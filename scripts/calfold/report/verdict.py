@@ -13,7 +13,7 @@ def describe_verdict(verdict: Verdict) -> str:
     if any(warning["topic"] == ACCEPTANCE for warning in verdict.warnings):
         return f"{verdict.status.value}: it fails your limits"
     if verdict.status == Status.EFFECTS_ONLY:
-        return "good for the effects only, and cannot predict"
+        return "a guide to the effects, but cannot predict"
     if verdict.status != Status.CHECK:
         return verdict.status.value
     samples = list(dict.fromkeys(suspect["sample"] for suspect in verdict.suspects))

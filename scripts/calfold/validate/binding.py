@@ -62,6 +62,9 @@ def bind_model(
 def _bind_regressor(block: Block, y: Floats, method: Regressor, folds: FoldScheme) -> RegressorModel:
     rows = _fewest_training_rows(folds)
     predictors = _predictors(block, method.block if isinstance(method, Surface) else None)
+    if isinstance(method, Surface) and method.block and len(predictors.levels[predictors.names[-1]]) == 1:
+        method = method.model_copy(update={"block": None})  # a second block may be waiting for its results
+        predictors = _predictors(block, None)
     inputs = model_inputs(block, predictors)
     method = method.bind(predictors, folds.seed)
     design = None

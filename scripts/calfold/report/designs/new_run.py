@@ -42,9 +42,8 @@ def _describe_evidence(findings: Findings, margin: Margin) -> str:
     rmsecv = findings.rmse(findings.model, "cv")
     if rmsecv is not None:
         typical = amount(estimate(rmsecv), findings.unit)
-        text = (
-            f"Left out in turn, the {count(rmsecv['n'], 'run')} were typically missed by {typical} (RMSECV)"
-        )
+        runs = count(rmsecv["n"], "run")
+        text = f"Left out in turn, the {runs} were typically missed by {typical} (RMSECV)"
         errors = findings.predicted(findings.model, "cv")["error"]
         beyond = (errors.abs() > rounded_up(margin.value)).sum()
         sentences.append(f"{text}, and {beyond} by more than the bound." if beyond else f"{text}.")

@@ -29,9 +29,8 @@ def _calibration_suspects(response: ResponseOutcome) -> Sequence[Suspect]:
     reviewed = response.reviewed_calibration.review.suspects
     fit = response.models[response.winner.model or next(iter(response.models))].fit
     runs = response.calibration
-    if fit.calibration.design is None or not is_experiment(
-        runs.predictors, runs.X, len(response.models) == 1
-    ):
+    is_only_model = len(response.models) == 1
+    if fit.calibration.design is None or not is_experiment(runs.predictors, runs.X, is_only_model):
         return reviewed
     by_row = {suspect.row: suspect for suspect in outlying_runs(fit, runs)}
     by_row |= {each.row: each for each in reviewed if each.set_aside or each.cause not in WITHOUT_CAUSE}
