@@ -5,17 +5,14 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 import yaml
-from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from calfold.base.errors import InputError
 from calfold.calibration.stored import dump_model
-from calfold.methods.design import Design, Factor
 from calfold.methods.mixture import find_mixture
-from calfold.methods.reduction import Reduction
 from calfold.methods.surface import Surface
 from calfold.service.model import load_model
-from simulated import notes, predicted, rows
+from simulated import notes, rows
 
 
 def noise(n, seed=0):
@@ -152,50 +149,6 @@ def test_effects_leave_out_what_blocks_confound(fit):
     results = fit(table.assign(y=table.eval("3 * a + 50 * day") + 0.1 * noise(16)), degree=1, block="day")
     assert rows(results, "aliases", term="day")["alias"].tolist() == ["a*b*c*d"]
     assert rows(results, "effects").set_index("term")["effect"].abs().idxmax() == "a"
-
-
-def test_reduction_keeps_the_hierarchy_and_is_repeated_in_each_fold(fit):
-    table = composite(3, 1.7)
-    table["y"] = table.eval("5 * a * b + 0.8 * c") + noise(18)
-    results = fit(table, reduce=True)
-    assert {"a", "b", "a*b"} <= set(results.tables.anova["term"]) and len(results.tables.anova) < 12
-    design = Design(
-        tuple(Factor(name, 0, 1.7, -1.7, 1.7) for name in "abc"),
-        results.models["y", "m"].calibration.design.region.terms,
-    )
-    X = design.expand(table.to_numpy())
-    y = table["y"].to_numpy()
-    expected = []
-    chosen = set()
-    for held in range(18):
-        train = np.arange(18) != held
-        kept = list(design.terms)
-        while True:
-            model = OLS(
-                y[train], np.insert(X[train][:, list(map(design.terms.index, kept))], 0, 1, axis=1)
-            ).fit()
-            free = {
-                t: p
-                for t, p in zip(kept, model.pvalues[1:], strict=True)
-                if len(t) == 2 or not any(t[0] in o and o != t for o in kept)
-            }
-            if max(free.values()) <= 0.05:
-                break
-            kept.remove(max(free, key=free.get))
-        expected.append(np.append(1, X[held, list(map(design.terms.index, kept))]) @ model.params)
-        chosen.add(tuple(kept))
-    np.testing.assert_allclose(predicted(results, "cv"), expected)
-    assert len(chosen) > 1
-
-
-def test_forward_selection_seldom_finds_a_term_in_noise():
-    first = [1, 1, -1, 1, 1, 1, -1, -1, -1, 1, -1]
-    runs = np.array([*(np.roll(first, i) for i in range(11)), [-1] * 11], dtype=float)[:, :7]
-    terms = (*itertools.combinations(range(7), 1), *itertools.combinations(range(7), 2))
-    design = Design(tuple(Factor(str(i), 0, 1, -1, 1) for i in range(7)), terms)
-    search = Reduction(design)
-    X = design.expand(runs)
-    assert np.mean([search.stands_out(X, noise(12, seed)) for seed in range(300)]) < 0.1
 
 
 def test_a_stored_study_of_format_1_is_fitted_as_it_was():

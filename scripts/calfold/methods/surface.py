@@ -173,7 +173,7 @@ class Surface(LeastSquares):
         basis = "in Scheffé's form for a mixture" if design.mixture else "on coded factors"
         text = f"fitted by least squares {basis}"
         if self.reduce:
-            return f"{text}, with its terms chosen stepwise within each fold, keeping their hierarchy"
+            return f"{text}, with its terms chosen afresh within each fold"
         terms = [term_in_words(term, design.factors) for term in design.terms]
         if design.mixture:
             first_part = design.factors[design.mixture.parts[0]]

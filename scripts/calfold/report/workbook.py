@@ -40,6 +40,7 @@ _CONTENTS = {
     "path": "The paths of steepest ascent and descent",
     "effects": "The effects of a two-level design, and their margins",
     "aliases": "The terms that the design cannot tell apart",
+    "screening": "The probability that each term is active",
     "adequacy": "Residual sd, C.V. and adequate precision",
     "boxcox": "The Box–Cox profile",
     "optimisation": "The best setting, and what to expect there",

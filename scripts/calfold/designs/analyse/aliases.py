@@ -6,11 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.base.arrays import Floats
+from calfold.base.arrays import Bools, Floats
 from calfold.methods.design import Design, Term
 
 _MOST_TERMS = 5_000  # that are looked at
 _MOST_EFFECTS = 255
+_TOLERANCE = 0.1  # of a coded setting
+_FEWEST_WITH_A_BOTCH = 8  # runs
+_RUNS_TO_A_BOTCH = 20
 _PARTLY = 0.2  # the least correlation that counts as partial aliasing
 
 
@@ -24,20 +27,56 @@ class Aliasing:
     in_blocks: list[Term]
 
 
-def two_level_signs(design: Design, runs: Floats) -> Floats | None:
-    """Code each factor as −1 or +1, and the numeric ones of a centre point as 0. None for other designs."""
+def two_level_settings(design: Design, runs: Floats) -> Floats | None:
+    """Code each factor as −1 or +1, and the numeric ones of a centre point as 0. None for other designs.
+
+    A few runs may each have one botched setting, which keeps its own coded value, such as 0.7.
+    """
     factors = [factor for factor in design.factors if not factor.block]
-    if design.mixture or len(factors) < 2:
+    if design.mixture or len(factors) < 2 or any(len(factor.levels) > 2 for factor in factors):
         return None
-    low = np.array([factor.low for factor in factors])
-    high = np.array([factor.high for factor in factors])
-    coded = (2 * runs[:, : len(factors)] - low - high) / (high - low)
-    signs = coded.round()
-    if not np.abs(coded - signs).max() < 0.1:
+    X = runs[:, : len(factors)]
+    numeric = np.array([not factor.levels for factor in factors])
+    extremes = np.array([(factor.low, factor.high) for factor in factors])
+    usual_levels = np.array([_usual_levels(x) for x in X.T])
+    most_botched = math.ceil(len(X) / _RUNS_TO_A_BOTCH) if len(X) >= _FEWEST_WITH_A_BOTCH else 0
+    for levels, allowed in ((extremes, 0), (usual_levels, most_botched)):
+        low, high = levels.T
+        coded = (2 * X - low - high) / (high - low)
+        planned = _nearest_planned(coded, numeric)
+        botched = np.abs(coded - planned) >= _TOLERANCE
+        if botched.sum() <= allowed and botched.sum(axis=1).max() <= 1:
+            return np.where(botched, coded, planned)
+    return None
+
+
+def two_level_signs(design: Design, runs: Floats) -> Floats | None:
+    """Return `two_level_settings` as they were planned, with none botched."""
+    settings = two_level_settings(design, runs)
+    if settings is None:
         return None
-    numeric = [not factor.levels for factor in factors]
-    centre_points = signs[(signs == 0).any(axis=1)]
-    return signs if ((centre_points == 0) == numeric).all() else None
+    numeric = np.array([not factor.levels for factor in design.factors if not factor.block])
+    return _nearest_planned(settings, numeric)
+
+
+def _usual_levels(x: Floats) -> tuple[float, float]:
+    """Return the medians of a factor's low and of its high settings."""
+    low = x[x < x.mean() - x.std() / 4]
+    high = x[x > x.mean() + x.std() / 4]
+    if not (len(low) and len(high)):
+        return x.min(), x.max()
+    return float(np.median(low)), float(np.median(high))
+
+
+def _nearest_planned(coded: Floats, numeric: Bools) -> Floats:
+    """Move each run to a corner or to the centre, whichever changes fewer of its settings."""
+    # A setting midway was meant for the level that has too few runs.
+    corners = np.where(np.abs(coded) < _TOLERANCE, -coded.sum(axis=0), coded)
+    corners = np.where(corners < 0, -1.0, 1.0)
+    centres = np.where(numeric, 0, corners)
+    off_corner = (np.abs(coded - corners) >= _TOLERANCE).sum(axis=1, keepdims=True)
+    off_centre = (np.abs(coded - centres) >= _TOLERANCE).sum(axis=1, keepdims=True)
+    return np.where(off_centre < off_corner, centres, corners)
 
 
 def contrast(signs: Floats, term: Term) -> Floats:

@@ -26,10 +26,12 @@ from calfold.designs.analyse.optimum import (
     stationary_point,
     steepest_paths,
 )
+from calfold.designs.analyse.screening import TermProbability, term_probabilities
 from calfold.designs.analyse.split_plot import SplitPlot
 from calfold.methods.design import Design
 from calfold.methods.linear import Linear
 from calfold.methods.projection import Projection, whitening_projection
+from calfold.methods.reduction import Screening
 from calfold.validate.regressor_model import RegressorModel
 
 _NEARLY_ALIASED = 100  # a variance inflation
@@ -41,6 +43,7 @@ class SurfaceAnalysis(Analysis):
 
     effects: Sequence[Effect]
     aliases: Sequence[Alias]
+    screening: Sequence[TermProbability]  # of a reduced model
     adequacy: Adequacy
     boxcox: Sequence[BoxCoxPoint]
     optimum: Sequence[StationaryRow]
@@ -54,6 +57,7 @@ class SurfaceAnalysis(Analysis):
         return super().tables() | {
             "effects": self.effects,
             "aliases": self.aliases,
+            "screening": self.screening,
             "adequacy": [self.adequacy],
             "boxcox": self.boxcox,
             "optimum": self.optimum,
@@ -68,6 +72,7 @@ def analyse_surface(
     split_plot: SplitPlot | None,
     widening: float,
     rmsecv: float,
+    screening: Screening | None,
 ) -> SurfaceAnalysis:
     """Test a fitted surface, estimate its effects, and find its stationary point."""
     design = model.design
@@ -85,7 +90,7 @@ def analyse_surface(
         anova = split_plot_anova(design, partition, split_plot)
         boxcox = []
     plots = split_plot.plots if split_plot else None
-    effects, aliases = estimate_effects(design, model.inputs, model.z, plots)
+    effects, aliases = estimate_effects(design, model.inputs, model.z, plots, screening)
     optimum = []
     path = []
     quadratic = as_quadratic(design, linear, model.transform)
@@ -99,6 +104,7 @@ def analyse_surface(
         notes=(*stray_sum_notes(model), *misfit_notes(anova), *_aliasing_notes(model, design, projection)),
         effects=effects,
         aliases=aliases,
+        screening=term_probabilities(design, screening) if screening else [],
         adequacy=measure_adequacy(model.z, in_sample.z_hat, len(precision.df), precision.variance),
         boxcox=boxcox,
         optimum=optimum,

@@ -1,16 +1,14 @@
 """The final fit of a response surface: its reduction, any whole plots, and its analysis."""
 
-import itertools
 from dataclasses import replace
 
-from calfold.base.notes import Note
 from calfold.calibration.final import complete_fit
 from calfold.calibration.in_sample import examine_fit
 from calfold.calibration.result import Fit
 from calfold.designs.analyse.analysis import analyse_surface
+from calfold.designs.analyse.screening import reduce_model, screening_notes
 from calfold.designs.analyse.split_plot import find_whole_plots, fit_split_plot
 from calfold.methods.linear import Linear
-from calfold.methods.reduction import reduction
 from calfold.methods.surface import Surface
 from calfold.validate.choice import Choice
 from calfold.validate.double import DoubleCV
@@ -24,10 +22,12 @@ def fit_surface(model: Model, choice: Choice, double: DoubleCV | None) -> Fit:
     assert model.design is not None
     is_reduced = model.method.reduce
     model = replace(model, design=model.design.with_region(model.inputs))
-    notes: list[Note] = []
+    screening = None
+    notes = []
     widening = 1.0
     if is_reduced:
-        model, notes = _reduce(model)
+        model, screening = reduce_model(model)
+        notes = screening_notes(model, screening)
         widening = _cost_of_choosing(model, choice.rmsecv)
 
     fitted = model.fit(choice)
@@ -39,35 +39,14 @@ def fit_surface(model: Model, choice: Choice, double: DoubleCV | None) -> Fit:
     assert isinstance(fitted.regression, Linear)
 
     in_sample = examine_fit(model, choice, fitted)
-    analysis = analyse_surface(model, fitted.regression, in_sample, split_plot, widening, choice.rmsecv)
+    analysis = analyse_surface(
+        model, fitted.regression, in_sample, split_plot, widening, choice.rmsecv, screening
+    )
     fit = complete_fit(model, choice, double, in_sample, analysis)
     interval = fit.calibration.interval
     if interval.method == "t" and interval.half_width:  # a conformal one has seen the choice of terms
         interval = replace(interval, half_width=widening * interval.half_width)
     return replace(fit, calibration=replace(fit.calibration, interval=interval), notes=(*notes, *fit.notes))
-
-
-def _reduce(model: RegressorModel) -> tuple[RegressorModel, list[Note]]:
-    """Fix the terms to those that the reduction keeps on all the runs, and warn where it may mislead."""
-    design = model.design
-    assert design is not None
-    search = reduction(design)
-    notes = []
-    if not search.stands_out(model.X, model.z):
-        text = (
-            "The reduction found no term that stands out from the noise, given how many it tried. The model "
-            "holds the strongest, which may be chance. Add runs before you act on it."
-        )
-        notes.append(Note("reduction", text, warning=True))
-    if find_whole_plots(model) is not None:
-        text = (
-            "The reduction judges all terms by one error, so it may drop real ones from a split plot. "
-            "List the terms in its place."
-        )
-        notes.append(Note("split plot", text, warning=True))
-    terms = tuple(itertools.compress(design.terms, search.choose(model.X, model.z)))
-    method = model.method.model_copy(update={"reduce": False})
-    return replace(model, method=method, design=replace(design, terms=terms)), notes
 
 
 def _cost_of_choosing(model: RegressorModel, rmsecv: float) -> float:

@@ -16,7 +16,8 @@ from calfold.split.block import Block
 
 _FEW_RUNS = 100
 _FEWEST_TO_REDUCE = 6  # runs
-_MOST_CROSSED = 15  # factors; with more, no products are tried
+_MOST_CROSSED = 15  # factors; with more, no model has all their products
+_MOST_SCREENED = 48  # factors; with more, no reduction tries their products
 
 NamedModel = tuple[str, dict[str, Any]]  # as under `models` in a study file
 
@@ -69,6 +70,7 @@ def design_models(runs: Block, block: str | None) -> Iterator[NamedModel]:
     linear = surface | {"degree": 1}
     interactions = linear | {"interactions": True}
     crossed = len(names) <= _MOST_CROSSED
+    screened = len(names) <= _MOST_SCREENED
     numeric = [name for name in names if name not in runs.predictors.levels]
     levels = _count_levels(runs.predictors, runs.X)
     curved = [name for name in numeric if levels[name] > 2]
@@ -82,11 +84,11 @@ def design_models(runs: Block, block: str | None) -> Iterator[NamedModel]:
         if has_replicates or runs.groups is not None:
             yield "interactions", interactions
         if runs.groups is None and len(runs.X) >= _FEWEST_TO_REDUCE:
-            yield "screening", (interactions if crossed else linear) | {"reduce": True}
+            yield "screening", (interactions if screened else linear) | {"reduce": True}
     elif crossed and design.mixture:
         yield "quadratic", surface | {"degree": 2}
         yield "interactions", interactions
-    elif crossed and curved:
+    elif screened and curved and (crossed or len(runs.X) <= _FEW_RUNS):
         quadratic = surface | {"degree": 2}
         coding = _cube_coding(names, runs.X) if len(curved) == len(names) else {}
         if coding:

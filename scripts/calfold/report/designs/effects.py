@@ -8,7 +8,7 @@ from calfold.base.names import list_names
 from calfold.base.rounding import decimals_for, number, p_statement, p_value
 from calfold.base.wording import series
 from calfold.designs.analyse.anova import WHOLE_PLOTS
-from calfold.designs.analyse.effects import LENTH
+from calfold.designs.analyse.effects import LENTH, RESIDUAL_ERROR
 from calfold.methods.design import Design
 from calfold.metrics.inference import ALPHA
 from calfold.report.designs.fit import anova_by_term, scale_name
@@ -23,6 +23,7 @@ _MOST_WORDS = 3  # of a defining relation
 _ERROR_TERMS = ("residual", WHOLE_PLOTS)  # against which a term is tested
 _STANDARD_ERRORS = {
     LENTH: "Lenth's pseudo standard error",
+    RESIDUAL_ERROR: "From the model's residual, its standard error",
     "replicates": "From the replicates, its standard error",
 }
 

@@ -37,6 +37,7 @@ _HEADERS = {
     "path": f"{_OWN} goal radius factor natural coded inside prediction unit",
     "effects": f"{_OWN} term effect standard_error df margin p_value active method transform",
     "aliases": f"{_OWN} term alias order correlation",
+    "screening": f"{_OWN} term probability active",
     "adequacy": f"{_OWN} residual_sd CV_percent adequate_precision n transform",
     "boxcox": f"{_OWN} power log_likelihood plausible",
     "optimisation": "name value kind response model unit goal low target high importance desirability "

@@ -38,6 +38,7 @@ class ResultTables:
     path: pd.DataFrame
     effects: pd.DataFrame
     aliases: pd.DataFrame
+    screening: pd.DataFrame
     adequacy: pd.DataFrame
     boxcox: pd.DataFrame
     optimisation: pd.DataFrame
