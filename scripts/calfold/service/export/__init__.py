@@ -1,0 +1,1 @@
+"""Write a stored model as a file that runs without Python."""

@@ -1,0 +1,106 @@
+"""Made-up rows to check an export with. They come from the model file alone, and so give away no sample."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calfold.base.arrays import Floats
+from calfold.calibration.assessment import Calibration
+from calfold.calibration.stored import ModelFile
+from calfold.methods.design import Design, term_predictors
+from calfold.preprocessing.faults import RowError
+from calfold.service.export.outputs import Outputs, input_columns, predict_outputs
+
+_ROWS = 120
+_REACH = np.geomspace(0.2, 3, _ROWS)[:, None]  # of each row, against a usual calibration sample's
+_MOST_DIRECTIONS = 700  # in which a spectrum is varied
+_NEWTON_STEPS = 3
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Rows in the order of `input_names`, from usual to faulty, with what `predict` gives for them."""
+
+    x: Floats
+    outputs: Outputs
+
+
+def make_examples(model: ModelFile) -> Examples:
+    """Make up rows within and beyond the calibration, then one with a value missing and one of zeros."""
+    calibration = model.calibration
+    predictors = calibration.takes
+    rng = np.random.default_rng(0)
+    if calibration.design is None:
+        X = _samples(calibration, rng)
+    else:
+        X = _settings(calibration.design, rng)
+    for name, levels in predictors.levels.items():
+        X[:, predictors.names.index(name)] = rng.integers(len(levels), size=_ROWS)
+    incomplete = X[0].copy()
+    incomplete[-1] = np.nan
+    x = np.vstack([X, incomplete, np.zeros(X.shape[1])])[:, input_columns(model)]
+    return Examples(x, predict_outputs(model, x))
+
+
+def _settings(design: Design, rng: np.random.Generator) -> Floats:
+    """Draw settings about the middle of each factor's range."""
+    low = np.array([factor.low for factor in design.factors])
+    high = np.array([factor.high for factor in design.factors])
+    shares = 0.5 + _REACH * rng.uniform(-0.5, 0.5, (_ROWS, len(low)))
+    X = low + shares * (high - low)
+    if design.mixture:  # what the parts' lower bounds leave is shared among them
+        parts = list(design.mixture.parts)
+        free = np.abs(X - low)[:, parts]
+        left = design.mixture.total - low[parts].sum()
+        X[:, parts] = low[parts] + left * free / free.sum(axis=1, keepdims=True)
+    return X
+
+
+def _samples(calibration: Calibration, rng: np.random.Generator) -> Floats:
+    """Draw scores in the space of T², and find raw rows that have about those scores."""
+    projection = calibration.domain.projection
+    scores = _REACH * rng.normal(size=(_ROWS, projection.rotations.shape[1]))
+    if projection.loadings is None:
+        deviations = scores @ np.linalg.pinv(projection.rotations)
+    else:
+        deviations = scores @ projection.loadings.T
+    predictors = calibration.takes
+    if not calibration.preprocessing.steps and not calibration.transfers:
+        terms = projection.centre + deviations * projection.scale
+        names = term_predictors(predictors, None).names
+        by_name = dict(zip(names, terms.T, strict=True))
+        return np.column_stack([by_name.get(name, np.zeros(_ROWS)) for name in predictors.names])
+
+    # Preprocessing cannot be undone, so Gauss and Newton's method finds a row that it takes to the centre.
+    start = _first_guess(calibration)
+    try:
+        row = start
+        for _ in range(_NEWTON_STEPS):
+            inverse = _inverse_jacobian(calibration, row)
+            row = row + (projection.centre - calibration.seen(row[None])[0]) / projection.scale @ inverse
+        return row + deviations @ _inverse_jacobian(calibration, row)
+    except (RowError, np.linalg.LinAlgError):  # rows far outside still check most of an export
+        return start * (1 + 0.01 * _REACH * rng.normal(size=(_ROWS, len(start))))
+
+
+def _first_guess(calibration: Calibration) -> Floats:
+    """Return the mean raw spectrum or, if the model lacks it, a positive curve of the usual size."""
+    domain = calibration.domain
+    places = np.linspace(0, 1, len(calibration.takes.names))
+    if domain.artefacts is not None:
+        mean = domain.artefacts.mean
+        return np.interp(places, np.linspace(0, 1, len(mean)), mean)
+    wave = np.sin(9 * places)
+    if domain.signal is None:
+        return 1 + wave / 2
+    return np.mean(domain.signal.mean) + wave * domain.signal.sd[1] / 2
+
+
+def _inverse_jacobian(calibration: Calibration, row: Floats) -> Floats:
+    """Return the matrix that turns a small change in the scaled, preprocessed row into one of the raw row."""
+    p = len(row)
+    knots = np.linspace(0, p - 1, min(p, _MOST_DIRECTIONS))
+    directions = np.array([np.interp(np.arange(p), knots, peak) for peak in np.eye(len(knots))])
+    directions *= 1e-6 * np.abs(row).max()
+    changes = calibration.seen(row + directions) - calibration.seen(row[None])
+    return np.linalg.pinv(changes / calibration.domain.projection.scale, rtol=1e-4) @ directions
