@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from calfold.api.calibrate import calibrate
     from calfold.api.estimators import Calibrator, Preprocessor
     from calfold.api.explore import explore
+    from calfold.api.export import export
     from calfold.api.monitor import monitor
     from calfold.api.predict import predict
     from calfold.base.errors import InputError
@@ -23,6 +24,7 @@ __all__ = [
     "calibrate",
     "cross_validate_pls",
     "explore",
+    "export",
     "load_model",
     "metrics",
     "monitor",
@@ -38,6 +40,7 @@ _HOMES = {
     "calibrate": "calfold.api.calibrate",
     "cross_validate_pls": "calfold.engine.api",
     "explore": "calfold.api.explore",
+    "export": "calfold.api.export",
     "load_model": "calfold.service.model",
     "monitor": "calfold.api.monitor",
     "predict": "calfold.api.predict",

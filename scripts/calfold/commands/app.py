@@ -16,6 +16,7 @@ COMMANDS = (
     "check",
     "run",
     "predict",
+    "export",
     "adapt",
     "monitor",
     "explore",

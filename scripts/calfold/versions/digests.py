@@ -56,9 +56,13 @@ PRESENTATION_LIBRARIES = (
 NEUTRAL_LIBRARIES = (
     "filelock",
     "gitpython",  # Snakemake fetches a module from a URL with it
+    "ndonnx",  # with onnx, onnxruntime and spox, it exports a stored model
+    "onnx",
+    "onnxruntime",
     "pydoe",  # it lays out a sheet of runs, which a study reads as data
     "requests",
     "snakemake-executor-plugin-slurm",
+    "spox",
     "threadpoolctl",
     "typer",
 )

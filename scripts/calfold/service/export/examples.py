@@ -8,6 +8,7 @@ from calfold.base.arrays import Floats
 from calfold.calibration.assessment import Calibration
 from calfold.calibration.stored import ModelFile
 from calfold.methods.design import Design, term_predictors
+from calfold.methods.projection import Projection
 from calfold.preprocessing.faults import RowError
 from calfold.service.export.outputs import Outputs, input_columns, predict_outputs
 
@@ -15,6 +16,7 @@ _ROWS = 120
 _REACH = np.geomspace(0.2, 3, _ROWS)[:, None]  # of each row, against a usual calibration sample's
 _MOST_DIRECTIONS = 700  # in which a spectrum is varied
 _NEWTON_STEPS = 3
+_LEAST_GAIN = 0.02  # of the largest: to undo what the steps damp more would make a spectrum rough
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,7 @@ def make_examples(model: ModelFile) -> Examples:
     calibration = model.calibration
     predictors = calibration.takes
     rng = np.random.default_rng(0)
-    if calibration.design is None:
-        X = _samples(calibration, rng)
-    else:
-        X = _settings(calibration.design, rng)
+    X = _raw_rows(calibration, rng)
     for name, levels in predictors.levels.items():
         X[:, predictors.names.index(name)] = rng.integers(len(levels), size=_ROWS)
     incomplete = X[0].copy()
@@ -42,33 +41,37 @@ def make_examples(model: ModelFile) -> Examples:
     return Examples(x, predict_outputs(model, x))
 
 
-def _settings(design: Design, rng: np.random.Generator) -> Floats:
-    """Draw settings about the middle of each factor's range."""
-    low = np.array([factor.low for factor in design.factors])
-    high = np.array([factor.high for factor in design.factors])
-    shares = 0.5 + _REACH * rng.uniform(-0.5, 0.5, (_ROWS, len(low)))
-    X = low + shares * (high - low)
-    if design.mixture:  # what the parts' lower bounds leave is shared among them
-        parts = list(design.mixture.parts)
-        free = np.abs(X - low)[:, parts]
-        left = design.mixture.total - low[parts].sum()
-        X[:, parts] = low[parts] + left * free / free.sum(axis=1, keepdims=True)
+def _deviations(projection: Projection, rng: np.random.Generator) -> Floats:
+    """Draw scores in the space of T², and return them as scaled, preprocessed rows less their centre."""
+    scores = _REACH * rng.normal(size=(_ROWS, projection.rotations.shape[1]))
+    if projection.loadings is None:
+        return scores @ np.linalg.pinv(projection.rotations)
+    return scores @ projection.loadings.T
+
+
+def _settings(design: Design, terms: Floats, rng: np.random.Generator) -> Floats:
+    """Read each factor's setting from its own term. One without such a term is drawn from its range."""
+    X = np.column_stack([rng.uniform(factor.low, factor.high, _ROWS) for factor in design.factors])
+    for column, coded in zip(design.columns(), terms.T, strict=True):
+        if len(column) == 1:
+            index, _ = column[0]
+            X[:, index] = design.factors[index].centre + design.factors[index].step * coded
+    if design.mixture:
+        first, *others = design.mixture.parts
+        X[:, first] = design.mixture.total - X[:, others].sum(axis=1)
     return X
 
 
-def _samples(calibration: Calibration, rng: np.random.Generator) -> Floats:
-    """Draw scores in the space of T², and find raw rows that have about those scores."""
+def _raw_rows(calibration: Calibration, rng: np.random.Generator) -> Floats:
+    """Draw preprocessed rows, and find raw ones that come near them."""
     projection = calibration.domain.projection
-    scores = _REACH * rng.normal(size=(_ROWS, projection.rotations.shape[1]))
-    if projection.loadings is None:
-        deviations = scores @ np.linalg.pinv(projection.rotations)
-    else:
-        deviations = scores @ projection.loadings.T
+    deviations = _deviations(projection, rng)
+    terms = projection.centre + deviations * projection.scale
     predictors = calibration.takes
     if not calibration.preprocessing.steps and not calibration.transfers:
-        terms = projection.centre + deviations * projection.scale
-        names = term_predictors(predictors, None).names
-        by_name = dict(zip(names, terms.T, strict=True))
+        if calibration.design is not None:
+            return _settings(calibration.design, terms, rng)
+        by_name = dict(zip(term_predictors(predictors, None).names, terms.T, strict=True))
         return np.column_stack([by_name.get(name, np.zeros(_ROWS)) for name in predictors.names])
 
     # Preprocessing cannot be undone, so Gauss and Newton's method finds a row that it takes to the centre.
@@ -103,4 +106,4 @@ def _inverse_jacobian(calibration: Calibration, row: Floats) -> Floats:
     directions = np.array([np.interp(np.arange(p), knots, peak) for peak in np.eye(len(knots))])
     directions *= 1e-6 * np.abs(row).max()
     changes = calibration.seen(row + directions) - calibration.seen(row[None])
-    return np.linalg.pinv(changes / calibration.domain.projection.scale, rtol=1e-4) @ directions
+    return np.linalg.pinv(changes / calibration.domain.projection.scale, rtol=_LEAST_GAIN) @ directions

@@ -34,7 +34,7 @@ _MOST_INPUTS = 16_384 - len(_HEADERS) - 1  # a sheet's width, less a column that
 _MOST_CELLS = 1_000_000  # of one sample's formulas, and of the constants
 _FORMULAS = 100_000  # for all samples together: more would make the workbook slow
 _SAMPLES = (3, 100)  # the fewest and the most
-_CHECKED_EXAMPLES = (0, 60)
+_CHECKED_EXAMPLES = 2
 _LAST_COLUMN = "XFD"
 
 
@@ -173,7 +173,9 @@ class _Writer:
         """Write made-up samples, with a formula that compares their results with those of `predict`."""
         sheet = self._sheet_of_samples("Check", "Made-up samples, to check this spreadsheet program by.")
         predictions = examples.outputs.prediction
-        chosen = [index for index in _CHECKED_EXAMPLES if np.isfinite(predictions[index])]
+        predicted = np.flatnonzero(np.isfinite(predictions))
+        inside_first = np.argsort(examples.outputs.outside[predicted], kind="stable")
+        chosen = predicted[inside_first[:_CHECKED_EXAMPLES]]
         self._write_results(sheet, len(chosen), "TRUE")
         for row, index in enumerate(chosen, start=_HEADER_ROW + 1):
             difference = f"ABS(A{row}-{literal(float(predictions[index]))})"
