@@ -86,7 +86,7 @@ def spectral_cases():
 def tabular_cases():
     rng = np.random.default_rng(0)
     runs = pd.DataFrame({"Time": rng.uniform(10, 30, 48), "Temp": rng.uniform(150, 190, 48)})
-    runs["=Coating"] = np.resize(["=1+1", "a*", "2"], 48)
+    runs["=Coating"] = np.resize(["=1+1", "a*", "2", "2"], 48)
     y = (
         0.01 * runs["Time"] ** 2
         + np.sin(runs["Temp"] / 9)

@@ -16,7 +16,7 @@ from simulated import config, spectra
 def version(run_study):
     """A version whose winner is not linear. Of its other models, the workbook can hold `few` and `good`."""
     table = spectra(n=60, p=24, noise=0.01)
-    table["y"] = (table["y"] - 5) ** 2 + table["y"]
+    table["y"] = 0.2 * (table["y"] - 5) ** 2 + table["y"]
     models = {
         "few": {"method": "pls", "components": 1},
         "good": {"method": "pls", "components": 5},
