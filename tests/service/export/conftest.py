@@ -58,7 +58,7 @@ def spectral_cases():
     table = spectra(n=102, p=24).set_index("sample")
     X, y = table.iloc[:, 1:], table["y"]
     new = spoilt(X[90:])
-    models = fit(X[:60], y[:60], SPECTRAL, double_cv=False)
+    models = fit(X[:60], y[:60], SPECTRAL)
     models |= fit(X[:60], y[:60], {name: SPECTRAL["pls"] | {"transform": name} for name in TRANSFORMS})
     cases = {name: Case(model, new, y.std()) for name, model in models.items()}
 
@@ -68,7 +68,7 @@ def spectral_cases():
     falling = X.columns[::-1]
     [model] = fit(X[falling][:60], y[:60], {"m": SPECTRAL["savgol"]}).values()
     cases["falling axis"] = Case(model, new[falling], y.std())
-    [model] = fit(X[:60].to_numpy(), y[:60].to_numpy(), {"m": SPECTRAL["snv"]}).values()
+    [model] = fit(X[:60].to_numpy(), y[:60].to_numpy(), {"m": SPECTRAL["snv"]}, double_cv=False).values()
     cases["headerless"] = Case(model, pd.DataFrame(new.to_numpy()), y.std())
 
     second = 0.05 + 1.1 * X.T.rolling(2, min_periods=1).mean().T
