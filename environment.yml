@@ -24,6 +24,6 @@ dependencies:
   - pip
   - pip:  # conda-forge lacks these, or has only older releases
       - chardetng-py >=0.3.5
-      - pydoe >=1.7
+      - pydoe >=1.8
       - python-calamine >=0.12
       - snakemake >=9.17,<10

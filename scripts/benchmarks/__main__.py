@@ -22,6 +22,7 @@ NAMES = (
     "accuracy",
     "blend",
     "designs",
+    "optimal",
     "adapting",
     "upkeep",
     "service",

@@ -19,7 +19,7 @@ _SIGN = re.compile(r"<=|>=|=<|=>|==|[-+*/()<>=^]")
 _TYPESET = str.maketrans(
     {"≤": "<=", "⩽": "<=", "≦": "<=", "≥": ">=", "⩾": ">=", "≧": ">=", "−": "-", "–": "-", "×": "*", "·": "*"}
 )
-_DIRECTIONS = {"<=": 1, "=<": 1, "<": 1, ">=": -1, "=>": -1, ">": -1}
+_DIRECTIONS = {"<=": 1, "=<": 1, "<": 1, ">=": -1, "=>": -1, ">": -1, "=": 0, "==": 0}
 _EXAMPLE = 'Write it like "Oil + 2*Wax <= 60" or "10 <= Oil - Wax <= 30".'
 _NOT_LINEAR = 'it is not linear. Multiply or divide by numbers only: for "A/B <= 2", write "A <= 2*B".'
 
@@ -55,22 +55,38 @@ def parse_constraints(
 
     A setting on the boundary is allowed, so < is the same as <=.
     """
-    spellings = _spellings(names, units or {})
+    inequalities, equalities = parse_with_sums(texts, names, units or {}, categorical)
+    if equalities.texts:
+        raise InputError(
+            f'The constraint "{shorten(equalities.texts[0])}": an equality leaves no room to vary. '
+            "Use <= or >=, or make the factors a mixture."
+        )
+    return inequalities
+
+
+def parse_with_sums(
+    texts: Sequence[str], names: Sequence[str], units: Mapping[str, str], categorical: Sequence[str]
+) -> tuple[Constraints, Constraints]:
+    """Read the inequalities, and apart from them the equalities, for which weights @ x == limits."""
+    spellings = _spellings(names, units)
     levelled = {name_key(name) for name in categorical}
-    forms = []
-    sources = []
+    inequalities: list[tuple[str, Floats]] = []
+    equalities: list[tuple[str, Floats]] = []
     for text in texts:
         try:
-            found = _inequalities(_tokens(text, spellings, names))
-            for name, weights in zip(names, np.transpose(found), strict=False):
+            forms, is_equality = _comparisons(_tokens(text, spellings, names))
+            for name, weights in zip(names, np.transpose(forms), strict=False):
                 if weights.any() and name_key(name) in levelled:
                     raise InputError(f"{name} has levels, not amounts. Constrain only numeric factors.")
         except InputError as error:
             raise InputError(f'The constraint "{shorten(text)}": {error}') from None
-        forms += found
-        sources += [text] * len(found)
-    table = np.reshape(forms, (len(forms), len(names) + 1))
-    return Constraints(table[:, :-1], -table[:, -1], tuple(sources))
+        (equalities if is_equality else inequalities).extend((text, form) for form in forms)
+    return _gather(inequalities, len(names)), _gather(equalities, len(names))
+
+
+def _gather(forms: Sequence[tuple[str, Floats]], factors: int) -> Constraints:
+    table = np.reshape([form for _, form in forms], (len(forms), factors + 1))
+    return Constraints(table[:, :-1], -table[:, -1], tuple(text for text, _ in forms))
 
 
 def _spellings(names: Sequence[str], units: Mapping[str, str]) -> list[tuple[re.Pattern[str], int]]:
@@ -130,29 +146,25 @@ def _tokens(
     return tokens
 
 
-def _inequalities(tokens: list[_Token]) -> list[Floats]:
-    """Read a chain of comparisons, and return the linear forms that must not exceed zero."""
+def _comparisons(tokens: list[_Token]) -> tuple[list[Floats], bool]:
+    """Read a chain of comparisons: the linear forms that must not exceed zero, and whether they equal it."""
     directions = []
     with np.errstate(all="ignore"):
         sides = [_sum(tokens, 0)]
         while tokens:
-            if _take(tokens, "=", "=="):
-                raise InputError(
-                    "an equality leaves no room to vary. Use <= or >=, or make the factors a mixture."
-                )
             sign = _take(tokens, *_DIRECTIONS)
             if not sign:
                 raise InputError(f"a sign is missing or misplaced. {_EXAMPLE}")
             directions.append(_DIRECTIONS[sign])
             sides.append(_sum(tokens, 0))
-        forms = [directions[0] * (left - right) for left, right in itertools.pairwise(sides)]
+        forms = [left - right for left, right in itertools.pairwise(sides)]
     if len(set(directions)) != 1:
         raise InputError(f"it needs <= or >=, and not both. {_EXAMPLE}")
     if not np.isfinite(forms).all():
         raise InputError("it divides by zero, or a number is too large. Correct it.")
     if not all(form[:-1].any() for form in forms):
         raise InputError(f"it bounds no factor. {_EXAMPLE}")
-    return forms
+    return [-form if directions[0] < 0 else form for form in forms], directions[0] == 0
 
 
 def _sum(tokens: list[_Token], depth: int) -> Floats:

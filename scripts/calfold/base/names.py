@@ -11,6 +11,9 @@ ID_NAMES = (  # the surest first
     re.compile(r"(sample|specimen|spectrum|scan)[ ._-]?(id|name|code|no\.?|nr\.?|number|#)"),
     re.compile(r"samples?|specimen|id"),
 )
+MISSING_MARKS = frozenset(
+    ["", "na", "n/a", "n.a.", "nan", "#n/a", "#nv", "<na>", "null", "missing", "-", "--", *"–—−?.*•"]
+)
 _NUMBERING = str.maketrans("", "", "0123456789.,+-_ ")
 
 
@@ -31,7 +34,8 @@ def is_id_name(name: str) -> bool:
 
 
 def label_key(label: str) -> str:
-    """Return a label as it is compared: Test is test, and 1.0 is 1."""
+    """Return a label as it is compared: Test is test, 1.0 is 1, and so is a spreadsheet's '1."""
+    label = label.lstrip("'")
     whole, point, decimals = label.replace(",", ".").partition(".")
     if point and whole.lstrip("-").isdigit() and not decimals.strip("0"):
         return name_key(whole)

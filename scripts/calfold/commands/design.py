@@ -9,13 +9,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from calfold.base.cells import is_rewritten
 from calfold.base.errors import InputError
-from calfold.base.names import name_key, shorten
+from calfold.base.names import label_key, name_key, shorten, split_unit
 
 if TYPE_CHECKING:
     from calfold.designs.plan.request import PlannedFactor
 
-_TYPES = "factorial, fractional, plackett-burman, central-composite, box-behnken, mixture or latin-hypercube."
+_TYPES = (
+    "factorial, fractional, plackett-burman, definitive-screening, central-composite, box-behnken, mixture, "
+    "latin-hypercube or optimal."
+)
 
 
 def _option(text: str, least: int | None = None) -> Any:
@@ -31,9 +35,7 @@ def design(
         list[str], _option("What is measured: Yield, or 'Yield (%)'. Repeat it for several.")
     ],
     output: Annotated[Path, _option("The folder for runs.csv and study.yaml.")],
-    runs: Annotated[
-        int | None, _option("The size of a fraction, Plackett–Burman design or hypercube.", 1)
-    ] = None,
+    runs: Annotated[int | None, _option("The number of runs, where the type leaves a choice.", 1)] = None,
     centre_points: Annotated[
         int | None, _option("In each block. By default, what suits the type.", 0)
     ] = None,
@@ -46,6 +48,19 @@ def design(
     total: Annotated[
         float | None, _option("A mixture's sum. By default 1, or 100 for ranges over 1.", 0)
     ] = None,
+    constraint: Annotated[
+        list[str] | None, _option("For optimal: 'Oil + 2*Wax <= 60', or a mixture, 'A + B + C = 100'.")
+    ] = None,
+    model: Annotated[
+        str | None, _option("For optimal: linear, interactions, quadratic (default), cubic, or 'A*B, A^2'.")
+    ] = None,
+    criterion: Annotated[
+        str | None, _option("For optimal: I (default) to predict, or D to estimate the terms.")
+    ] = None,
+    noise: Annotated[float | None, _option("The sd of repeated runs. It prints each term's power.")] = None,
+    effect: Annotated[
+        float | None, _option("The change in the response that matters. By default, twice the noise.")
+    ] = None,
     seed: Annotated[int, _option("For the order of the runs.", 0)] = 0,
 ) -> None:
     """Plan an experiment: write a run sheet in random order, and the study that analyses it."""
@@ -57,12 +72,22 @@ def design(
     factors = tuple(_parse_factor(text) for text in factor)
     responses = [_parse_name_and_unit(text) for text in response]
     _refuse_repeats([RUN, BLOCK, *(each.name for each in factors), *(name for name, _ in responses)])
-    request = Request(factors, runs, levels, alpha, total, blocks, seed)
+    _check_sizes(noise, effect)
+    constraints = tuple(constraint or ())
+    request = Request(factors, runs, levels, alpha, total, blocks, seed, constraints, model, criterion)
     sheet = plan_runs(type, request, centre_points, replicates)
     config = study_for(sheet, output.resolve().name[:200] or "study", dict(responses))
-    description = describe_plan(sheet, config, output)  # first, so that a refusal leaves no files
+    description = describe_plan(sheet, config, output, noise, effect)  # first, so a refusal leaves no files
     write_plan(sheet, config, output)
     typer.echo("\n".join(description))
+
+
+def _check_sizes(noise: float | None, effect: float | None) -> None:
+    if effect is not None and noise is None:
+        raise InputError("--effect needs --noise, the standard deviation of repeated runs. Give that too.")
+    for option, size in (("noise", noise), ("effect", effect)):
+        if size is not None and not 1e-50 < size < 1e50:
+            raise InputError(f"--{option} is {size:g}. Give a positive number, in the response's unit.")
 
 
 def _refuse_repeats(headers: list[str]) -> None:
@@ -77,11 +102,8 @@ def _refuse_repeats(headers: list[str]) -> None:
 
 def _parse_name_and_unit(text: str) -> tuple[str, str]:
     """Split "Time (min)" or "Time [min]" into its name and its unit, which may be absent."""
-    name = text.strip()
-    unit = ""
-    if with_unit := re.fullmatch(r"(.+?)\s*[(\[](.+)[)\]]", name):
-        name, unit = with_unit.groups()
-    if not name or not name.isprintable() or name[0] in "=+-@":  # a spreadsheet would take it for a formula
+    name, unit = split_unit(text)
+    if not name or not (name + unit).isprintable() or name[0] in "+-" or is_rewritten(name):
         raise InputError(f'"{shorten(text)}" cannot head a column. Give a name that starts with a letter.')
     return name, unit
 
@@ -95,10 +117,11 @@ def _parse_factor(text: str) -> PlannedFactor:
     advice = (
         f"Write a range as {shorten(name)}=80:90, with a decimal point, and levels as {shorten(name)}=Pd,Pt."
     )
-    if ":" not in values:
+    is_range = ":" in values and ("," not in values or re.fullmatch(r"[^:a-zA-Z]*:[^:a-zA-Z]*", values))
+    if not is_range:
         levels = tuple(level.strip() for level in values.split(","))
-        all_differ = len({name_key(level) for level in levels}) == len(levels)
-        if len(levels) < 2 or "" in levels or not all_differ:
+        keys = set(map(label_key, levels))
+        if len(levels) < 2 or "" in keys or len(keys) < len(levels) or not "".join(levels).isprintable():
             raise InputError(
                 f'--factor "{shorten(text)}" needs a range, or two or more different levels. {advice}'
             )

@@ -34,14 +34,14 @@ def surface_anova(design: Design, runs: Floats, partition: Partition, linear: Li
     """Test a surface with one error. Pure error comes from runs at the same settings, in the same block."""
     pure_error = partition.pure_error(runs)
     curvature = _test_curvature(design, runs, partition, pure_error)
-    return analysis_of_variance(partition, linear, _named_terms(design), pure_error, curvature)
+    return analysis_of_variance(partition, linear, named_terms(design), pure_error, curvature)
 
 
 def split_plot_anova(design: Design, partition: Partition, fit: SplitPlot) -> list[AnovaRow]:
     """Test each term against the error of its own stratum."""
     b = fit.regression.coefficients
     root = fit.precision.root[1:]
-    terms = _named_terms(design)
+    terms = named_terms(design)
     rows = []
     for name, stratum in ((WHOLE_PLOTS, fit.whole_plots), (RESIDUAL, fit.residual)):
         error = SumOfSquares(name, stratum.df, stratum.df * stratum.mean_square if stratum.df else 0)
@@ -87,13 +87,13 @@ def _test_curvature(
 
 def term_tests(anova: Sequence[AnovaRow], design: Design) -> list[AnovaRow]:
     """Pick the tests of the factors' terms: not those of the model, the block or the residual's parts."""
-    names = {name for name, _ in _named_terms(design)}
+    names = {name for name, _ in named_terms(design)}
     if design.has_blocks:
         names.remove(design.factors[-1].name)
     return [row for row in anova if row.term in names and row.error in (RESIDUAL, WHOLE_PLOTS)]
 
 
-def _named_terms(design: Design) -> NamedTerms:
+def named_terms(design: Design) -> NamedTerms:
     """List the terms to test, so that no test depends on which part of a mixture comes first.
 
     The linear terms are tested together, for whether the parts differ. A process term is tested together

@@ -1,4 +1,4 @@
-"""Each type of design, in coded units. pydoe and SciPy make them."""
+"""Each type of design. pydoe and SciPy make most of the classical ones."""
 
 import math
 from collections.abc import Callable
@@ -6,28 +6,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.randomness import generator
-from calfold.designs.plan.blocking import assign_blocks
-from calfold.designs.plan.request import Request, check_possible
+from calfold.designs.plan.fractions import fraction
+from calfold.designs.plan.layout import Layout, from_coded
+from calfold.designs.plan.request import MAX_FACTORS, MAX_RUNS, Request, check_possible
+from calfold.designs.plan.tailored import mixture, optimal
 
-MAX_RUNS = 4096
-MAX_FACTORS = 47
 _MOST_TO_SEARCH = 15  # factors, for a fraction's generators
 _MOST_TO_BLOCK = 256  # runs
+_FEWEST_DEFINITIVE = 6  # columns of a conference matrix
+_MOST_DEFINITIVE = 30  # factors
 
 
-@dataclass(frozen=True)
-class CodedRuns:
-    """A design's runs, before centre points, replicates and the random order."""
-
-    coded: Floats  # a range is −1 to 1, and so are a factor's levels
-    centre_points: int  # by default, in each block
-    blocks: Ints | None = None  # where the design has its own
-
-
-def factorial(request: Request) -> CodedRuns:
+def factorial(request: Request) -> Layout:
     """Lay out every combination of the factors' levels."""
     from pydoe import fullfact
 
@@ -37,14 +29,14 @@ def factorial(request: Request) -> CodedRuns:
         raise InputError(
             f"A full factorial takes {runs:,} runs, and the limit is {MAX_RUNS:,}. Use --type fractional."
         )
+    if max(sizes) == 2 and request.blocks > 1 and runs <= _MOST_TO_BLOCK:
+        return _two_level(request, runs, "This factorial")
     coded = 2 * fullfact(sizes) / (np.array(sizes) - 1) - 1
-    if max(sizes) > 2:
-        return CodedRuns(coded, centre_points=0)
-    return _two_level(coded, request.blocks, "This factorial")
+    return from_coded(request, coded, centre_points=3 if max(sizes) == 2 else 0)
 
 
-def fractional(request: Request) -> CodedRuns:
-    """Lay out a regular fraction of a two-level factorial."""
+def fractional(request: Request) -> Layout:
+    """Lay out the fraction of a two-level factorial that has least aberration."""
     k = len(request.factors)
     if not 3 <= k <= _MOST_TO_SEARCH:
         other = "factorial" if k < 3 else "plackett-burman"
@@ -56,47 +48,17 @@ def fractional(request: Request) -> CodedRuns:
     asked = request.runs or next(runs for runs in possible if runs >= 2 * k or k == 3)
     what = f"A fraction for {k} factors"
     check_possible(asked, possible, what, "runs")
-    return _two_level(_fraction(k, asked), request.blocks, what)
+    return _two_level(request, asked, what)
 
 
-def _fraction(k: int, runs: int) -> Floats:
-    """Return the signs (runs, k) of a fraction of the highest resolution that the runs allow."""
-    from pydoe import ff2n, fracfact_by_res
-
-    if runs == 2**k:
-        return np.array(ff2n(k))
-    highest = k if runs == 2 ** (k - 1) else min(k, 8)
-    for resolution in range(highest, 2, -1):
-        if _fewest_runs(k, resolution) <= runs:  # which spares the search for what cannot be
-            signs = np.array(fracfact_by_res(k, resolution))
-            if len(signs) <= runs:
-                break
-    # That fraction may be smaller than asked for, and is then folded over to that size.
-    for column in reversed(range(k)):
-        mirrored = signs.copy()
-        mirrored[:, column] *= -1
-        folded = np.vstack([signs, mirrored])
-        if len(signs) < runs and len(np.unique(folded, axis=0)) == len(folded):
-            signs = folded
-    return signs
+def _two_level(request: Request, runs: int, what: str) -> Layout:
+    signs, blocks = fraction(len(request.factors), runs, request.blocks, what)
+    if request.blocks == 1:
+        return from_coded(request, signs, centre_points=3)
+    return from_coded(request, signs, centre_points=2, blocks=blocks)
 
 
-def _fewest_runs(k: int, resolution: int) -> int:
-    """Return Rao's lower bound on the runs of a two-level design with this resolution."""
-    half = (resolution - 1) // 2
-    runs = sum(math.comb(k, order) for order in range(half + 1))
-    if resolution % 2 == 0:
-        runs += math.comb(k - 1, half)
-    return runs
-
-
-def _two_level(signs: Floats, blocks: int, what: str) -> CodedRuns:
-    if blocks == 1 or len(signs) > _MOST_TO_BLOCK:
-        return CodedRuns(signs, centre_points=3)
-    return CodedRuns(signs, centre_points=2, blocks=assign_blocks(signs, blocks, what))
-
-
-def plackett_burman(request: Request) -> CodedRuns:
+def plackett_burman(request: Request) -> Layout:
     """Lay out a two-level screening design in a multiple of four runs."""
     from pydoe import pbdesign
 
@@ -104,10 +66,41 @@ def plackett_burman(request: Request) -> CodedRuns:
     possible = list(range(4 * (k // 4 + 1), MAX_FACTORS + 2, 4))
     runs = request.runs or max(possible[0], 12)
     check_possible(runs, possible, f"A Plackett–Burman design for {k} factors", "runs")
-    return CodedRuns(np.array(pbdesign(runs - 1))[:, :k], centre_points=0)
+    return from_coded(request, np.array(pbdesign(runs - 1))[:, :k], centre_points=0)
 
 
-def central_composite(request: Request) -> CodedRuns:
+def definitive_screening(request: Request) -> Layout:
+    """Lay out pairs of mirrored runs at three levels (Jones and Nachtsheim 2011), each pair in one block."""
+    from pydoe import definitive_screening_design
+
+    k = len(request.factors)
+    is_categorical = [bool(factor.levels) for factor in request.factors]
+    categorical = sum(is_categorical)
+    if not 2 <= k <= _MOST_DEFINITIVE or categorical == k:
+        raise InputError(
+            f"A definitive screening design takes 2 to {_MOST_DEFINITIVE} factors, with a range among them. "
+            f"Use --type {'factorial' if k < 3 else 'plackett-burman'}."
+        )
+    # More runs come from the design for more factors, whose columns are then left out.
+    designs = {}
+    for columns in range(max(k + k % 2, _FEWEST_DEFINITIVE), _MOST_DEFINITIVE + 1, 2):
+        design = definitive_screening_design(k - categorical, n_cat=categorical, n_fake_factors=columns - k)
+        designs[len(design)] = design
+        if len(design) >= (request.runs or 0) + 4 or not request.runs:
+            break
+    runs = request.runs or min(designs)
+    check_possible(runs, list(designs), f"A definitive screening design for {k} factors", "runs")
+    coded = np.empty((runs, k))
+    coded[:, np.argsort(is_categorical, kind="stable")] = designs[runs]  # which has the ranges first
+    coded = coded[coded.any(axis=1)]  # each block gets a centre point of its own
+    first_sign = coded[np.arange(len(coded)), (coded != 0).argmax(axis=1)]
+    _, pairs = np.unique(coded * first_sign[:, None], axis=0, return_inverse=True)
+    check_possible(request.blocks, list(range(1, len(coded) // 4 + 1)), "This design", "blocks")
+    blocks = pairs.ravel() % request.blocks if request.blocks > 1 else None
+    return from_coded(request, coded, centre_points=1, blocks=blocks)
+
+
+def central_composite(request: Request) -> Layout:
     """Lay out a cube of resolution V or more, and two axial runs for each factor."""
     from pydoe import star
 
@@ -116,12 +109,12 @@ def central_composite(request: Request) -> CodedRuns:
         other = "factorial --levels 3" if k < 2 else "fractional, to screen them"
         raise InputError(f"A central composite design takes 2 to 8 factors, not {k}. Use --type {other}.")
     check_possible(request.blocks, [1, 2], "A central composite design", "blocks")
-    cube = _fraction(k, 2**k if k < 5 else min(2 ** (k - 1), 64))
+    cube, _ = fraction(k, 2**k if k < 5 else min(2 ** (k - 1), 64))
     axial = _axial_distance(request.alpha, len(cube)) * star(k, alpha="faced")[0]
     coded = np.vstack([cube, axial])
     if request.blocks == 1:
-        return CodedRuns(coded, centre_points=5)
-    return CodedRuns(coded, centre_points=3, blocks=np.repeat([0, 1], [len(cube), len(axial)]))
+        return from_coded(request, coded, centre_points=5)
+    return from_coded(request, coded, centre_points=3, blocks=np.repeat([0, 1], [len(cube), len(axial)]))
 
 
 def _axial_distance(given: str | None, cube_runs: int) -> float:
@@ -139,7 +132,7 @@ def _axial_distance(given: str | None, cube_runs: int) -> float:
     return alpha
 
 
-def box_behnken(request: Request) -> CodedRuns:
+def box_behnken(request: Request) -> Layout:
     """Lay out a three-level design for a quadratic, with no run at a corner."""
     from pydoe import bbdesign
 
@@ -152,35 +145,10 @@ def box_behnken(request: Request) -> CodedRuns:
         else:
             other = "fractional"
         raise InputError(f"A Box–Behnken design takes 3 to 7 factors, not {k}. Use --type {other}.")
-    return CodedRuns(np.array(bbdesign(k, center=0)), centre_points=3 if k < 5 else 6)
+    return from_coded(request, np.array(bbdesign(k, center=0)), centre_points=3 if k < 5 else 6)
 
 
-def mixture(request: Request) -> CodedRuns:
-    """Lay out the vertices, the middles of the edges, and the blends halfway from vertex to centroid."""
-    from pydoe import extreme_vertices_design
-
-    k = len(request.factors)
-    if not 2 <= k <= 8:
-        raise InputError(f"A mixture design takes 2 to 8 parts, not {k}. Add a part, or hold some fixed.")
-    total = request.mixture_total
-    low = np.array([factor.low for factor in request.factors]) / total
-    high = np.array([factor.high for factor in request.factors]) / total
-    if low.min() < 0 or not low.sum() + 1e-9 < 1 < high.sum() - 1e-9:
-        least = low.sum() * total
-        most = high.sum() * total
-        raise InputError(
-            f"No blends of these parts add up to {total:g}: their ranges give {least:g} to {most:g}, "
-            f"and none may be negative. Change them, or try --total {(least + most) / 2:g}."
-        )
-    vertices = np.array(extreme_vertices_design(low, high))
-    # Two vertices have an edge between them if they share k − 2 bounds.
-    at_bound = np.hstack([np.isclose(vertices, low), np.isclose(vertices, high)]).astype(int)
-    a, b = np.nonzero(np.triu(at_bound @ at_bound.T >= k - 2, 1))
-    blends = np.vstack([vertices, (vertices[a] + vertices[b]) / 2, (vertices + vertices.mean(axis=0)) / 2])
-    return CodedRuns(2 * (blends - low) / (high - low) - 1, centre_points=3)
-
-
-def latin_hypercube(request: Request) -> CodedRuns:
+def latin_hypercube(request: Request) -> Layout:
     """Lay out runs that fill the ranges evenly, each at its own level of every factor."""
     from scipy.stats import qmc
 
@@ -190,14 +158,14 @@ def latin_hypercube(request: Request) -> CodedRuns:
     rng = generator(request.seed, "hypercube")
     shares = qmc.LatinHypercube(k, scramble=False, optimization="random-cd", seed=rng).random(runs)
     coded = 2 * (shares - shares.min()) / np.ptp(shares) - 1  # so that the ends of each range are run
-    return CodedRuns(coded, centre_points=0)
+    return from_coded(request, coded, centre_points=0)
 
 
 @dataclass(frozen=True)
 class DesignType:
     """A value of --type."""
 
-    lay_out: Callable[[Request], CodedRuns]
+    lay_out: Callable[[Request], Layout]
     options: tuple[str, ...] = ()
     most_levels: float = 0  # of a categorical factor
 
@@ -206,8 +174,10 @@ TYPES = {
     "factorial": DesignType(factorial, ("levels",), math.inf),
     "fractional": DesignType(fractional, ("runs",), 2),
     "plackett-burman": DesignType(plackett_burman, ("runs",), 2),
+    "definitive-screening": DesignType(definitive_screening, ("runs",), 2),
     "central-composite": DesignType(central_composite, ("alpha",)),
     "box-behnken": DesignType(box_behnken),
-    "mixture": DesignType(mixture, ("total",)),
+    "mixture": DesignType(mixture, ("total", "runs", "constraint", "model"), math.inf),
     "latin-hypercube": DesignType(latin_hypercube, ("runs",)),
+    "optimal": DesignType(optimal, ("total", "runs", "constraint", "model", "criterion"), math.inf),
 }

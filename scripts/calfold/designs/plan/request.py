@@ -7,6 +7,9 @@ from calfold.base.errors import InputError
 from calfold.base.wording import series
 from calfold.read.dataset import Predictors
 
+MAX_RUNS = 4096
+MAX_FACTORS = 47
+
 
 @dataclass(frozen=True)
 class PlannedFactor:
@@ -37,13 +40,15 @@ class Request:
     total: float | None = None
     blocks: int = 1
     seed: int = 0
+    constraints: tuple[str, ...] = ()
+    model: str | None = None
+    criterion: str | None = None
 
-    @property
-    def mixture_total(self) -> float:
-        """What a mixture's parts add up to. By default it is 1 for shares, and else 100."""
-        if self.total:
-            return self.total
-        return 1 if max(factor.high for factor in self.factors) <= 1 else 100
+
+def check_size(runs: int) -> None:
+    """Refuse a design with too many runs."""
+    if runs > MAX_RUNS:
+        raise InputError(f"That makes {runs:,} runs, and the limit is {MAX_RUNS:,}. Ask for fewer.")
 
 
 def check_possible(asked: int, possible: list[int], what: str, option: str) -> None:

@@ -1,21 +1,26 @@
 """A run sheet: a design in natural units and in random order."""
 
+import csv
+import io
+import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from calfold.base.arrays import Floats, Ints
+from calfold.base.cells import level_cell
 from calfold.base.errors import InputError
 from calfold.base.names import suggest_name
 from calfold.base.randomness import generator
-from calfold.designs.plan.layouts import MAX_FACTORS, MAX_RUNS, TYPES, CodedRuns
-from calfold.designs.plan.request import Request
+from calfold.designs.plan.layout import Layout
+from calfold.designs.plan.layouts import TYPES
+from calfold.designs.plan.request import MAX_FACTORS, Request, check_size
+from calfold.designs.plan.space import Space
 
 RUN = "run"
 BLOCK = "block"
 FILE = "runs.csv"
-_DIGITS = 3  # of a factor's range, to which its settings are rounded
 
 
 @dataclass(frozen=True)
@@ -26,20 +31,28 @@ class RunSheet:
     request: Request
     settings: Floats  # a categorical factor's is its level's index
     blocks: Ints
+    space: Space
+    model: str | None  # as in --model, where the runs were chosen for one
 
     @property
     def block(self) -> str | None:
         """The name of the column of blocks, if there are several."""
         return BLOCK if self.blocks.any() else None
 
-    def columns(self) -> dict[str, list[Any]]:
-        """Return the sheet's cells, by column, without the responses."""
-        columns: dict[str, list[Any]] = {RUN: list(range(1, len(self.blocks) + 1))}
+    def text(self, responses: Iterable[str]) -> str:
+        """Write the sheet as CSV, with an empty column for each response."""
+        runs = len(self.blocks)
+        columns: dict[str, list[object]] = {RUN: list(range(1, runs + 1))}
         if self.block:
             columns[BLOCK] = (self.blocks + 1).tolist()
-        for factor, values in zip(self.request.factors, self.settings.T, strict=True):
-            columns[factor.name] = [factor.levels[int(x)] if factor.levels else f"{x:z.12g}" for x in values]
-        return columns
+        for factor, values in zip(self.space.factors, self.settings.T, strict=True):
+            cells = list(map(level_cell, factor.levels))
+            columns[factor.name] = [cells[int(x)] if cells else f"{x:z.12g}" for x in values]
+        for response in responses:
+            columns[response] = [""] * runs
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows([columns, *zip(*columns.values(), strict=True)])
+        return text.getvalue()
 
 
 def plan_runs(kind: str, request: Request, centre_points: int | None, replicates: int) -> RunSheet:
@@ -53,61 +66,57 @@ def plan_runs(kind: str, request: Request, centre_points: int | None, replicates
             f"This design cannot be cut into {request.blocks} blocks, only repeated in each. "
             f"The nearest is --replicates {request.blocks}, or --blocks 1."
         )
-    centres = _count_centre_points(kind, request, layout, centre_points)
-    runs = len(layout.coded) * replicates + centres * request.blocks
-    if runs > MAX_RUNS:
-        raise InputError(f"That makes {runs:,} runs, and the limit is {MAX_RUNS:,}. Ask for fewer.")
+    centres = _count_centre_points(kind, layout, centre_points)
+    runs = len(layout.settings) * replicates + centres * request.blocks
+    check_size(runs)
 
-    centre = layout.coded.mean(axis=0) if kind == "mixture" else np.zeros(len(request.factors))
-    coded = np.vstack(
-        [np.tile(layout.coded, (replicates, 1)), np.tile(centre, (centres * request.blocks, 1))]
-    )
+    settings = np.tile(layout.settings, (replicates, 1))
     if layout.blocks is None:
-        blocks = np.arange(replicates).repeat(len(layout.coded)) % request.blocks
+        blocks = np.arange(replicates).repeat(len(layout.settings)) % request.blocks
     else:
         blocks = np.tile(layout.blocks, replicates)
-    blocks = np.concatenate([blocks, np.arange(request.blocks).repeat(centres)])
+    if centres:
+        settings = np.vstack([settings, np.tile(_centre_points(layout, centres), (request.blocks, 1))])
+        blocks = np.concatenate([blocks, np.arange(request.blocks).repeat(centres)])
     order = np.lexsort((generator(request.seed, "run order").permutation(runs), blocks))
 
-    settings = _natural_settings(kind, request, coded[order])
-    for factor, least in zip(request.factors, settings.min(axis=0), strict=True):
+    for factor, least in zip(layout.space.factors, settings.min(axis=0), strict=True):
         if least < 0 <= factor.low:
             raise InputError(
                 f"An axial run would set {factor.name} to {least:g}. Narrow its range, or use the "
                 "nearest design that stays within it: --alpha face."
             )
-    return RunSheet(kind, request, settings, blocks[order])
+    return RunSheet(kind, request, settings[order], blocks[order], layout.space, layout.model)
 
 
-def _count_centre_points(kind: str, request: Request, layout: CodedRuns, asked: int | None) -> int:
-    """Return how many centre points each block gets."""
-    has_centre = not any(factor.levels for factor in request.factors)
+def _count_centre_points(kind: str, layout: Layout, asked: int | None) -> int:
+    """Return how many centre points each block gets. With a categorical factor, none unless asked."""
+    is_categorical = [bool(factor.levels) for factor in layout.space.factors]
+    default = 0 if any(is_categorical) else layout.centre_points
     if asked is None:
-        return layout.centre_points if has_centre else 0
-    if asked and not has_centre:
-        raise InputError("A categorical factor has no centre. The nearest is --centre-points 0.")
-    if not asked and kind in ("central-composite", "box-behnken"):
+        return default
+    if asked and all(is_categorical):
+        raise InputError("Categorical factors have no centre. Repeat runs with --replicates instead.")
+    if default and not asked and kind in ("central-composite", "box-behnken", "definitive-screening"):
         raise InputError(
             "Without a centre point, the squares cannot be told apart. The nearest is --centre-points 1."
         )
     return asked
 
 
-def _natural_settings(kind: str, request: Request, coded: Floats) -> Floats:
-    """Turn coded runs into natural units. All but the ends and middles of the ranges are rounded."""
-    low = np.array([0 if factor.levels else factor.low for factor in request.factors])
-    high = np.array([len(factor.levels) - 1 if factor.levels else factor.high for factor in request.factors])
-    exact = low + (coded + 1) / 2 * (high - low)
-    decimals = _DIGITS - np.ceil(np.log10(high - low)).astype(int)
-    if kind == "mixture":  # every part is weighed alike, and more finely
-        decimals[:] = decimals.max() + 1
-    rounded = np.column_stack([x.round(places) for x, places in zip(exact.T, decimals, strict=True)])
-    settings = np.where(np.isin(coded, (-1, 0, 1)), exact, rounded)
-    if kind == "mixture":  # the part with most room takes up the rounding
-        roomiest = np.minimum(settings - low, high - settings).argmax(axis=1)
-        settings[range(len(settings)), roomiest] += request.mixture_total - settings.sum(axis=1)
-        settings = settings.round(decimals[0] + 6)
-    return settings
+def _centre_points(layout: Layout, count: int) -> Floats:
+    """Set the numeric factors to their centre, and the categorical ones to their levels in turn."""
+    space = layout.space
+    centre = (space.low + space.high) / 2
+    centre[space.tied] = layout.settings[:, space.tied].mean(axis=0)
+    rounded = space.round_within(centre[None])
+    if not len(rounded):
+        raise InputError("The factors' values have no centre within the constraints. Give --centre-points 0.")
+    points = rounded.repeat(count, axis=0)
+    categorical = [index for index, factor in enumerate(space.factors) if factor.levels]
+    combinations = itertools.product(*(space.settable[index] for index in categorical))
+    points[:, categorical] = list(itertools.islice(itertools.cycle(combinations), count))
+    return points
 
 
 def _check(kind: str, request: Request) -> None:
@@ -118,13 +127,14 @@ def _check(kind: str, request: Request) -> None:
         raise InputError(
             f"There are {len(request.factors)} factors, and the limit is {MAX_FACTORS}. Hold some fixed."
         )
-    for option in ("runs", "levels", "alpha", "total"):
-        if getattr(request, option) is not None and option not in TYPES[kind].options:
+    given = vars(request) | {"constraint": request.constraints or None}
+    for option in ("runs", "levels", "alpha", "total", "constraint", "model", "criterion"):
+        if given[option] is not None and option not in TYPES[kind].options:
             takers = " or ".join(name for name, each in TYPES.items() if option in each.options)
             raise InputError(f"--type {kind} has no --{option}. Remove it, or use --type {takers}.")
     for factor in request.factors:
         if len(factor.levels) > TYPES[kind].most_levels:
             raise InputError(
                 f"--type {kind} cannot take {factor.name}, with its {len(factor.levels)} levels. "
-                "Give it a range, or use the nearest design that can: --type factorial."
+                "Give it a range, or use a design that can: --type factorial, or --type optimal."
             )

@@ -14,13 +14,9 @@ from typing import cast
 import numpy as np
 
 from calfold.base.arrays import Floats
-from calfold.base.names import name_key, shorten
+from calfold.base.names import MISSING_MARKS, name_key, shorten
 from calfold.read.cells.grid import Cell, cell_text
 from calfold.read.cells.keys import Keys
-
-MISSING_MARKS = frozenset(
-    ["", "na", "n/a", "n.a.", "nan", "#n/a", "#nv", "<na>", "null", "missing", "-", "--", *"–—−?.*•"]
-)
 
 # 12.5, ,5 or 1.2D3. Group 1 or 2 is the decimal mark.
 _PLAIN = re.compile(r"[-+]?(?:\d+([.,])?\d*|([.,])\d+)(?:[eEdD][-+]?\d+)?")

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection, Sequence
 
-from calfold.base.names import ID_NAMES, name_key
+from calfold.base.names import ID_NAMES, MISSING_MARKS, name_key
 from calfold.read.cells.grid import Cell, cell_text
-from calfold.read.cells.numbers import MISSING_MARKS, is_missing, is_number, rough_number
+from calfold.read.cells.numbers import is_missing, is_number, rough_number
 from calfold.read.tables.table import Table
 
 _UNNAMED = re.compile(r"|0|nan|unnamed: 0|\.\.\.1|row\.?names")  # what pandas and R put over row names

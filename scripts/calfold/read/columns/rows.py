@@ -8,11 +8,10 @@ import numpy as np
 
 from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
-from calfold.base.names import list_names, name_key
+from calfold.base.names import MISSING_MARKS, list_names, name_key
 from calfold.read.cells.grid import cell_text
 from calfold.read.cells.missing_codes import find_codes
 from calfold.read.cells.numbers import (
-    MISSING_MARKS,
     find_decimal,
     is_number,
     parse_cells,
