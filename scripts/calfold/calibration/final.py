@@ -33,7 +33,7 @@ def complete_fit(
     """Add to a fitted model what it needs to judge new samples: its limits and its prediction interval."""
     distances = out_of_fold_distances(*baseline(model, choice))
     domain = find_domain(model, in_sample.structure.projection, in_sample.X, distances)
-    interval = prediction_interval(model, double, distances, in_sample.z_hat, in_sample.structure)
+    interval = prediction_interval(model, double, distances, in_sample)
     calibration = Calibration(
         model=in_sample.fitted,
         preprocessing=in_sample.preprocessing,

@@ -5,7 +5,13 @@ import math
 import numpy as np
 
 from calfold.base.arrays import Floats, Ints
+from calfold.base.randomness import generator
+from calfold.calibration.in_sample import InSample
 from calfold.calibration.interval import Interval, Spread, spread_terms
+from calfold.engine.posterior import Posterior, draw_parameters
+from calfold.engine.standardise import standardise
+from calfold.methods.fitted import FittedRegressor
+from calfold.methods.gp import Gp, KernelSum
 from calfold.methods.regressor import Structure
 from calfold.metrics.inference import conformal_half_width, t_estimate, t_quantile
 from calfold.preprocessing.chain import selects
@@ -17,30 +23,49 @@ from calfold.validate.model import Model
 _PRIOR_SLOPES = (0.0, 0.0, 0.5, 0.25)
 _PRIOR_SAMPLES = 20
 _NEWTON_STEPS = 60
+_MOST_KRIGED = 500  # rows; with more, each prediction would be slow, and there are errors enough to rank
 
 
 def prediction_interval(
-    model: Model, double: DoubleCV | None, distances: Floats, fitted: Floats, structure: Structure
+    model: Model, double: DoubleCV | None, distances: Floats, in_sample: InSample
 ) -> Interval:
-    """Choose between a t interval and a conformal one, and fit it.
+    """Choose among a t interval, kriging's and a conformal one, and fit it.
 
-    `distances` are T² and Q out of fold, and `fitted` is on the fitted scale.
+    `distances` are T² and Q out of fold.
     """
     z = model.z
+    structure = in_sample.structure
     specimens = model.specimens.max() + 1
     conformal = None
     if double is not None:
         conformal = _conformal(z, model.transform.forward(double.predictions), distances, model.specimens)
-    if model.method.least_squares and len(z) > (structure.p or math.inf):
-        # The t interval takes the rows as independent and the variables as given beforehand.
-        assumptions_hold = specimens == len(z) and not any(map(selects, model.chains))
-        if assumptions_hold or conformal is None:
-            return _student(z, fitted, structure)
+    # The other two take the rows as independent and the variables as given beforehand.
+    assumptions_hold = specimens == len(z) and not any(map(selects, model.chains))
+    if assumptions_hold or conformal is None:
+        if model.method.least_squares and len(z) > (structure.p or math.inf):
+            return _student(z, in_sample.z_hat, structure)
+        if isinstance(model.method, Gp) and model.method.metric == "ard" and len(z) <= _MOST_KRIGED:
+            return _kriging(model, in_sample)
     if conformal is not None:
         return conformal
     if double is None:
         return Interval("undefined", None, "it is made from double cross-validation, which did not run.")
     return Interval("undefined", None, f"95% needs 19 independent samples, and there are {specimens}.")
+
+
+def _kriging(model: Model, in_sample: InSample) -> Interval:
+    """Draw the length scales and noises that the rows allow, beside those that were fitted."""
+    assert isinstance(in_sample.fitted, FittedRegressor)
+    fitted = in_sample.fitted.regression
+    assert isinstance(fitted, KernelSum) and fitted.noise is not None
+    x = standardise(in_sample.X, True)
+    points = x.Z * x.weights
+    y = model.z - model.z.mean()
+    lengths = np.divide(x.weights, fitted.rotations, out=np.ones(len(x.weights)), where=x.weights > 0)
+    logs = np.log(np.append(lengths, fitted.noise))
+    draws = draw_parameters(fitted.kernel, points, y, logs, generator(model.folds.seed, "kriging"))
+    posterior = Posterior(fitted.kernel, x.centre, x.weights, points, y, np.vstack([logs, draws]))
+    return Interval("kriging", t_quantile(len(y) - 1) * posterior.typical_sd, posterior=posterior)
 
 
 def _conformal(z: Floats, z_hat: Floats, distances: Floats, specimens: Ints) -> Interval | None:

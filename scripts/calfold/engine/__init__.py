@@ -9,6 +9,6 @@ Shapes use the same letters throughout:
 X holds the rows as given, and Z the centred rows. A fold is the array of the rows that it holds out.
 
 Start with `pls`, `pcr`, `ridge` or `least_squares`, which each offer `fit` and `cross_validate`. `kernels`,
-`kriging`, `intervals`, `local`, `scores` and `stacking` serve the other methods. The remaining files let
-folds share their work, as docs/engine.md describes.
+`kriging`, `posterior`, `intervals`, `local`, `scores` and `stacking` serve the other methods. The remaining
+files let folds share their work, as docs/engine.md describes.
 """

@@ -13,8 +13,8 @@ _SLOPES: dict[str, Callable[[Floats], Floats]] = {
     "matern32": lambda squares: 3 * np.exp(-np.sqrt(3 * squares)),
     "matern52": lambda squares: 5 / 3 * KERNELS["matern32"](5 / 3 * squares),
 }
-_MOST_ROWS = 200
-_LEAST_NOISE = 1e-10  # as a share of the signal's variance
+MOST_ROWS = 200
+LEAST_NOISE = 1e-10  # as a share of the signal's variance
 _MOST_NOISE = 100
 _PRIOR_SPREAD = 4.0  # of each ln ℓ: weak, but it settles what the data leave open
 _GRID = 16  # steps to a unit of each logarithm
@@ -28,7 +28,7 @@ def length_scales(kernel: str, Z: Floats, y: Floats) -> tuple[Floats, float]:
     """
     from scipy.optimize import minimize
 
-    rows = evenly(len(y), _MOST_ROWS)
+    rows = evenly(len(y), MOST_ROWS)
     Z = Z[rows]
     y = y[rows] - y[rows].mean()
     p = Z.shape[1]
@@ -36,7 +36,7 @@ def length_scales(kernel: str, Z: Floats, y: Floats) -> tuple[Floats, float]:
     if np.ptp(y) == 0:
         return np.full(p, np.exp(typical)), 1.0
     scale_bounds = [(typical - 5, typical + 7)] * p
-    bounds = [*scale_bounds, (np.log(_LEAST_NOISE), np.log(_MOST_NOISE))]
+    bounds = [*scale_bounds, (np.log(LEAST_NOISE), np.log(_MOST_NOISE))]
 
     def cost(logs: Floats) -> tuple[float, Floats]:
         """Return the negative log posterior and its gradient."""

@@ -18,6 +18,8 @@ def describe_interval(findings: Findings) -> str:
     if interval.method == "t":
         follows = "leverage" if interval.spread is None else "predicted value and leverage"
         text += f", or somewhat more. Its width follows the sample's {follows} (t interval)."
+    elif interval.method == "kriging":
+        text += " for a typical setting. It is narrower near a run, and wider far from any (kriging)."
     else:
         follows = "predicted value and its distance from the calibration samples"
         text += f" for a typical sample. Its width follows the sample's {follows} (conformal)."
