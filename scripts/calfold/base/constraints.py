@@ -11,6 +11,7 @@ import numpy as np
 from calfold.base.arrays import Bools, Floats
 from calfold.base.errors import InputError
 from calfold.base.names import name_key, shorten, split_unit, suggest_name
+from calfold.base.tracing import namespace
 
 _LONGEST = 2_000  # characters
 _DEEPEST = 20  # brackets
@@ -36,13 +37,17 @@ class Constraints:
     texts: tuple[str, ...]  # as typed, for each inequality: a two-sided one stands twice
 
     def broken(self, settings: Floats) -> Bools:
-        """Tell which inequalities each setting breaks by more than rounding: (settings, inequalities)."""
-        rounding = 1e-9 * (np.abs(settings) @ np.abs(self.weights).T + np.abs(self.limits))
+        """Tell which inequalities each setting breaks by more than rounding: (settings, inequalities).
+
+        A further column after the factors, such as the runs' block, is passed over.
+        """
+        settings = settings[:, : self.weights.shape[1]]
+        rounding = 1e-9 * (abs(settings) @ np.abs(self.weights).T + np.abs(self.limits))
         return settings @ self.weights.T > self.limits + rounding
 
     def hold(self, settings: Floats) -> Bools:
         """Tell which of the settings (n, factors) meet every constraint."""
-        return np.asarray(~self.broken(settings).any(axis=1))
+        return ~namespace(settings).any(self.broken(settings), axis=1)
 
 
 def parse_constraints(

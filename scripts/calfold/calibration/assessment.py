@@ -131,15 +131,17 @@ class Calibration:
         else:
             z = self.predict(inputs)
         t2, q = self.domain.projection.distances(preprocessed)
-        width = self.half_widths(z, t2, q, in_new_season)
+        width = self.half_widths(z, t2, q, in_new_season, preprocessed)
         inverse = TRANSFORMS[self.transform].inverse
         prediction = inverse(z)
         flags = self._flags(inputs, prediction, t2, q)
         return Measures(prediction, inverse(z - width), inverse(z + width), t2, q, flags)
 
-    def half_widths(self, z: Floats, t2: Floats, q: Floats, in_new_season: Bools | bool = True) -> Floats:
+    def half_widths(
+        self, z: Floats, t2: Floats, q: Floats, in_new_season: Bools | bool = True, X: Floats | None = None
+    ) -> Floats:
         """Return the half-width of each sample's interval, on the fitted scale."""
-        own = self.interval.half_widths(z, t2, q, self.domain.n)
+        own = self.interval.half_widths(z, t2, q, self.domain.n, X)
         if self.new_season is None:
             return own
         xp = namespace(z)
@@ -156,6 +158,9 @@ class Calibration:
         }
         if self.design is not None:
             flags["range"] = ~self.design.covers(inputs)
+        constraints = self.predictors.constraints
+        if constraints is not None:
+            flags["constraint"] = ~constraints.hold(inputs)
         if domain.artefacts is not None:
             spike, shift = domain.artefacts.measure(inputs)
             flags["spike"] = spike > domain.artefacts.spike_limit

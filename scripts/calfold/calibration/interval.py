@@ -9,6 +9,7 @@ import numpy as np
 from calfold.base.arrays import Bools, Floats
 from calfold.base.names import matching_names
 from calfold.base.tracing import namespace
+from calfold.engine.posterior import Posterior
 from calfold.read.columns.seasons import are_seen
 
 _BEYOND_RANGE = 2  # the half-width grows by this multiple of the distance
@@ -55,16 +56,22 @@ class Spread:
 class Interval:
     """How wide a model's prediction intervals are."""
 
-    method: Literal["t", "conformal", "undefined"]
+    method: Literal["t", "conformal", "kriging", "undefined"]
     half_width: float | None  # of a typical sample
     reason: str = ""  # why it is undefined
     spread: Spread | None = None
     calibrated: tuple[float, float] | None = None  # the references' range, beyond which the interval widens
+    posterior: Posterior | None = None  # of kriging
 
-    def half_widths(self, fitted: Floats, t2: Floats, q: Floats, n: int) -> Floats:
-        """Return each sample's half-width, for a model fitted on n rows; NaN if it is undefined."""
+    def half_widths(self, fitted: Floats, t2: Floats, q: Floats, n: int, X: Floats | None = None) -> Floats:
+        """Return each sample's half-width, for a model fitted on n rows; NaN if it is undefined.
+
+        Kriging needs the preprocessed samples X. Without them, each gets a typical sample's.
+        """
         xp = namespace(fitted)
         factor = xp.ones_like(fitted) if self.spread is None else self.spread.factor(fitted, t2, q)
+        if self.posterior is not None and X is not None:
+            factor = self.posterior.run_sd(X) / self.posterior.typical_sd
         if self.method == "t":  # the fit's own error comes from all rows, and does not shrink with the spread
             factor = xp.sqrt(factor**2 + xp.maximum(factor, 1) ** 2 * (1 / n + t2 / (n - 1)))
         half_widths = factor * (np.nan if self.half_width is None else self.half_width)

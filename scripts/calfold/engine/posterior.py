@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from calfold.base.arrays import Floats
+from calfold.base.tracing import namespace
 from calfold.engine.kernels import KERNELS, evenly, squared_distances
 from calfold.engine.kriging import LEAST_NOISE, MOST_ROWS
 
@@ -34,7 +35,7 @@ class Kriging:
 
     def at(self, Z: Floats) -> tuple[Floats, Floats]:
         """Return the weights (m, n) that predict each row from y, and the variance (m,) of that mean."""
-        xp = Z.__array_namespace__()
+        xp = namespace(Z)
         ones = self.root.sum(axis=1)  # L⁻¹1
         U = KERNELS[self.kernel](squared_distances(Z / self.lengths, self.points)) @ self.root.T
         lacking = 1 - U @ ones  # what the constant mean must make up
@@ -67,7 +68,7 @@ class Posterior:
         The draws add their disagreement with the fit to their own variance. A surface is seldom equally
         rough all over, so that variance follows the left-out errors of the rows that the prediction rests on.
         """
-        xp = X.__array_namespace__()
+        xp = namespace(X)
         Z = (X - self.centre) * self.weights
         fitted, *draws = self._fits
         prediction = fitted.at(Z)[0] @ self.y
@@ -89,7 +90,7 @@ class Posterior:
     def run_sd(self, X: Floats) -> Floats:
         """Return the standard deviation of a new run about the prediction, at each row."""
         mean, noise = self.variances(X)
-        return X.__array_namespace__().sqrt(mean + noise)
+        return namespace(X).sqrt(mean + noise)
 
     @cached_property
     def typical_sd(self) -> float:

@@ -9,8 +9,10 @@ from typing import Self
 import numpy as np
 
 from calfold.base.arrays import Bools, Floats, Ints
+from calfold.base.constraints import Constraints
 from calfold.base.tracing import namespace
 from calfold.engine.least_squares import aliased_columns
+from calfold.methods.cuts import are_placed, find_cuts
 from calfold.methods.mixture import Mixture
 from calfold.methods.projection import Projection, whitening_projection
 from calfold.read.dataset import Predictors
@@ -65,6 +67,8 @@ class Design:
     terms: tuple[Term, ...]
     mixture: Mixture | None = None
     region: Ellipsoid | None = None
+    cuts: Constraints | None = None  # the corners of the ranges that the runs stay clear of
+    constraints: Constraints | None = None  # as the study declares them
 
     @property
     def has_squares(self) -> bool:
@@ -74,6 +78,11 @@ class Design:
     def has_blocks(self) -> bool:
         """Whether the last factor is the runs' block."""
         return self.factors[-1].block
+
+    @property
+    def numeric(self) -> list[int]:
+        """The indices of the factors that have amounts."""
+        return [index for index, factor in enumerate(self.factors) if not factor.levels]
 
     def is_linear_blending(self, term: Term) -> bool:
         """Tell whether a term is one part of a mixture alone."""
@@ -132,6 +141,14 @@ class Design:
     def with_region(self, runs: Floats) -> Self:
         """Add the region that the runs span.
 
+        Only placed runs cut corners off it, since a sound new sample may well lie beyond scattered ones.
+        """
+        cuts = find_cuts(runs, self.numeric, self.mixture) if are_placed(runs[:, self.numeric]) else None
+        return replace(self, region=self._ellipsoid(runs), cuts=cuts)
+
+    def _ellipsoid(self, runs: Floats) -> Ellipsoid | None:
+        """Find the settings whose leverage is no more than a run's.
+
         Leverage is that of the terms without the block, or of the main effects if those are aliased.
         """
         terms = tuple(term for term in self.terms if not self.factors[term[0]].block)
@@ -141,8 +158,8 @@ class Design:
             if not aliased_columns(X):
                 projection = whitening_projection(X)
                 limit = float(projection.distances(X)[0].max())
-                return replace(self, region=Ellipsoid(tried, projection, limit))
-        return self
+                return Ellipsoid(tried, projection, limit)
+        return None
 
     def reach(self, X: Floats) -> Floats:
         """Measure how far out each setting lies: 1 at the leverage of the most extreme run, more beyond."""
@@ -156,7 +173,7 @@ class Design:
         return replace(self, terms=self.region.terms if self.region else ())
 
     def covers(self, X: Floats) -> Bools:
-        """Tell whether each setting is in every factor's range, within reach, and has a mixture's sum."""
+        """Tell whether each setting is within the ranges, reach, cuts and constraints, and has its sum."""
         low = np.array([factor.low for factor in self.factors])
         high = np.array([factor.high for factor in self.factors])
         rounding = 1e-9 * (high - low)
@@ -164,6 +181,11 @@ class Design:
         inside = in_range & (self.reach(X) <= 1 + _MARGIN)
         if self.mixture:
             inside &= abs(self.mixture.sums(X) - self.mixture.total) <= self.mixture.slack * (1 + 1e-9)
+        if self.cuts is not None:
+            settings = self.mixture.rescale(X) if self.mixture else X
+            inside &= replace(self.cuts, limits=self.cuts.limits + _MARGIN).hold(settings)
+        if self.constraints is not None:
+            inside &= self.constraints.hold(X)
         return inside
 
 

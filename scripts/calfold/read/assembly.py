@@ -23,6 +23,7 @@ from calfold.read.columns.marked_runs import find_marked_runs, notes_on_marks
 from calfold.read.columns.references import JoinedReferences, join_references
 from calfold.read.columns.rows import LIST_AS_MISSING
 from calfold.read.columns.seasons import name_seasons
+from calfold.read.constraints import with_constraints
 from calfold.read.dataset import Dataset, Predictors, level_codes
 
 _EXCLUDE = "Correct it, or list the sample under data.exclude."
@@ -71,7 +72,7 @@ def assemble_dataset(data: Data, parts: Sequence[InputTable], reserved: Sequence
     if not data.references:
         dataset = average_copied_scans(dataset)
     refuse_other_samples(dataset, joined.table or main.rows.table.name)
-    return dataset
+    return with_constraints(dataset, data)
 
 
 def name_samples(parts: Sequence[InputTable]) -> tuple[str, ...]:

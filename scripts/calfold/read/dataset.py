@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from calfold.base.arrays import Bools, Floats, Ints
+from calfold.base.constraints import Constraints
 from calfold.base.names import label_key
 
 
@@ -24,6 +25,16 @@ class Predictors:
     width: int = 0  # when headerless: the file's count of value columns, of which a range may be used
     detector_starts: tuple[int, ...] = ()  # where detectors overlap: the first column of each but the first
     occurrence: int = 0  # how many spectra under the same headers stand before this one in a row
+    # From data.constraints: each one's text, weights and limit, as plain values that compare and store.
+    inequalities: tuple[tuple[str, tuple[float, ...], float], ...] = ()
+
+    @property
+    def constraints(self) -> Constraints | None:
+        """The linear bounds that the study sets on named factors, if any."""
+        if not self.inequalities:
+            return None
+        texts, weights, limits = zip(*self.inequalities, strict=True)
+        return Constraints(np.array(weights), np.array(limits), texts)
 
     def detectors(self) -> list[slice]:
         """Return the columns of each detector. Where none overlap, all columns count as one detector."""

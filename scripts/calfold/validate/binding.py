@@ -69,7 +69,7 @@ def _bind_regressor(block: Block, y: Floats, method: Regressor, folds: FoldSchem
     method = method.bind(predictors, folds.seed)
     design = None
     if isinstance(method, Surface):
-        design = method.design(predictors, inputs)
+        design = replace(method.design(predictors, inputs), constraints=predictors.constraints)
         method = method.with_design(design)
     chains = method.chains()
     spectral = {step.name for chain in chains for step in chain if STEPS[step.name].needs_wavelengths}
