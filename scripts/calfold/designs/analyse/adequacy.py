@@ -1,15 +1,18 @@
 """What reviewers ask of a response surface beside its tests: its noise, its signal, and the best scale."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import boxcox, chdtri
 
 from calfold.base.arrays import Floats
+from calfold.methods.transforms import TRANSFORMS
 from calfold.metrics.inference import ALPHA
 
 _POWERS = np.linspace(-3, 3, 121).round(2)
+_LEAST_RATIO = 2  # of the largest response to the smallest
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,17 @@ def measure_adequacy(z: Floats, fitted: Floats, p: int, variance: float) -> Adeq
     cv_percent = 100 * deviation / z.mean() if z.min() > 0 else math.nan
     precision = np.ptp(fitted) / (deviation * math.sqrt(p / n)) if deviation else math.nan
     return Adequacy(deviation, cv_percent, precision, n)
+
+
+def better_transform(plausible: Sequence[float], current: str, y: Floats) -> str | None:
+    """Name the most usual transform among these powers, unless the current one is among them too.
+
+    Over a narrow range of the response all powers are nearly straight, so none is worth a change.
+    """
+    names = [name for name, transform in TRANSFORMS.items() if transform.power in plausible]
+    if not names or current in names or y.max() < _LEAST_RATIO * y.min():
+        return None
+    return names[0]
 
 
 def box_cox_profile(X: Floats, y: Floats) -> list[BoxCoxPoint]:

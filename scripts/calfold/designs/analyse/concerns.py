@@ -5,6 +5,8 @@ Tests answer the first, and runs that are left out the second. A screening often
 
 import math
 
+import numpy as np
+
 from calfold.base.notes import Note
 from calfold.base.rounding import decimals_for, number, p_statement
 from calfold.calibration.anova import LACK_OF_FIT, find_test
@@ -37,8 +39,11 @@ def design_concerns(fit: Fit) -> list[Note]:
     if math.isnan(r2):
         text = f"The model cannot do without {left_out}, so nothing shows how well it predicts."
     else:
-        design = fit.calibration.design
-        name = "Within the blocks, predicted R²" if design and design.has_blocks else "Predicted R²"
+        name = "Predicted R²"
+        if fit.calibration.design and fit.calibration.design.has_blocks:
+            name += " within the blocks"
+        if np.isnan(fit.diagnostics.studentized_residual).any():
+            name += " of the runs that the terms can spare"
         value = number(r2, decimals_for(r2))
         text = f"{name} is {value}: the model predicts {left_out} that is left out no better than the mean."
     return [Note(CANNOT_PREDICT, text, warning=True)]

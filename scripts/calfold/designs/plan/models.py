@@ -64,29 +64,29 @@ def design_models(runs: Block, block: str | None) -> Iterator[NamedModel]:
     surface: dict[str, Any] = {"method": "surface"}
     if block:
         surface["block"] = block
-    if design.mixture:
-        parts = [names[index] for index in design.mixture.parts]
+    parts = [names[index] for index in design.mixture.parts] if design.mixture else []
+    if parts:
         surface["mixture"] = True if len(parts) == len(names) else parts
     linear = surface | {"degree": 1}
     interactions = linear | {"interactions": True}
     crossed = len(names) <= _MOST_CROSSED
     screened = len(names) <= _MOST_SCREENED
     numeric = [name for name in names if name not in runs.predictors.levels]
-    levels = _count_levels(runs.predictors, runs.X)
-    curved = [name for name in numeric if levels[name] > 2]
+    curved = [name for name in numeric if _bears_a_square(runs.X[:, names.index(name)])]
 
     signs = two_level_signs(design, runs.X)
     if signs is not None:
         if _is_replicated_factorial(signs) and runs.groups is None:
             return  # no run that is left out is an extrapolation, so cross-validation can compare models
-        # Without replicates, only the small effects can say what the noise is.
-        has_replicates = identical_rows(runs.X).max() + 1 < len(runs.X)
-        if has_replicates or runs.groups is not None:
+        # Without replicates, only the small effects can say what the noise is. One repeat may be a slip.
+        repeats = len(runs.X) - identical_rows(runs.X).max() - 1
+        if repeats > 1 or runs.groups is not None:
             yield "interactions", interactions
         if runs.groups is None and len(runs.X) >= _FEWEST_TO_REDUCE:
             yield "screening", (interactions if screened else linear) | {"reduce": True}
     elif crossed and design.mixture:
-        yield "quadratic", surface | {"degree": 2}
+        if all(name in curved for name in numeric if name not in parts):
+            yield "quadratic", surface | {"degree": 2}
         yield "interactions", interactions
     elif screened and curved and (crossed or len(runs.X) <= _FEW_RUNS):
         quadratic = surface | {"degree": 2}
@@ -113,6 +113,12 @@ def _count_levels(predictors: Predictors, X: Floats) -> dict[str, int]:
     return {name: len(np.unique(x)) for name, x in zip(predictors.names, X.T, strict=True)}
 
 
+def _bears_a_square(settings: Floats) -> bool:
+    """Tell whether a factor has three levels without any one of its runs, which may have been botched."""
+    _, runs_by_level = np.unique(settings, return_counts=True)
+    return len(runs_by_level) > 3 or (len(runs_by_level) == 3 and bool(runs_by_level.min() > 1))
+
+
 def _is_replicated_factorial(signs: Floats) -> bool:
     """Tell whether every corner of the cube, of up to eight factors, was run more than once."""
     k = signs.shape[1]
@@ -128,8 +134,9 @@ def _cube_coding(names: tuple[str, ...], X: Floats) -> dict[str, dict[str, float
     # Each run must be a centre point, an axial run or a corner.
     if len(cube) < 4 or not np.isin(off_centre.sum(axis=1), (0, 1, len(names))).all():
         return {}
-    low = cube.min(axis=0)
-    high = cube.max(axis=0)
+    # The quartiles are the two levels, even if one run missed its own.
+    low = np.quantile(cube, 0.25, axis=0, method="lower")
+    high = np.quantile(cube, 0.75, axis=0, method="higher")
     if not (high > low).all() or np.allclose(high - low, 2 * halves):
         return {}
     return {

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from calfold.base.rounding import decimals_for, estimate, number, p_statement, p_value, with_interval
-from calfold.base.wording import amount, count
+from calfold.base.wording import amount, count, series
+from calfold.designs.analyse.adequacy import better_transform
 from calfold.designs.analyse.anova import WHOLE_PLOTS
 from calfold.methods.design import Factor
 from calfold.metrics.inference import ALPHA
@@ -14,8 +15,6 @@ from calfold.report.tables import MOST_ROWS, notes_if_cut
 from calfold.results.tables.records import Record, records
 from calfold.results.verdict.findings import Findings
 from calfold.results.wording import fitted_scale
-
-_TRANSFORMS = {1: "none", 0: "log", 0.5: "sqrt"}  # by Box–Cox power, in order of preference
 
 
 def scale_name(findings: Findings, model: str) -> str:
@@ -29,25 +28,30 @@ def anova_by_term(findings: Findings) -> dict[str, Record]:
 
 
 def describe_fit(findings: Findings) -> Iterator[str]:
-    """Yield the sentences about lack of fit, the residual noise and R², and any better transform."""
+    """Yield the sentences about lack of fit, the residual noise and R². A misfit has its own warning."""
     anova = anova_by_term(findings)
-    for term in ("curvature", "lack of fit"):
-        if term not in anova or pd.isna(anova[term]["p_value"]):
-            continue
-        p = anova[term]["p_value"]
-        if p < ALPHA:
-            yield f"There is {term} ({p_statement(p)})."
-            break  # curvature is part of the lack of fit
-        yield f"There is no evidence of {term} ({p_statement(p)})."
+    tested = [term for term in ("curvature", "lack of fit") if term in anova]
+    p_values = {term: anova[term]["p_value"] for term in tested if pd.notna(anova[term]["p_value"])}
+    if p_values and min(p_values.values()) >= ALPHA:
+        misfits = series((f"{term} ({p_statement(p)})" for term, p in p_values.items()), "or")
+        yield f"There is no evidence of {misfits}."
 
     adequacy = records(findings.rows("adequacy", model=findings.model))[0]
     if pd.notna(adequacy["residual_sd"]):
         yield _describe_adequacy(findings, adequacy, split_plot=WHOLE_PLOTS in anova)
 
+
+def describe_scale(findings: Findings) -> Iterator[str]:
+    """Yield the advice of a better transform, unless an outlying run may be what calls for it."""
+    if len(findings.rows("suspects", cause="outlying run")):
+        return
     powers = findings.rows("boxcox", model=findings.model, plausible=True)["power"].tolist()
-    plausible = [name for power, name in _TRANSFORMS.items() if power in powers]
-    if plausible and findings.summary[findings.model]["transform"] not in plausible:
-        yield f"The Box–Cox profile favours transform: {plausible[0]}."
+    y = findings.results.shown[findings.response].references
+    better = better_transform(powers, findings.calibration.transform, y)
+    if better is not None:
+        span = " to ".join(dict.fromkeys(number(power, 2) for power in (powers[0], powers[-1])))
+        scale = fitted_scale(findings.response, "", better)
+        yield f"Box–Cox favours a power of {span}, so fit {scale}: add `transform: {better}` to the model."
 
 
 def _describe_adequacy(findings: Findings, adequacy: Record, split_plot: bool) -> str:
@@ -58,11 +62,10 @@ def _describe_adequacy(findings: Findings, adequacy: Record, split_plot: bool) -
         sd += " (both strata together)"
     adjusted = findings.metrics[findings.model, "calibration"]["R2_adj"]
     predicted = findings.metrics[findings.model, "cv"]["R2_predicted"]
-    predicted_text: str = estimate(predicted) if pd.notna(predicted["value"]) else "undefined"
-    return (
-        f"Over {count(adequacy['n'], 'run')}, the residual sd is {sd}, "
-        f"adjusted R² is {estimate(adjusted)} and predicted R² is {predicted_text}."
-    )
+    facts = [f"the residual sd is {sd}", f"adjusted R² is {estimate(adjusted)}"]
+    if pd.notna(predicted["value"]):
+        facts.append(f"predicted R² is {estimate(predicted)}")
+    return f"Over {count(adequacy['n'], 'run')}, {series(facts)}."
 
 
 def anova_table(findings: Findings, model: str) -> PageTable:

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from calfold.base.rounding import decimals_for, number
 from calfold.base.wording import amount, labelled, series
+from calfold.designs.analyse.anova import CURVATURE
 from calfold.methods.design import Design
 from calfold.report.parts import PageTable
 from calfold.results.tables.records import Record, records
 from calfold.results.verdict.findings import Findings
 
+_PATHS = "The report gives the paths of steepest ascent and descent."
 _STATIONARY_POINTS = {
     "maximum": "a maximum",
     "minimum": "a minimum",
@@ -17,8 +19,17 @@ _STATIONARY_POINTS = {
 }
 
 
-def describe_shape(findings: Findings, design: Design) -> Iterator[str]:
-    """Yield the sentences about the stationary point, and where to turn if that is no optimum in reach."""
+def describe_shape(findings: Findings, design: Design, predicts: bool) -> Iterator[str]:
+    """Yield the sentences about the stationary point, and where to turn if that is no optimum in reach.
+
+    A model that cannot predict still has a direction, unless it is curved or misses a curvature.
+    """
+    has_path = bool(len(findings.rows("path", model=findings.model)))
+    if not predicts:
+        is_curved = design.has_squares or len(findings.rows("notes", model=findings.model, topic=CURVATURE))
+        if has_path and not is_curved:
+            yield _PATHS
+        return
     rows = records(findings.rows("optimum", model=findings.model))  # one for each factor
     if rows:
         yield _describe_stationary_point(findings, design, rows)
@@ -28,8 +39,8 @@ def describe_shape(findings: Findings, design: Design) -> Iterator[str]:
                 return
         else:
             yield "That lies outside the design, so it is an extrapolation."
-    if len(findings.rows("path", model=findings.model)):
-        yield "The report gives the paths of steepest ascent and descent."
+    if has_path:
+        yield _PATHS
     if findings.results.study.optimise is None:
         yield "For the best setting in the region, add goals under optimise."
 
