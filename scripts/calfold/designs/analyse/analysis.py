@@ -26,6 +26,7 @@ from calfold.designs.analyse.optimum import (
     stationary_point,
     steepest_paths,
 )
+from calfold.designs.analyse.outliers import outlying_runs
 from calfold.designs.analyse.screening import TermProbability, term_probabilities
 from calfold.designs.analyse.split_plot import SplitPlot
 from calfold.methods.design import Design
@@ -33,6 +34,7 @@ from calfold.methods.linear import Linear
 from calfold.methods.projection import Projection, whitening_projection
 from calfold.methods.reduction import Screening
 from calfold.validate.regressor_model import RegressorModel
+from calfold.validate.review.suspects import Suspect
 
 _NEARLY_ALIASED = 100  # a variance inflation
 
@@ -50,6 +52,7 @@ class SurfaceAnalysis(Analysis):
     path: Sequence[PathRow]
     is_split_plot: bool
     widening: float  # of a prediction's intervals, where the runs also chose the terms
+    outlying: Sequence[Suspect]
     overall_p: float  # of all the terms together, beyond the blocks; NaN for a split plot
     predicted_r2: float  # within the blocks, of the runs that can be left out
 
@@ -111,6 +114,7 @@ def analyse_surface(
         path=path,
         is_split_plot=split_plot is not None,
         widening=widening,
+        outlying=outlying_runs(model, plots),
         overall_p=overall_p(model, partition) if split_plot is None else math.nan,
         predicted_r2=predicted_r2(model, rmsecv),
     )

@@ -8,6 +8,7 @@ from calfold.base.rounding import decimals_for, estimate, number, p_statement, p
 from calfold.base.wording import amount, count, series
 from calfold.designs.analyse.adequacy import better_transform
 from calfold.designs.analyse.anova import WHOLE_PLOTS
+from calfold.designs.analyse.outliers import OUTLYING_RUN
 from calfold.methods.design import Factor
 from calfold.metrics.inference import ALPHA
 from calfold.report.parts import ColumnFormats, PageTable, tabulate
@@ -43,7 +44,7 @@ def describe_fit(findings: Findings) -> Iterator[str]:
 
 def describe_scale(findings: Findings) -> Iterator[str]:
     """Yield the advice of a better transform, unless an outlying run may be what calls for it."""
-    if len(findings.rows("suspects", cause="outlying run")):
+    if len(findings.rows("suspects", cause=OUTLYING_RUN)):
         return
     powers = findings.rows("boxcox", model=findings.model, plausible=True)["power"].tolist()
     y = findings.results.shown[findings.response].references

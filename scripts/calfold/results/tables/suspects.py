@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from calfold.designs.analyse.outliers import outlying_runs
+from calfold.designs.analyse.analysis import SurfaceAnalysis
 from calfold.designs.plan.models import is_experiment
 from calfold.results.outcome import ResponseOutcome
 from calfold.results.tables.records import Record
@@ -27,11 +27,12 @@ def suspect_rows(response: ResponseOutcome) -> Iterator[Record]:
 def _calibration_suspects(response: ResponseOutcome) -> Sequence[Suspect]:
     """Return the review's suspects. In an experiment, the surface knows better which runs stand out."""
     reviewed = response.reviewed_calibration.review.suspects
-    fit = response.models[response.winner.model or next(iter(response.models))].fit
-    runs = response.calibration
-    is_only_model = len(response.models) == 1
-    if fit.calibration.design is None or not is_experiment(runs.predictors, runs.X, is_only_model):
+    analysis = response.models[response.winner.model or next(iter(response.models))].fit.analysis
+    if not isinstance(analysis, SurfaceAnalysis):
         return reviewed
-    by_row = {suspect.row: suspect for suspect in outlying_runs(fit, runs)}
+    runs = response.calibration
+    if not is_experiment(runs.predictors, runs.X, is_only_model=len(response.models) == 1):
+        return reviewed
+    by_row = {suspect.row: suspect for suspect in analysis.outlying}
     by_row |= {each.row: each for each in reviewed if each.set_aside or each.cause not in WITHOUT_CAUSE}
     return [by_row[row] for row in sorted(by_row)]
