@@ -1,0 +1,115 @@
+"""An experiment as it stands: the runs that were made, their blocks, and what each was for."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+
+from calfold.base.arrays import Floats, Ints
+from calfold.base.errors import InputError
+from calfold.base.names import find_name, label_key, matching_names
+from calfold.base.specimens import number_by_first_row
+from calfold.config.optimise import Goal
+from calfold.designs.plan.sheet import BLOCK
+from calfold.methods.design import Term
+from calfold.methods.study import Study
+from calfold.methods.surface import Surface
+from calfold.split.block import Block
+
+PURPOSE = "purpose"  # the sheet's column that gives the kind of each added run
+
+
+class Kind(StrEnum):
+    """What a set of further runs is for."""
+
+    FOLD_OVER = "fold-over"
+    ASCENT = "ascent"
+    AXIAL = "axial"
+    OPTIMAL = "optimal"
+    CONFIRMATION = "confirmation"
+    IMPROVEMENT = "expected-improvement"
+
+
+@dataclass(frozen=True)
+class NextRuns:
+    """The runs to make next, in their order. There are none where the experiment is finished."""
+
+    kind: Kind | None
+    settings: Floats  # (runs, factors); a categorical factor's is its level's index
+    reasons: tuple[str, ...]
+    terms: tuple[Term, ...] = ()  # for the model, where the runs call for others than it has
+    distant: dict[str, str] = field(default_factory=dict)  # earlier runs for data.exclude, with the reason
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A study, with those of its runs that have a result."""
+
+    study: Study
+    runs: Block
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The factors."""
+        return self.runs.predictors.names
+
+    @property
+    def numeric(self) -> list[int]:
+        """The factors that have amounts, and not levels."""
+        return [index for index, name in enumerate(self.names) if name not in self.runs.predictors.levels]
+
+    @cached_property
+    def goals(self) -> dict[str, Goal]:
+        """The goals, by their responses' names under data.responses."""
+        if self.study.optimise is None:
+            return {}
+        responses = self.study.data.responses
+        goals = self.study.optimise.goals
+        return {find_name(name, responses, "optimise.goals"): goal for name, goal in goals.items()}
+
+    @property
+    def responses(self) -> list[str]:
+        """The responses that matter: those with a goal, or else all."""
+        return list(self.goals or self.study.data.responses)
+
+    @property
+    def block_column(self) -> str:
+        """The column of blocks that a model names, or else the usual one, which the sheet may yet lack."""
+        named = (model.block for model in self.study.models.values() if isinstance(model, Surface))
+        return next(filter(None, named), BLOCK)
+
+    @cached_property
+    def blocks(self) -> Ints:
+        """Each run's block, numbered from 0 in the sheet's order."""
+        return number_by_first_row(self._labels(self.block_column))
+
+    @cached_property
+    def purposes(self) -> list[str]:
+        """Each run's kind, or "" for a run of the first design."""
+        return [label if label in list(Kind) else "" for label in self._labels(PURPOSE)]
+
+    def latest(self, kind: Kind) -> Ints:
+        """Return the rows of this kind in the last block that has any."""
+        rows = np.flatnonzero([purpose == kind for purpose in self.purposes])
+        return rows[self.blocks[rows] == self.blocks[rows[-1]]] if len(rows) else rows
+
+    def next_block(self, count: int) -> int:
+        """Return the block of so many new runs. A lone run joins the last, or its shift would absorb it."""
+        return int(self.blocks.max() + 1 if count > 1 else self.blocks[-1])
+
+    def require_goals(self, finding: str) -> None:
+        """Ask for goals where there are none. `finding` says why they are needed now."""
+        if not self.goals:
+            raise InputError(
+                f"{finding} The next runs depend on what you want. Add a goal (maximum, minimum or target) "
+                f'to the study, such as\n\noptimise:\n  goals:\n    "{self.responses[0]}": maximum\n\n'
+                "or ask for runs that only improve the model, with --type optimal."
+            )
+
+    def _labels(self, column: str) -> list[str]:
+        headers = list(self.runs.metadata)
+        found = matching_names(column, headers)
+        if not found:
+            return [""] * len(self.runs.X)
+        return [label_key(cell) for cell in self.runs.metadata[headers[found[0]]]]
