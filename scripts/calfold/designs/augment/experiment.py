@@ -1,18 +1,21 @@
 """An experiment as it stands: the runs that were made, their blocks, and what each was for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.names import find_name, label_key, matching_names
+from calfold.base.randomness import generator
 from calfold.base.specimens import number_by_first_row
+from calfold.base.wording import amount, series
 from calfold.config.optimise import Goal
 from calfold.designs.plan.sheet import BLOCK
-from calfold.methods.design import Term
 from calfold.methods.study import Study
 from calfold.methods.surface import Surface
 from calfold.split.block import Block
@@ -38,8 +41,9 @@ class NextRuns:
     kind: Kind | None
     settings: Floats  # (runs, factors); a categorical factor's is its level's index
     reasons: tuple[str, ...]
-    terms: tuple[Term, ...] = ()  # for the model, where the runs call for others than it has
-    distant: dict[str, str] = field(default_factory=dict)  # earlier runs for data.exclude, with the reason
+    # By model: the keys that it needs anew to analyse these runs, apart from the block.
+    model_keys: dict[str, dict[str, Any]] = field(default_factory=dict)
+    confirmed: bool | None = None  # by the last runs, if they were confirmation runs
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,22 @@ class Experiment:
         """Each run's kind, or "" for a run of the first design."""
         return [label if label in list(Kind) else "" for label in self._labels(PURPOSE)]
 
+    @property
+    def first_design(self) -> Block:
+        """The runs that were there before any were added."""
+        rows = np.flatnonzero([not purpose for purpose in self.purposes])
+        return self.runs.take(rows) if len(rows) > 1 else self.runs
+
+    @property
+    def first_centre(self) -> Floats:
+        """The middle of each factor's range in the first design."""
+        return self.first_design.X.min(axis=0) + self.first_half_ranges
+
+    @property
+    def first_half_ranges(self) -> Floats:
+        """Half of each factor's range in the first design: the unit of every step."""
+        return np.ptp(self.first_design.X, axis=0) / 2
+
     def latest(self, kind: Kind) -> Ints:
         """Return the rows of this kind in the last block that has any."""
         rows = np.flatnonzero([purpose == kind for purpose in self.purposes])
@@ -106,6 +126,24 @@ class Experiment:
                 f'to the study, such as\n\noptimise:\n  goals:\n    "{self.responses[0]}": maximum\n\n'
                 "or ask for runs that only improve the model, with --type optimal."
             )
+
+    def in_words(self, setting: Floats, factors: Sequence[int]) -> str:
+        """Write some factors' values, as in "Time = 85 min and Metal = Pd"."""
+        levels = self.runs.predictors.levels
+        parts = []
+        for index in factors:
+            name = self.names[index]
+            value = levels[name][int(setting[index])] if name in levels else f"{setting[index]:z.6g}"
+            parts.append(f"{name} = {amount(value, self.study.factor_unit(name))}")
+        return series(parts)
+
+    def shuffled(self, settings: Floats) -> Floats:
+        """Put new runs in random order."""
+        return self.generator("run order").permutation(settings)
+
+    def generator(self, purpose: str) -> np.random.Generator:
+        """Return a random stream, which differs at each stage of the experiment."""
+        return generator(self.study.seed, purpose, len(self.runs.X))
 
     def _labels(self, column: str) -> list[str]:
         headers = list(self.runs.metadata)
