@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from calfold.base.arrays import Floats
+from calfold.base.arrays import Floats, Ints
 from calfold.designs.augment.evidence import Evidence
 from calfold.designs.augment.experiment import Experiment, Kind, NextRuns
 from calfold.designs.augment.scope import Bounds
@@ -73,7 +73,7 @@ class Slope:
         noise = [np.std(each.references - each.fit.fitted_values) for each in winners]
         return bool(after > before and (np.abs(Y[1] - Y[0]) > 2 * np.array(noise)).any())
 
-    def best_run(self, rows: np.ndarray) -> int:
+    def best_run(self, rows: Ints) -> int:
         """Return the most desirable of these rows. A result that is missing is taken from the fit."""
         runs = self.experiment.runs
         Y = np.column_stack([runs.references[name][rows] for name in self.experiment.goals])
@@ -96,8 +96,8 @@ def ascent_runs(slope: Slope, start: Floats, count: int | None) -> NextRuns:
     X = experiment.runs.X
     if ((runs < X.min(axis=0)) | (runs > X.max(axis=0))).any():
         reasons.append(
-            "They go beyond the ranges so far. If any is unsafe or impossible, delete these rows, "
-            "set optimise.limits, and ask again."
+            "They go beyond the ranges so far. Write NA for any that is unsafe or impossible, "
+            "and give the bounds under optimise.limits."
         )
     # The path may pass over the top, which only squares can fit.
     terms = slope.bounds.around(start, 1, evidence.active).quadratic()

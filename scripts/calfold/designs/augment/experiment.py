@@ -151,3 +151,9 @@ class Experiment:
         if not found:
             return [""] * len(self.runs.X)
         return [label_key(cell) for cell in self.runs.metadata[headers[found[0]]]]
+
+
+def experiment_of(study: Study, block: Block) -> Experiment:
+    """Return the experiment of those rows of a block that have any result."""
+    has_result = np.isfinite(list(block.references.values())).any(axis=0)
+    return Experiment(study, block.take(np.flatnonzero(has_result)))

@@ -1,6 +1,5 @@
 """Change entries of a study file, and lose nothing: the lines that give way stay as comments."""
 
-import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +8,7 @@ import yaml
 
 from calfold.base.errors import InputError
 from calfold.config.strict_yaml import parse_yaml
+from calfold.validate.dry_run import Config
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,13 @@ class Change:
     key: str
     value: Any  # None removes the entry
 
+    def applied(self, config: Config) -> Config:
+        """Return a study's content with this change."""
+        section = config[self.section] | {self.key: self.value}
+        if self.value is None:
+            del section[self.key]
+        return config | {self.section: section}
+
 
 def with_changes(content: bytes, changes: list[Change], flow: Callable[[object], str]) -> bytes | None:
     """Return a study file with these changes, or None if they cannot be made safely.
@@ -27,13 +34,10 @@ def with_changes(content: bytes, changes: list[Change], flow: Callable[[object],
     """
     try:
         text = content.decode("utf-8")
-        wanted = copy.deepcopy(parse_yaml(content, "study").content)
+        wanted = parse_yaml(content, "study").content
         for change in changes:
-            section = wanted[change.section]
-            section[change.key] = change.value
-            if change.value is None:
-                del section[change.key]
-            text = _rewrite(text, change, section, flow)
+            wanted = change.applied(wanted)
+            text = _rewrite(text, change, wanted[change.section], flow)
         changed = text.encode("utf-8")
         return changed if parse_yaml(changed, "study").content == wanted else None
     except (UnicodeError, LookupError, InputError, yaml.YAMLError):  # such as with anchors, or all on one line
