@@ -24,7 +24,12 @@ _MOST_BLOCKS = 10
 # Of the function of Hartmann in six dimensions, whose minimum is −3.322 (Dixon and Szegő 1978).
 _DEPTHS = np.array([1.0, 1.2, 3.0, 3.2])
 _RATES = np.array(
-    [[10, 3, 17, 3.5, 1.7, 8], [0.05, 10, 17, 0.1, 8, 14], [3, 3.5, 1.7, 10, 17, 8], [17, 8, 0.05, 10, 0.1, 14]]
+    [
+        [10, 3, 17, 3.5, 1.7, 8],
+        [0.05, 10, 17, 0.1, 8, 14],
+        [3, 3.5, 1.7, 10, 17, 8],
+        [17, 8, 0.05, 10, 0.1, 14],
+    ]
 )
 _CENTRES = 1e-4 * np.array(
     [
@@ -135,7 +140,9 @@ def run_process(process: Process, design: str, seed: int, add: int | None = None
 
     kinds: list[str] = []
     refuted = 0
-    for dataset, runs in follow(design, Request(_factors([(40, 60)] * 8), seed=seed), "maximum", measure, add):
+    for dataset, runs in follow(
+        design, Request(_factors([(40, 60)] * 8), seed=seed), "maximum", measure, add
+    ):
         refuted += runs.confirmed is False
         if runs.kind is None or len(kinds) == _MOST_BLOCKS:
             break
@@ -153,13 +160,22 @@ PROCESSES = {  # how far the top may be, a bell's height, and the sd of the bloc
 
 def screenings(seeds: range) -> None:
     """Print how often a screening leads to a confirmed setting, and to one near the true maximum."""
-    print("| process | first design | confirmed | and within 1 sd | within 2 sd | refuted on the way | median runs |")
+    print(
+        "| process | first design | confirmed | and within 1 sd | within 2 sd | refuted on the way | median runs |"
+    )
     print("|---|---|---|---|---|---|---|")
     for name, shape in PROCESSES.items():
         for design in ("fractional", "plackett-burman"):
-            endings = [run_process(draw_process(np.random.default_rng(seed), *shape), design, seed) for seed in seeds]
+            endings = [
+                run_process(draw_process(np.random.default_rng(seed), *shape), design, seed) for seed in seeds
+            ]
             losses = np.array([each.loss for each in endings if each.confirmed])
-            cells = [len(losses), (losses < 1).sum(), (losses < 2).sum(), sum(each.refuted > 0 for each in endings)]
+            cells = [
+                len(losses),
+                (losses < 1).sum(),
+                (losses < 2).sum(),
+                sum(each.refuted > 0 for each in endings),
+            ]
             runs = np.median([each.runs for each in endings])
             print(f"| {name} | {design} | {' | '.join(map(str, cells))} | {runs:g} |", flush=True)
 

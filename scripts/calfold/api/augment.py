@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from calfold.api.messages import naming_arguments
+from calfold.base.arrays import Floats
 from calfold.base.atomic import appearing
 from calfold.base.errors import InputError
 from calfold.base.names import suggest_name
@@ -42,7 +42,9 @@ class Augmented:
 
 
 @naming_arguments
-def augment(study: str | Path, add: int | None = None, type: str | None = None, dry_run: bool = False) -> Augmented:
+def augment(
+    study: str | Path, add: int | None = None, type: str | None = None, dry_run: bool = False
+) -> Augmented:
     """Choose the next runs of the study in this file, and append them to its sheet, with empty responses.
 
     `add` is how many, by default what suits their kind, and `type` overrides the choice of kind.
@@ -65,7 +67,7 @@ def augment_study(path: Path, add: int | None, kind: str | None, dry_run: bool) 
     experiment = experiment_of(study, split_study(study, sheet.dataset).calibration)
     runs = choose_runs(experiment, add, None if kind is None else Kind(kind))
     settings = _as_frame(experiment, runs.settings)
-    lines = describe_reasons(experiment, runs)
+    lines = describe_reasons(runs)
     if runs.kind is None:
         return Augmented(None, settings, study.data.path, runs.confirmed, tuple(lines))
 
@@ -94,7 +96,7 @@ def _require_every_run(study: Study) -> None:
         raise InputError("The new runs would have no fold in the study's column. Set folds: {method: loo}.")
 
 
-def _as_frame(experiment: Experiment, settings: np.ndarray) -> pd.DataFrame:
+def _as_frame(experiment: Experiment, settings: Floats) -> pd.DataFrame:
     frame = pd.DataFrame(settings, columns=list(experiment.names))
     for name, levels in experiment.runs.predictors.levels.items():
         frame[name] = [levels[int(code)] for code in frame[name]]

@@ -10,7 +10,7 @@ from calfold.report.formats import wrapped
 from calfold.report.study_text import flow
 
 
-def describe_reasons(experiment: Experiment, runs: NextRuns) -> list[str]:
+def describe_reasons(runs: NextRuns) -> list[str]:
     """Say what the results show, and what the new runs are for."""
     lines = wrapped(" ".join(runs.reasons))
     if runs.kind is None:
@@ -23,7 +23,9 @@ def describe_runs(experiment: Experiment, runs: NextRuns, sheet: LongerSheet) ->
     n = len(runs.settings)
     held = [index for index, values in enumerate(runs.settings.T) if n > 1 and len(set(values)) == 1]
     held_names = [experiment.names[index] for index in held]
-    columns = [list(map(printable, [name, *cells])) for name, cells in sheet.shown.items() if name not in held_names]
+    columns = [
+        list(map(printable, [name, *cells])) for name, cells in sheet.shown.items() if name not in held_names
+    ]
     lines = ["", f"Block {printable(sheet.block).removeprefix('block ')}: {count(n, 'run')} ({runs.kind})"]
     if len(columns) > 1:
         widths = [max(map(len, column)) for column in columns]
@@ -34,7 +36,9 @@ def describe_runs(experiment: Experiment, runs: NextRuns, sheet: LongerSheet) ->
     return [*lines, ""]
 
 
-def describe_edit(study: Path, old_sheet: Path, sheet: Path, changes: list[Change], is_edited: bool) -> list[str]:
+def describe_edit(
+    study: Path, old_sheet: Path, sheet: Path, changes: list[Change], is_edited: bool
+) -> list[str]:
     """Say what was written, any edit that is left to the user, and what to do next."""
     lines = []
     if sheet != old_sheet:
@@ -53,5 +57,7 @@ def describe_edit(study: Path, old_sheet: Path, sheet: Path, changes: list[Chang
                 lines.append(f"    # no {change.key}")
             elif change.section == section:
                 lines.append(f"    {flow(change.key)}: {flow(change.value)}")
-    lines.append(f"Make the runs, and fill in {sheet.name}. Then: calfold run {study}, or calfold augment {study}")
+    lines.append(
+        f"Make the runs, and fill in {sheet.name}. Then: calfold run {study}, or calfold augment {study}"
+    )
     return lines

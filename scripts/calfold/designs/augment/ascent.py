@@ -34,7 +34,10 @@ class Slope:
     @cached_property
     def models(self) -> list[FactorModel]:
         winners = [self.evidence.winners[name] for name in self.experiment.goals]
-        return [over_settings(each.fit.calibration, each.runs, self.experiment.runs.predictors) for each in winners]
+        return [
+            over_settings(each.fit.calibration, each.runs, self.experiment.runs.predictors)
+            for each in winners
+        ]
 
     def predict(self, settings: Floats) -> Floats:
         """Predict each goal's response: (settings, goals)."""
@@ -69,9 +72,12 @@ class Slope:
         """Tell whether the end is more desirable than the start, and by more than a run's noise in some goal."""
         Y = self.predict(np.array([start, end]))
         before, after = self.ramps.score(Y)
-        winners = [self.evidence.winners[name] for name in self.experiment.goals]
-        noise = [np.std(each.references - each.fit.fitted_values) for each in winners]
-        return bool(after > before and (np.abs(Y[1] - Y[0]) > 2 * np.array(noise)).any())
+        noise = []
+        for name in self.experiment.goals:
+            winner = self.evidence.winners[name]
+            residuals = winner.references - winner.fit.fitted_values
+            noise.append(np.sqrt(residuals @ residuals / max(len(residuals) - winner.fit.statistics["p"], 1)))
+        return bool(after > before and (np.abs(Y[1] - Y[0]) > noise).any())
 
     def best_run(self, rows: Ints) -> int:
         """Return the most desirable of these rows. A result that is missing is taken from the fit."""

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from calfold.base.arrays import Floats
+from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.rounding import p_statement
 from calfold.base.wording import series
@@ -60,7 +60,9 @@ def _choose(experiment: Experiment, count: int | None, kind: Kind | None, refute
         return improvement_runs(experiment, bounds, count)
     if kind == Kind.CONFIRMATION:
         experiment.require_goals("A confirmation needs a best setting.")
-        winners = {name: fit_winner(study, experiment.runs, name, study.models) for name in study.data.responses}
+        winners = {
+            name: fit_winner(study, experiment.runs, name, study.models) for name in study.data.responses
+        }
         setting = best_setting(experiment, winners)
         if setting is None:
             raise InputError("The models give no best setting to confirm yet. Leave out --type.")
@@ -115,7 +117,9 @@ class _Stage:
         if kind == Kind.ASCENT:
             experiment.require_goals("A path needs a direction.")
             if not self.evidence.active:
-                raise InputError("No effect stands out from the noise, so there is no path. Leave out --type.")
+                raise InputError(
+                    "No effect stands out from the noise, so there is no path. Leave out --type."
+                )
             return ascent_runs(self.slope, self._start_of_path(), self.count)
         return self._optimal_throughout()
 
@@ -144,7 +148,9 @@ class _Stage:
             return None
         finding = "No effect stands out from the noise."
         if len(self.experiment.first_design.X) * 2 <= len(self.experiment.runs.X):
-            advice = "More runs of this kind will hardly help. Plan a design with wider ranges, or other factors."
+            advice = (
+                "More runs of this kind will hardly help. Plan a design with wider ranges, or other factors."
+            )
             return _because(_no_runs(self.experiment, advice), finding)
         runs = fold_over_runs(self.experiment, self.evidence, self.bounds, self.count)
         return _because(runs or self._optimal_throughout(), finding)
@@ -164,7 +170,10 @@ class _Stage:
         row = self.slope.best_run(path)
         centre = experiment.runs.X[row]
         scope = self.bounds.around(centre, 1, self.factors)
-        if experiment.purposes[-1] != Kind.ASCENT and lacking_runs(experiment, scope, self._near(centre)) <= 0:
+        if (
+            experiment.purposes[-1] != Kind.ASCENT
+            and lacking_runs(experiment, scope, self._near(centre)) <= 0
+        ):
             return None
         finding = f"The best run on the path was at {experiment.in_words(centre, self.factors)}."
         return _because(self._optimal_around(centre, 1), finding, "The new runs surround it.")
@@ -203,7 +212,9 @@ class _Stage:
             end = self.slope.best_within(self.best, REACH)
             step = self.slope.best_within(self.best, _NEAR)
             if self.slope.gains(self.best, step):
-                finding = "The best setting so far is at the edge of the runs, and the fit improves beyond it."
+                finding = (
+                    "The best setting so far is at the edge of the runs, and the fit improves beyond it."
+                )
                 if self.slope.distances(end[None], self.best)[0] < _NEAR:
                     return _because(self._optimal_around(end, 1), finding, "The new runs surround its top.")
                 return _because(ascent_runs(self.slope, self.best, self.count), finding)
@@ -233,9 +244,11 @@ class _Stage:
 
     def _optimal_around(self, centre: Floats, reach: float) -> NextRuns:
         scope = self.bounds.around(centre, reach, self.factors)
-        return optimal_runs_within(self.experiment, self.evidence, scope, self._near(centre, reach), self.count)
+        return optimal_runs_within(
+            self.experiment, self.evidence, scope, self._near(centre, reach), self.count
+        )
 
-    def _near(self, centre: Floats, reach: float = 1) -> np.ndarray:
+    def _near(self, centre: Floats, reach: float = 1) -> Ints:
         """Return the rows whose runs lie near a setting, in each factor that is still varied."""
         experiment = self.experiment
         numeric = [index for index in self.factors if index in experiment.numeric]

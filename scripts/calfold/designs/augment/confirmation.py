@@ -101,7 +101,9 @@ def judge_confirmation(experiment: Experiment) -> Confirmation | None:
         )
         sentences.append(sentence + ("." if _is_acceptable(goal, mean) else ", and misses its goal."))
 
-    verdict = "The best setting is confirmed" if as_predicted and acceptable else "The setting is not confirmed"
+    verdict = (
+        "The best setting is confirmed" if as_predicted and acceptable else "The setting is not confirmed"
+    )
     place = f"Over {counted(len(rows), 'run')} at {experiment.in_words(X[-1], range(X.shape[1]))}:"
     return Confirmation(as_predicted, acceptable, " ".join([f"{verdict}.", place, *sentences]))
 
@@ -120,7 +122,9 @@ def _is_acceptable(goal: Goal, value: float) -> bool:
     return not (too_low or too_high)
 
 
-def _expected_mean(earlier: Experiment, response: str, winner: WinningModel, settings: Floats) -> tuple[float, float]:
+def _expected_mean(
+    earlier: Experiment, response: str, winner: WinningModel, settings: Floats
+) -> tuple[float, float]:
     """Return the 95% interval for the mean of new runs. Their block may shift as much as any earlier one."""
     calibration = winner.fit.calibration
     analysis = winner.fit.analysis

@@ -6,6 +6,7 @@ import numpy as np
 
 from calfold.base.arrays import Floats, Ints
 from calfold.base.wording import count as counted
+from calfold.config.strict_yaml import plain_value
 from calfold.designs.augment.evidence import Evidence
 from calfold.designs.augment.experiment import Experiment, Kind, NextRuns
 from calfold.designs.augment.fold_over import CENTRE_POINTS
@@ -102,13 +103,15 @@ def _shortfall(scope: Scope, settings: Floats, blocks: Ints) -> int:
     return fewest_runs(scope.space, terms, *_usable(scope, settings, blocks)) - 1  # one is the new block's
 
 
-def _with_coding(evidence: Evidence, scope: Scope, keys: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+def _with_coding(
+    evidence: Evidence, scope: Scope, keys: dict[str, dict[str, Any]]
+) -> dict[str, dict[str, Any]]:
     """Add to a model's new keys a coding that puts the scope's ends at ±1."""
     coding = {}
     for place, factor in enumerate(scope.space.factors):
         if not factor.levels and place not in scope.space.parts:
-            centre = float(f"{(factor.low + factor.high) / 2:.12g}")
-            coding[factor.name] = {"centre": centre, "step": float(f"{factor.high - centre:.12g}")}
+            ends = {"centre": (factor.low + factor.high) / 2, "step": (factor.high - factor.low) / 2}
+            coding[factor.name] = {key: plain_value(f"{value:.12g}") for key, value in ends.items()}
     if not keys or not coding:
         return keys
     return {evidence.name: keys[evidence.name] | {"coding": coding}}

@@ -34,7 +34,9 @@ def fold_over_runs(
         return np.where(coded > 0, X.max(axis=0), X.min(axis=0))
 
     folds = {}
-    for name, reversal in zip(("every factor", *experiment.names), [-np.ones(k), *(1 - 2 * np.eye(k))], strict=True):
+    for name, reversal in zip(
+        ("every factor", *experiment.names), [-np.ones(k), *(1 - 2 * np.eye(k))], strict=True
+    ):
         folded = np.unique(corners * reversal, axis=0)
         is_new = (folded @ corners.T < k).all(axis=1)
         folded = folded[is_new & bounds.allow(settings(folded))]
@@ -45,7 +47,11 @@ def fold_over_runs(
     name = min(folds, key=lambda name: _aliasing_left(corners, blocks, folds[name], evidence.doubts))
 
     runs = settings(folds[name])
-    whole = "" if count is None or count >= len(np.unique(corners, axis=0)) else f"the {len(runs)} most useful of "
+    whole = (
+        ""
+        if count is None or count >= len(np.unique(corners, axis=0))
+        else f"the {len(runs)} most useful of "
+    )
     text = f"A fold-over repeats {whole}the runs with {name} reversed"
     text += ", which tells these apart." if evidence.doubts else ", which makes every effect more precise."
     if len(experiment.numeric) == k and bounds.allow(experiment.first_centre[None]).all():
@@ -54,7 +60,11 @@ def fold_over_runs(
         if centres:
             text += f" With it {'goes' if centres == 1 else 'go'} {counted(centres, 'centre point')}, to show curvature."
     runs = np.resize(runs, (count or len(runs), k))
-    keys = {} if doubtful <= set(evidence.design.terms) else evidence.keys_for(doubtful | set(evidence.design.terms))
+    keys = (
+        {}
+        if doubtful <= set(evidence.design.terms)
+        else evidence.keys_for(doubtful | set(evidence.design.terms))
+    )
     return NextRuns(Kind.FOLD_OVER, experiment.shuffled(runs), (text,), keys)
 
 

@@ -65,7 +65,7 @@ def improvement_runs(experiment: Experiment, bounds: Bounds, count: int | None) 
     if len(X) > _MOST_RUNS:
         raise InputError(f"Expected improvement takes up to {_MOST_RUNS} runs, and there are {len(X):,}.")
     scope = bounds.scope(X.min(axis=0), X.max(axis=0), range(X.shape[1]), X[0], _STEPS)
-    processes = [_krige(experiment, response) for response in experiment.responses]
+    processes = [krige(experiment, response) for response in experiment.responses]
     rng = experiment.generator("expected improvement")
     ramps = None
     if experiment.goals:
@@ -83,7 +83,7 @@ def improvement_runs(experiment: Experiment, bounds: Bounds, count: int | None) 
     return NextRuns(Kind.IMPROVEMENT, np.array(chosen), reasons)
 
 
-def _krige(experiment: Experiment, response: str) -> Kriging:
+def krige(experiment: Experiment, response: str) -> Kriging:
     """Fit a length scale for each factor, with the transform and the kernel of the study's own `gp`."""
     study = experiment.study
     declared = next((model for model in study.models.values() if isinstance(model, Gp)), Gp(method="gp"))
@@ -121,7 +121,9 @@ def _next_run(
     return scope.round(np.vstack([scope.best(doubt, starts, rng), starts[:_CANDIDATES]]))[0], 0.0
 
 
-def expected_gain(processes: list[Kriging], ramps: Ramps, best: float, draws: Floats, settings: Floats) -> Floats:
+def expected_gain(
+    processes: list[Kriging], ramps: Ramps, best: float, draws: Floats, settings: Floats
+) -> Floats:
     """Return E max(desirability − best, 0) at each setting. `draws` (m, responses) are standard normal."""
     from scipy.special import ndtr
 

@@ -134,7 +134,9 @@ class Bounds:
         half = reach * self.experiment.first_half_ranges
         return self.scope(centre - half, centre + half, factors, centre, steps)
 
-    def scope(self, low: Floats, high: Floats, factors: Sequence[int], held: Floats, steps: int = 20) -> Scope:
+    def scope(
+        self, low: Floats, high: Floats, factors: Sequence[int], held: Floats, steps: int = 20
+    ) -> Scope:
         """Let these factors vary over what is allowed of the ranges. `steps` is how finely they are set."""
         low = np.array([float(f"{value:.12g}") for value in low.clip(self.low, self.high)])
         high = np.array([float(f"{value:.12g}") for value in high.clip(self.low, self.high)])
@@ -155,10 +157,14 @@ class Bounds:
         varied = sorted(planned)
         at_rest = held.copy()
         at_rest[varied] = 0
-        space = Space(tuple(planned[index] for index in varied), self._constraints(varied, at_rest), steps=steps)
+        space = Space(
+            tuple(planned[index] for index in varied), self._constraints(varied, at_rest), steps=steps
+        )
         if self.mixture:
             parts = tuple(place for place, index in enumerate(varied) if index in self.mixture.parts)
-            space = replace(space, parts=parts, total=self.mixture.total - at_rest[list(self.mixture.parts)].sum())
+            space = replace(
+                space, parts=parts, total=self.mixture.total - at_rest[list(self.mixture.parts)].sum()
+            )
         levels = {place: self.levels[index] for place, index in enumerate(varied) if index in self.levels}
         return Scope(space, varied, held, levels)
 
@@ -167,7 +173,9 @@ class Bounds:
         weights = self.constraints.weights
         binding = weights[:, varied].any(axis=1)
         for row in np.flatnonzero(~binding & self.constraints.broken(at_rest[None])[0]):
-            raise InputError(f'optimise.limits break the constraint "{self.constraints.texts[row]}". Change one.')
+            raise InputError(
+                f'optimise.limits break the constraint "{self.constraints.texts[row]}". Change one.'
+            )
         if not binding.any():
             return None
         limits = self.constraints.limits - weights @ at_rest

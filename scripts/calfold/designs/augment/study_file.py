@@ -40,7 +40,12 @@ def with_changes(content: bytes, changes: list[Change], flow: Callable[[object],
             text = _rewrite(text, change, wanted[change.section], flow)
         changed = text.encode("utf-8")
         return changed if parse_yaml(changed, "study").content == wanted else None
-    except (UnicodeError, LookupError, InputError, yaml.YAMLError):  # such as with anchors, or all on one line
+    except (
+        UnicodeError,
+        LookupError,
+        InputError,
+        yaml.YAMLError,
+    ):  # such as with anchors, or all on one line
         return None
 
 

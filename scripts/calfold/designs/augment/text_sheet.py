@@ -46,7 +46,9 @@ def extend_text(
     if not _line_break(lines[end]):
         lines[end] += newline
     gap = [""] * (width - known)
-    lines[end + 1 : end + 1] = [_join([*row[:known], *gap, *row[known:]], separator) + newline for row in added]
+    lines[end + 1 : end + 1] = [
+        _join([*row[:known], *gap, *row[known:]], separator) + newline for row in added
+    ]
     return "".join(lines).encode(encoding)
 
 

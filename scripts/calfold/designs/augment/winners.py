@@ -15,7 +15,9 @@ from calfold.validate.winner import best_model
 
 def fit_winner(study: Study, runs: Block, response: str, methods: Mapping[str, Method]) -> WinningModel:
     """Fit the best of some of the study's models to a response, or the first if none wins."""
-    models = {name: bind_model(runs, response, each, study.folds, study.seed) for name, each in methods.items()}
+    models = {
+        name: bind_model(runs, response, each, study.folds, study.seed) for name, each in methods.items()
+    }
     choices = {}
     for name, model in models.items():
         candidates = cross_validate(model, study.selection.leading)
