@@ -1,5 +1,6 @@
 """Follow `augment` blindly: by kriging on two test functions, and from a screening on simulated processes."""
 
+import itertools
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -83,9 +84,8 @@ def follow(
 
 def lowest_found(function: Callable[[Floats], Floats], request: Request, add: int, budget: int) -> float:
     """Return the lowest value within the budget of runs, from a Latin hypercube and batches of `add`."""
-    for dataset, runs in follow("latin-hypercube", request, "minimum", function, add):
-        if len(dataset.X) + add >= budget:
-            break
+    stages = follow("latin-hypercube", request, "minimum", function, add)
+    dataset, runs = next(stage for stage in stages if len(stage[0].X) + add >= budget)
     return float(function(np.vstack([dataset.X, runs.settings])[:budget]).min())
 
 
@@ -138,16 +138,12 @@ def run_process(process: Process, design: str, seed: int, add: int | None = None
     def measure(X: Floats) -> Floats:
         return 90 - process.loss(X) + rng.normal(0, process.drift) + rng.normal(size=len(X))
 
-    kinds: list[str] = []
-    refuted = 0
-    for dataset, runs in follow(
-        design, Request(_factors([(40, 60)] * 8), seed=seed), "maximum", measure, add
-    ):
-        refuted += runs.confirmed is False
-        if runs.kind is None or len(kinds) == _MOST_BLOCKS:
-            break
-        kinds.append(runs.kind)
-    return Ending(tuple(kinds), len(dataset.X), bool(runs.confirmed), refuted, process.loss(dataset.X)[-1])
+    request = Request(_factors([(40, 60)] * 8), seed=seed)
+    stages = list(itertools.islice(follow(design, request, "maximum", measure, add), _MOST_BLOCKS))
+    dataset, last = stages[-1]
+    kinds = tuple(runs.kind for _, runs in stages if runs.kind)
+    refuted = sum(runs.confirmed is False for _, runs in stages)
+    return Ending(kinds, len(dataset.X), bool(last.confirmed), refuted, process.loss(dataset.X)[-1])
 
 
 PROCESSES = {  # how far the top may be, a bell's height, and the sd of the blocks' shifts
@@ -160,9 +156,7 @@ PROCESSES = {  # how far the top may be, a bell's height, and the sd of the bloc
 
 def screenings(seeds: range) -> None:
     """Print how often a screening leads to a confirmed setting, and to one near the true maximum."""
-    print(
-        "| process | first design | confirmed | and within 1 sd | within 2 sd | refuted on the way | median runs |"
-    )
+    print("| process | screening | confirmed | within 1 sd | within 2 sd | refuted first | median runs |")
     print("|---|---|---|---|---|---|---|")
     for name, shape in PROCESSES.items():
         for design in ("fractional", "plackett-burman"):

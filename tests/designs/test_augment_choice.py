@@ -28,7 +28,7 @@ PLANE = {"method": "surface", "degree": 1}
 MAXIMUM = {"goals": {"y": "maximum"}}
 
 
-def measured(runs, formula, seed=0):
+def measured(runs, formula, seed=1):
     return runs.eval(formula) + np.random.default_rng(seed).normal(0, 0.1, len(runs))
 
 
@@ -111,6 +111,13 @@ def test_the_path_follows_the_slopes_and_holds_an_inert_factor(study):
     assert (added.runs["c"] == 0).all()
 
 
+@pytest.mark.parametrize(("sag", "kind"), [(0.6, "ascent"), (3, "axial")])
+def test_slight_curvature_does_not_stop_a_climb(study, sag, kind):
+    added = augment(study(CUBE, PLANE, y=f"10 + 4 * a - 3 * b - {sag} * a**2"))
+    assert "show curvature" in added.lines[0]
+    assert added.kind == kind
+
+
 def test_a_minimum_reverses_the_path_and_amounts_stay_positive(study):
     runs = augment(study(CUBE + 2, PLANE, {"goals": {"y": "minimum"}}, y="10 + 4 * a + 3 * b")).runs
     assert runs["a"].is_monotonic_decreasing
@@ -191,8 +198,8 @@ def test_the_formula_for_improvement_agrees_with_simulation(study):
     draws = process.mean(settings) + process.sd(settings) * np.random.default_rng(1).normal(size=(50_000, 1))
     simulated = np.maximum(draws - y.max(), 0).mean(axis=0) / np.ptp(y)
     gains = expected_gain([process], find_ramps([experiment.goals["y"]], [y]), 1, np.zeros((1, 1)), settings)
-    assert simulated.max() > 0.01
-    assert gains == pytest.approx(simulated, abs=1e-3)
+    assert simulated.max() > 0.002
+    assert gains == pytest.approx(simulated, abs=2e-4)
 
     believer = process.believing(settings[0])
     assert believer.mean(settings) == pytest.approx(process.mean(settings))

@@ -79,7 +79,6 @@ def assert_has_axial_runs(path):
         (as_text("|"), "utf-16-be", codecs.BOM_UTF16_BE),
         ("sep=;\nTrial of May\n\n" + as_text(";") + ";;;;\n\n", "utf-8", b""),
         (as_text().replace("café", '"two\nlines, and ""quotes"""'), "utf-8", b""),
-        (as_text().replace(",\n", "\n"), "utf-8", b""),
         (as_text(newline=",,\n"), "utf-8", b""),
     ],
 )

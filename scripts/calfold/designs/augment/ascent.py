@@ -49,7 +49,7 @@ class Slope:
         return np.linalg.norm(moves[:, self.experiment.numeric], axis=1)
 
     def best_within(self, start: Floats, radius: float) -> Floats:
-        """Find the most desirable allowed setting within a distance of the start, and of equals the nearest."""
+        """Find the most desirable setting within a distance of the start, and of equals the nearest."""
         scope = self.bounds.around(start, REACH, self.evidence.active, _STEPS)
         near = self.bounds.around(start, radius, self.evidence.active)
         numeric = self.experiment.numeric
@@ -69,7 +69,7 @@ class Slope:
         return np.vstack([scope.round(found), start])[0]
 
     def gains(self, start: Floats, end: Floats) -> bool:
-        """Tell whether the end is more desirable than the start, and by more than a run's noise in some goal."""
+        """Tell whether the end is more desirable than the start, and differs by more than a run's noise."""
         Y = self.predict(np.array([start, end]))
         before, after = self.ramps.score(Y)
         noise = []
@@ -96,8 +96,8 @@ def ascent_runs(slope: Slope, start: Floats, count: int | None) -> NextRuns:
     length = max(float(slope.distances(end[None], start)[0]), 0.1)
     runs = np.array([slope.best_within(start, length * step / count) for step in range(1, count + 1)])
     reasons = [
-        "These runs follow the path on which the fit improves fastest. Make them in order. Once two in a row "
-        "are worse, you may write NA for the rest."
+        "These runs follow the path on which the fit improves fastest. Make them in order: once two in a "
+        "row are worse, you may write NA for the rest."
     ]
     X = experiment.runs.X
     if ((runs < X.min(axis=0)) | (runs > X.max(axis=0))).any():

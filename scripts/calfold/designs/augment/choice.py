@@ -48,7 +48,7 @@ def choose_runs(experiment: Experiment, count: int | None = None, kind: Kind | N
 
 
 def _choose(experiment: Experiment, count: int | None, kind: Kind | None, refuted: bool) -> NextRuns:
-    """Go by kriging where the runs fill a space, and by response surfaces where they are a classical design."""
+    """Go by kriging where the runs fill a space, and by surfaces where they are a classical design."""
     study = experiment.study
     surfaces = [model for model in study.models.values() if isinstance(model, Surface)]
     has_gp = any(isinstance(model, Gp) for model in study.models.values())
@@ -110,8 +110,8 @@ class _Stage:
             runs = axial_runs(experiment, self.evidence, self.bounds, self.factors, self.count)
             if runs is None:
                 raise InputError(
-                    f"Axial runs need --add of at least two for each of {self._names(self.factors)}, with room "
-                    "on both sides of the centre, and no mixture or levels. Use --type optimal."
+                    f"Axial runs need --add of at least two for each of {self._names(self.factors)}, with "
+                    "room on both sides of the centre, and no mixture. Use --type optimal."
                 )
             return runs
         if kind == Kind.ASCENT:
@@ -191,6 +191,9 @@ class _Stage:
             return _because(self._optimal_throughout(), self._what_matters(), finding)
         if evidence.curvature_p >= ALPHA:
             return None
+        if experiment.goals and evidence.slope_dominates and self._plane_gains():
+            finding = "The centre points show curvature, but too little for the top to be near."
+            return _because(self._on_a_plane(), self._what_matters(), finding)
         runs = axial_runs(experiment, evidence, self.bounds, self.factors, self.count)
         if runs is None or not completes_quadratic(experiment, self.bounds, self.factors, runs):
             runs = self._optimal_throughout()
@@ -223,10 +226,13 @@ class _Stage:
 
     def _on_a_plane(self) -> NextRuns:
         """Climb a surface that has no squares or, where nothing is to be gained by that, give it some."""
-        start = self._start_of_path()
-        if self._can_climb() and self.slope.gains(start, self.slope.best_within(start, REACH)):
-            return _because(ascent_runs(self.slope, start, self.count), "The surface slopes.")
+        if self._plane_gains():
+            return ascent_runs(self.slope, self.bounds.centre, self.count)
         return _because(self._optimal_throughout(), "A best setting needs a model that can curve.")
+
+    def _plane_gains(self) -> bool:
+        centre = self.bounds.centre
+        return self._can_climb() and self.slope.gains(centre, self.slope.best_within(centre, REACH))
 
     def _can_climb(self) -> bool:
         """Tell whether an active factor could leave its range. A mixture's parts and levels cannot."""

@@ -42,8 +42,8 @@ def axial_runs(
     if len(factors) > _MOST_CROSSED:
         terms = {term for term in terms if len(set(term)) == 1}
     text = (
-        f"Axial runs move {evidence.name_factors(numeric)} in turn to ±{alpha:g} half-ranges from the centre, "
-        "which shows how each curves."
+        f"Axial runs move {evidence.name_factors(numeric)} in turn to ±{alpha:g} half-ranges from the "
+        "centre, which shows how each curves."
     )
     keys = _with_coding(evidence, scope, evidence.keys_for(terms))
     return NextRuns(Kind.AXIAL, experiment.shuffled(runs), (text,), keys)

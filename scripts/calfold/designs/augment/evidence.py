@@ -1,4 +1,4 @@
-"""What the response surfaces say so far: which factors matter, which aliases are in doubt, and what curves."""
+"""What the surfaces say so far: which factors matter, which aliases are in doubt, and what curves."""
 
 import itertools
 from dataclasses import dataclass, replace
@@ -20,6 +20,8 @@ from calfold.methods.reduction import Screening, reduction
 from calfold.methods.surface import Surface
 from calfold.validate.binding import bind_model
 
+_SLIGHT = 0.2  # of the rise; a parabola that sags less has its top over 2.5 half-ranges away
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -35,6 +37,7 @@ class Evidence:
     signs: Floats | None  # of the runs, if they are a two-level design
     doubts: list[tuple[Term, Term]]  # an active term, and an alias that may be the cause instead
     curvature_p: float  # of the centre points' test; 1 without one
+    slope_dominates: bool  # any such curvature, for every response that matters
 
     @property
     def is_curved(self) -> bool:
@@ -108,7 +111,20 @@ def weigh_evidence(experiment: Experiment) -> Evidence:
         signs=signs,
         doubts=list(dict.fromkeys(doubts)),
         curvature_p=float(np.fmin.reduce([test.p_value for test in tests if test], initial=1)),
+        slope_dominates=all(_slope_dominates(winners[name]) for name in experiment.responses),
     )
+
+
+def _slope_dominates(winner: WinningModel) -> bool:
+    """Tell whether the centre points stray little from a plane, beside its rise to the best corner."""
+    design = winner.fit.calibration.design
+    signs = two_level_signs(design, winner.runs) if design else None
+    if signs is None or signs.all():
+        return True
+    residuals = winner.references - winner.fit.fitted_values
+    is_corner = signs.all(axis=1)
+    gap = residuals[~is_corner].mean() - residuals[is_corner].mean()
+    return bool(abs(gap) < _SLIGHT * np.ptp(winner.fit.fitted_values) / 2)
 
 
 def _aliased_main_effects(signs: Floats, active: set[Term]) -> list[tuple[Term, Term]]:

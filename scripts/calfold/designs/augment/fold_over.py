@@ -58,7 +58,7 @@ def fold_over_runs(
         centres = CENTRE_POINTS if count is None else count - len(runs)
         runs = np.vstack([runs, np.tile(experiment.first_centre, (centres, 1))])
         if centres:
-            text += f" With it {'goes' if centres == 1 else 'go'} {counted(centres, 'centre point')}, to show curvature."
+            text += f" It has {counted(centres, 'centre point')}, to show curvature."
     runs = np.resize(runs, (count or len(runs), k))
     keys = (
         {}

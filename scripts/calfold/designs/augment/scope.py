@@ -169,7 +169,7 @@ class Bounds:
         return Scope(space, varied, held, levels)
 
     def _constraints(self, varied: list[int], at_rest: Floats) -> Constraints | None:
-        """Return the constraints on the varied factors. `at_rest` has the held values, and 0 for the others."""
+        """Return the constraints on the varied factors. `at_rest` has the held values, and else 0."""
         weights = self.constraints.weights
         binding = weights[:, varied].any(axis=1)
         for row in np.flatnonzero(~binding & self.constraints.broken(at_rest[None])[0]):

@@ -73,8 +73,8 @@ def read_sheet(study: Study) -> Sheet:
     names = [dataset.samples[row] for row in np.flatnonzero(waiting) if row not in dataset.excluded]
     if names:
         raise InputError(
-            f"{data.path.name} has {count(len(names), 'run')} without a result ({list_names(names)}), so none "
-            "were added. Fill in the results, and write NA for any that will not come."
+            f"{data.path.name} has {count(len(names), 'run')} without a result ({list_names(names)}), "
+            "so none were added. Fill in the results, and write NA for any that will not come."
         )
     return Sheet(data, content, part, dataset)
 
