@@ -23,6 +23,7 @@ NAMES = (
     "blend",
     "designs",
     "optimal",
+    "sequential",
     "adapting",
     "upkeep",
     "service",

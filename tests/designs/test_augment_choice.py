@@ -80,6 +80,15 @@ def test_a_saturated_fraction_is_mirrored(published):
     assert set(map(tuple, added.runs.to_numpy())) == set(map(tuple, -before.to_numpy()))
 
 
+def test_a_botched_setting_is_not_repeated(study):
+    runs = pd.DataFrame(itertools.product([-1.0, 1.0], repeat=5), columns=list("abcde")).query(
+        "a*b*c*d*e > 0"
+    )
+    runs.iloc[-1, 0] = 1.6
+    new = augment(study(runs, PLANE, y="4 * a + 3 * b"), add=16, type="fold-over").runs
+    assert (new.prod(axis=1) == -1).all()
+
+
 def test_half_a_fraction_gets_its_other_half_or_the_best_of_it(published):
     path = published("half", "rate")
     for add in (4, 8):
@@ -98,9 +107,8 @@ def test_axial_runs_give_the_published_optimum(published, shared, analyse):
     runs.loc[runs.iloc[7:].sort_values(order).index, "Yield"] = second.sort_values(order)["Yield"].to_numpy()
     runs.to_csv(path.with_name("runs.csv"), index=False)
     optimum = analyse(path).tables.by_name()["optimum"]
-    point = optimum[optimum["quantity"] == "stationary point"]
     # Myers, Montgomery and Anderson-Cook's, but for an interaction that does not stand out.
-    assert point["value"].astype(float).tolist() == pytest.approx([86.86, 176.67], abs=0.2)
+    assert optimum["natural"].tolist() == pytest.approx([86.86, 176.67], abs=0.2)
 
 
 def test_the_path_follows_the_slopes_and_holds_an_inert_factor(study):

@@ -219,7 +219,11 @@ class _Stage:
                     "The best setting so far is at the edge of the runs, and the fit improves beyond it."
                 )
                 if self.slope.distances(end[None], self.best)[0] < _NEAR:
-                    return _because(self._optimal_around(end, 1), finding, "The new runs surround its top.")
+                    return _because(
+                        self._optimal_around(end, 1),
+                        finding,
+                        "The new runs surround the top that it predicts.",
+                    )
                 return _because(ascent_runs(self.slope, self.best, self.count), finding)
         runs = confirmation_runs(experiment, self.bounds, self.best, self.count)
         return _because(runs, "The fit has a best setting, and promises little beyond the runs so far.")

@@ -17,6 +17,7 @@ from calfold.designs.augment.experiment import Experiment, Kind, NextRuns, exper
 from calfold.designs.augment.scope import Bounds
 from calfold.designs.augment.winners import fit_winner
 from calfold.designs.optimise.best_setting import WinningModel, find_best_setting
+from calfold.designs.optimise.region import over_settings
 from calfold.methods.study import Study
 from calfold.methods.transforms import TRANSFORMS
 from calfold.metrics.inference import t_quantile
@@ -78,6 +79,7 @@ def judge_confirmation(experiment: Experiment) -> Confirmation | None:
     as_predicted = True
     acceptable = True
     sentences = []
+    used: set[int] = set()
     for response, goal in experiment.goals.items():
         y = experiment.runs.references[response][rows]
         measured = rows[np.isfinite(y)]
@@ -86,6 +88,8 @@ def judge_confirmation(experiment: Experiment) -> Confirmation | None:
             sentences.append(f"{response} was not measured.")
             continue
         winner = fit_winner(experiment.study, earlier.runs, response, experiment.study.models)
+        model = over_settings(winner.fit.calibration, winner.runs, experiment.runs.predictors)
+        used.update(filter(model.uses, range(X.shape[1])))
         transform = TRANSFORMS[winner.fit.calibration.transform]
         mean = float(transform.inverse(transform.forward(y[np.isfinite(y)]).mean()))
         low, high = _expected_mean(earlier, response, winner, X[measured])
@@ -104,7 +108,7 @@ def judge_confirmation(experiment: Experiment) -> Confirmation | None:
     verdict = (
         "The best setting is confirmed" if as_predicted and acceptable else "The setting is not confirmed"
     )
-    place = f"Over {counted(len(rows), 'run')} at {experiment.in_words(X[-1], range(X.shape[1]))}:"
+    place = f"Over {counted(len(rows), 'run')} at {experiment.in_words(X[-1], sorted(used) or range(X.shape[1]))}:"
     return Confirmation(as_predicted, acceptable, " ".join([f"{verdict}.", place, *sentences]))
 
 

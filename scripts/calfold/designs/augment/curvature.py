@@ -10,7 +10,7 @@ from calfold.config.strict_yaml import plain_value
 from calfold.designs.augment.evidence import Evidence
 from calfold.designs.augment.experiment import Experiment, Kind, NextRuns
 from calfold.designs.augment.fold_over import CENTRE_POINTS
-from calfold.designs.augment.scope import Bounds, Scope
+from calfold.designs.augment.scope import Bounds, Scope, as_written
 from calfold.designs.plan.optimal import fewest_runs, optimal_runs
 from calfold.designs.plan.optimal_model import model_terms
 
@@ -30,12 +30,14 @@ def axial_runs(
     half = experiment.first_half_ranges
     moves = np.vstack([np.diag(half)[numeric], -np.diag(half)[numeric]])
     rotatable = round(min(2 ** (k / 4), 2), 2) if evidence.signs is not None else 1
-    alpha = next((alpha for alpha in (rotatable, 1) if bounds.allow(centre + alpha * moves).all()), None)
+    alpha = next(
+        (alpha for alpha in (rotatable, 1) if bounds.allow(as_written(centre + alpha * moves)).all()), None
+    )
     if alpha is None:
         return None
 
     count = count or 2 * k + CENTRE_POINTS
-    star = np.tile(centre + alpha * moves, (max((count - 2) // (2 * k), 1), 1))
+    star = np.tile(as_written(centre + alpha * moves), (max((count - 2) // (2 * k), 1), 1))
     runs = np.vstack([star, np.tile(centre, (count - len(star), 1))])
     scope = bounds.around(centre, 1, factors)
     terms = scope.quadratic()

@@ -15,6 +15,7 @@ from calfold.base.randomness import generator
 from calfold.base.specimens import number_by_first_row
 from calfold.base.wording import amount, series
 from calfold.config.optimise import Goal
+from calfold.designs.analyse.aliases import two_level_signs
 from calfold.designs.plan.sheet import BLOCK
 from calfold.methods.study import Study
 from calfold.methods.surface import Surface
@@ -99,15 +100,26 @@ class Experiment:
         rows = np.flatnonzero([not purpose for purpose in self.purposes])
         return self.runs.take(rows) if len(rows) > 1 else self.runs
 
+    @cached_property
+    def first_ends(self) -> Floats:
+        """Each factor's low and high setting in the first design, (2, factors). A botched one is ignored."""
+        X = self.first_design.X
+        if not np.ptp(X, axis=0).all():  # some factor has varied only since
+            X = self.runs.X
+        signs = two_level_signs(Surface(method="surface", degree=1).design(self.runs.predictors, X), X)
+        if signs is None:
+            return np.array([X.min(axis=0), X.max(axis=0)])
+        return np.array([np.nanmedian(np.where(signs == sign, X, np.nan), axis=0) for sign in (-1, 1)])
+
     @property
     def first_centre(self) -> Floats:
         """The middle of each factor's range in the first design."""
-        return self.first_design.X.min(axis=0) + self.first_half_ranges
+        return self.first_ends.mean(axis=0)
 
     @property
     def first_half_ranges(self) -> Floats:
         """Half of each factor's range in the first design: the unit of every step."""
-        return np.ptp(self.first_design.X, axis=0) / 2
+        return np.ptp(self.first_ends, axis=0) / 2
 
     def latest(self, kind: Kind) -> Ints:
         """Return the rows of this kind in the last block that has any."""

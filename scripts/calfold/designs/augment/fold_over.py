@@ -26,12 +26,12 @@ def fold_over_runs(
     corners = signs[is_corner]
     blocks = experiment.blocks[is_corner]
     k = signs.shape[1]
-    X = experiment.runs.X
+    low, high = experiment.first_ends
     doubtful = {term for pair in evidence.doubts for term in pair}
     terms = sorted(doubtful | {(index,) for index in range(k)})
 
     def settings(coded: Floats) -> Floats:
-        return np.where(coded > 0, X.max(axis=0), X.min(axis=0))
+        return np.where(coded > 0, high, low)
 
     folds = {}
     for name, reversal in zip(

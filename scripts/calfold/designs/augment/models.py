@@ -9,7 +9,8 @@ from calfold.validate.dry_run import Config
 def model_changes(config: Config, experiment: Experiment, runs: NextRuns) -> list[Change]:
     """Give every surface the block, and the leading one its new terms. `config` is the study as written."""
     # Kriging has no blocks, and its rivals must not gain a term with each batch.
-    has_blocks = runs.kind != Kind.IMPROVEMENT and experiment.next_block(len(runs.settings)) > 0
+    is_kriged = Kind.IMPROVEMENT in (runs.kind, *experiment.purposes)
+    has_blocks = not is_kriged and experiment.next_block(len(runs.settings)) > 0
     changes = []
     for name, model in experiment.study.models.items():
         if not isinstance(model, Surface):

@@ -119,7 +119,7 @@ class Bounds:
     @cached_property
     def centre(self) -> Floats:
         """The middle of the first design, or an allowed setting in its place, with the first levels."""
-        centre = self.experiment.first_centre.clip(self.low, self.high)
+        centre = as_written(self.experiment.first_centre).clip(self.low, self.high)
         if self.mixture or not self.constraints.hold(centre[None]).all():
             space = self.covered.space
             points = space.round_within(space.sample)
@@ -138,8 +138,8 @@ class Bounds:
         self, low: Floats, high: Floats, factors: Sequence[int], held: Floats, steps: int = 20
     ) -> Scope:
         """Let these factors vary over what is allowed of the ranges. `steps` is how finely they are set."""
-        low = np.array([float(f"{value:.12g}") for value in low.clip(self.low, self.high)])
-        high = np.array([float(f"{value:.12g}") for value in high.clip(self.low, self.high)])
+        low = as_written(low.clip(self.low, self.high))
+        high = as_written(high.clip(self.low, self.high))
         held = held.copy()
         planned = {}
         for index in factors:
@@ -181,6 +181,11 @@ class Bounds:
         limits = self.constraints.limits - weights @ at_rest
         texts = tuple(self.constraints.texts[row] for row in np.flatnonzero(binding))
         return Constraints(weights[binding][:, varied], limits[binding], texts)
+
+
+def as_written(values: Floats) -> Floats:
+    """Round values to the digits that a sheet gets, so that 0.1 + 0.2 is 0.3."""
+    return np.reshape([float(f"{value:z.12g}") for value in values.flat], values.shape)
 
 
 def find_bounds(experiment: Experiment, mixture: Mixture | None) -> Bounds:

@@ -74,7 +74,8 @@ def read_sheet(study: Study) -> Sheet:
     if names:
         raise InputError(
             f"{data.path.name} has {count(len(names), 'run')} without a result ({list_names(names)}), "
-            "so none were added. Fill in the results, and write NA for any that will not come."
+            "so none were added. Fill in the results. "
+            "For a run that will have none, write NA, or list it under data.exclude."
         )
     return Sheet(data, content, part, dataset)
 
