@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from calfold import metrics
     from calfold.api.adapt import adapt
+    from calfold.api.augment import augment
     from calfold.api.calibrate import calibrate
     from calfold.api.estimators import Calibrator, Preprocessor
     from calfold.api.explore import explore
@@ -21,6 +22,7 @@ __all__ = [
     "InputError",
     "Preprocessor",
     "adapt",
+    "augment",
     "calibrate",
     "cross_validate_pls",
     "explore",
@@ -37,6 +39,7 @@ _HOMES = {
     "InputError": "calfold.base.errors",
     "Preprocessor": "calfold.api.estimators",
     "adapt": "calfold.api.adapt",
+    "augment": "calfold.api.augment",
     "calibrate": "calfold.api.calibrate",
     "cross_validate_pls": "calfold.engine.api",
     "explore": "calfold.api.explore",

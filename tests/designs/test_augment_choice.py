@@ -202,8 +202,8 @@ def test_the_formula_for_improvement_agrees_with_simulation(study):
     experiment = experiment_of(loaded, split_study(loaded, read_dataset(loaded.data)).calibration)
     process = krige(experiment, "y")
     y = process.model.y
-    settings = np.random.default_rng(0).random((20, 2))
-    draws = process.mean(settings) + process.sd(settings) * np.random.default_rng(1).normal(size=(50_000, 1))
+    settings = np.random.default_rng(0).random((200, 2))
+    draws = process.mean(settings) + process.sd(settings) * np.random.default_rng(1).normal(size=(20_000, 1))
     simulated = np.maximum(draws - y.max(), 0).mean(axis=0) / np.ptp(y)
     gains = expected_gain([process], find_ramps([experiment.goals["y"]], [y]), 1, np.zeros((1, 1)), settings)
     assert simulated.max() > 0.002

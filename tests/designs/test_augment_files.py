@@ -2,10 +2,13 @@
 
 import codecs
 import os
+import re
+import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
+import xlsxwriter
 import yaml
 
 from calfold.api.augment import augment
@@ -121,12 +124,69 @@ def test_a_lost_run_is_not_waited_for(tmp_path):
     assert augment(write(tmp_path, as_text().replace("80.2", "NA").encode())).kind == "axial"
 
 
-@pytest.mark.parametrize("name", ["runs.xlsx", "runs.txt"])
-def test_other_formats_get_a_copy_which_the_study_then_reads(tmp_path, name):
+def write_workbook(path, change=None):
+    """Write the runs from B3 of a second sheet, with a formula, a chart and an empty row that has a style."""
+    with xlsxwriter.Workbook(path) as workbook:
+        workbook.add_worksheet("About").write(0, 0, "Trial of May")
+        sheet = workbook.add_worksheet("R&D")
+        style = workbook.add_format({"border": 1})
+        sheet.write_row(2, 1, ROWS[0], style)
+        for row, (run, *numbers, note) in enumerate(ROWS[1:], 3):
+            sheet.write_row(row, 1, [run, *map(float, numbers), note], style)
+        sheet.write_formula("E4", "=70+0.1", style, 70.1)
+        sheet.write_row(11, 1, [""] * 5, style)
+        chart = workbook.add_chart({"type": "line"})
+        chart.add_series({"values": ["R&D", 3, 4, 9, 4]})
+        sheet.insert_chart("K2", chart)
+        if change:
+            change(sheet)
+
+
+def members(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name).decode() for name in archive.namelist()}
+
+
+def test_a_workbook_keeps_its_cells_formulas_and_charts(tmp_path):
+    path = write(tmp_path, b"", "runs.xlsx")
+    write_workbook(tmp_path / "runs.xlsx")
+    before = members(tmp_path / "runs.xlsx")
+    assert augment(path).sheet == tmp_path / "runs.xlsx"
+    assert_has_axial_runs(path)
+    after = members(tmp_path / "runs.xlsx")
+    typed = re.findall(r"<c [^>]*[^/]>.*?</c>", before.pop("xl/worksheets/sheet2.xml"))
+    xml = after.pop("xl/worksheets/sheet2.xml")
+    assert after == before
+    assert len(typed) == sum(bool(cell) for row in ROWS for cell in row)
+    assert all(cell in xml for cell in typed)
+    assert "<v>167.95</v>" in xml
+
+
+@pytest.mark.parametrize("lock", ["~$runs.csv", ".~lock.runs.csv#"])
+def test_a_sheet_that_is_open_is_left_alone(tmp_path, lock):
+    path = write(tmp_path, as_text().encode())
+    (tmp_path / lock).touch()
+    before = {each: each.read_bytes() for each in tmp_path.iterdir()}
+    with pytest.raises(InputError, match="is open in a spreadsheet"):
+        augment(path)
+    assert {each: each.read_bytes() for each in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        None,
+        lambda sheet: sheet.protect(),
+        lambda sheet: sheet.add_table("B3:F10", {"columns": [{"header": name} for name in ROWS[0]]}),
+        lambda sheet: sheet.write_formula("C12", '=""', None, ""),
+    ],
+    ids=["blanks", "protected", "table", "cell in the way"],
+)
+def test_other_sheets_get_a_copy_which_the_study_then_reads(tmp_path, change):
+    name = "runs.xlsx" if change else "runs.txt"
     path = write(tmp_path, as_text(" ").replace(" \n", " none\n").encode(), name)
-    if name.endswith("xlsx"):
-        frame = pd.DataFrame(ROWS[1:], columns=ROWS[0])
-        frame.astype(dict.fromkeys(ROWS[0][1:4], float)).to_excel(tmp_path / name, index=False)
+    if change:
+        write_workbook(tmp_path / name, change)
     (tmp_path / "runs-2.csv").write_text("mine")
     before = (tmp_path / name).read_bytes()
     assert augment(path).sheet == tmp_path / "runs-3.csv"

@@ -120,6 +120,12 @@ def _write(path: Path, before: bytes | None, content: bytes) -> None:
     target = path.resolve()  # a link goes on pointing to it
     if before is not None and not os.access(target, os.W_OK):
         raise InputError(f"{path} is read-only, so no runs were added. Make it writable, or use --dry-run.")
+    for lock in (f"~${target.name}", f".~lock.{target.name}#"):  # Excel's and LibreOffice's
+        if target.with_name(lock).exists():
+            raise InputError(
+                f"{path} is open in a spreadsheet, whose next save would undo the change, so no runs were "
+                f"added. Save and close it. If it is closed, delete {lock}."
+            )
     with appearing(target) as partial:
         partial.write_bytes(content)
         if (target.read_bytes() if target.exists() else None) != before:

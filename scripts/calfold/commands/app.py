@@ -15,6 +15,7 @@ COMMANDS = (
     "init",
     "check",
     "run",
+    "augment",
     "predict",
     "export",
     "adapt",

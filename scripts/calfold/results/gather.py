@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from calfold.designs.augment.confirmation import confirmation_notes
 from calfold.designs.optimise.best_setting import WinningModel, find_best_setting
 from calfold.methods.study import Study
 from calfold.results.about import describe_stored
@@ -52,6 +53,7 @@ def gather_results(
         notes += response_notes(findings, response)
         worst[response.name] = worst_inputs(findings, response)
     notes += note_rows(best.notes)
+    notes += note_rows(confirmation_notes(study, split.calibration))
     results = replace(results, tables=replace(tables, notes=note_table(notes)), worst=worst)
     results = with_verdicts(with_acceptance(results))
     return replace(results, models=_marked_if_not_usable(results))

@@ -19,11 +19,13 @@ from calfold.config.data import Data
 from calfold.config.source import Source
 from calfold.designs.augment.experiment import PURPOSE, Experiment, NextRuns
 from calfold.designs.augment.text_sheet import extend_text
+from calfold.designs.augment.workbook_sheet import extend_workbook
 from calfold.methods.study import Study
 from calfold.read.assembly import assemble_dataset
 from calfold.read.cells.grid import cell_text
 from calfold.read.cells.numbers import parse_number
 from calfold.read.columns.input_table import InputTable, read_input_table
+from calfold.read.columns.rows import SampleRows
 from calfold.read.dataset import Dataset
 from calfold.read.study_data import read_dataset
 
@@ -100,8 +102,14 @@ def with_runs(sheet: Sheet, experiment: Experiment, runs: NextRuns) -> LongerShe
     id_column = sheet.part.rows.id_column
     shown = ({"row": samples} if id_column is None else {headers[id_column]: labels[id_column]}) | shown
 
-    added = _rows(labels | _settings(sheet, runs, table.decimal.mark), len(headers))
-    content = extend_text(sheet.content, sheet.data, sheet.part.rows, columns, added)
+    header = _header_row(sheet.part.rows)
+    if header is None:
+        content = None
+    elif table.grid.separator is None:
+        content = extend_workbook(sheet.content, sheet.part.rows, header, columns, _rows(plain, len(headers)))
+    else:
+        added = _rows(labels | _settings(sheet, runs, table.decimal.mark), len(headers))
+        content = extend_text(sheet.content, sheet.data, sheet.part.rows, header, columns, added)
     if content is not None and _reads_back(sheet, sheet.data, content, runs):
         return LongerSheet(sheet.data.path, content, block, shown)
 
@@ -114,6 +122,22 @@ def with_runs(sheet: Sheet, experiment: Experiment, runs: NextRuns) -> LongerShe
             "of headers and a row for each run, and name that under data.path."
         )
     return LongerSheet(path, content, block, shown)
+
+
+def _header_row(rows: SampleRows) -> int | None:
+    """Return the number of the row that holds the headers, if the runs are rows below it."""
+    table = rows.table
+    if (
+        table.grid.header_row is not None or table.headerless
+    ):  # turned or widened, so its rows are not the file's
+        return None
+    headers = set(table.headers) - {""}
+    for row in table.grid.rows(None):
+        if row.number >= rows.body.row_numbers[0]:
+            break
+        if headers <= set(row.texts):
+            return row.number
+    return None
 
 
 def _labels(sheet: Sheet, experiment: Experiment, runs: NextRuns, headers: list[str]) -> dict[int, list[str]]:
@@ -195,7 +219,11 @@ def _as_csv(sheet: Sheet, columns: dict[str, str], added: list[list[str]]) -> by
             value = parse_number(cell, table.decimal) if column in with_numbers else np.nan
             cells.append(as_text(cell_text(cell)) if np.isnan(value) else cell_text(value))
         writer.writerow([*cells, *columns.values()])
-    writer.writerows([cell.removesuffix("%") for cell in row] for row in added)
+    for new in added:
+        writer.writerow(
+            cell.removesuffix("%") if column in with_numbers else as_text(cell)
+            for column, cell in enumerate(new)
+        )
     return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig")
 
 

@@ -16,18 +16,22 @@ _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM
 
 
 def extend_text(
-    content: bytes, source: Source, rows: SampleRows, columns: dict[str, str], added: Sequence[Sequence[str]]
+    content: bytes,
+    source: Source,
+    rows: SampleRows,
+    header: int,
+    columns: dict[str, str],
+    added: Sequence[Sequence[str]],
 ) -> bytes | None:
     """Return a file's content with the `added` rows below its last run, or None if it cannot take them.
 
-    `columns` are new ones, each with its cell for the earlier runs. They go to the right of all others,
-    and their cells come last in the added rows.
+    `header` is the number of the headers' row. `columns` are new ones, each with its cell for the earlier
+    runs. They go to the right of all others, and their cells come last in the added rows.
     """
     table = rows.table
     separator = table.grid.separator
     encoding = _exact_encoding(content, source)
-    header = _header_line(rows)
-    if separator in (None, " ") or encoding is None or header is None:  # blanks cannot mark an empty cell
+    if separator in (None, " ") or encoding is None:  # blanks cannot mark an empty cell
         return None
     assert separator is not None
     lines = _LINE.findall(content.decode(encoding))
@@ -60,20 +64,6 @@ def _exact_encoding(content: bytes, source: Source) -> str | None:
         return encoding if encoding and content.decode(encoding).encode(encoding) == content else None
     except UnicodeError:
         return None
-
-
-def _header_line(rows: SampleRows) -> int | None:
-    """Return the number of the line that holds the headers, if the runs are lines below it."""
-    table = rows.table
-    if table.grid.header_row is not None or table.headerless:  # turned or widened, so rows are no lines
-        return None
-    headers = set(table.headers) - {""}
-    for row in table.grid.rows(None):
-        if row.number >= rows.body.row_numbers[0]:
-            break
-        if headers <= set(row.texts):
-            return row.number
-    return None
 
 
 def _record(lines: Sequence[str], number: int, separator: str) -> tuple[int, int]:
