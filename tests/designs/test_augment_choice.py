@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from scipy.stats import qmc
+from scipy.stats import norm, qmc
 
 from benchmarks import sequential
 from calfold.api.augment import augment
@@ -203,11 +203,12 @@ def test_the_formula_for_improvement_agrees_with_simulation(study):
     process = krige(experiment, "y")
     y = process.model.y
     settings = np.random.default_rng(0).random((200, 2))
-    draws = process.mean(settings) + process.sd(settings) * np.random.default_rng(1).normal(size=(20_000, 1))
+    quantiles = norm.ppf((np.arange(20_000) + 0.5) / 20_000)
+    draws = process.mean(settings) + process.sd(settings) * quantiles[:, None]
     simulated = np.maximum(draws - y.max(), 0).mean(axis=0) / np.ptp(y)
     gains = expected_gain([process], find_ramps([experiment.goals["y"]], [y]), 1, np.zeros((1, 1)), settings)
     assert simulated.max() > 0.002
-    assert gains == pytest.approx(simulated, abs=2e-4)
+    assert gains == pytest.approx(simulated, abs=1e-5)
 
     believer = process.believing(settings[0])
     assert believer.mean(settings) == pytest.approx(process.mean(settings))

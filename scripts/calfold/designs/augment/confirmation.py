@@ -108,7 +108,8 @@ def judge_confirmation(experiment: Experiment) -> Confirmation | None:
     verdict = (
         "The best setting is confirmed" if as_predicted and acceptable else "The setting is not confirmed"
     )
-    place = f"Over {counted(len(rows), 'run')} at {experiment.in_words(X[-1], sorted(used) or range(X.shape[1]))}:"
+    setting = experiment.in_words(X[-1], sorted(used) or range(X.shape[1]))
+    place = f"Over {counted(len(rows), 'run')} at {setting}:"
     return Confirmation(as_predicted, acceptable, " ".join([f"{verdict}.", place, *sentences]))
 
 
