@@ -22,7 +22,8 @@ from calfold.results.scorings import Provenance
 from calfold.results.verdict.findings import Findings, all_findings
 from calfold.service.model import StoredModel
 from calfold.split.block import Split
-from calfold.split.laboratory import laboratory_notes, shown_split
+from calfold.split.laboratory import laboratory_notes
+from calfold.split.sealing import shown_split
 from calfold.validate.dry_run import split_study
 from calfold.versions.digests import code_digests, digest, library_versions
 

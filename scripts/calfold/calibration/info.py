@@ -65,6 +65,7 @@ class ModelInfo:
     reference_range: list[float] | None = None
     input_order: list[str] | None = None  # the predictors as the data had them, where that differs
     holds_of_samples: list[str] | None = None
+    recoverable: str | None = None  # what the file gives away of those samples, in words
     fitted_on: list[Fingerprints] | None = None  # a design has none, since a repeat is a new run
     date: str | None = None  # a model in memory has none
     adaptation: Adaptation | None = None

@@ -12,7 +12,7 @@ from calfold.calibration.distances import out_of_fold_distances
 from calfold.calibration.in_sample import examine_fit
 from calfold.calibration.limits import find_domain
 from calfold.config.split import ColumnFolds, KFolds
-from calfold.methods.fitted import Fitted, FittedRegressor
+from calfold.methods.fitted import Fitted, regressors_of
 from calfold.preprocessing.chain import FittedChain, FittedStep, apply_chain, selects
 from calfold.preprocessing.step import Chain
 from calfold.read.columns.seasons import seen_values
@@ -82,9 +82,8 @@ def _folds(declared: FoldScheme, block: Block) -> FoldScheme:
 
 def _selectors(fitted: Fitted) -> dict[Chain, FittedStep]:
     """Find the fitted selector of each chain that ends in one."""
-    regressors = [fitted] if isinstance(fitted, FittedRegressor) else [each.model for each in fitted.members]
     selectors = {}
-    for regressor in regressors:
+    for regressor in regressors_of(fitted):
         steps = regressor.preprocessing.steps
         chain = tuple(each.step for each in steps)
         if selects(chain):

@@ -66,3 +66,8 @@ class FittedBlend:
 
 
 Fitted = FittedRegressor | FittedBlend
+
+
+def regressors_of(fitted: Fitted) -> list[FittedRegressor]:
+    """List a blend's members, or the one regressor."""
+    return [fitted] if isinstance(fitted, FittedRegressor) else [member.model for member in fitted.members]

@@ -52,7 +52,8 @@ class KernelSum:
 
     @property
     def holds(self) -> tuple[str, ...]:
-        return ("scores" if self.rotations.ndim == 2 else "predictors",)
+        # The coefficients solve a system whose right-hand side is the references, so they give these back.
+        return ("scores" if self.rotations.ndim == 2 else "predictors", "references")
 
     def predict(self, X: Floats) -> Floats:
         return self.intercept + kernels.combine(self.kernel, self._place(X), self.points, self.coefficients)

@@ -48,6 +48,8 @@ class Estimator:
     y: Floats
     kind: Literal["scikit-learn"] = "scikit-learn"
 
+    holds: ClassVar = ("predictors", "references")
+
     @cached_property
     def trained(self) -> _Trained:
         from sklearn.exceptions import ConvergenceWarning

@@ -250,7 +250,7 @@ def metrics(
     from calfold.results.for_service import with_models_for_service
     from calfold.results.gather import gather_results
     from calfold.results.outcome import Outcome, ResponseOutcome
-    from calfold.split.laboratory import shown_split
+    from calfold.split.sealing import refuse_to_seal, shown_split
 
     outer_folds_of = _load_by_subject(outer_folds)
     shuffles_of = _load_by_subject(shuffles)
@@ -267,6 +267,8 @@ def metrics(
             assessment_of.get(subject),
         )
     split = shown_split(Split(calibration.load(), prediction.load(), roster.load()), study.split.sealed)
+    if study.split.sealed:  # only here, so that no fit depends on whether it is
+        refuse_to_seal(split.calibration)
     prediction_review_of = {each.subject.response: each.load() for each in prediction_reviews}
     responses = []
     for (name, models), review, winner in zip(outcomes.items(), reviews, winners, strict=True):

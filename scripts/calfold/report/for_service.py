@@ -1,7 +1,9 @@
 """Say which model file to use, and what it gives away."""
 
+from calfold.base.names import list_names
 from calfold.base.wording import count
-from calfold.results.files import model_path, service_path
+from calfold.results.files import model_path, models_by_path, service_path
+from calfold.results.results import Results
 from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.status import Status
 from calfold.results.verdict.verdict import reach_verdict
@@ -20,6 +22,14 @@ def describe_file_to_use(findings: Findings) -> str:
     if not rows:
         return f"{text}."
     return f"{text}: this model, refitted on all {count(rows, 'row')} after the test."
+
+
+def describe_files(results: Results) -> list[str]:
+    """Say what each model file gives away, after its path. Files that give away the same share an entry."""
+    paths: dict[str, list[str]] = {}
+    for path, model in sorted(models_by_path(results).items()):
+        paths.setdefault(model.info.recoverable or "", []).append(path)
+    return [f"{list_names(alike)}: {text}" for text, alike in paths.items()]
 
 
 def refitted_rows(findings: Findings) -> int:

@@ -18,7 +18,9 @@ from calfold.preprocessing.declared import expand_chains
 from calfold.report.choice import describe_model
 from calfold.report.citations import Citations
 from calfold.report.designs.methods_text import describe_surface_fit, has_blocks
+from calfold.report.for_service import refitted_rows
 from calfold.report.templating import render
+from calfold.results.files import service_path
 from calfold.results.results import Results
 from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.margin import error_margin
@@ -83,6 +85,8 @@ def describe_methods(responses: Sequence[Findings]) -> MethodsText:
         name_models=partial(_name_models, study),
         shuffled_within=partial(_shuffled_within, first),
         spelt=_spelt,
+        refitted_rows=refitted_rows,
+        service_path=service_path,
     )
     return MethodsText(_paragraphs(text), citations.papers())
 

@@ -14,6 +14,7 @@ from calfold.report.answer import calibrated_range, error_answer, stated_margin
 from calfold.report.bounds import stated_bound
 from calfold.report.designs.answer import surface_answer
 from calfold.report.designs.best_setting import best_setting
+from calfold.report.for_service import describe_file_to_use, describe_files
 from calfold.report.glossary import glossary
 from calfold.report.methods import MethodsText, software
 from calfold.report.page import render_elements
@@ -133,7 +134,10 @@ def _chapter(findings: Findings, exhibits: Sequence[Exhibit], suffix: str) -> Ch
         answers, with_advice(verdict.warnings, suffix), list(suspect_lists(findings, verdict))
     )
     banner = Banner(f"The model for {findings.response} is {words}.", verdict.status.value)
-    lead: list[PageElement] = [banner, panel, acceptance_table(findings)]
+    lead: list[PageElement] = [banner, panel]
+    if file_to_use := describe_file_to_use(findings):
+        lead.append(file_to_use)
+    lead.append(acceptance_table(findings))
     if not findings.is_design:
         lead.append(tables.summary(findings))
     return Chapter(
@@ -151,10 +155,11 @@ def _closing_sections(
     references = Folded("References", [Bullets([paper.reference() for paper in methods.papers])])
     downloads = Downloads({**files, **_main_tables(results)})
     others = "The version's folder also holds the models, the settings, every other table, and tables.xlsx."
+    sharing = Folded("Before you share a model file", [Bullets(describe_files(results))])
     return [
         PageSection("methods", "Methods", [*methods.paragraphs, references]),
         PageSection("terms", "Terms", [glossary(results.study.conventions)]),
-        PageSection("files", "Files", [downloads, others, _origin(results)]),
+        PageSection("files", "Files", [downloads, others, sharing, _origin(results)]),
     ]
 
 

@@ -8,6 +8,7 @@ from calfold.report.advice import with_advice
 from calfold.report.answer import answer_in_brief
 from calfold.report.designs.answer import surface_answer
 from calfold.report.designs.best_setting import best_setting
+from calfold.report.for_service import describe_file_to_use
 from calfold.report.formats import aligned, wrapped
 from calfold.report.parts import PageElement, PageTable
 from calfold.report.suspects import describe_exclude_block, exclude_block, suspect_lists
@@ -66,6 +67,7 @@ def _response_lines(findings: Findings) -> Iterator[str]:
     surface = surface_answer(findings)
     for paragraph in [*(surface.paragraphs if surface else ()), *answer_in_brief(findings)]:
         yield from wrapped(paragraph, "  ")
+    yield from wrapped(describe_file_to_use(findings), "  ")
     if not findings.is_design:
         yield from _element_lines(tables.summary(findings))
     yield from _acceptance_lines(acceptance_table(findings))

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from calfold.calibration.assessment import Calibration
+from calfold.calibration.disclosure import with_disclosure
 from calfold.calibration.fingerprints import Fingerprints, take_fingerprints
 from calfold.calibration.info import ModelInfo, StatedError
 from calfold.calibration.result import Fit
@@ -44,10 +45,9 @@ def describe_rows(info: ModelInfo, study: Study, fitted: Block, calibration: Cal
     """Add to `info` all that follows from the rows that the model was `fitted` on."""
     y = fitted.references[info.response]
     return replace(
-        info,
+        with_disclosure(info, calibration),
         n_fitted=len(y),
         reference_range=[float(y.min()), float(y.max())],
-        holds_of_samples=calibration.model.holds() or None,
         fitted_on=_fingerprints(study, fitted, calibration),
     )
 

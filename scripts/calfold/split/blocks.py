@@ -62,7 +62,7 @@ def split_dataset(
             # The prediction block's references must not decide which calibration rows are replicates.
             calibration_links = find_links(dataset, groups, duplicates, every_row[~held_out])
         reasons = _repeats_of_calibration_rows(dataset, links, linked, held_out) | reasons
-        _refuse_cut_groups(dataset, groups, kept, held_out)
+        _refuse_cut_groups(dataset, groups, kept, held_out, split.sealed)
 
     calibration_rows = kept[~held_out[kept]]
     prediction_rows = np.array([row for row in kept[held_out[kept]] if row not in reasons], dtype=np.intp)
@@ -168,14 +168,17 @@ def _average_specimens(X: Floats, y: Floats, ids: list[str], labels: Ints, named
     return Specimens(np.bincount(labels), X, y, named, names)
 
 
-def _refuse_cut_groups(dataset: Dataset, groups: tuple[str, ...], kept: Ints, held_out: Bools) -> None:
+def _refuse_cut_groups(
+    dataset: Dataset, groups: tuple[str, ...], kept: Ints, held_out: Bools, sealed: bool
+) -> None:
     """Refuse a split that has rows of one group on both sides."""
     calibrating = {label_key(groups[row]): row for row in kept[~held_out[kept]] if groups[row]}
     for row in kept[held_out[kept]]:
         other = calibrating.get(label_key(groups[row]))
         if other is not None:
+            group = "a group" if sealed else f'group "{groups[row]}"'  # its label may be a reference
             raise InputError(
-                f'split: group "{groups[row]}" would be on both sides, with row {other + 1} (sample '
+                f"split: {group} would be on both sides, with row {other + 1} (sample "
                 f"{dataset.samples[other]}) in the calibration block and row {row + 1} (sample "
                 f"{dataset.samples[row]}) in the prediction block. Move the boundary, or use method: random."
             )

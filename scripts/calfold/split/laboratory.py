@@ -119,21 +119,3 @@ def with_laboratory_notes(split: Split) -> Split:
     notes = [note for note in split.roster.notes if note.topic != _TOPIC]
     notes += laboratory_notes(split)
     return replace(split, roster=replace(split.roster, notes=tuple(notes)))
-
-
-def shown_split(split: Split, sealed: bool) -> Split:
-    """Return the split as results show it. A sealed study's says nothing of held-out determinations."""
-    if not sealed:
-        return split
-    calibrating = set((split.calibration.rows - 1).tolist())
-    references = dict(split.prediction.references)
-    discordant = {}
-    for response, samples in split.roster.discordant.items():
-        held_out = [row for rows in samples if calibrating.isdisjoint(rows) for row in rows]
-        # Zero stands for a reference that is withheld, as in a sealed version's data.
-        references[response] = np.where(np.isin(split.prediction.rows - 1, held_out), 0, references[response])
-        if shown := tuple(rows for rows in samples if not calibrating.isdisjoint(rows)):
-            discordant[response] = shown
-    prediction = replace(split.prediction, references=references, duplicates={})
-    roster = replace(split.roster, discordant=discordant)
-    return with_laboratory_notes(Split(split.calibration, prediction, roster))

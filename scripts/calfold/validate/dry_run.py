@@ -8,6 +8,7 @@ from calfold.methods.study import Study, study_from_mapping
 from calfold.read.dataset import Dataset
 from calfold.split.block import Split
 from calfold.split.blocks import split_dataset
+from calfold.split.sealing import refuse_to_seal
 from calfold.validate.binding import bind_model, model_inputs
 from calfold.validate.model import Model
 from calfold.validate.regressor_model import is_least_squares
@@ -18,7 +19,10 @@ Config = dict[str, Any]  # a study file, or some of its sections, as it is writt
 
 def split_study(study: Study, dataset: Dataset) -> Split:
     """Split a dataset into the study's calibration and prediction blocks."""
-    return split_dataset(dataset, study.split, study.data.group, study.data.duplicates, study.seed)
+    split = split_dataset(dataset, study.split, study.data.group, study.data.duplicates, study.seed)
+    if study.split.sealed:
+        refuse_to_seal(split.calibration)
+    return split
 
 
 def try_model(study: Study, split: Split, response: str, name: str) -> Model:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from calfold.base.arrays import Bools, Floats
 from calfold.base.names import find_name
 from calfold.base.notes import Note
 from calfold.methods.study import Study
@@ -16,7 +15,8 @@ from calfold.report.workbook import write_workbook
 from calfold.results.files import write_tables
 from calfold.results.results import Results
 from calfold.split.block import Block, Roster, Split, make_block
-from calfold.split.laboratory import shown_split, without_discordant
+from calfold.split.laboratory import without_discordant
+from calfold.split.sealing import sealed_dataset, shown_split
 from calfold.versions.digests import digest
 
 
@@ -37,15 +37,8 @@ def _write_used_data(study: Study, dataset: Dataset, split: Split, folder: Path)
     if study.split.sealed:
         withheld = {name: y.tolist() for name, y in split.prediction.references.items()}
         further["withheld_digest"] = digest(withheld)
-        calibrates = np.isin(np.arange(len(dataset.samples)) + 1, split.calibration.rows)
-        references = {name: _withhold(y, calibrates) for name, y in dataset.references.items()}
-        dataset = replace(dataset, references=references, duplicates=split.calibration.duplicates)
+        dataset = sealed_dataset(dataset, split)
     write_dataset(dataset, study.data, folder, **further)
-
-
-def _withhold(y: Floats, calibrates: Bools) -> Floats:
-    """Put zero for each held-out reference. A missing one stays missing, since samples.csv says as much."""
-    return np.where(calibrates | np.isnan(y), y, 0.0)
 
 
 def _write_split(split: Split, sealed: bool, folder: Path) -> None:

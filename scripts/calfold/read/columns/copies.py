@@ -69,11 +69,11 @@ def _find_copies(dataset: Dataset, rows: Ints, y: Floats, with_ends: bool) -> It
         if by_rank[column] > -0.6 or names[column] in dataset.predictors.levels:
             continue
         in_band = band < 0.01 and band < 25 * max(unexplained[column], 1e-12)
-        if not in_band and _is_copy(X[:, column], y, alone=len(names) == 1):
+        if not in_band and is_copy(X[:, column], y, alone=len(names) == 1):
             yield names[column]
     if with_ends and dataset.predictors.kind == "headerless":
         for name, cells in dataset.metadata.items():
-            if cells != dataset.samples and _is_copy(parse_cells([cells[row] for row in rows], POINT), y):
+            if cells != dataset.samples and is_copy(parse_cells([cells[row] for row in rows], POINT), y):
                 yield name
 
 
@@ -89,7 +89,7 @@ def _squared_correlations(X: Floats, y: Floats) -> Floats:
         return np.nan_to_num((y @ X) ** 2 / (np.sum(X**2, axis=0) * (y @ y)))
 
 
-def _is_copy(x: Floats, y: Floats, alone: bool = False) -> bool:
+def is_copy(x: Floats, y: Floats, alone: bool = False) -> bool:
     """Tell whether y is a linear function of x but for rounding, or either's logarithm or reciprocal is.
 
     A predictor that stands `alone` is meant to follow the response closely. It must therefore do better than

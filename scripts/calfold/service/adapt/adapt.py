@@ -11,6 +11,7 @@ import numpy as np
 from calfold.base.errors import InputError
 from calfold.base.names import shorten
 from calfold.base.wording import count
+from calfold.calibration.disclosure import with_disclosure
 from calfold.calibration.fingerprints import take_fingerprints
 from calfold.calibration.info import Adaptation, ModelInfo, StatedError
 from calfold.calibration.stored import dump_model
@@ -51,7 +52,8 @@ def adapt_model(
             f"a correction; ten are better. {' '.join(samples.notes)}".strip()
         )
     adapted = adapt_calibration(parent.calibration, samples)
-    return StoredModel(_adapted_info(parent, samples, adapted), adapted.calibration)
+    info = with_disclosure(_adapted_info(parent, samples, adapted), adapted.calibration)
+    return StoredModel(info, adapted.calibration)
 
 
 def _adapted_info(parent: StoredModel, samples: AdaptationSamples, adapted: AdaptedCalibration) -> ModelInfo:
