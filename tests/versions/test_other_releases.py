@@ -192,6 +192,7 @@ def test_a_changed_file_fails(version):
 def test_a_changed_model_fails(version, capsys):
     def change(model):
         model["regression"]["coefficients"][0] *= 1.01
+        model.pop("checksum", None)
 
     edit_json(version / "models/y/pls.json", change)
     forge_digests(version)

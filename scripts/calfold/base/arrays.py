@@ -17,7 +17,10 @@ class _FromList:
         from pydantic_core import core_schema
 
         def convert(values: list[Any]) -> NDArray[Any]:
-            return np.array(values, dtype=self.dtype)
+            array = np.array(values, dtype=self.dtype)
+            if np.isnan(array).any() and None in np.array(values, dtype=object):
+                raise ValueError("null is not a number")
+            return array
 
         return core_schema.no_info_after_validator_function(convert, core_schema.list_schema())
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from calfold.base.arrays import Bools, Floats
 from calfold.base.errors import InputError
 from calfold.base.format import FORMAT_VERSION, check_format
 from calfold.calibration.assessment import Calibration
+from calfold.calibration.damage import checksum, has_a_short_array, lacks_a_key
 from calfold.calibration.info import ModelInfo, read_info
 from calfold.methods.fitted import FittedRegressor, Preprocessing
 from calfold.preprocessing.chain import FittedStep
@@ -38,19 +40,17 @@ class ModelFile:
             content = path.read_bytes()
             document = json.loads(content)
             check_format(document["format_version"], path)
-            if document.pop("format_version") == 1:
-                _tag_regression(document["regression"])
-            info = read_info({key: value for key, value in document.items() if key not in _CALIBRATION_KEYS})
-            calibration = TypeAdapter(Calibration).validate_python(_nest(document))
-            # Parts that do not fit together fail here, and not in the middle of a user's predictions.
-            calibration.assess(np.empty((0, len(calibration.takes.names))))
+            described = document.keys() - {"format_version", "checksum", *_CALIBRATION_KEYS}
+            info = read_info({key: value for key, value in document.items() if key in described})
+            calibration = _read_calibration(document)
         except InputError:
             raise
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}. Name a file in a version's models folder.") from None
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
             raise InputError(
-                f"{path} is no calfold model, or is damaged. Name a file in a version's models folder."
+                f"{path} is no calfold model, or is damaged or edited. "
+                "Take a fresh copy from a version's models folder."
             ) from None
         return cls(info, calibration, hashlib.sha256(content).hexdigest())
 
@@ -66,17 +66,47 @@ class ModelFile:
         return found
 
 
+def _read_calibration(document: dict[str, Any]) -> Calibration:
+    """Build what predicts from a file's keys. Raise a ValueError if they are not as they were written."""
+    keys = {key: value for key, value in document.items() if key in _CALIBRATION_KEYS}
+    if "checksum" in document and document["checksum"] != checksum(keys):
+        raise ValueError("the checksum differs")
+    if document["format_version"] == 1:
+        _tag_regression(keys["regression"])
+    elif lacks_a_key(keys):
+        raise ValueError("a key is missing")
+    calibration = _adapter(Calibration).validate_python(_nest(keys))
+    if has_a_short_array(calibration):
+        raise ValueError("an array is short")
+    # Parts that do not fit together fail here, and not in the middle of a user's predictions.
+    calibration.assess(np.empty((0, len(calibration.takes.names))))
+    return calibration
+
+
 def dump_model(model: ModelFile) -> str:
     """Return the text of a model file, with one key to a line."""
-    document = {"format_version": FORMAT_VERSION} | model.info.as_json() | _flatten(model.calibration)
-    lines = (f"{json.dumps(key)}: {json.dumps(value, default=_plain)}" for key, value in document.items())
-    return "{\n" + ",\n".join(lines) + "\n}\n"
+    predicting = _lines(_flatten(model.calibration))
+    written = json.loads("{" + predicting + "}")
+    describing = {"format_version": FORMAT_VERSION, **model.info.as_json(), "checksum": checksum(written)}
+    return "{\n" + _lines(describing) + ",\n" + predicting + "\n}\n"
+
+
+def _lines(keys: dict[str, Any]) -> str:
+    return ",\n".join(
+        f"{json.dumps(key)}: {json.dumps(value, default=_plain)}" for key, value in keys.items()
+    )
 
 
 def date_model(path: Path, date: str) -> None:
     """Write the date into a version's copy of a model file. Nothing in the cache depends on the day."""
     opening, _, rest = path.read_bytes().partition(b",")
     path.write_bytes(b",".join([opening, f'\n"date": "{date}"'.encode(), rest]))
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    """Build what checks and reads a type. That takes longer than reading a small model."""
+    return TypeAdapter(kind)
 
 
 def _flatten(calibration: Calibration) -> dict[str, Any]:
@@ -97,7 +127,7 @@ def _flatten(calibration: Calibration) -> dict[str, Any]:
 
 def _nest(document: dict[str, Any]) -> dict[str, Any]:
     """Arrange a file's keys as the fields of a `Calibration`. It undoes `_flatten`."""
-    read_preprocessing = TypeAdapter(Preprocessing).validate_python
+    read_preprocessing = _adapter(Preprocessing).validate_python
     own = read_preprocessing(document)
     if document["regression"] is not None:
         model = {"preprocessing": own, "regression": document["regression"]}
