@@ -17,6 +17,7 @@ NAMES = (
     "simulations",
     "halves",
     "levels",
+    "refitting",
     "seasons",
     "verdicts",
     "accuracy",

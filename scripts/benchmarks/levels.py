@@ -48,9 +48,10 @@ def _predicted(result: Result, new: pd.DataFrame, response: str) -> pd.DataFrame
     return found.assign(error=new[response] - found["prediction"], covered=covered)
 
 
-def _halves(name: str, response: str) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+def task_halves(name: str, response: str, n: int = _HALVES) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Cut a task in random halves n times. A sample's scans stay together."""
     table, samples = measured(name, response)
-    for seed in range(_HALVES):
+    for seed in range(n):
         calibrates = (np.random.default_rng(seed).permutation(samples.max() + 1) % 2 == 0)[samples]
         yield table[calibrates], table[~calibrates]
 
@@ -58,7 +59,7 @@ def _halves(name: str, response: str) -> Iterator[tuple[pd.DataFrame, pd.DataFra
 def by_level(name: str, response: str) -> dict[str, float]:
     """Return the shares of new samples within the stated bound: all, and in each end of the predictions."""
     parts = []
-    for old, new in _halves(name, response):
+    for old, new in task_halves(name, response):
         result = calibrate_pls(old, response)
         [findings] = all_findings(result.results)
         margin = error_margin(findings)
@@ -81,7 +82,7 @@ def by_level(name: str, response: str) -> dict[str, float]:
 
 def beyond_range(name: str, response: str) -> Iterator[pd.DataFrame]:
     """Yield predictions of new samples, each with its distance from the calibrated range as a share of it."""
-    for seed, (old, new) in enumerate(_halves(name, response)):
+    for seed, (old, new) in enumerate(task_halves(name, response)):
         rank = old[response].rank(pct=True)
         old = old[rank <= 0.75] if seed % 2 else old[rank > 0.25]
         found = _predicted(calibrate_pls(old, response), new, response)
