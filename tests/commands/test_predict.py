@@ -81,6 +81,12 @@ def test_a_surface_takes_its_block_and_knows_its_range(run_study, tmp_path):
     assert found["prediction"][:2].tolist() == pytest.approx([9.1 / 3, 12.1 / 3])
     assert found["outside"].tolist() == [False, False, True]
 
+    (tmp_path / "new.csv").write_text("x\n1\n2.2\n")
+    for runs in (tmp_path / "new.csv", pd.DataFrame({"x": [1, 2.2]}), [[1], [2.2]]):
+        with pytest.warns(UserWarning, match='no column "day", so the predictions are for day a'):
+            without_block = calfold.predict(tmp_path / "m.json", runs)
+        np.testing.assert_allclose(without_block["prediction"], found["prediction"][[0, 2]])
+
 
 @pytest.mark.parametrize(
     ("name", "change", "message"),
@@ -111,9 +117,9 @@ def test_a_surface_takes_its_block_and_knows_its_range(run_study, tmp_path):
     ],
 )
 def test_a_changed_model_file_is_refused(stored, tmp_path, name, change, message):
-    (tmp_path / "m.json").write_text(
-        json.dumps(json.loads((stored[1] / f"{name}.json").read_text()) | change)
-    )
+    document = json.loads((stored[1] / f"{name}.json").read_text())
+    del document["checksum"]  # which would refuse every change first
+    (tmp_path / "m.json").write_text(json.dumps(document | change))
     with pytest.raises(InputError, match=message):
         calfold.load_model(tmp_path / "m.json").predict(NEW)
 
@@ -155,9 +161,7 @@ def test_a_version_predicts_each_response_and_keeps_the_users_columns(command, t
     assert found["response"].tolist() == ["y", "'=z"] * 20
     assert set(found["input_mean"]) == {"007"} and set(found["lot"]) == {"L1"}
     own = found[::2]
-    np.testing.assert_allclose(
-        own["prediction"][1:], result.models["y", "good"].predict(NEW)["prediction"][1:]
-    )
+    np.testing.assert_allclose(own["prediction"][1:], result.for_service["y"].predict(NEW)["prediction"][1:])
     groups = own.groupby("sample")["prediction"]
     for column, statistic in {"replicates": "count", "mean": "mean", "sd": "std"}.items():
         np.testing.assert_allclose(own[column], groups.transform(statistic))

@@ -1,13 +1,16 @@
 """Each kind of model file says what it gives away, and here that is taken from it, with NumPy alone."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
 import calfold
+from calfold.calibration.disclosure import with_disclosure
 from calfold.calibration.stored import dump_model
+from calfold.methods.fitted import FittedBlend, Member
 from simulated import NO_CHECKS, matrix, spectra
 
 TABLE = spectra(n=30, p=40, noise=0.2)
@@ -65,20 +68,13 @@ def test_local_and_scikit_learn_models_list_them():
 
 
 def test_a_blend_gives_back_what_its_members_do():
-    table = spectra(n=40, p=24)
-    table["y"] = np.abs(table["940"] - table["940"].median())  # so that no linear member will do
-    sections = {"split": {"method": "none"}, "checks": NO_CHECKS, "data": {"suspects": "keep"}}
-    file = file_of(
-        calfold.calibrate(table.iloc[:, 2:], table["y"], models={"m": {"method": "auto"}}, **sections).model
-    )
-    recovered = []
-    for regression in (member["regression"] for member in file["members"]):
-        if regression["kind"] == "local":
-            recovered.append(regression["references"])
-        elif regression["kind"] == "kernel" and regression["noise"] is not None:
-            recovered.append(references_of_kernel(regression))
-    assert recovered and "references" in file["holds_of_samples"]
-    np.testing.assert_allclose(recovered, [table["y"]] * len(recovered), atol=1e-6)
+    pls = fitted({"method": "pls", "components": 3})
+    kernel = fitted(GP | {"length_scales": 2, "penalties": 0.01})
+    members = tuple(Member("m", 0.5, each.calibration.model) for each in (pls, kernel))
+    blend = replace(pls.calibration, model=FittedBlend(members))
+    file = file_of(replace(pls, info=with_disclosure(pls.info, blend), calibration=blend))
+    np.testing.assert_allclose(references_of_kernel(file["members"][1]["regression"]), Y, atol=1e-6)
+    assert "references" in file["holds_of_samples"] and ALONE in file["recoverable"]
 
 
 def test_a_wide_linear_model_gives_the_references_to_whoever_has_the_spectra():
@@ -103,7 +99,7 @@ def test_a_saturated_design_gives_the_references_at_its_settings():
     runs = TABLE.iloc[:4, :0].assign(a=corners[:, 0], b=corners[:, 1])
     models = {"m": {"method": "surface", "degree": 1, "interactions": True}}
     model = calfold.calibrate(runs, y, models=models, checks=NO_CHECKS).models["y", "m"]
-    np.testing.assert_allclose(model.predict(runs)["prediction"], y)
+    np.testing.assert_allclose(model.calibration.assess(corners).prediction, y)
     assert "can work out their references" in model.info.recoverable
 
 

@@ -1,4 +1,5 @@
 import json
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -27,9 +28,19 @@ def fingerprints_of(X):
 def test_predict_notices_fitted_rows_in_any_format(table, model, tmp_path, suffix):
     model.save(tmp_path / "m.json")
     SAVINGS[suffix](table.iloc[:200], tmp_path / f"new.{suffix}")
-    with pytest.warns(UserWarning, match="was fitted on 100 of the rows"):
+    with pytest.warns(UserWarning, match="was fitted on some of these rows"):
         found = calfold.predict(tmp_path / "m.json", tmp_path / f"new.{suffix}")
     assert found["fitted_on"].tolist() == [True] * 100 + [False] * 100
+
+
+def test_python_warns_once_for_a_call_and_never_of_new_spectra(table, model):
+    with warnings.catch_warnings(record=True) as shown:
+        warnings.simplefilter("always")
+        model.predict(table[100:])
+        assert not shown
+        calfold.predict(model, table[90:110], wide=True)
+        model.predict(table[90:110])
+    assert [each.filename for each in shown] == [__file__] * 2
 
 
 @pytest.mark.parametrize("name", ["tecator", "gasoline", "soil", "sugarcane"])

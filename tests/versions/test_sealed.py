@@ -16,9 +16,9 @@ from calfold.commands.verify import verify
 from simulated import config, spectra
 
 TABLE = spectra(n=48, p=20).round(4)
-TABLE["y"] = (TABLE["y"] + 70).round(6) + 1e-7  # digits that no other number has
-TABLE["y"] = TABLE["y"].round(7)
+TABLE["y"] = ((TABLE["y"] + 70).round(6) + 1e-7).round(7)  # digits that no other number has
 HELD_OUT = TABLE["y"][36:]
+LEVELS = [1.5, 2.25, 4.75] * 16
 SEALED = {"method": "tail", "size": 12, "sealed": True}
 PLS = {"pls": {"method": "pls", "components": 3}}
 
@@ -77,7 +77,11 @@ def test_no_copy_of_a_sealed_reference_is_written_or_printed(run_study, tmp_path
         ({"sample": TABLE["y"].astype(str)}, {}, "IDs spell out"),
         ({"sample": [f"lot7_{10 * y:.3f}_{row}" for row, y in enumerate(TABLE["y"])]}, {}, "IDs spell out"),
         ({"again": TABLE["y"]}, {"predictors": ["900", "again"], "measured": ["again"]}, '"again" repeats'),
-        ({"again": [f"level {y}" for y in TABLE["y"]]}, {"predictors": ["900", "again"]}, '"again" repeats'),
+        (
+            {"y": LEVELS, "again": [f"level {y}" for y in LEVELS]},
+            {"predictors": ["900", "again"], "categorical": "again"},
+            '"again" repeats',
+        ),
     ],
 )
 def test_ids_or_predictors_that_give_the_references_away_are_refused(

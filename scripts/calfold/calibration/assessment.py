@@ -87,6 +87,11 @@ class Calibration:
         """The model's terms, if it is a response surface."""
         return self.model.preprocessing.design if isinstance(self.model, FittedRegressor) else None
 
+    @property
+    def block(self) -> str | None:
+        """The name of the last predictor, if that holds a design's blocks."""
+        return self.takes.names[-1] if self.design and self.design.has_blocks else None
+
     def transferred(self, X: Floats) -> Floats:
         """Return new samples as the instrument that the model was fitted on would have measured them."""
         for transfer in self.transfers:

@@ -21,12 +21,16 @@ def predict(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A CSV file. By default, print.")
     ] = None,
+    wide: Annotated[
+        bool, typer.Option("--wide", help="A row for each sample, with its rounded results across.")
+    ] = False,
     *,
     options: ReadOptions,
 ) -> None:
     """Predict new samples, each with its 95% interval and whether it is unlike the calibration set."""
     from calfold.service.model import is_version, open_models
     from calfold.service.predict.table import predicting
+    from calfold.service.predict.wide import widen
 
     models = open_models(model)
     if output is not None:
@@ -37,8 +41,9 @@ def predict(
             raise InputError(
                 f"No row of {data.name} can be predicted. The first is {first.sample}: {first.reason}"
             )
+        table = widen(stream, models) if wide else stream
         with _opened(output) as file:
-            stream.write_csv(file)
+            table.write_csv(file)
     for note in stream.notes:
         print(f"Note: {note}", file=sys.stderr)
     for totals in stream.totals:

@@ -1,7 +1,7 @@
 """Stream samples for a fitted model to predict. A faulty row is marked, and stops nothing."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -130,10 +130,32 @@ def open_samples(
 
 
 def read_new_samples(
-    data: "Path | pd.DataFrame", predictors: Predictors, options: ReadOptions | None = None
+    data: "Path | pd.DataFrame",
+    predictors: Predictors,
+    options: ReadOptions | None = None,
+    block: str | None = None,
 ) -> Iterator[NewSamples]:
-    """Open a file or a DataFrame, and return its samples in batches, with these predictors as X."""
-    return open_samples(data, predictors, options).matched(predictors)
+    """Open a file or a DataFrame, and return its samples in batches, with these predictors as X.
+
+    `block` names the last predictor if it holds a design's blocks. The table may lack that one.
+    """
+    opened = open_samples(data, predictors, options)
+    if block is None or opened.table.has(block):
+        return opened.matched(predictors)
+    return _in_first_block(opened, predictors, block)
+
+
+def _in_first_block(opened: OpenedSamples, predictors: Predictors, block: str) -> Iterator[NewSamples]:
+    """Yield runs that name no block as runs of the first, for which a best setting is stated too."""
+    levels = dict(predictors.levels)
+    first = levels.pop(block)[0]
+    note = (
+        f'There is no column "{shorten(block)}", so the predictions are for {shorten(block)} '
+        f"{shorten(first)}. Their intervals do not allow for a shift between blocks."
+    )
+    for batch in opened.matched(replace(predictors, names=predictors.names[:-1], levels=levels)):
+        X = np.column_stack([batch.X, np.zeros(len(batch.X))])
+        yield replace(batch, X=X, notes=(*batch.notes, note))
 
 
 def _text(batch: Batch, column: int) -> tuple[str, ...]:

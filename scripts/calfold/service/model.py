@@ -41,6 +41,8 @@ class StoredModel(ModelFile):
         names = self.info.input_order or predictors.names
         width = predictors.width or len(names)
         values = np.atleast_2d(X)
+        if values.shape[1:] == (width - 1,) and (block := self.calibration.block):
+            return pd.DataFrame(values, columns=[name for name in names if name != block])
         # A headerless calibration may have had other columns beside its spectrum.
         if values.shape[1:] not in ((width,), (len(names),)):
             raise InputError(f"X has shape {values.shape}, and the model takes rows of {width} values.")

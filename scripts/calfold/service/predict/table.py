@@ -29,10 +29,11 @@ if TYPE_CHECKING:
 _BYTES_IN_MEMORY = 1 << 20  # beyond this, the waiting rows go to disk
 _ASSESSMENT_COLUMNS = ("prediction", "lower", "upper", "T2", "Q", "outside", "flag", "reason")
 _REPLICATE_COLUMNS = ("replicates", "mean", "sd")
+_FITTED_ON = "The model was fitted on some of these rows (column fitted_on), so they do not validate it."
 
 
 @dataclass(frozen=True)
-class _WaitingRows:
+class WaitingRows:
     """Some rows of the input, and what the models that share their predictors made of them."""
 
     positions: Ints  # in the input
@@ -61,12 +62,24 @@ class PredictionStream:
             cells = [_csv_cells(values) for values in columns.values()]
             writer.writerows(zip(*cells, strict=True))
 
+    def waiting_rows(self) -> Iterator[WaitingRows]:
+        """Yield the batches as they were assessed."""
+        self._file.seek(0)
+        for _ in range(self._n_parts):
+            yield pickle.load(self._file)
+
+    def warn(self) -> None:
+        """Give the notes, and all else that a program's author must not miss, as warnings."""
+        texts = [*self.notes, *(totals.describe() for totals in self.totals if totals.needs_warning)]
+        if any(totals.fitted_on for totals in self.totals):
+            texts.append(_FITTED_ON)
+        for text in texts:
+            warnings.warn(text, stacklevel=4)
+
     def parts(self) -> Iterator[tuple[Ints, dict[str, NDArray[Any]]]]:
         """Yield some rows' positions in the input, and their columns. A sample's responses stand together."""
         replicates = [totals.replicate_statistics() for totals in self.totals]
-        self._file.seek(0)
-        for _ in range(self._n_parts):
-            rows: _WaitingRows = pickle.load(self._file)
+        for rows in self.waiting_rows():
             by_model = [self._model_columns(rows, model, replicates[model]) for model in rows.assessed]
             columns = {}
             for name in self.own_columns:
@@ -77,7 +90,7 @@ class PredictionStream:
             yield rows.positions.repeat(len(by_model)), columns
 
     def _model_columns(
-        self, rows: _WaitingRows, model: int, replicates: ReplicateStatistics
+        self, rows: WaitingRows, model: int, replicates: ReplicateStatistics
     ) -> dict[str, NDArray[Any]]:
         info = self.totals[model].info
         assessed = rows.assessed[model]
@@ -114,7 +127,8 @@ def predicting(
     n_parts = 0
     with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY) as file:
         for group in _group_by_predictors(models):  # each group needs only one reading of the data
-            for batch in read_new_samples(data, models[group[0]].calibration.takes, options):
+            first = models[group[0]].calibration
+            for batch in read_new_samples(data, first.takes, options, first.block):
                 positions = totals[group[0]].rows + np.arange(len(batch.samples))
                 assessed = {}
                 fitted_on = {}
@@ -123,7 +137,7 @@ def predicting(
                     assessed[model] = assess_rows(calibration, batch.X, batch.faults, batch.metadata)
                     fitted_on[model] = models[model].was_fitted_on(batch.X)
                     totals[model].add(batch, assessed[model], fitted_on[model])
-                pickle.dump(_WaitingRows(positions, batch.samples, batch.metadata, assessed, fitted_on), file)
+                pickle.dump(WaitingRows(positions, batch.samples, batch.metadata, assessed, fitted_on), file)
                 n_parts += 1
                 user_columns.update(dict.fromkeys(batch.metadata))
                 notes.update(dict.fromkeys(batch.notes))
@@ -151,9 +165,7 @@ def predict_frame(
     with predicting(models, data, options, name_responses) as stream:
         parts = [pd.DataFrame(columns, index=positions) for positions, columns in stream.parts()]
     table = pd.concat(parts).infer_objects()
-    troubles = [totals.describe() for totals in stream.totals if totals.needs_warning]
-    for text in (*stream.notes, *troubles):
-        warnings.warn(text, stacklevel=3)
+    stream.warn()
     if isinstance(data, Path):
         return table.reset_index(drop=True)
     for name, header in stream.user_columns.items():
@@ -164,7 +176,7 @@ def predict_frame(
 
 def _group_by_predictors(models: Sequence[ModelFile]) -> list[list[int]]:
     """Group the indices of the models that take the same predictors."""
-    predictors = [model.calibration.takes for model in models]
+    predictors = [(model.calibration.takes, model.calibration.block) for model in models]
     groups: dict[int, list[int]] = {}  # by the first of each
     for index, own in enumerate(predictors):
         groups.setdefault(predictors.index(own), []).append(index)

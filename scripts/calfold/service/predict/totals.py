@@ -30,6 +30,7 @@ class ReplicateStatistics:
     count: Ints
     mean: Floats
     sd: Floats
+    first: Ints  # the position of the first row with its ID
 
 
 @dataclass
@@ -67,19 +68,20 @@ class RunningTotals:
 
     def replicate_statistics(self) -> ReplicateStatistics:
         """Summarise the predictions of the rows that share an ID."""
-        _, sample = np.unique(np.frombuffer(self._keys, np.intp), return_inverse=True)
+        keys = np.frombuffer(self._keys, np.intp)
+        _, first, sample = np.unique(keys, return_index=True, return_inverse=True)
         y_hat = np.frombuffer(self._predictions)
         n = np.bincount(sample, np.isfinite(y_hat))
         with np.errstate(all="ignore"):
             mean = np.bincount(sample, np.nan_to_num(y_hat)) / n
             squares = np.bincount(sample, np.nan_to_num(y_hat - mean[sample]) ** 2)
             sd = np.where(n > 1, np.sqrt(squares / (n - 1)), np.nan)
-        return ReplicateStatistics(n.astype(int)[sample], mean[sample], sd[sample])
+        return ReplicateStatistics(n.astype(int)[sample], mean[sample], sd[sample], first[sample])
 
     @property
     def needs_warning(self) -> bool:
         """Tell whether `describe` says something that a program's author must not miss."""
-        return bool(self.failed or self.fitted_on) or self.info.usable is False
+        return bool(self.failed) or self.info.usable is False
 
     def describe(self) -> str:
         """Say how many rows were predicted, how many are outside, and which failed."""
