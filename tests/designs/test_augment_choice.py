@@ -198,6 +198,14 @@ def test_a_confirmation_is_judged_by_both_commands(study, analyse, shift, confir
     assert after.kind == (None if confirmed else "optimal")
 
 
+def test_predictions_are_for_the_last_block(study, analyse):
+    path = study(GRID, QUADRATIC, y="10 - (a - 0.3)**2 - (b + 0.4)**2")
+    augment(path, add=6, type="optimal")
+    fill(path, "13 - (a - 0.3)**2 - (b + 0.4)**2")
+    rows = analyse(path).tables.optimisation.set_index("name")
+    assert rows.loc["y", "value"] == pytest.approx(13, abs=0.2)
+
+
 def test_the_formula_for_improvement_agrees_with_simulation(study):
     runs = pd.DataFrame(qmc.LatinHypercube(2, seed=1).random(8), columns=list("ab"))
     loaded = load_study(study(runs, {"method": "gp"}, y="sin(6 * a) + b"))

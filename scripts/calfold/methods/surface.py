@@ -46,6 +46,8 @@ class Surface(LeastSquares):
     """The terms, in place of `degree` and `interactions`: `[Time, Temp, Time*Temp, Time^2]`."""
     block: str | None = None
     """A column whose levels each get their own intercept."""
+    predict_for: Literal["first", "last"] = "first"
+    """The block that best settings and plots are for: the first by name, or that of the last run."""
     coding: dict[str, Coding] = Field(default_factory=dict)
     """Each factor's `centre` and `step`."""
     mixture: bool | tuple[str, ...] | None = None

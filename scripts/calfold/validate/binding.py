@@ -65,6 +65,8 @@ def _bind_regressor(block: Block, y: Floats, method: Regressor, folds: FoldSchem
     if isinstance(method, Surface) and method.block and len(predictors.levels[predictors.names[-1]]) == 1:
         method = method.model_copy(update={"block": None})  # a second block may be waiting for its results
         predictors = _predictors(block, None)
+    if isinstance(method, Surface) and method.block and method.predict_for == "last":
+        predictors = _with_last_block_first(block, predictors)
     inputs = model_inputs(block, predictors)
     method = method.bind(predictors, folds.seed)
     design = None
@@ -138,6 +140,14 @@ def _predictors(block: Block, block_column: str | None) -> Predictors:
         first_spellings = {label_key(cell): cell for cell in reversed(_cells(block, name))}
         levels[name] = tuple(sorted(first_spellings.values()))
     return replace(predictors, levels=levels)
+
+
+def _with_last_block_first(block: Block, predictors: Predictors) -> Predictors:
+    """Put the last run's block first among the levels, since the first is the one that is predicted for."""
+    name = predictors.names[-1]
+    last = label_key(_cells(block, name)[-1])
+    levels = sorted(predictors.levels[name], key=lambda level: label_key(level) != last)
+    return replace(predictors, levels={**predictors.levels, name: tuple(levels)})
 
 
 def _cells(block: Block, name: str) -> tuple[str, ...]:

@@ -27,6 +27,7 @@ from calfold.validate.binding import model_inputs
 TOPIC = "confirmation"
 DEFAULT_RUNS = 3
 _STEPS = 200  # across a range
+_SAME = 0.05  # of a range: settings that differ by less may be one, as a dial was read
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def judge_confirmation(experiment: Experiment) -> Confirmation | None:
     """Judge the last runs, if they are confirmation runs, by the models as they were before them."""
     X = experiment.runs.X
     is_repeat = np.array(experiment.purposes) == Kind.CONFIRMATION
-    is_repeat &= (np.abs(X - X[-1]) <= 0.05 * np.ptp(X, axis=0)).all(axis=1)  # as a dial was read
+    is_repeat &= (np.abs(X - X[-1]) <= _SAME * np.ptp(X, axis=0)).all(axis=1)
     rows = np.flatnonzero(np.logical_and.accumulate(is_repeat[::-1])[::-1])
     if not experiment.goals or not 0 < len(rows) < len(X):
         return None
@@ -127,17 +128,31 @@ def _is_acceptable(goal: Goal, value: float) -> bool:
     return not (too_low or too_high)
 
 
+def _surrounding_runs(experiment: Experiment, setting: Floats) -> Block:
+    """Return the runs of the blocks that lie nearest around a setting.
+
+    The shift of any other block, and of a path, takes up what the model lacks far from the setting.
+    """
+    X = experiment.runs.X
+    numeric = experiment.numeric
+    gaps = np.zeros(len(X))
+    for block in np.unique(experiment.blocks):
+        rows = experiment.blocks == block
+        beyond = np.abs(setting - setting.clip(X[rows].min(axis=0), X[rows].max(axis=0)))
+        gaps[rows] = (beyond[numeric] / np.ptp(X[:, numeric], axis=0)).max(initial=0)
+    gaps[np.array(experiment.purposes) == Kind.ASCENT] = np.inf
+    return experiment.runs.take(np.flatnonzero(gaps <= gaps.min() + _SAME))
+
+
 def _expected_mean(
     earlier: Experiment, response: str, winner: WinningModel, settings: Floats
 ) -> tuple[float, float]:
-    """Return the 95% interval for the mean of new runs. Their block may shift as much as any earlier one."""
+    """Return the 95% interval for the mean of new runs. Their block may shift as others there have."""
     calibration = winner.fit.calibration
     analysis = winner.fit.analysis
-    block = earlier.runs.measured(response)
-    # A path's block is left out: its shift takes up what the model lacks far from the best setting.
-    on_path = np.array(Experiment(earlier.study, block).purposes) == Kind.ASCENT
-    block = block.take(np.flatnonzero(~on_path))
-    at_setting = np.tile(settings.mean(axis=0), (len(block.X), 1))
+    setting = settings.mean(axis=0)
+    block = _surrounding_runs(Experiment(earlier.study, earlier.runs.measured(response)), setting)
+    at_setting = np.tile(setting, (len(block.X), 1))
     X = np.unique(model_inputs(replace(block, X=at_setting), calibration.predictors), axis=0)
     if analysis.precision is None:  # the mean of several varies no more than one run does
         found = calibration.assess(X)

@@ -17,6 +17,8 @@ def model_changes(config: Config, experiment: Experiment, runs: NextRuns) -> lis
             continue
         written = config["models"][name]
         keys = runs.model_keys.get(name, {})
+        if has_blocks and "predict_for" not in written:  # the first block may come to lie far from the top
+            keys = {"predict_for": "last"} | keys
         if has_blocks and model.block is None:
             keys = {"block": experiment.block_column} | keys
         replaced = ("degree", "interactions") if "terms" in keys else ()
