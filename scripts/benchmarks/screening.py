@@ -1,10 +1,12 @@
 """How often a screening's reduction keeps what is real, and what is not, on simulated runs."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
+import pandas as pd
 
+from calfold.api.calibrate import calibrate
 from calfold.base.arrays import Floats
 from calfold.designs.plan.request import PlannedFactor, Request
 from calfold.designs.plan.sheet import plan_runs
@@ -27,20 +29,21 @@ class Scenario:
 
 
 SCENARIOS = (
-    Scenario("plackett-burman", 12, 7, 2),
     Scenario("plackett-burman", 12, 7, 4),
     Scenario("plackett-burman", 12, 11, 3),
     Scenario("plackett-burman", 12, 11, 4),
     Scenario("plackett-burman", 20, 12, 4),
     Scenario("plackett-burman", 20, 19, 5),
+    Scenario("definitive-screening", 17, 8, 3),
 )
+TIMED = (Scenario("plackett-burman", 20, 19, 5), Scenario("plackett-burman", 48, 47, 6))
 
 
 def lay_out(scenario: Scenario) -> tuple[Design, Floats]:
     """Return the design with all two-factor interactions and any squares, and its coded runs."""
     names = [f"x{index}" for index in range(scenario.factors)]
     request = Request(tuple(PlannedFactor(name, "", -1, 1) for name in names), runs=scenario.runs)
-    runs = plan_runs(scenario.kind, request, 0, 1).settings
+    runs = plan_runs(scenario.kind, request, None, 1).settings
     factors = tuple(Factor(name, 0, 1, -1, 1) for name in names)
     degree = len(np.unique(runs)) - 1
     return Design(factors, tuple(sorted(polynomial_terms(factors, degree, True), key=len))), runs
@@ -76,10 +79,25 @@ def measure(scenario: Scenario, repeats: int) -> list[float]:
     return list(np.mean(outcomes, axis=0))
 
 
+def study_seconds(scenario: Scenario) -> float:
+    """Return the CPU time of a whole study, without figures, in which the first factors act."""
+    _, runs = lay_out(scenario)
+    y = 2 * runs[:, : scenario.active].sum(axis=1) + np.random.default_rng(0).normal(size=len(runs))
+    start = time.process_time()
+    calibrate(pd.DataFrame(runs).add_prefix("x"), pd.Series(y, name="y"))
+    return time.process_time() - start
+
+
 def main() -> None:
-    """Print each scenario's rates."""
-    print("| design | runs | factors | active | all kept | inert | false | true | noise |")
+    """Print each scenario's rates, then the time of large screenings."""
+    header = ["design", "runs", "factors", "active", "all found", "an inert factor"]
+    header += ["a false interaction or square", "a true interaction", "anything in noise"]
+    print("|", " | ".join(header), "|")
+    print("|---" * len(header) + "|")
     for scenario in SCENARIOS:
-        s = time.process_time()
         rates = [f"{rate:.0%}" for rate in measure(scenario, REPEATS)]
-        print("|", " | ".join([*map(str, vars(scenario).values()), *rates]), "|", time.process_time() - s, flush=True)
+        print("|", " | ".join([*map(str, astuple(scenario)), *rates]), "|", flush=True)
+    print()
+    study_seconds(SCENARIOS[0])  # pays for the imports
+    for scenario in TIMED:
+        print(f"{scenario.factors} factors in {scenario.runs} runs: {study_seconds(scenario):.1f} s of CPU")

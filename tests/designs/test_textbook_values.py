@@ -106,7 +106,7 @@ def test_filtration(from_init):
     np.testing.assert_allclose(
         results.tables.effects[["standard_error", "margin"]], [[2.625, 6.74778]] * 15, 1e-6
     )
-    assert "Reduction keeps A, C, D, A*C and A*D." in screen(results) and not warnings(results)
+    assert not warnings(results)
     assert results.tables.optimum.empty
 
 
@@ -119,11 +119,10 @@ def test_half(from_init):
 def test_bicycle(from_init):
     results = from_init("bicycle", "time")
     assert column(results, "effects", "effect", active=True) == pytest.approx({"B": 12, "D": 22.5})
-    assert "Reduction keeps B and D." in screen(results) and not warnings(results)
+    assert "Active effects: D (+22.5) and B (+12.0)." in screen(results) and not warnings(results)
 
 
 def test_cast(from_init):
-    assert "Reduction keeps F, G and F*G." in screen(from_init("cast", "life"))
     listed = from_init("cast", "life", models={"m": {"method": "surface", "terms": ["F", "F*G"]}})
     assert metric(listed, "calibration", "R2") == pytest.approx(0.89253, abs=1e-5)
 

@@ -12,7 +12,7 @@ from calfold.preprocessing.chain import apply_chain
 from calfold.results.verdict.findings import Findings
 from calfold.results.wording import fitted_scale
 
-_MOST_TERMS = 25
+MOST_TERMS = 25
 _MOST_VERTICES = 2000  # beyond it, an SVG stores the band as an image
 
 
@@ -48,8 +48,8 @@ def coefficients(findings: Findings, basis: str) -> Plot:
         label = "Coefficient"
         caption = f"The change in {scale} per unit of each predictor, with {bounds}."
     t = (rows["coefficient"] / rows["standard_error"]).abs().fillna(0)
-    shown = rows.loc[t.nlargest(_MOST_TERMS).index].sort_index()
-    axes = _by_term(shown["coefficient"], label, guide=0)
+    shown = rows.loc[t.nlargest(MOST_TERMS).index].sort_index()
+    axes = by_term(shown["coefficient"], label, guide=0)
     axes.hlines(range(len(shown)), shown["lower"], shown["upper"], color=BLUE, linewidth=1)
     if len(shown) < len(rows):
         caption += f" The {len(shown)} clearest of {len(rows):,} are shown."
@@ -65,8 +65,8 @@ def importance(findings: Findings) -> Plot:
         axes, _ = _along_spectrum(findings, rows["VIP"], "VIP", guide=1)
         axes.set_ylim(bottom=0)
         return Plot(axes, title, _heading(findings), caption, rows)
-    shown = rows.nlargest(_MOST_TERMS, "VIP")
-    axes = _by_term(shown["VIP"], "VIP", guide=1)
+    shown = rows.nlargest(MOST_TERMS, "VIP")
+    axes = by_term(shown["VIP"], "VIP", guide=1)
     axes.set_xlim(left=0)
     if len(shown) < len(rows):
         caption += f" The {len(shown)} highest of {len(rows):,} are shown."
@@ -89,7 +89,7 @@ def _along_spectrum(findings: Findings, values: pd.Series, label: str, guide: fl
     return axes, kept
 
 
-def _by_term(values: pd.Series, label: str, guide: float) -> Axes:
+def by_term(values: pd.Series, label: str, guide: float) -> Axes:
     """Draw a dot for each term, one below the other, and a line at `guide`."""
     axes = new_axes(label)
     axes.axvline(guide, **GUIDE)

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from calfold.designs.analyse.optimum import (
     steepest_paths,
 )
 from calfold.designs.analyse.outliers import outlying_runs
-from calfold.designs.analyse.screening import TermProbability, term_probabilities
+from calfold.designs.analyse.screening import TermProbability, active_factors, term_probabilities
 from calfold.designs.analyse.split_plot import SplitPlot
 from calfold.methods.design import Design
 from calfold.methods.linear import Linear
@@ -67,6 +67,15 @@ class SurfaceAnalysis(Analysis):
             "path": self.path,
         }
 
+    def with_nothing_active(self) -> Self:
+        """Return the analysis as it stands where the runs as a whole show no effect."""
+        return replace(
+            self,
+            effects=[replace(row, active=False) for row in self.effects],
+            screening=[replace(row, active=False) for row in self.screening],
+            path=[],
+        )
+
 
 def analyse_surface(
     model: RegressorModel,
@@ -99,7 +108,7 @@ def analyse_surface(
     quadratic = as_quadratic(design, linear, model.transform)
     if quadratic is not None:
         optimum = stationary_point(quadratic)
-        path = steepest_paths(quadratic, optimum)
+        path = steepest_paths(quadratic, optimum, active_factors(design, screening, effects, anova))
     return SurfaceAnalysis(
         coefficients=surface_coefficients(design, linear, projection, precision),
         anova=anova,

@@ -71,7 +71,8 @@ def estimate_effects(
     """Estimate the effects of a two-level design, and list their aliases.
 
     Lenth's method or the replicates judge them, whatever the model's terms. The model's residual does so
-    where the effects do not use up the runs' contrasts, or where the others would contradict a reduction.
+    where the effects do not use up the runs' contrasts, where Lenth's method finds none, as it does if
+    many are large, or where the others would contradict a reduction.
     """
     settings = two_level_settings(design, runs)
     signs = two_level_signs(design, runs)
@@ -90,7 +91,8 @@ def estimate_effects(
 
     fitted = [term for term in design.terms if _is_contrast(design, term)]
     if screening is None:
-        if aliasing.spare and plots is None:
+        lenth_finds_none = all(effect.method == LENTH and not effect.active for effect in effects)
+        if plots is None and (aliasing.spare or lenth_finds_none):
             effects = _beside_a_model(design, two_level, aliasing.effects, fitted) or effects
         return effects, aliases
     active = [term for term in fitted if term in screening.active]

@@ -6,6 +6,7 @@ from calfold.calibration.final import complete_fit
 from calfold.calibration.in_sample import examine_fit
 from calfold.calibration.result import Fit
 from calfold.designs.analyse.analysis import analyse_surface
+from calfold.designs.analyse.concerns import NO_EFFECT, design_concerns
 from calfold.designs.analyse.screening import reduce_model, screening_notes
 from calfold.designs.analyse.split_plot import find_whole_plots, fit_split_plot
 from calfold.methods.linear import Linear
@@ -46,7 +47,10 @@ def fit_surface(model: Model, choice: Choice, double: DoubleCV | None) -> Fit:
     interval = fit.calibration.interval
     if interval.method == "t" and interval.half_width:  # a conformal one has seen the choice of terms
         interval = replace(interval, half_width=widening * interval.half_width)
-    return replace(fit, calibration=replace(fit.calibration, interval=interval), notes=(*notes, *fit.notes))
+    fit = replace(fit, calibration=replace(fit.calibration, interval=interval), notes=(*notes, *fit.notes))
+    if any(note.topic == NO_EFFECT for note in design_concerns(fit)):
+        return replace(fit, analysis=analysis.with_nothing_active())
+    return fit
 
 
 def _cost_of_choosing(model: RegressorModel, rmsecv: float) -> float:

@@ -114,19 +114,26 @@ def stationary_point(surface: Quadratic) -> list[StationaryRow]:
     ]
 
 
-def steepest_paths(surface: Quadratic, optimum: Sequence[StationaryRow]) -> list[PathRow]:
+def steepest_paths(surface: Quadratic, optimum: Sequence[StationaryRow], active: set[int]) -> list[PathRow]:
     """Find the highest and the lowest point at each distance from the centre (Draper 1963).
 
     On a plane, they form a line. A direction that ends at an optimum within the design has no path.
+    Only the `active` factors move, and the others stay at the centre.
     """
+    moves = np.isin(surface.indices, list(active))
+    if not moves.any():
+        return []
+    b = surface.b[moves]
+    B = surface.B[np.ix_(moves, moves)]
     reached = optimum[0].nature if optimum and optimum[0].inside else None
-    scale = max(np.abs(surface.b).max(), np.abs(surface.B).max()) or 1
+    scale = max(np.abs(b).max(), np.abs(B).max()) or 1
     rows = []
     for goal, sign in (("maximum", 1), ("minimum", -1)):
         if goal == reached:
             continue
         for radius in _RADII:
-            x = _highest(sign * surface.b / scale, sign * surface.B / scale, radius)
+            x = np.zeros(len(moves))
+            x[moves] = _highest(sign * b / scale, sign * B / scale, radius)
             rows += [PathRow(**vars(row), goal=goal, radius=radius) for row in surface.point(x)]
     return rows
 

@@ -1,12 +1,17 @@
-"""What the reduction of a surface found, as rows and notes for the results."""
+"""Which of a surface's terms are active, and what its reduction found, as rows and notes for the results."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from calfold.base.notes import Note
 from calfold.base.wording import series
+from calfold.calibration.anova import AnovaRow
+from calfold.designs.analyse.anova import term_tests
+from calfold.designs.analyse.effects import Effect
 from calfold.designs.analyse.split_plot import find_whole_plots
 from calfold.methods.design import Design
 from calfold.methods.reduction import ProbableModel, Screening, reduction
+from calfold.metrics.inference import ALPHA
 from calfold.validate.regressor_model import RegressorModel
 
 _LEAST_LISTED = 0.05  # the probability from which an interaction or a square gets a row
@@ -37,6 +42,17 @@ def term_probabilities(design: Design, screening: Screening) -> list[TermProbabi
         for term, probability in screening.probabilities.items()
         if len(term) == 1 or probability >= _LEAST_LISTED or term in screening.terms
     ]
+
+
+def active_factors(
+    design: Design, screening: Screening | None, effects: Sequence[Effect], anova: Sequence[AnovaRow]
+) -> set[int]:
+    """Find the factors that are in an active term: by the reduction, else its margin, else its F test."""
+    if screening:
+        return {index for term in screening.active for index in term}
+    is_inert = {row.term: row.p_value >= ALPHA for row in term_tests(anova, design)}
+    is_inert |= {row.term: not row.active for row in effects if row.method}
+    return {index for term in design.terms if not is_inert.get(design.term_name(term)) for index in term}
 
 
 def screening_notes(model: RegressorModel, screening: Screening) -> list[Note]:

@@ -6,7 +6,7 @@ from functools import partial
 from calfold.figures.coefficients import coefficients
 from calfold.figures.designs.contours import contours
 from calfold.figures.designs.curves import curve, level_means
-from calfold.figures.designs.effects import box_cox, half_normal
+from calfold.figures.designs.effects import box_cox, effect_sizes, half_normal
 from calfold.figures.designs.overlay import overlay
 from calfold.figures.designs.view import View, view_of
 from calfold.figures.plot import Drawings
@@ -27,7 +27,8 @@ def design_drawings(findings: Findings) -> Drawings:
         return
     view = view_of(findings)
     planes = _planes(view)
-    if len(findings.rows("effects", model=findings.model)) > 2:
+    margins = findings.rows("effects", model=findings.model)["margin"]  # of a two-level design's effects
+    if len(margins) > 2:
         yield "half-normal", partial(half_normal, findings)
     if len(view.amounts) == 1:
         yield "curve", partial(curve, view, view.amounts)
@@ -41,7 +42,9 @@ def design_drawings(findings: Findings) -> Drawings:
         yield "levels", partial(level_means, view, categorical)
     if planes and goals and goals[0] == findings.response:  # one overlay shows all the goals
         yield "overlay", partial(overlay, view, planes[0])
-    if findings.is_surface:
+    if len(margins) and margins.notna().all():
+        yield "effects", partial(effect_sizes, findings)
+    elif findings.is_surface:
         yield "effects", partial(coefficients, findings, basis="coded")
     if len(findings.rows("boxcox", model=findings.model)):
         yield "box-cox", partial(box_cox, findings)

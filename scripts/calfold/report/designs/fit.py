@@ -133,7 +133,8 @@ def coefficients_table(findings: Findings, basis: str) -> PageTable:
     notes = ["Brackets hold 95% intervals.", *notes_if_cut(rows, "coefficients")]
     design = findings.calibration.design
     if design and basis == "coded":
-        codings = [_coding(factor) for factor in design.factors if not factor.levels]
+        fitted = [design.factors[index] for index in sorted(set().union(*design.terms))]
+        codings = [_coding(factor) for factor in fitted if not factor.levels]
         if codings:
             notes.append(f"The coded factors are {', '.join(codings)}.")
     else:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from calfold.report.designs.effects import effects_table
+from calfold.report.designs.effects import effects_table, probabilities_table
 from calfold.report.designs.fit import adequacy_table, anova_table, coefficients_table
 from calfold.report.designs.shape import canonical_table, path_table
 from calfold.report.parts import Figures, PageElement, fold
@@ -17,6 +17,7 @@ def surface_section(findings: Findings, figures: Figures) -> Iterator[PageElemen
     if design is None:
         return
     yield effects_table(findings)
+    yield probabilities_table(findings)
     yield anova_table(findings, findings.model)
     yield adequacy_table(findings)
     if findings.is_design:  # any other model has this on the first screen
