@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from calfold.designs.augment.confirmation import confirmation_notes
-from calfold.designs.optimise.best_setting import WinningModel, find_best_setting
+from calfold.designs.optimise.best_setting import WinningModel
 from calfold.methods.study import Study
 from calfold.results.about import describe_stored
 from calfold.results.outcome import ResponseOutcome
@@ -18,6 +18,7 @@ from calfold.results.tables.result_tables import ResultTables
 from calfold.results.verdict.acceptance import with_acceptance
 from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.notes import note_rows, note_table, response_notes, split_notes
+from calfold.results.verdict.recommendation import with_best_setting
 from calfold.results.verdict.status import Status
 from calfold.results.verdict.verdict import with_verdicts
 from calfold.results.verdict.worst import worst_inputs
@@ -33,9 +34,7 @@ def gather_results(
 ) -> Results:
     """Build the result tables and the stored models, and decide the notes and warnings."""
     predictors = split.calibration.predictors
-    winning = {response.name: _winning_model(response) for response in responses} if study.optimise else {}
-    best = find_best_setting(study, predictors, winning)
-    tables = build_tables(study, split, responses, best, provenance)
+    tables = build_tables(study, split, responses, provenance)
     results = Results(
         study=study,
         version=provenance.version,
@@ -52,10 +51,11 @@ def gather_results(
         findings = Findings(results, response.name)
         notes += response_notes(findings, response)
         worst[response.name] = worst_inputs(findings, response)
-    notes += note_rows(best.notes)
     notes += note_rows(confirmation_notes(study, split.calibration))
     results = replace(results, tables=replace(tables, notes=note_table(notes)), worst=worst)
     results = with_verdicts(with_acceptance(results))
+    if study.optimise:
+        results = with_best_setting(results, {each.name: _winning_model(each) for each in responses})
     return replace(results, models=_marked_if_not_usable(results))
 
 

@@ -11,6 +11,7 @@ from calfold.figures.designs.overlay import overlay
 from calfold.figures.designs.view import View, view_of
 from calfold.figures.plot import Drawings
 from calfold.results.verdict.findings import Findings
+from calfold.results.verdict.recommendation import unpredictable_goals
 
 # The main figures of a response whose winner is a surface, as patterns for their names.
 MAIN_OF_A_SURFACE = ("overlay", "half-normal", "curve", "contours-1-2*", "effects", "errors")
@@ -40,7 +41,8 @@ def design_drawings(findings: Findings) -> Drawings:
     categorical = _categorical_factors(view)
     if categorical:
         yield "levels", partial(level_means, view, categorical)
-    if planes and goals and goals[0] == findings.response:  # one overlay shows all the goals
+    leads_goals = bool(goals) and goals[0] == findings.response  # one overlay shows all the goals
+    if planes and leads_goals and not unpredictable_goals(findings.results):
         yield "overlay", partial(overlay, view, planes[0])
     if len(margins) and margins.notna().all():
         yield "effects", partial(effect_sizes, findings)

@@ -106,6 +106,7 @@ def beyond_region(view: View, settings: Floats) -> Floats:
     high = np.array([factors[index].high for index in numeric])
     coded = np.abs(2 * X[:, numeric] - low - high) / (high - low)
     excess = np.column_stack([coded, np.sqrt(view.design.reach(X))]) - 1.001
+    excess = np.hstack([excess, -2 * view.model.room(np.nan_to_num(settings)) - 0.001])
     # A bound that is met by the same amount over the whole plane would only flatten the measure.
     matters = (np.ptp(excess, axis=0) > 1e-9) | (excess[0] > 0)
     return excess[:, matters].max(axis=1, initial=-1)

@@ -12,6 +12,7 @@ from calfold.methods.design import Design
 from calfold.methods.fitted import FittedRegressor
 from calfold.methods.transforms import TRANSFORMS
 from calfold.results.verdict.findings import Findings
+from calfold.results.verdict.recommendation import unpredictable_goals
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ def view_of(findings: Findings) -> View:
     model = over_settings(findings.calibration, runs, factors)
 
     best = findings.results.tables.optimisation.query("kind == 'factor'")
-    if len(best):
+    if len(best) and not unpredictable_goals(findings.results):
         values = [
             factors.levels[name].index(value) if name in factors.levels else value
             for name, value in zip(factors.names, best["value"], strict=True)

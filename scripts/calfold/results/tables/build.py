@@ -1,11 +1,10 @@
-"""Build every result table but the notes, which are the verdict's."""
+"""Build every result table but the notes and the best setting, which are the verdict's."""
 
 from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
 
-from calfold.designs.optimise.best_setting import BestSetting
 from calfold.methods.study import Study
 from calfold.metrics.comparison import comparison_rows
 from calfold.metrics.table import error_sign, metric_rows_by
@@ -29,10 +28,9 @@ def build_tables(
     study: Study,
     split: Split,
     responses: Sequence[ResponseOutcome],
-    best: BestSetting,
     provenance: Provenance,
 ) -> ResultTables:
-    """Turn what the stages found into the result tables. That of the notes is left empty."""
+    """Turn what the stages found into the result tables. Those of the verdict are left empty."""
     builder = TableBuilder()
     builder.add("scores", score_table(split))
     for response in responses:
@@ -41,8 +39,6 @@ def build_tables(
         _add_response(builder, study, response, provenance)
     for name, declared in study.data.responses.items():
         builder.add("metrics", laboratory_rows(split, name, declared.unit))
-    builder.add("optimisation", map(vars, best.rows))
-    builder.add("alternatives", map(vars, best.alternatives))
     return builder.tables()
 
 

@@ -41,8 +41,8 @@ _HEADERS = {
     "adequacy": f"{_OWN} residual_sd CV_percent adequate_precision n transform",
     "boxcox": f"{_OWN} power log_likelihood plausible",
     "optimisation": "name value kind response model unit goal low target high importance desirability "
-    "mean_lower mean_upper lower upper at_edge",
-    "alternatives": "rank desirability name value response",
+    "mean_lower mean_upper lower upper at_edge chance recommended",
+    "alternatives": "rank desirability name value response chance",
     "scorings": "version configuration response n models configurations_scored "
     "calibrated_before_change samples",
 }
