@@ -11,6 +11,7 @@ from calfold.designs.plan.first_study import propose_study
 from calfold.designs.plan.proposal import propose
 from calfold.methods.study import Study, study_from_mapping
 from calfold.read.data_keys.hints import SurveyHints
+from calfold.read.constraints import with_constraints
 from calfold.read.dataset import Dataset
 from calfold.read.in_memory import GivenTable, as_frame, every_column, table_of
 from calfold.read.study_data import read_dataset
@@ -40,6 +41,8 @@ def study_of(
         stated["predictors"] = every_column(as_frame(X))
         if given.table.headerless and len(given.table.columns) <= _WIDEST_UNCHECKED:
             stated["measured"] = given.table.names
+    # Constraints name predictors, so they wait until those are known.
+    constraints = None if "predictors" in stated else stated.pop("constraints", None)
     config["data"] = {"path": "arrays", "responses": dict.fromkeys(given.responses, "")} | stated
     draft = _check(config, given)
     if all_predictors:
@@ -53,7 +56,11 @@ def study_of(
         table=given.table,
     )
     config, found = propose_study(Source(path=draft.data.path, id=draft.data.id), hints, config)
-    return study_from_mapping(config, None), _with_unused_columns_named(found, given.table, stated)
+    dataset = _with_unused_columns_named(found, given.table, stated)
+    if constraints is None:
+        return study_from_mapping(config, None), dataset
+    study = study_from_mapping(config | {"data": config["data"] | {"constraints": constraints}}, None)
+    return study, with_constraints(dataset, study.data)
 
 
 def _with_unused_columns_named(found: Survey, table: FrameTable, stated: Config) -> Dataset:

@@ -107,9 +107,8 @@ def _factor_values(results: Results, factors: list[Record]) -> list[str]:
         row = factors[index]
         side = np.sign(outwards[index])
         if side * (rounded[index] - row["value"]) > 0:
-            texts[index] = _factor_value(
-                row | {"value": rounded[index] - side * 10.0 ** -_factor_decimals(row)}
-            )
+            step = 10.0 ** -_factor_decimals(row)
+            texts[index] = _factor_value(row | {"value": rounded[index] - side * step})
     return texts
 
 
