@@ -134,8 +134,6 @@ def test_a_minimum_reverses_the_path_and_amounts_stay_positive(study):
 
 @pytest.mark.parametrize("kind", ["ascent", "axial", "optimal", "confirmation", "expected-improvement"])
 def test_every_kind_keeps_limits_constraints_and_levels(study, kind):
-    if kind in ("ascent", "confirmation"):
-        pytest.xfail("the best setting does not keep the constraints yet")
     runs = pd.concat([GRID.iloc[:9].assign(metal=metal) for metal in ("Ni", "Pd", "Pt")], ignore_index=True)
     optimise = MAXIMUM | {"limits": {"a": [-1, 1.2], "metal": ["Pd", "Pt"]}}
     data = {"categorical": ["metal"], "constraints": ["a + b <= 1.3"]}

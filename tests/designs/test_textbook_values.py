@@ -55,7 +55,9 @@ def test_tyre(from_init, limits, desirability, setting):
     values = results.tables.optimisation["value"].to_numpy(float)
     assert values[-1] == pytest.approx(desirability, abs=1e-5)
     assert values[:3] == pytest.approx(setting, abs=1e-3)
-    assert f"desirability of {desirability:.3f}" in screen(results)
+    # Each quadratic predicts a run that is left out worse than the mean does.
+    assert "No setting is recommended" in screen(results) and "best setting" not in screen(results)
+    assert not results.tables.optimisation["recommended"].any()
     if not limits:
         assert results.tables.alternatives["desirability"][0] == pytest.approx(0.60834, abs=1e-5)
 

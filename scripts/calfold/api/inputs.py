@@ -10,8 +10,8 @@ from calfold.config.source import Source
 from calfold.designs.plan.first_study import propose_study
 from calfold.designs.plan.proposal import propose
 from calfold.methods.study import Study, study_from_mapping
-from calfold.read.data_keys.hints import SurveyHints
 from calfold.read.constraints import with_constraints
+from calfold.read.data_keys.hints import SurveyHints
 from calfold.read.dataset import Dataset
 from calfold.read.in_memory import GivenTable, as_frame, every_column, table_of
 from calfold.read.study_data import read_dataset

@@ -17,6 +17,7 @@ from calfold.designs.augment.experiment import Experiment, Kind, NextRuns, exper
 from calfold.designs.augment.scope import Bounds
 from calfold.designs.augment.winners import fit_winner
 from calfold.designs.optimise.best_setting import WinningModel, find_best_setting
+from calfold.designs.optimise.forecast import acceptable_range
 from calfold.designs.optimise.region import over_settings
 from calfold.methods.study import Study
 from calfold.methods.transforms import TRANSFORMS
@@ -123,9 +124,8 @@ def confirmation_notes(study: Study, runs: Block) -> list[Note]:
 
 
 def _is_acceptable(goal: Goal, value: float) -> bool:
-    too_low = goal.goal != "minimum" and goal.low is not None and value < goal.low
-    too_high = goal.goal != "maximum" and goal.high is not None and value > goal.high
-    return not (too_low or too_high)
+    low, high = acceptable_range(goal)
+    return low <= value <= high
 
 
 def _surrounding_runs(experiment: Experiment, setting: Floats) -> Block:

@@ -17,6 +17,7 @@ _REASONS = {
     "Q": "it has features that the calibration lacks (Q is {Q:.3g} times its limit)",
     "prediction": "the prediction is well beyond the calibration's references",
     "range": "it lies outside the design's region",
+    "constraint": "it breaks one of the study's constraints",
     "spike": "the spectrum has a spike or is noisy",
     "shift": "the spectrum is shifted along its axis",
     "signal": "the raw signal has another size than in the calibration: check its unit, gain and background",
