@@ -15,6 +15,7 @@ from calfold.base.errors import InputError
 from calfold.base.format import slugs
 from calfold.calibration.stored import dump_model
 from calfold.commands.verify import verify
+from calfold.report.terminal import brief
 from calfold.versions.digests import file_digest
 from methods import MODELS, PLS
 from simulated import NO_CHECKS, config, matrix, notes, rows, spectra
@@ -55,6 +56,14 @@ def test_a_version_predicts_with_the_winner_on_all_samples(version):
     assert model.info.reference_range == pytest.approx([TABLE["y"].min(), TABLE["y"].max()])
     assert model.was_fitted_on(matrix(TABLE)).all() and validated.was_fitted_on(matrix(TABLE)).sum() == 45
     verify(version)
+
+
+def test_the_screen_the_page_and_the_methods_name_it(version, run_study):
+    page = (version / "report.html").read_text(encoding="utf-8")
+    assert "use models/y.json: this model, refitted on all 60 rows" in page
+    assert "(60 rows) is the file models/y.json" in (version / "methods.md").read_text(encoding="utf-8")
+    assert "use models/y.json" in " ".join(brief(fit(run_study, PLS)))
+    assert "use models/y/m.json" in " ".join(brief(fit(run_study, PLS, split=TAIL | {"sealed": True})))
 
 
 @pytest.mark.parametrize("name", [name for name in MODELS if name != "auto"])

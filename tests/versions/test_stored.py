@@ -157,6 +157,7 @@ def test_a_versions_config_runs_it_again_but_reads_nothing_anew(versions, run_st
 def _other_half_width(text):
     model = json.loads(text)
     model["interval"]["half_width"] *= 1.01
+    del model["checksum"]
     return json.dumps(model)
 
 

@@ -125,7 +125,7 @@ def test_each_change_makes_a_new_version_and_redoes_only_what_it_touches(
     assert "fit, y, pls" in run() and len(kept) == 7
 
 
-def test_no_fitting_job_has_the_prediction_file_upstream(tmp_path):
+def test_no_job_that_chooses_or_validates_has_the_prediction_file_upstream(tmp_path):
     plan = plan_study(load_study(WORKFLOW_ROOT / "config/config.yaml"), "config.yaml", tmp_path, tmp_path)
     reached = {job.output("prediction"): "split" for job in plan.jobs.values() if job.rule == "split"}
     for job in plan.jobs.values():
@@ -136,6 +136,7 @@ def test_no_fitting_job_has_the_prediction_file_upstream(tmp_path):
         "split",
         "review_prediction",
         "predict",
+        "refit",
         "metrics",
         "tables",
         "figures",
