@@ -21,6 +21,9 @@ _OTHERS = [
     "corrected",
     "mixture",
     "auto on a mixture",
+    "constrained surface",
+    "constrained kriging",
+    "unbounded interval",
 ]
 CASES = list(dict.fromkeys([*SPECTRAL, *TRANSFORMS, *TABLES, *_OTHERS]))
 

@@ -22,10 +22,6 @@ def export(
     lines = [f"{labelled(about['response'], about['unit'])}: {about['error']}. Verdict: {about['verdict']}."]
     if about["verdict"] == "not usable":
         lines.append("Do not rely on its predictions.")
-    if about["holds_of_samples"] != "nothing":
-        lines.append(
-            f"The file holds the {about['holds_of_samples']} of calibration samples. "
-            "Share it only as you would those data."
-        )
+    lines.append(about["recoverable"])
     lines += [f"Wrote {file}" for file in exported.files]
     typer.echo("\n".join(map(printable, lines)))

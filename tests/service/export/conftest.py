@@ -1,5 +1,6 @@
 """Models of every kind, each with new rows: sound ones, odd ones, and some that `predict` fails."""
 
+import itertools
 import warnings
 from dataclasses import dataclass, replace
 
@@ -9,7 +10,7 @@ import pytest
 
 import calfold
 from calfold.calibration.interval import NewSeason
-from calfold.methods.transforms import TRANSFORMS
+from calfold.methods.transforms import TRANSFORMS, UNBOUNDED
 from calfold.service.model import StoredModel
 from export_cases import CASES, SPECTRAL, TABLES
 from simulated import spectra
@@ -111,8 +112,30 @@ def tabular_cases():
     return cases
 
 
+def constrained_cases():
+    """The runs stay clear of one corner, and the study bars another."""
+    rng = np.random.default_rng(0)
+    grid = pd.DataFrame(itertools.product(range(5), repeat=2), columns=["Oil", "Wax"], dtype=float)
+    runs = grid.query("Oil + Wax >= 2 and Oil + 2 * Wax <= 10").reset_index(drop=True)
+    y = 1 / (0.08 + 0.1 * runs["Oil"] + 0.05 * runs["Wax"] + rng.normal(0, 0.05, len(runs)))
+    new = pd.DataFrame(rng.uniform(1, 3, (12, 2)), columns=runs.columns)
+    new[:4] = [[0.6, 0.9], [3.2, 3.5], [np.nan, 2], [-1, 1]]
+    models = {
+        "constrained surface": {"method": "surface", "degree": 2},
+        "constrained kriging": {"method": "gp", "metric": "ard", "kernels": "matern52"},
+        "unbounded interval": {"method": "surface", "degree": 1, "transform": "reciprocal"},
+    }
+    fitted = fit(runs, y, models, double_cv=False, data={"constraints": ["Oil + 2*Wax <= 10"]})
+    cases = {name: Case(model, new, y.std()) for name, model in fitted.items()}
+    assert fitted["constrained surface"].calibration.design.cuts is not None
+    assert fitted["constrained kriging"].calibration.interval.method == "kriging"
+    assert all("constraint" in case.expected()["flag"][1] for case in cases.values())
+    assert cases["unbounded interval"].expected()["upper"].max() >= UNBOUNDED
+    return cases
+
+
 @pytest.fixture(scope="package")
 def cases():
-    found = spectral_cases() | tabular_cases()
+    found = spectral_cases() | tabular_cases() | constrained_cases()
     assert set(found) == set(CASES)
     return found

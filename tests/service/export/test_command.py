@@ -5,11 +5,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from sklearn.cross_decomposition import PLSRegression
 
 import calfold
+from calfold.versions.digests import file_digest
 from methods import MODELS
-from simulated import config, spectra
+from simulated import config, matrix, spectra
 
 
 @pytest.fixture(scope="module")
@@ -29,9 +33,7 @@ def version(run_study):
 def test_the_refusal_of_a_workbook_names_the_model_to_export(version, command, tmp_path):
     done = command("calfold", "export", version, "--output", "y.xlsx", folder=tmp_path)
     assert done.returncode == 1
-    assert (
-        f"is not linear, so a workbook cannot hold it. Export {version / 'models/y/good.json'}" in done.stderr
-    )
+    assert f"so a workbook cannot hold it. Export {version / 'models/y/good.json'}" in done.stderr
     assert not list(tmp_path.iterdir())
     exported = calfold.export(version / "models/y/good.json", tmp_path / "y.xlsx")
     assert exported.about["verdict"].startswith("not stated")  # the version's is on the winner
@@ -43,8 +45,19 @@ def test_the_command_states_the_verdict_and_what_the_file_holds(version, command
     assert (done.returncode, done.stderr) == (0, "")
     verdict = (version / "verdicts.csv").read_text().splitlines()[1]
     assert done.stdout.splitlines()[0].partition("Verdict: ")[2].rstrip(".") in verdict.split(",")
-    assert "Share it only as you would those data." in done.stdout
+    assert "The file alone gives back" in done.stdout and "references" in done.stdout
     assert sorted(file.name for file in tmp_path.iterdir()) == ["y.onnx", "y.test-vectors.csv"]
+
+
+def test_a_version_gives_its_model_for_service(run_study, tmp_path):
+    study = config({"pls": {"method": "pls", "components": 3}}, split={"method": "tail", "size": 10})
+    version = run_study(study, {"data.csv": spectra()}, until="publish")
+    exported = calfold.export(version, tmp_path / "y.xlsx")
+    assert exported.about["model_sha256"] == file_digest(version / "models/y.json")
+    assert not exported.about["verdict"].startswith("not stated")
+    _, *coefficients = pd.read_excel(tmp_path / "y.xlsx", "Coefficients", engine="calamine")["coefficient"]
+    on_all_samples = PLSRegression(3, scale=False).fit(matrix(spectra()), spectra()["y"])
+    np.testing.assert_allclose(coefficients, on_all_samples.coef_[0], rtol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -91,5 +104,7 @@ calfold.export("m.json", "m.onnx")
     done = subprocess.run(
         [sys.executable, "-c", program, scripts], cwd=tmp_path, capture_output=True, text=True
     )
-    assert done.stderr.endswith('needs ndonnx, which is not installed. Run: pip install "calfold[export]"\n')
+    assert done.stderr.endswith(
+        'needs ndonnx, which is not installed. In a clone, run: pip install ".[export]"\n'
+    )
     assert sorted(file.name for file in tmp_path.iterdir()) == ["m.json", "m.xlsx"]

@@ -13,9 +13,9 @@ import pytest
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 import calfold
+from calfold.methods.fitted import regressors_of
 from calfold.methods.linear import Linear
 from calfold.service.export import workbook
-from calfold.service.export.outputs import regressors
 from export_cases import EXPORTED
 
 FIRST_ROW = 4
@@ -23,7 +23,7 @@ FIRST_COLUMN = 6
 
 
 def is_linear(model):
-    return all(isinstance(each.regression, Linear) for each in regressors(model.calibration))
+    return all(isinstance(each.regression, Linear) for each in regressors_of(model.calibration.model))
 
 
 def paste(source, target, rows):
@@ -81,7 +81,7 @@ def recalculated(cases, tmp_path_factory):
 def test_the_workbook_gives_the_numbers_of_predict_or_is_refused(cases, name, recalculated, tmp_path):
     case = cases[name]
     if not is_linear(case.model):
-        with pytest.raises(calfold.InputError, match="is not linear, so a workbook cannot hold it"):
+        with pytest.raises(calfold.InputError, match="linear ones, so a workbook cannot hold it"):
             calfold.export(case.model, tmp_path / "m.xlsx")
         return
     found = read(recalculated / f"{name}.xlsx", "Predict")[: len(case.new)]
@@ -109,6 +109,16 @@ def test_a_linear_chain_gives_coefficients_for_the_raw_spectrum(cases, name, tmp
     z = intercept + case.new.to_numpy()[:6] @ coefficients
     prediction = np.exp(z) if name == "log" else z
     np.testing.assert_allclose(prediction, case.expected()["prediction"][:6], rtol=0, atol=1e-9 * case.sd)
+
+
+def test_the_coefficients_name_the_scale_that_they_give(cases, tmp_path):
+    case = cases["reciprocal"]
+    [file] = calfold.export(case.model, tmp_path / "m.xlsx").files
+    table = read(file, "Coefficients", header=0)
+    assert table.columns[-1].startswith("−1/y = intercept")
+    intercept, *coefficients = table["coefficient"]
+    z = intercept + case.new.to_numpy()[:6] @ coefficients
+    np.testing.assert_allclose(z, -1 / case.expected()["prediction"][:6])
 
 
 def test_a_chain_that_is_not_linear_has_no_coefficients_and_says_why(cases, tmp_path):

@@ -1,7 +1,9 @@
 """ONNX Runtime gives the numbers of `predict`."""
 
 import json
+import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -51,6 +53,20 @@ def test_the_graph_gives_the_numbers_of_predict(cases, name, tmp_path):
         np.testing.assert_allclose(found[output], table[output], rtol=1e-7, atol=1e-6 * cases[name].sd)
 
 
+@pytest.mark.parametrize(
+    ("archive", "name"), [("1", "pls"), ("1", "surface"), ("2", "pls"), ("2", "surface"), ("2", "auto")]
+)
+def test_a_model_of_an_earlier_format_exports(archive, name, tmp_path):
+    with zipfile.ZipFile(Path(__file__).parents[2] / f"versions/format-{archive}.zip") as version:
+        file = version.extract(f"models/y/{name}.json", tmp_path)
+    graph, vectors = calfold.export(file, tmp_path / "m.onnx").files
+    x = pd.read_csv(vectors).dropna(subset="prediction").iloc[:, 5:]
+    expected = calfold.load_model(file).predict(x)
+    assert len(expected) >= 2
+    for output, values in run(onnxruntime.InferenceSession(graph), x).items():
+        np.testing.assert_allclose(values, expected[output], rtol=1e-8)
+
+
 @pytest.mark.parametrize("name", REFUSED)
 @pytest.mark.parametrize("file", ["m.onnx", "m.xlsx"])
 def test_what_cannot_be_traced_is_refused_by_name(cases, name, file, tmp_path):
@@ -75,12 +91,13 @@ def test_the_metadata_describe_the_model(cases, tmp_path):
     session = onnxruntime.InferenceSession(graph)
     about = session.get_modelmeta().custom_metadata_map
     assert json.loads(about["axis"]) == list(range(992, 896, -4))
-    assert (about["unit"], about["verdict"], about["holds_of_samples"]) == ("g/kg", "not usable", "nothing")
+    assert (about["unit"], about["verdict"]) == ("g/kg", "not usable")
+    assert about["recoverable"].startswith("The file holds no single sample.")
     assert f"{model.info.error.value:.4g}" in about["error"]
     [x] = session.get_inputs()
     assert (x.name, x.type, x.shape) == ("x", "tensor(double)", ["rows", 24])
     assert [output.name for output in session.get_outputs()] == OUTPUTS
-    assert "references" in calfold.export(cases["local"].model, tmp_path / "l.onnx").about["holds_of_samples"]
+    assert "references" in calfold.export(cases["local"].model, tmp_path / "l.onnx").about["recoverable"]
 
 
 @pytest.mark.parametrize("name", ["pls", "snv", "local"])

@@ -3,7 +3,7 @@
 import json
 
 from calfold import __version__
-from calfold.base.wording import series
+from calfold.calibration.disclosure import describe_recoverable
 from calfold.calibration.info import StatedError
 from calfold.calibration.stored import ModelFile
 from calfold.service.export.outputs import input_columns, input_names
@@ -32,7 +32,7 @@ def describe_model(model: ModelFile, verdict: str | None) -> dict[str, str]:
         "verdict": verdict or "not stated; see the study's report",
         "reference_range": info.reference_range and "{:g} to {:g}".format(*info.reference_range),
         "interval": _describe_interval(model),
-        "holds_of_samples": series(calibration.model.holds() or ["nothing"]),
+        "recoverable": describe_recoverable(calibration),
         "inputs": json.dumps(input_names(model), ensure_ascii=False),
         "axis": json.dumps(axis),
         "axis_unit": predictors.unit,
@@ -47,7 +47,7 @@ def describe_model(model: ModelFile, verdict: str | None) -> dict[str, str]:
 
 def _describe_error(error: StatedError | None) -> str:
     if error is None:
-        return "not stated"
+        return "error not stated"
     return f"{error.metric} {error.value:.4g} ({error.source}, n = {error.n})"
 
 

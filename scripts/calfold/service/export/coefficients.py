@@ -5,9 +5,9 @@ import numpy as np
 from calfold.base.arrays import Floats
 from calfold.base.tracing import in_tiles
 from calfold.calibration.assessment import Calibration
+from calfold.methods.fitted import regressors_of
 from calfold.methods.linear import Linear
 from calfold.preprocessing.table import STEPS
-from calfold.service.export.outputs import regressors
 
 _ROWS_AT_ONCE = 500
 
@@ -16,7 +16,7 @@ def why_not_linear(calibration: Calibration) -> str:
     """Name what keeps a linear regression from being linear in the raw predictors. It is empty if nothing."""
     if calibration.takes.levels:
         return "it has a categorical predictor"
-    for regressor in regressors(calibration):
+    for regressor in regressors_of(calibration.model):
         design = regressor.preprocessing.design
         if design is not None and (design.mixture or any(len(term) > 1 for term in design.terms)):
             return "it is a mixture, or has powers or products"

@@ -71,7 +71,8 @@ def _graph_module() -> ModuleType:
         from calfold.service.export import graph
     except ModuleNotFoundError as error:
         raise InputError(
-            f'Writing .onnx needs {error.name}, which is not installed. Run: pip install "calfold[export]"'
+            f"Writing .onnx needs {error.name}, which is not installed. "
+            'In a clone, run: pip install ".[export]"'
         ) from None
     return graph
 

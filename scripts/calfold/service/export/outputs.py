@@ -9,10 +9,9 @@ import numpy as np
 from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.tracing import columns_of, namespace
-from calfold.calibration.assessment import Calibration
 from calfold.calibration.stored import ModelFile
 from calfold.methods.design import model_terms, term_predictors
-from calfold.methods.fitted import FittedRegressor
+from calfold.methods.fitted import regressors_of
 from calfold.preprocessing.axis import axis_of
 from calfold.preprocessing.faults import noting_faults
 from calfold.preprocessing.snv import are_flat
@@ -47,13 +46,6 @@ def input_columns(model: ModelFile) -> Ints:
         return np.arange(len(model.calibration.takes.names))
     places = {name: place for place, name in enumerate(model.calibration.takes.names)}
     return np.array([places[name] for name in model.info.input_order])
-
-
-def regressors(calibration: Calibration) -> list[FittedRegressor]:
-    """List the members of a blend, or else the one regressor."""
-    if isinstance(calibration.model, FittedRegressor):
-        return [calibration.model]
-    return [member.model for member in calibration.model.members]
 
 
 def predict_outputs(model: ModelFile, x: Floats) -> Outputs:
@@ -107,7 +99,7 @@ def _refuse_untraceable_part(model: ModelFile, X: Floats) -> None:
     """Trace each step and regression alone, and name the first that fails."""
     calibration = model.calibration
     inputs = calibration.transferred(X)
-    for regressor in regressors(calibration):
+    for regressor in regressors_of(calibration.model):
         design = regressor.preprocessing.design
         Z = model_terms(inputs, calibration.predictors, design)
         axis = axis_of(term_predictors(calibration.predictors, design))

@@ -11,6 +11,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from calfold.base.wording import labelled, printable
 from calfold.calibration.stored import ModelFile
+from calfold.methods.fitted import regressors_of
 from calfold.methods.linear import Linear
 from calfold.methods.transforms import TRANSFORMS
 from calfold.service.export.about import FOR_PROGRAMS
@@ -24,7 +25,6 @@ from calfold.service.export.outputs import (
     Outputs,
     input_columns,
     input_names,
-    regressors,
     trace_outputs,
 )
 
@@ -66,8 +66,10 @@ def build_workbook(model: ModelFile, about: Mapping[str, str]) -> bytes:
 
 def _trace(model: ModelFile) -> _Traced:
     """Trace the model's predicting code to formulas."""
-    if not all(isinstance(each.regression, Linear) for each in regressors(model.calibration)):
-        raise NotExportable(f"The method {model.info.method} is not linear, so a workbook cannot hold it.")
+    if not all(isinstance(each.regression, Linear) for each in regressors_of(model.calibration.model)):
+        raise NotExportable(
+            f"The method {model.info.method} is none of calfold's linear ones, so a workbook cannot hold it."
+        )
     p = len(input_names(model))
     if p > _MOST_INPUTS:
         raise NotExportable(f"The model takes {p:,} values, and a sheet has room for {_MOST_INPUTS:,}.")
@@ -118,7 +120,7 @@ class _Writer:
         """Write the sheet into which samples are pasted."""
         sheet = self._sheet_of_samples("Predict", "Paste or type one sample in each yellow row, whole.")
         condemned = about["verdict"] == "not usable"
-        summary = f"Error: {about['error']}. Verdict: {about['verdict']}."
+        summary = f"{about['model']}: {about['error']}. Verdict: {about['verdict']}."
         sheet.write_string(2, 0, printable(summary), self.alarm if condemned else None)
         given = f"COUNTA(INDEX(${xl_col_to_name(len(_HEADERS))}:${_LAST_COLUMN},ROW(),0))"
         whole = f"{given}={len(self.names)}"
@@ -163,9 +165,8 @@ class _Writer:
         for row, (name, value) in enumerate(terms, start=1):
             sheet.write_string(row, 0, printable(name))
             sheet.write_number(row, 1, value)
-        result = labelled(self.model.info.response, self.model.info.unit)
-        if self.model.calibration.transform != "none":
-            result = f"The {self.model.calibration.transform} transform of {result}"
+        response = labelled(self.model.info.response, self.model.info.unit)
+        result = TRANSFORMS[self.model.calibration.transform].words.format(response)
         sheet.write_string(0, 3, printable(f"{result} = intercept + sum of coefficient × raw value."))
         sheet.write_string(1, 3, "They are for other software. Editing them does not change Predict.")
 
