@@ -29,6 +29,7 @@ NAMES = (
     "upkeep",
     "service",
     "acceptance",
+    "export",
     "pages",
 )
 
