@@ -35,7 +35,9 @@ def design(
         list[str], _option("What is measured: Yield, or 'Yield (%)'. Repeat it for several.")
     ],
     output: Annotated[Path, _option("The folder for runs.csv and study.yaml.")],
-    runs: Annotated[int | None, _option("The number of runs, where the type leaves a choice.", 1)] = None,
+    runs: Annotated[
+        int | None, _option("How many, where the type leaves a choice. Centre points come on top.", 1)
+    ] = None,
     centre_points: Annotated[
         int | None, _option("In each block. By default, what suits the type.", 0)
     ] = None,

@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 
 from calfold.base.arrays import Floats
+from calfold.base.cells import cell_level
 from calfold.base.errors import InputError
 from calfold.base.limits import MAX_BY_VALUES
 from calfold.base.names import find_name, label_key, name_key
@@ -131,7 +132,7 @@ def _distinct_levels(labels: Sequence[str]) -> tuple[str, ...]:
     """Return the levels in order, each as it was first spelt."""
     spellings: dict[str, str] = {}
     for label in labels:
-        spellings.setdefault(label_key(label), label)
+        spellings.setdefault(label_key(label), cell_level(label))
     return tuple(sorted(spellings.values()))
 
 

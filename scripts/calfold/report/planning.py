@@ -26,6 +26,10 @@ def describe_plan(
     if sheet.request.blocks > 1:
         size += f" in {sheet.request.blocks} blocks"
     paragraphs = [f"{_title(sheet)}: {size}, in random order."]
+    if sheet.centre_points == 1:
+        paragraphs[0] += " One of them is a centre point."
+    elif sheet.centre_points:
+        paragraphs[0] += f" {sheet.centre_points} of them are centre points."
     for factor in sheet.space.factors:
         if factor.values:
             paragraphs.append(f"  {factor.name} is taken as a number, not as categories.")
@@ -52,7 +56,7 @@ def _indented(sentence: str) -> str:
 
 def _power_lines(sheet: RunSheet, config: dict[str, Any], noise: float, effect: float) -> Iterator[str]:
     """Tabulate each term's power for an effect, and the smallest effect that it would find."""
-    found, is_screening = powers(sheet, config)
+    found, standard_error = powers(sheet, config)
     rows = list(itertools.islice(found, _MOST_POWERS))
     width = max(len("Term"), *(len(row.term) for row in rows))
     yield f"Power for an effect of {effect:g}, with noise of sd {noise:g} and tests at {ALPHA:.0%}:"
@@ -63,10 +67,14 @@ def _power_lines(sheet: RunSheet, config: dict[str, Any], noise: float, effect: 
     if next(found, None):
         yield f"  Only the first {_MOST_POWERS} terms are listed."
     yield "  An effect is how far a term moves the response within the ranges."
-    if is_screening:
+    if standard_error is None:
         yield _indented(
             "Each term is tested beside the main effects alone. A search among terms finds somewhat less."
         )
+    else:
+        yield f"  Over the region, a fitted mean has a standard error of about {noise * standard_error:.2g}."
+        if sheet.space.parts:
+            yield "  Judge a mixture by that: its terms are so alike that each alone has little power."
     if not all(row.error_df for row in rows):
         yield "  Where no run is spare, the noise is taken as known: the true power is less."
 

@@ -95,6 +95,24 @@ def screening_powers(design: Design, runs: Floats, space: Space) -> Iterator[Ter
             yield term_powers(wider, runs, space)[-1]
 
 
+def mean_standard_error(design: Design, runs: Floats, space: Space) -> float:
+    """Return a fitted mean's standard error in units of the noise, as a root mean square over the space.
+
+    It is for the average of the blocks.
+    """
+    X = design.expand(runs)
+    settings = np.zeros((len(space.sample), runs.shape[1]))
+    settings[:, : len(space.factors)] = space.sample
+    F = design.expand(settings)
+    for term, span in zip(design.terms, design.spans(), strict=True):
+        if design.factors[term[0]].block:
+            levels = np.unique(X[:, span], axis=0)
+            F[:, span] = levels.mean(axis=0)
+    F -= X.mean(axis=0)
+    X = X - X.mean(axis=0)
+    return float(np.sqrt(1 / len(X) + np.trace(np.linalg.solve(X.T @ X, F.T @ F)) / len(F)))
+
+
 def _patterns(design: Design, term: Term) -> Iterator[Floats]:
     """Yield a term's coefficients where two of each factor's levels differ, and others lie midway."""
     choices = []

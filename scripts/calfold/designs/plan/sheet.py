@@ -33,6 +33,7 @@ class RunSheet:
     blocks: Ints
     space: Space
     model: str | None  # as in --model, where the runs were chosen for one
+    centre_points: int  # that were added to the design, over all blocks
 
     @property
     def block(self) -> str | None:
@@ -86,7 +87,9 @@ def plan_runs(kind: str, request: Request, centre_points: int | None, replicates
                 f"An axial run would set {factor.name} to {least:g}. Narrow its range, or use the "
                 "nearest design that stays within it: --alpha face."
             )
-    return RunSheet(kind, request, settings[order], blocks[order], layout.space, layout.model)
+    return RunSheet(
+        kind, request, settings[order], blocks[order], layout.space, layout.model, centres * request.blocks
+    )
 
 
 def _count_centre_points(kind: str, layout: Layout, asked: int | None) -> int:

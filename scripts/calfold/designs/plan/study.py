@@ -11,7 +11,7 @@ from calfold.base.specimens import identical_rows
 from calfold.base.wording import count
 from calfold.designs.analyse.aliases import find_aliases, two_level_signs
 from calfold.designs.plan.optimal_model import MODELS, surface_keys
-from calfold.designs.plan.power import TermPower, screening_powers, term_powers
+from calfold.designs.plan.power import TermPower, mean_standard_error, screening_powers, term_powers
 from calfold.designs.plan.proposal import propose
 from calfold.designs.plan.request import planned_predictors
 from calfold.designs.plan.sheet import BLOCK, FILE, RUN, RunSheet
@@ -70,16 +70,17 @@ def _bind(sheet: RunSheet, config: Config, declared: Config) -> Model:
     return bind_model(runs, next(iter(study.data.responses)), study.models["only"], study.folds, study.seed)
 
 
-def powers(sheet: RunSheet, config: Config) -> tuple[Iterator[TermPower], bool]:
-    """Find the power for the terms of the first surface, and tell whether they are too many to fit."""
+def powers(sheet: RunSheet, config: Config) -> tuple[Iterator[TermPower], float | None]:
+    """Find the power for the first surface's terms, and its `mean_standard_error` if all can be fitted."""
     surfaces = [model for model in config["models"].values() if model["method"] == "surface"]
     block = {"block": sheet.block} if sheet.block else {}
     model = _bind(sheet, config, surfaces[0] if surfaces else {"method": "surface", "degree": 1} | block)
     assert model.design is not None
     X = model.design.expand(model.inputs)
     if aliased_columns(X) or len(X) == 1 + X.shape[1]:
-        return screening_powers(model.design, model.inputs, sheet.space), True
-    return iter(term_powers(model.design, model.inputs, sheet.space)), False
+        return screening_powers(model.design, model.inputs, sheet.space), None
+    error = mean_standard_error(model.design, model.inputs, sheet.space)
+    return iter(term_powers(model.design, model.inputs, sheet.space)), error
 
 
 def estimable(sheet: RunSheet, config: Config) -> Iterator[str]:
@@ -135,15 +136,21 @@ def _describe_two_level(design: Design, signs: Floats, blocks: Ints) -> Iterator
         yield f"Resolution {resolution}: I = {' = '.join(words)}."
     for term, aliases in chains.items():
         yield " = ".join([design.term_name(term), *aliases])
+    clear = [design.term_name(term) for term in found.effects if len(term) == 2 and term not in chains]
+    if words and chains and clear:
+        yield f"Clear of main effects and of each other: {list_names(clear, 40)}."
     partial = [abs(r) for _, _, r in found.aliases if abs(r) < 1]
     if partial:
         yield f"Main effects are partly aliased with interactions (|r| ≤ {max(partial):.2f})."
     if found.in_blocks:
         yield f"Confounded with blocks: {list_names(list(map(design.term_name, found.in_blocks)))}."
-    if not cube.all():
-        yield "The centre points test curvature, but cannot say which factor curves."
-    elif not all(factor.levels for factor in design.factors):
-        yield "It cannot show curvature."
+    ranges = [factor.name for factor in design.factors if not factor.levels]
+    if ranges and cube.all():
+        yield "It cannot show curvature. For that, add --centre-points 3."
+    elif len(ranges) == 1:
+        yield f"Centre points show whether the response curves with {ranges[0]}."
+    elif ranges:
+        yield "Centre points show whether the response curves, but not with which factor."
 
 
 def _dataset(sheet: RunSheet, responses: Mapping[str, str]) -> Dataset:
