@@ -10,6 +10,7 @@ from calfold.designs.analyse.aliases import find_aliases
 from calfold.designs.plan.request import PlannedFactor, Request
 from calfold.designs.plan.sheet import plan_runs
 from calfold.figures.designs.catalogue import design_drawings
+from calfold.methods.mixture import find_mixture
 from calfold.results.verdict.findings import all_findings
 from simulated import NO_CHECKS
 
@@ -171,6 +172,20 @@ def test_awkward_levels_stay_text_and_are_read_back(cli, run_study, tmp_path, le
 def test_blocks_confound_the_highest_interactions(count, blocks, orders):
     sheet = plan("factorial", count, blocks=blocks)
     assert list(map(len, find_aliases(sheet.settings, np.eye(blocks)[sheet.blocks]).in_blocks)) == orders
+
+
+@pytest.mark.parametrize(
+    ("kind", "count", "runs"),
+    [
+        ("plackett-burman", 8, 12),
+        ("fractional", 7, 8),
+        ("fractional", 8, 16),
+        ("definitive-screening", 6, 13),
+    ],
+)
+def test_a_screening_design_is_not_taken_for_a_mixture(kind, count, runs):
+    request = Request(tuple(PlannedFactor(str(i), "", 10, 20) for i in range(count)), runs=runs)
+    assert find_mixture(plan_runs(kind, request, None, 1).settings, range(count)) is None
 
 
 def test_the_seed_sets_the_order_alone():

@@ -56,8 +56,18 @@ def as_mixture(inputs: Floats, parts: Sequence[int]) -> Mixture | None:
         others = blends[:-slips]
         mixture = _with_one_sum(others, parts)
         if mixture is not None:
-            return mixture if np.ptp(others, axis=0).all() else None
+            return mixture if _may_be_slips(blends[-slips:], others, mixture) else None
     return None
+
+
+def _may_be_slips(strays: Floats, others: Floats, mixture: Mixture) -> bool:
+    """Tell whether blends miss the sum by no more than one wrong part could, within the others' ranges.
+
+    Some columns of a screening design also have one sum but for a run or two, where all are high or low.
+    """
+    spans = np.ptp(others, axis=0)
+    sums = strays.clip(others.min(axis=0), others.max(axis=0)).sum(axis=1)
+    return bool(spans.all() and np.abs(sums - mixture.total).max() <= spans.max() + mixture.slack)
 
 
 def _most_slips(blends: int) -> int:
