@@ -1,6 +1,6 @@
 """How often a design's first screen is wrong: on noise, on sound runs, and with one faulty run.
 
-Each study has the model that `init` proposes. `python -m benchmarks.conclusions 50` takes 50 seeds.
+Each study has the model that `init` proposes. `python -m benchmarks.conclusions 10` makes 10 trials.
 """
 
 import itertools
@@ -13,14 +13,23 @@ from scipy.linalg import hadamard
 
 import calfold
 from calfold.base.arrays import Floats
+from calfold.report.answer import stated_margin
 from calfold.report.designs.fit import describe_scale
 from calfold.results.verdict.findings import Findings, all_findings
-from calfold.results.verdict.margin import error_margin
 from calfold.results.verdict.status import Status
 from calfold.results.verdict.verdict import reach_verdict
 
-_SEEDS = 100
+_TRIALS = 40
 _SLIP = 8  # standard deviations, in one run
+_HEADINGS = (
+    "noise: an effect",
+    "noise: usable",
+    "sound: usable",
+    "sound: a run named",
+    "sound: a transform",
+    "new runs within the bound",
+    "slip: named",
+)
 
 
 def _cube(k: int) -> Floats:
@@ -52,48 +61,55 @@ def _truth(X: Floats) -> Floats:
     return 20 + 4 * coded[:, 0] - 3 * coded[:, 1]
 
 
-def _study(X: Floats, y: Floats) -> Findings:
-    table = pd.DataFrame(X, columns=list("ABCDEFG"[: X.shape[1]]))
-    result = calfold.calibrate(table, y, checks={"double_cv": False, "permutations": 0})
-    return all_findings(result.results)[0]
+def _study(X: Floats, Y: Floats) -> list[Findings]:
+    """Analyse each row of Y (trials, runs) as a response of one study."""
+    runs = pd.DataFrame(X, columns=list("ABCDEFG"[: X.shape[1]]))
+    responses = pd.DataFrame(Y.T).add_prefix("y")
+    result = calfold.calibrate(runs, responses, checks={"double_cv": False, "permutations": 0})
+    return all_findings(result.results)
 
 
 def _named(findings: Findings) -> set[int]:
     return set(findings.rows("suspects")["row"])
 
 
-def _trial(X: Floats, seed: int) -> Iterator[tuple[str, float]]:
-    """Yield what one seed's studies conclude, each under its column's heading."""
-    rng = np.random.default_rng(seed)
-    noise = rng.normal(size=len(X))
-    status = reach_verdict(_study(X, 20 + noise)).status
-    yield "noise: an effect", status != Status.NOT_USABLE
-    yield "noise: predicts", status.predicts
+def _outcomes(X: Floats, trials: int, rng: np.random.Generator) -> Iterator[tuple[str, float]]:
+    """Yield what each trial concludes, under its column's heading."""
+    for noise in _study(X, 20 + rng.normal(size=(trials, len(X)))):
+        status = reach_verdict(noise).status
+        yield "noise: an effect", status != Status.NOT_USABLE
+        yield "noise: usable", status.predicts
 
-    y = _truth(X) + noise
-    sound = _study(X, y)
-    predicts = reach_verdict(sound).status.predicts
-    yield "sound: predicts", predicts
-    margin = error_margin(sound)
-    if predicts and margin:
-        errors = _truth(X) + rng.normal(size=len(X)) - sound.calibration.assess(X).prediction
-        yield "new runs within the bound", np.mean(np.abs(errors) <= margin.value)
-    yield "sound: a run named", bool(_named(sound))
-    yield "sound: a transform", any(describe_scale(sound))
+    Y = _truth(X) + rng.normal(size=(trials, len(X)))
+    for sound in _study(X, Y):
+        margin = stated_margin(sound)
+        yield "sound: usable", reach_verdict(sound).status.predicts
+        yield "sound: a run named", bool(_named(sound))
+        yield "sound: a transform", any(describe_scale(sound))
+        if margin:
+            errors = _truth(X) + rng.normal(size=len(X)) - sound.calibration.assess(X).prediction
+            yield "new runs within the bound", np.mean(np.abs(errors) <= margin.value)
 
-    run = int(rng.integers(len(X)))
-    y[run] += rng.choice([-_SLIP, _SLIP])
-    yield f"a slip of {_SLIP} sd: named", run + 1 in _named(_study(X, y))
+    slips = rng.integers(len(X), size=trials)
+    Y[np.arange(trials), slips] += rng.choice([-_SLIP, _SLIP], size=trials)
+    for slip, faulty in zip(slips, _study(X, Y), strict=True):
+        yield "slip: named", slip + 1 in _named(faulty)
 
 
-def main(seeds: int = _SEEDS) -> None:
+def _print_shares(name: str, outcomes: list[tuple[str, float]]) -> None:
+    shares = [np.mean([value for each, value in outcomes if each == heading]) for heading in _HEADINGS]
+    print(f"| {name} | {' | '.join(f'{share:.0%}' for share in shares)} |", flush=True)
+
+
+def main(trials: int = _TRIALS) -> None:
     """Print the table of docs/designs.md."""
-    for place, (name, X) in enumerate(_designs().items()):
-        shares = pd.DataFrame([dict(_trial(X, seed)) for seed in range(seeds)]).astype(float).mean()
-        if place == 0:
-            headings = list(shares.index)
-            print(f"| design | {' | '.join(headings)} |\n|---|{'---:|' * len(headings)}")
-        print(f"| {name} | {' | '.join(f'{shares[each]:.0%}' for each in headings)} |", flush=True)
+    print(f"| design | {' | '.join(_HEADINGS)} |\n|---|{'---:|' * len(_HEADINGS)}")
+    pooled = []
+    for seed, (name, X) in enumerate(_designs().items()):
+        outcomes = list(_outcomes(X, trials, np.random.default_rng(seed)))
+        _print_shares(name, outcomes)
+        pooled += outcomes
+    _print_shares("all", pooled)
 
 
 if __name__ == "__main__":

@@ -108,7 +108,7 @@ def _selection(findings: Findings) -> Drawings:
 
 def _performance(findings: Findings) -> Drawings:
     """Yield prediction against reference for each source, the best held out first."""
-    for source in reversed(findings.sources(findings.model)):
+    for source in filter(findings.is_shown, reversed(findings.sources(findings.model))):
         predicted = _predicted(findings, findings.predictor(source), source)
         yield f"predicted-{source}", partial(predicted_against_reference, predicted)
 

@@ -19,6 +19,10 @@ _KEPT = (
     "These count in every result: only a rare and evident fault is set aside, and none in a design or a "
     "small study. Check the records, and correct what is wrong or list it under data.exclude."
 )
+_KEPT_RUNS = (
+    "An outlying run may be a slip, or a real effect that the model lacks, so it counts in every result. "
+    "Check its record or repeat it. To see the conclusion without it, list it under data.exclude."
+)
 _ERRORS_OF_ALL = {  # by block: the source that has all its rows, and the name of that error
     "prediction": ("prediction-all", "RMSEP"),
     "calibration": ("double-cv-all", "the RMSECV of double cross-validation"),
@@ -35,7 +39,7 @@ def suspect_lists(findings: Findings, verdict: Verdict) -> Iterator[SuspectList]
         title = f"Set aside as faulty, and not corrected ({count(len(set_aside), 'row')})"
         yield SuspectList(title, _lines(set_aside), _errors_with_all_rows(findings))
     if kept:
-        yield SuspectList("Suspect, but kept", _lines(kept), _KEPT)
+        yield SuspectList("Suspect, but kept", _lines(kept), _KEPT_RUNS if findings.is_design else _KEPT)
     if unusual:
         lines = _lines(unusual, _MOST_LISTED // 2)
         yield SuspectList("Unusual, with no evident fault, and kept", lines, to_check=False)
@@ -84,7 +88,7 @@ def suspect_table(findings: Findings) -> PageTable:
         "Reference": lambda row: number(row["reference"]),
         "Predicted": lambda row: number(row["prediction"]),
     }
-    note = "The predictions are the review's own, each made without that sample. No value was corrected."
+    note = "Each prediction was made without that sample. No value was corrected."
     return tabulate(
         f"Suspects for {labelled(findings.response, findings.unit)}",
         records(rows.head(MOST_ROWS)),

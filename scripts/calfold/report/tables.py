@@ -50,7 +50,7 @@ def summary(findings: Findings) -> PageTable:
     """Tabulate each model's RMSE from every source, with its bias and R² from the most held-out one."""
     models = list(findings.summary)
     scored = {source for model, source in findings.metrics if model in models}
-    sources = [source for source in SOURCES if source in scored]
+    sources = [source for source in SOURCES if source in scored and findings.is_shown(source)]
     counts = findings.summary[findings.model]
     samples = f"{counts['n_calibration']:,} calibration"
     if "prediction" in sources:
@@ -92,7 +92,7 @@ def _summary_notes(findings: Findings, sources: list[str]) -> list[str]:
         name = f"{model} (winner)" if model == findings.winner else model
         notes.append(f"{name}: {describe_model(findings, model)}.")
     whole = findings.rmse(WHOLE_PROCEDURE, "double-cv")
-    if whole and not findings.always_wins:
+    if whole and "double-cv" in sources and not findings.always_wins:
         notes.append(f"With the choice among models repeated too, double CV gives {with_interval(whole)}.")
     reference_error = findings.summary[findings.model]["reference_error"]
     if reference_error > 0:
@@ -172,7 +172,7 @@ def metrics(findings: Findings, model: str) -> PageTable:
     """Tabulate every metric of one model."""
     columns = {}
     for (name, source), rows in findings.metrics.items():
-        if name == model and source in SOURCES:
+        if name == model and findings.is_shown(source):
             columns[capital(SOURCES[source])] = rows
     return metric_table(f"Metrics of {model}", columns, findings.results.study.conventions)
 

@@ -2,6 +2,7 @@
 
 from calfold.base.names import shorten
 from calfold.base.wording import count, series
+from calfold.designs.analyse.outliers import OUTLYING_RUN
 from calfold.results.verdict.status import Status
 from calfold.results.verdict.verdict import ACCEPTANCE, Verdict
 
@@ -17,9 +18,11 @@ def describe_verdict(verdict: Verdict) -> str:
     if verdict.status != Status.CHECK:
         return verdict.status.value
     samples = list(dict.fromkeys(suspect["sample"] for suspect in verdict.suspects))
-    things = [f"sample {sample}" if sample.isdigit() else shorten(sample) for sample in samples]
+    are_runs = all(suspect["cause"] == OUTLYING_RUN for suspect in verdict.suspects)
+    noun = "run" if are_runs else "sample"
+    things = [f"{noun} {sample}" if sample.isdigit() else shorten(sample) for sample in samples]
     if len(samples) > _MOST_NAMED:
-        things = [count(len(samples), "suspect sample")]
+        things = [count(len(samples), f"suspect {noun}")]
     if verdict.warnings:
         things.append(count(len(verdict.warnings), "warning"))
     verb = "is" if len(samples) + len(verdict.warnings) == 1 else "are"

@@ -46,7 +46,19 @@ def design_concerns(fit: Fit) -> list[Note]:
             name += " of the runs that the terms can spare"
         value = number(r2, decimals_for(r2))
         text = f"{name} is {value}: the model predicts {left_out} that is left out no better than the mean."
+        if _has_idle_terms(fit):
+            text += " Fewer terms may do better: try `reduce: true`."
     return [Note(CANNOT_PREDICT, text, warning=True)]
+
+
+def _has_idle_terms(fit: Fit) -> bool:
+    """Tell whether a surface that reduction could serve has terms that do nothing, and lacks none."""
+    analysis = _analysis(fit)
+    assert fit.calibration.design is not None
+    lacks_terms = any(note.topic in (CURVATURE, LACK_OF_FIT) for note in fit.notes)
+    if lacks_terms or analysis.screening or analysis.is_split_plot:
+        return False
+    return any(test.p_value >= ALPHA for test in term_tests(analysis.anova, fit.calibration.design))
 
 
 def shows_effect(fit: Fit) -> bool:

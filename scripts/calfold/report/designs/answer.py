@@ -1,7 +1,9 @@
 """What the runs show: the paragraphs that lead a surface's first screen and its summary in a terminal."""
 
+from itertools import chain
+
 from calfold.report.designs.effects import describe_aliases, describe_terms
-from calfold.report.designs.fit import describe_fit, describe_scale
+from calfold.report.designs.fit import describe_fit, describe_joint_test, describe_scale
 from calfold.report.designs.shape import describe_shape
 from calfold.report.parts import Answer
 from calfold.results.verdict.findings import Findings
@@ -15,7 +17,10 @@ def surface_answer(findings: Findings) -> Answer | None:
     if design is None:
         return None
     status = reach_verdict(findings).status
-    topics = [describe_terms(findings, design), describe_aliases(findings), describe_fit(findings)]
+    terms = describe_terms(findings, design)
+    if status != Status.NOT_USABLE:
+        terms = chain(describe_joint_test(findings, design), terms)
+    topics = [terms, describe_aliases(findings), describe_fit(findings)]
     if status != Status.NOT_USABLE:
         topics += [describe_scale(findings), describe_shape(findings, design, status.predicts)]
     paragraphs = [" ".join(sentences) for sentences in topics]

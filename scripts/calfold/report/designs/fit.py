@@ -9,7 +9,7 @@ from calfold.base.wording import amount, count, series
 from calfold.designs.analyse.adequacy import better_transform
 from calfold.designs.analyse.anova import WHOLE_PLOTS
 from calfold.designs.analyse.outliers import OUTLYING_RUN
-from calfold.methods.design import Factor
+from calfold.methods.design import Design, Factor
 from calfold.metrics.inference import ALPHA
 from calfold.report.parts import ColumnFormats, PageTable, tabulate
 from calfold.report.tables import MOST_ROWS, notes_if_cut
@@ -40,6 +40,17 @@ def describe_fit(findings: Findings) -> Iterator[str]:
     adequacy = records(findings.rows("adequacy", model=findings.model))[0]
     if pd.notna(adequacy["residual_sd"]):
         yield _describe_adequacy(findings, adequacy, split_plot=WHOLE_PLOTS in anova)
+
+
+def describe_joint_test(findings: Findings, design: Design) -> Iterator[str]:
+    """Yield the test of all the terms together, if it finds what no single term's test does."""
+    anova = anova_by_term(findings)
+    if design.has_blocks or "model" not in anova:  # that row would count the blocks too
+        return
+    together = anova.pop("model")["p_value"]
+    singly = [row["p_value"] for row in anova.values() if row["error"] == "residual"]
+    if together < ALPHA and not any(p < ALPHA for p in singly):
+        yield f"Together the terms are significant ({p_statement(together)}), though none is on its own."
 
 
 def describe_scale(findings: Findings) -> Iterator[str]:

@@ -128,6 +128,10 @@ class Findings:
         """List the sources that give a model an RMSE, from the least held out to the most."""
         return [source for source in SOURCES if self.rmse(model, source)]
 
+    def is_shown(self, source: str) -> bool:
+        """Say whether the report shows a source. A design is judged without double cross-validation."""
+        return source in SOURCES and not (source == "double-cv" and self.is_design)
+
     @property
     def error_sources(self) -> list[str]:
         """Name, for each block, the source whose errors are shown.
