@@ -44,6 +44,8 @@ def design_concerns(fit: Fit) -> list[Note]:
             name += " within the blocks"
         if np.isnan(fit.diagnostics.studentized_residual).any():
             name += " of the runs that the terms can spare"
+        if analysis.screening:
+            name += ", with the terms chosen afresh each time,"
         value = number(r2, decimals_for(r2))
         text = f"{name} is {value}: the model predicts {left_out} that is left out no better than the mean."
         if _has_idle_terms(fit):
