@@ -5,7 +5,7 @@ Each study has the model that `init` proposes. `python -m benchmarks.conclusions
 
 import itertools
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,16 @@ from scipy.linalg import hadamard
 
 import calfold
 from calfold.base.arrays import Floats
-from calfold.report.answer import stated_margin
-from calfold.report.designs.fit import describe_scale
-from calfold.results.verdict.findings import Findings, all_findings
-from calfold.results.verdict.status import Status
-from calfold.results.verdict.verdict import reach_verdict
+from calfold.calibration.result import Fit
+from calfold.designs.analyse.adequacy import better_transform
+from calfold.designs.analyse.analysis import SurfaceAnalysis
+from calfold.designs.analyse.concerns import design_concerns, shows_effect
+from calfold.designs.analyse.fit import fit_surface
+from calfold.split.block import Block
+from calfold.validate.binding import bind_model
+from calfold.validate.cross_validation import choose, cross_validate
 
-_TRIALS = 40
+_TRIALS = 60
 _SLIP = 8  # standard deviations, in one run
 _HEADINGS = (
     "noise: an effect",
@@ -61,39 +64,57 @@ def _truth(X: Floats) -> Floats:
     return 20 + 4 * coded[:, 0] - 3 * coded[:, 1]
 
 
-def _study(X: Floats, Y: Floats) -> list[Findings]:
-    """Analyse each row of Y (trials, runs) as a response of one study."""
-    runs = pd.DataFrame(X, columns=list("ABCDEFG"[: X.shape[1]]))
-    responses = pd.DataFrame(Y.T).add_prefix("y")
-    result = calfold.calibrate(runs, responses, checks={"double_cv": False, "permutations": 0})
-    return all_findings(result.results)
+def _analyser(X: Floats) -> Callable[[Floats], Fit]:
+    """Return a function that fits a response as the proposed study does, without its slow result tables."""
+    n = len(X)
+    y = _truth(X) + np.random.default_rng(0).normal(size=n)
+    results = calfold.calibrate(pd.DataFrame(X).add_prefix("x"), y, checks={"permutations": 0}).results
+    study = results.study
+    samples = tuple(map(str, range(n)))
+
+    def analyse(y: Floats) -> Fit:
+        runs = Block(X, results.predictors, np.arange(n), samples, np.arange(n), {"y": y}, {})
+        candidates = []
+        for method in study.models.values():
+            model = bind_model(runs, "y", method, study.folds, study.seed)
+            chosen = choose(model, [cross_validate(model, study.selection.rule)], study.selection)
+            candidates.append((model, chosen.choice))
+        model, choice = min(candidates, key=lambda candidate: candidate[1].rmsecv)
+        return fit_surface(model, choice, None)
+
+    return analyse
 
 
-def _named(findings: Findings) -> set[int]:
-    return set(findings.rows("suspects")["row"])
+def _analysis(fit: Fit) -> SurfaceAnalysis:
+    assert isinstance(fit.analysis, SurfaceAnalysis)
+    return fit.analysis
 
 
-def _outcomes(X: Floats, trials: int, rng: np.random.Generator) -> Iterator[tuple[str, float]]:
-    """Yield what each trial concludes, under its column's heading."""
-    for noise in _study(X, 20 + rng.normal(size=(trials, len(X)))):
-        status = reach_verdict(noise).status
-        yield "noise: an effect", status != Status.NOT_USABLE
-        yield "noise: usable", status.predicts
+def _outcomes(
+    X: Floats, analyse: Callable[[Floats], Fit], rng: np.random.Generator
+) -> Iterator[tuple[str, float]]:
+    """Yield what one trial concludes, under its column's heading."""
+    noise = analyse(20 + rng.normal(size=len(X)))
+    yield "noise: an effect", shows_effect(noise)
+    yield "noise: usable", not design_concerns(noise)
 
-    Y = _truth(X) + rng.normal(size=(trials, len(X)))
-    for sound in _study(X, Y):
-        margin = stated_margin(sound)
-        yield "sound: usable", reach_verdict(sound).status.predicts
-        yield "sound: a run named", bool(_named(sound))
-        yield "sound: a transform", any(describe_scale(sound))
-        if margin:
-            errors = _truth(X) + rng.normal(size=len(X)) - sound.calibration.assess(X).prediction
-            yield "new runs within the bound", np.mean(np.abs(errors) <= margin.value)
+    y = _truth(X) + rng.normal(size=len(X))
+    sound = analyse(y)
+    powers = [point.power for point in _analysis(sound).boxcox if point.plausible]
+    yield "sound: usable", not design_concerns(sound)
+    yield "sound: a run named", bool(_analysis(sound).outlying)
+    yield "sound: a transform", better_transform(powers, "none", y) is not None
+    if not design_concerns(sound):
+        at_runs = sound.calibration.assess(X)
+        errors = _truth(X) + rng.normal(size=len(X)) - at_runs.prediction
+        yield (
+            "new runs within the bound",
+            np.mean(np.abs(errors) <= np.max(at_runs.upper - at_runs.prediction)),
+        )
 
-    slips = rng.integers(len(X), size=trials)
-    Y[np.arange(trials), slips] += rng.choice([-_SLIP, _SLIP], size=trials)
-    for slip, faulty in zip(slips, _study(X, Y), strict=True):
-        yield "slip: named", slip + 1 in _named(faulty)
+    slip = rng.integers(len(X))
+    y[slip] += rng.choice([-_SLIP, _SLIP])
+    yield "slip: named", any(suspect.row == slip for suspect in _analysis(analyse(y)).outlying)
 
 
 def _print_shares(name: str, outcomes: list[tuple[str, float]]) -> None:
@@ -106,7 +127,9 @@ def main(trials: int = _TRIALS) -> None:
     print(f"| design | {' | '.join(_HEADINGS)} |\n|---|{'---:|' * len(_HEADINGS)}")
     pooled = []
     for seed, (name, X) in enumerate(_designs().items()):
-        outcomes = list(_outcomes(X, trials, np.random.default_rng(seed)))
+        analyse = _analyser(X)
+        rng = np.random.default_rng(seed)
+        outcomes = [outcome for _ in range(trials) for outcome in _outcomes(X, analyse, rng)]
         _print_shares(name, outcomes)
         pooled += outcomes
     _print_shares("all", pooled)

@@ -99,7 +99,7 @@ def test_a_lone_centre_point_is_curvature_and_no_outlier(fit):
     table = factorial(4)
     table.loc[16] = 0
     table["y"] = table.eval("20 + 4 * A + 12 * B**2") + noise(17)
-    assert fit(table, degree=1).tables.suspects.empty
+    assert rows(fit(table, degree=1), "suspects", cause="outlying run").empty
 
 
 @pytest.mark.parametrize("name", TRANSFORMS)
@@ -155,5 +155,5 @@ def test_a_designs_report_has_no_double_cross_validation():
 def test_a_factor_cannot_be_the_block_too(fit):
     table = pd.concat([factorial(2).assign(Metal=metal) for metal in ("Pd", "Pt")], ignore_index=True)
     data = {"predictors": ["A", "B", "Metal"], "categorical": ["Metal"]}
-    with pytest.raises(InputError, match="block: Metal is also a predictor. Take it out of data.predictors"):
+    with pytest.raises(InputError, match=r"block: Metal is also a predictor\. Take it out"):
         fit(table.assign(y=noise(8)), data, degree=1, block="Metal")

@@ -123,5 +123,5 @@ def test_a_botched_setting_leaves_the_factorials_model(analysed):
     model = analysed("cases/botched-run").models["y", "screening"]
     design = model.calibration.design
     assert [design.term_name(term) for term in design.terms] == ["A", "B", "A*B"]
-    centre = pd.DataFrame(dict.fromkeys("ABCD", [0.0]))
+    centre = pd.DataFrame(0.0, index=[0], columns=list("ABCD"))
     assert model.predict(centre)["prediction"][0] == pytest.approx(62.3, abs=0.05)
