@@ -79,6 +79,7 @@ def test_nothing_is_given_without_support(scans):
     assert not merits(y - y.min(), y - y.min())  # an exact fit
     assert not merits(y - y.min(), np.ones(len(y)))
     assert "linearity" not in merits(np.where(y > 15, 1.0, 2.0), y_hat)
+    assert {"LOD", "LOQ"} & set(merits(y - y.min(), y + 2 * (y_hat - y))) == {"LOD"}  # LOQ is beyond the data
     assert "LOD" not in merits(y - 15, y_hat - 15)  # no amount, as it has either sign
     assert "LOD" not in merits(y - y.min(), np.random.default_rng(1).permutation(y_hat))
 

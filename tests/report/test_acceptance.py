@@ -156,3 +156,12 @@ def test_metrics_that_are_good_only_without_many_rows_do_not_pass(slips, accepte
     assert table["passed"].iloc[0] and result.accepted == accepted
     assert (table["value"] * table["n"])[1:].sum() == pytest.approx(len(slips))
     assert judge({"RMSEP": 1, "set_aside": 0.1}, y).accepted
+
+
+def test_the_repeatability_of_real_scans_is_the_scatter_within_each_plant(shared):
+    table = pd.read_csv(shared / "data/sugarcane.csv", index_col="scan")
+    sections = {"models": config()["models"], "checks": NO_CHECKS, "accept": {"CP": {"repeatability": 5}}}
+    result = calfold.calibrate(table.loc[:, "908.1":], table["CP"], **sections)
+    test = result.predictions.query("source == 'prediction'").set_index("sample")
+    within = test["prediction"].groupby(table["plant"]).var()
+    assert result.acceptance["value"].iloc[0] == pytest.approx(np.sqrt(within.mean()))

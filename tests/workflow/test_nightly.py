@@ -1,7 +1,7 @@
 """A nightly job moves `accepted` only on a pass."""
 
 import errno
-import shutil
+import json
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from calfold.commands.verify import verify
 from calfold.jobs.study_jobs import plan_study
 from calfold.methods.study import load_study
 from calfold.versions import latest
-from calfold.versions.digests import tree_digests
+from calfold.versions.digests import file_digest, tree_digests
 from calfold.versions.latest import ACCEPTED, point_at
 from simulated import config, spectra
 
@@ -99,13 +99,40 @@ def test_without_links_accepted_is_a_copy_that_only_a_pass_replaces(night, monke
     assert tree_digests(accepted) == tree_digests(versions[1])
 
 
-def test_samples_that_more_data_move_into_the_test_swayed_a_choice_only_if_one_was_made(night, tmp_path):
+def test_samples_that_more_data_move_into_the_test_swayed_a_choice_only_if_one_was_made(night):
     def warned(table, **sections):
         version = night(table, config(split={"method": "tail", "size": 20}, **sections))
         return pd.read_csv(version / "notes.csv").query("topic == 'earlier calibration'")["warning"].item()
 
     night(TABLE[:60], config(split={"method": "tail", "size": 20}))
     assert not warned(TABLE[:70][::-1])
-    shutil.rmtree(tmp_path / "work")
     assert warned(TABLE[:80][::-1], seed=1)
     assert warned(TABLE[:90][::-1], seed=1)
+
+
+@pytest.mark.parametrize("release", [None, "99.0.0"])
+def test_verify_finds_a_forged_figure_of_merit_or_pass(night, capsys, release):
+    scans = pd.concat([TABLE[:40].assign(y=TABLE["y"][:40] - 2.5)] * 2)
+    scans.iloc[:, 2:] += 0.003 * np.random.default_rng(0).normal(size=(80, 30))
+    version = night(scans, config(accept={"y": {"LOD": 0.01, "repeatability": 1, "linearity": 0.001}}))
+    manifest = json.loads((version / "manifest.json").read_text())
+    manifest["calfold"] = release or manifest["calfold"]
+
+    def verify_with(file, old, new):
+        text = (version / file).read_text()
+        (version / file).write_text(text.replace(old, new))
+        files = manifest["files"] | {file: file_digest(version / file)}
+        (version / "manifest.json").write_text(json.dumps(manifest | {"files": files}))
+        try:
+            verify(version)
+        finally:
+            (version / file).write_text(text)
+
+    verify_with("metrics.csv", "", "")
+    assert "LO" not in capsys.readouterr().out  # none is taken as stored
+    forgeries = [
+        ("metrics.csv", f",{metric},", f",{metric},1") for metric in ("repeatability", "linearity", "LOQ")
+    ]
+    for forgery in [*forgeries, ("acceptance.csv", "False", "True")]:
+        with pytest.raises(InputError, match="does not come out the same"):
+            verify_with(*forgery)

@@ -129,7 +129,7 @@ def nonlinearity(y: Floats, y_hat: Floats) -> Estimate | None:
 
 
 def _limit_rows(predictions: pd.DataFrame, unit: str) -> Iterator[Row]:
-    """Give LOD and LOQ, where the references reach down to near zero, and the highest can be detected.
+    """Give LOD and LOQ, each where the references reach from near zero to above it.
 
     Errors mostly grow with the level, so σ comes from the lowest third of the samples.
     """
@@ -143,10 +143,10 @@ def _limit_rows(predictions: pd.DataFrame, unit: str) -> Iterator[Row]:
     is_low = y <= highest + _COPY * np.ptp(y)  # a mean of equal values has rounding error
     intercept, slope = np.polynomial.polynomial.polyfit(y, y_hat, 1)
     residuals = (y_hat - intercept - slope * y)[is_low]
-    if not _COPY * np.ptp(y) < _FACTORS["LOD"] * math.sqrt(np.mean(residuals**2)) < slope * y.max():
-        return
+    sigma = math.sqrt(np.mean(residuals**2))
     low = predictions[is_low]
     for name, factor in _FACTORS.items():
-        limit = rmse_estimate(factor * residuals / slope, specimens_of(low))
-        convention = _LIMIT.format(factor=factor, low=y.min(), high=y[is_low].max())
-        yield estimate_row(subject_of(low), name, limit, unit, convention)
+        if _COPY * np.ptp(y) < factor * sigma < slope * y.max():
+            limit = rmse_estimate(factor * residuals / slope, specimens_of(low))
+            convention = _LIMIT.format(factor=factor, low=y.min(), high=y[is_low].max())
+            yield estimate_row(subject_of(low), name, limit, unit, convention)

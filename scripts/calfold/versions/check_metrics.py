@@ -22,6 +22,7 @@ from calfold.metrics.definitions import adjusted_r2, information_criteria
 from calfold.metrics.merit import merit_rows
 from calfold.metrics.table import RMSE_NAMES, metric_rows, metric_rows_by, unit_power
 from calfold.results.tables.laboratory import laboratory_rows
+from calfold.results.tables.records import records
 from calfold.split.block import Split
 from calfold.versions.difference import Difference, largest, reference_deviations
 from calfold.versions.stored import Version, as_number, as_numbers
@@ -167,8 +168,7 @@ def _acceptance_differences(
     if not version.has_table("acceptance"):
         return
     metrics = {_key(row): as_number(row["value"]) for row in stored}
-    row: dict[Any, Any]
-    for row in version.table("acceptance").to_dict("records"):
+    for row in records(version.table("acceptance")):
         place = f"acceptance.csv (response {row['response']}, metric {row['metric']})"
         if _key(row) in metrics:
             scale = deviations[row["response"]] ** unit_power(row["metric"])

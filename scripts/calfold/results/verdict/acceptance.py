@@ -29,7 +29,7 @@ _NEEDS = {
     "laboratory duplicates": ("SEL",),
     f"replicate scans, with {FEWEST_DEGREES} degrees of freedom": ("repeatability",),
     f"{FEWEST_SPECIMENS} samples at three levels, and no designed experiment": ("linearity", "nonlinearity"),
-    f"{FEWEST_SPECIMENS} samples that reach from near zero to above the LOD": ("LOD", "LOQ"),
+    f"{FEWEST_SPECIMENS} samples that reach from near zero to above it": ("LOD", "LOQ"),
     "repeated cross-validation": ("RMSECV_sd", "RMSECV_min", "RMSECV_max"),
     "least squares on replicated runs": ("lack_of_fit_F", "lack_of_fit_p"),
 }
