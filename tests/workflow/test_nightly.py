@@ -2,6 +2,12 @@
 
 import errno
 import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +20,11 @@ from calfold.commands.verify import verify
 from calfold.jobs.study_jobs import plan_study
 from calfold.methods.study import load_study
 from calfold.versions import latest
-from calfold.versions.digests import file_digest, tree_digests
+from calfold.versions.digests import WORKFLOW_ROOT, file_digest, tree_digests
 from calfold.versions.latest import ACCEPTED, point_at
 from simulated import config, spectra
 
+MANUAL = (WORKFLOW_ROOT / "docs/service.md").read_text(encoding="utf-8")
 TABLE = spectra(n=120)
 STUDY = config(split={"method": "random"}, accept={"y": {"RMSEP": 0.4, "bias": 0.2}})
 SPOILT = TABLE.assign(y=np.append(TABLE["y"][:90], TABLE["y"][90:][::-1]))  # out of step with their scans
@@ -36,33 +43,47 @@ def night(run_study, tmp_path, monkeypatch):
     return lambda table, study=STUDY: run_study(study, {"data.csv": table}, "publish", tmp_path)
 
 
-def test_after_good_more_and_spoilt_data_the_second_version_is_at_work(command, write_study, tmp_path):
-    home = tmp_path / "results/study"
+def shown_in_the_manual():
+    """Yield each command of the manual's story, with a pattern for its output. "…" stands for any text."""
+    for block in re.findall(r"```console\n(.*?)```", MANUAL, re.DOTALL):
+        for typed, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", block, re.MULTILINE):
+            parts = [re.escape(" ".join(part.split())) for part in shown.split("…")]
+            yield typed, ".*".join(parts)
 
-    def run(table):
-        write_study(STUDY, {"data.csv": table}, tmp_path)
-        return command("calfold", "run", "study.yaml", "--cores", 1, folder=tmp_path)
 
-    runs = []
+@pytest.mark.skipif(os.name != "posix", reason="the manual's commands are for a POSIX shell")
+def test_after_the_manuals_three_nights_the_second_version_is_at_work(command, tmp_path):
+    home = tmp_path / "results/meat"
+    shutil.copytree(WORKFLOW_ROOT / "config", tmp_path / "config")
+    (tmp_path / "study.yaml").write_text(re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)[0])
+
+    def shell(typed):
+        script = f'calfold() {{ {shlex.quote(sys.executable)} -m calfold "$@"; }}; {typed}'
+        environment = os.environ | {"PYTHONPATH": str(WORKFLOW_ROOT / "scripts")}
+        done = subprocess.run(
+            ["sh", "-c", script], cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8"
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
     versions = []
-    for table in NIGHTS:
-        runs.append(run(table))
-        versions.append((home / "latest").resolve())
-    assert [each.returncode for each in runs] == [0, 0, 3]
+    for typed, pattern in shown_in_the_manual():
+        printed = shell(typed.replace("FIRST", versions[0].name) if versions else typed)
+        assert re.match(pattern, " ".join(printed.split())), printed
+        if typed.startswith("calfold run"):
+            versions.append((home / "latest").resolve())
     assert len(set(versions)) == 3 and (home / "accepted").resolve() == versions[1]
-    assert "y: usable." in runs[1].stdout and f"stays at version {versions[1].name}" in runs[2].stdout
-    assert "Acceptance of y: failed" in (versions[2] / "report.html").read_text()
+    assert "Acceptance of protein: failed" in (versions[2] / "report.html").read_text()
     assert not pd.read_excel(versions[2] / "tables.xlsx", "acceptance", engine="calamine")["passed"].all()
     assert pd.read_csv(home / "scorings.csv")["configurations_scored"].tolist() == [1, 1, 1]
-
+    assert len(pd.read_csv(tmp_path / "predictions.csv")) == 215
     assert command("snakemake", "--configfile", "study.yaml", folder=tmp_path).returncode == 3
-    predicted = command("calfold", "predict", "results/study/accepted", "data.csv", folder=tmp_path)
-    assert predicted.returncode == 0 and "not usable" not in predicted.stderr
 
-    assert run(NIGHTS[0]).returncode == 0  # going back
+    going_back = "head -n 101 config/tecator.csv > lab.csv; calfold run study.yaml"
+    shell(going_back)
     assert (home / "accepted").resolve() == versions[0]
     (home / "accepted").unlink()
-    assert "Accepted: " in run(NIGHTS[0]).stdout and (home / "accepted").resolve() == versions[0]
+    assert "Accepted: " in shell(going_back) and (home / "accepted").resolve() == versions[0]
 
 
 def test_other_limits_fit_nothing_again(write_study, tmp_path):
