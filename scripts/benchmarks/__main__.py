@@ -23,6 +23,7 @@ NAMES = (
     "accuracy",
     "blend",
     "designs",
+    "screening",
     "optimal",
     "sequential",
     "adapting",

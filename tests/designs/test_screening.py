@@ -11,6 +11,7 @@ from scipy.special import betaln
 
 from calfold.figures.designs.catalogue import design_drawings
 from calfold.methods.design import Design, Factor
+from calfold.methods.mixture import find_mixture
 from calfold.methods.reduction import reduction, rival_models
 from calfold.methods.terms import polynomial_terms
 from calfold.report.designs.effects import effects_table, probabilities_table
@@ -197,6 +198,13 @@ def test_an_interaction_with_an_alias_among_the_active_factors_has_a_rival(fit):
     assert set(map(design.term_name, set(first.terms) ^ set(second.terms))) == {"A*B", "C*E"}
     assert first.probability == pytest.approx(second.probability)
     assert "Aliases leave the choice of terms in doubt" in screen(fit(table.assign(y=y), **SCREENING))
+
+
+@pytest.mark.parametrize("k", range(4, 11))
+def test_a_screening_design_is_no_mixture(k):
+    for runs in (pydoe.pbdesign(11)[:, :k], pydoe.definitive_screening_design(k)):
+        assert find_mixture(15 + 5 * runs, range(k)) is None
+        assert find_mixture(15 + 5 * runs[:-1], range(k)) is None
 
 
 def test_a_plackett_burman_design_has_the_effects_and_error_of_its_main_effects(fit):
