@@ -8,6 +8,7 @@ dependencies:
   - filelock >=3.24
   - gitpython <3.3
   - jinja2 >=3.1
+  - joblib >=1.4
   - matplotlib-base >=3.8.4
   - numpy >=2.2.6
   - pandas >=3.0
@@ -19,6 +20,7 @@ dependencies:
   - scipy >=1.15.3
   - statsmodels >=0.14.6
   - threadpoolctl >=3.5
+  - tqdm >=4.66
   - typer >=0.16
   - xlsxwriter >=3.2
   - pip

@@ -6,6 +6,7 @@ import html
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -171,14 +172,18 @@ def calibrate(
     optimise: SectionKeys | None = None,
     accept: SectionKeys | None = None,
     seed: int = 0,
+    cores: int = 1,
 ) -> Result:
     """Split, select, validate and fit, as a run would. Nothing is written.
 
     X is (n, p): an array, or a DataFrame whose column names are the wavelengths or the factors. y is (n,), or
     (n, m) for m responses, with NaN for a missing reference. Rows with equal `groups` stay together. Labelled
     rows are paired by label. Other keywords take what the study file's sections take, and whatever they leave
-    open is as `calfold init` would write it for the same table.
+    open is as `calfold init` would write it for the same table. The work is shared among `cores` processes,
+    with the same numbers.
     """
+    if not isinstance(cores, Integral) or cores < 1:
+        raise InputError(f"cores must be a whole number from 1, not {cores!r}.")
     sections = {
         "models": models,
         "split": split,
@@ -197,7 +202,7 @@ def calibrate(
     digests = {"inputs": {"data": _digest_data(dataset)}, "config": digest(study), "code": code_digests()}
     version = digest([digests, libraries])[:12]
     provenance = Provenance(version, libraries, configuration=digest(study)[:12])
-    return Result(run_procedure(study, blocks, provenance), dataset, blocks, digests)
+    return Result(run_procedure(study, blocks, provenance, int(cores)), dataset, blocks, digests)
 
 
 def _digest_data(dataset: Dataset) -> str:

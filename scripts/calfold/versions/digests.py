@@ -56,6 +56,7 @@ PRESENTATION_LIBRARIES = (
 NEUTRAL_LIBRARIES = (
     "filelock",
     "gitpython",  # Snakemake fetches a module from a URL with it
+    "joblib",
     "ndonnx",  # with onnx, onnxruntime and spox, it exports a stored model
     "onnx",
     "onnxruntime",
@@ -64,6 +65,7 @@ NEUTRAL_LIBRARIES = (
     "snakemake-executor-plugin-slurm",
     "spox",
     "threadpoolctl",
+    "tqdm",
     "typer",
 )
 
