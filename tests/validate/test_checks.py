@@ -22,13 +22,13 @@ ESTIMATORS = {
 }
 
 
-def venetian(groups):
-    return np.unique(groups, return_inverse=True)[1] % 4
+def venetian(groups, k=4):
+    return np.unique(groups, return_inverse=True)[1] % k
 
 
-def plain_choice(name, chains, y, groups):
+def plain_choice(name, chains, y, groups, labels=None):
     """(RMSECV, chain, estimator) by the one-sigma rule, from scikit-learn alone."""
-    folds = PredefinedSplit(venetian(groups))
+    folds = PredefinedSplit(venetian(groups) if labels is None else labels)
     errors = np.array([[y - cross_val_predict(e, X, y, cv=folds) for e in ESTIMATORS[name]] for X in chains])
     rmsecv = np.sqrt((errors**2).mean(axis=2))
     chain = rmsecv.min(axis=1).argmin()
@@ -42,28 +42,31 @@ def raw_and_snv(table):
     return np.array([X, (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, ddof=1, keepdims=True)])
 
 
-@pytest.mark.parametrize("size", [1, 3])
-def test_double_cv_equals_a_nested_scikit_learn_loop(run_study, size):
+@pytest.mark.parametrize(("size", "k"), [(1, 4), (3, 4), (1, 6), (3, 5)])
+def test_double_cv_equals_a_nested_scikit_learn_loop(run_study, size, k):
     table = spectra(n=48, noise=0.4, seed=2).assign(plot=np.arange(48) // size)
     chains = raw_and_snv(table)
     y = table["y"].to_numpy()
     groups = table["plot"].to_numpy()
     expected = {name: np.empty(48) for name in (*MODELS, "winner")}
-    for fold in range(4):
-        held = venetian(groups) == fold
+    for fold in range(k):
+        held = venetian(groups, k) == fold
+        inner = venetian(groups, k)[~held] if k >= 5 else venetian(groups[~held], k)
         scores = {}
         for name in MODELS:
-            scores[name], chain, estimator = plain_choice(name, chains[:, ~held], y[~held], groups[~held])
+            scores[name], chain, estimator = plain_choice(
+                name, chains[:, ~held], y[~held], groups[~held], inner
+            )
             expected[name][held] = estimator.fit(chains[chain, ~held], y[~held]).predict(chains[chain, held])
         expected["winner"][held] = expected[min(scores, key=scores.get)][held]
 
     study = config(
-        MODELS, {"group": "plot"}, folds={"method": "venetian", "k": 4}, checks={"permutations": 0}
+        MODELS, {"group": "plot"}, folds={"method": "venetian", "k": k}, checks={"permutations": 0}
     )
     results = run_study(study, {"data.csv": table})
     for name, values in expected.items():
         np.testing.assert_allclose(predicted(results, "double-cv", model=name), values, rtol=1e-7)
-    assert rows(results, "stability").groupby("model")["folds"].sum().tolist() == [4, 4, 4]
+    assert rows(results, "stability").groupby("model")["folds"].sum().tolist() == [k, k, k]
 
 
 def test_each_shuffle_repeats_the_selection(run_study):
@@ -111,8 +114,8 @@ def test_many_folds_fall_back_to_ten(run_study):
 
 
 def test_a_check_that_cannot_run_is_skipped_unless_asked_for(run_study):
-    data = {"data.csv": spectra(n=10)}
-    folds = {"method": "venetian", "k": 10}
+    data = {"data.csv": spectra(n=16).assign(fold=np.arange(16) % 2)}
+    folds = {"method": "column", "column": "fold"}
     assert "Double cross-validation was skipped" in notes(run_study(config(folds=folds, checks={}), data))
     with pytest.raises(InputError, match="Double cross-validation cannot run"):
         run_study(config(folds=folds, checks={"double_cv": True}), data)

@@ -27,7 +27,7 @@ TAIL = {"method": "tail", "size": 10}
         ({}, set()),
         ({"split": TAIL}, {"review_prediction", "predict", "refit"}),
         ({"split": TAIL | {"sealed": True}}, set()),
-        ({"checks": {"double_cv": True, "permutations": 0}}, {"double_cv"}),
+        ({"checks": {"double_cv": True, "permutations": 0}}, {"inner_cv", "double_cv"}),
         (
             {"checks": {"double_cv": False, "permutations": 9}, "split": TAIL},
             {"permute", "review_prediction", "predict", "refit"},

@@ -16,7 +16,7 @@ from calfold.versions.digests import WORKFLOW_ROOT, tree_digests
 from simulated import config, spectra
 
 TAIL = {"method": "tail", "size": 10}
-FITTING = {"cross_validate", "select", "double_cv", "permute", "winner", "fit"}
+FITTING = {"cross_validate", "select", "inner_cv", "double_cv", "permute", "winner", "fit"}
 
 
 def jobs_run(done):

@@ -46,16 +46,33 @@ rule select:
         plan.run(stages.select, wildcards, **input)
 
 
-# The whole choice again, inside each outer fold.
+# The cross-validation again, inside each outer fold.
+rule inner_cv:
+    input:
+        calibration=rules.split.output.calibration,
+        review=plan.input(stages.inner_cv, "review"),
+    output:
+        plan.work / "inner_cv/{response}/{model}/{key}.pickle",
+    log:
+        plan.work / "logs/inner_cv/{response}/{model}/{key}.log",
+    priority: 2  # the longest jobs go first, so that no core waits for one at the end
+    resources:
+        **plan.resources(stages.inner_cv),
+    run:
+        plan.run(stages.inner_cv, wildcards, **input)
+
+
+# Each outer fold, predicted by the choice that was made without it.
 rule double_cv:
     input:
         calibration=rules.split.output.calibration,
         review=plan.input(stages.double_cv, "review"),
+        inner=plan.input(stages.double_cv, "inner"),
     output:
         plan.work / "double_cv/{response}/{model}/{key}.pickle",
     log:
         plan.work / "logs/double_cv/{response}/{model}/{key}.log",
-    priority: 2  # the longest jobs go first, so that no core waits for one at the end
+    priority: 2
     resources:
         **plan.resources(stages.double_cv),
     run:

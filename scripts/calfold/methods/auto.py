@@ -41,7 +41,7 @@ class Auto(Blend):
         doi="10.1007/BF00117832",
     )
     shares_work = True
-    shuffle_cost = 0.02  # only PLS is shuffled
+    shuffle_cost = 0.005  # only PLS is shuffled, on two chains
     _spectral: bool = True
     _tabular: bool = False
 

@@ -4,10 +4,12 @@ import math
 from dataclasses import dataclass
 
 from calfold.config.split import FoldsConfig
+from calfold.methods.blend import Blend
 from calfold.methods.method import Method
 from calfold.preprocessing.table import STEPS
 
 MAX_PARTS = 16
+_BLEND_PARTS = 6  # its members depend on the data
 _ASSUMED_FOLDS = 30  # where their number depends on the data, as in leave-one-out
 
 
@@ -34,15 +36,30 @@ def of_cross_validation(method: Method, folds: FoldsConfig, megabytes: float) ->
     for chain in method.chains():
         passes += max((STEPS[step.name].cost for step in chain), default=1)
     seconds = passes * _fold_count(folds) * getattr(folds, "repeats", 1) * method.seconds(megabytes)
+    return Effort(seconds, most_candidate_parts(method))
+
+
+def most_candidate_parts(method: Method) -> int:
+    """Count the parts into which it is of use to cut a method's candidates."""
+    if isinstance(method, Blend):
+        return _BLEND_PARTS
     if method.shares_work:
-        return Effort(seconds, len(method.chains()))
-    return Effort(seconds, max(len(method.chains()), method.count_settings()))
+        return len(method.chains())
+    return max(len(method.chains()), method.count_settings())
 
 
-def of_double_cv(folds: FoldsConfig, cross_validation: Effort) -> Effort:
-    """Estimate the work of repeating the cross-validation inside each outer fold."""
+def of_inner_folds(folds: FoldsConfig, cross_validation: Effort) -> Effort:
+    """Estimate the work of repeating the cross-validation inside each outer fold, where a fit serves two."""
     outer_folds = _fold_count(folds)
-    return Effort(cross_validation.seconds * outer_folds, outer_folds)
+    seconds = cross_validation.seconds * outer_folds / 2
+    if cross_validation.most_parts > 1:
+        return Effort(seconds, cross_validation.most_parts)
+    return Effort(seconds, outer_folds)
+
+
+def of_outer_folds(folds: FoldsConfig, cross_validation: Effort) -> Effort:
+    """Estimate the work of fitting each outer fold's choice."""
+    return Effort(cross_validation.seconds / math.sqrt(cross_validation.most_parts), _fold_count(folds))
 
 
 def of_permutations(method: Method, folds: FoldsConfig, cross_validation: Effort, shuffles: int) -> Effort:

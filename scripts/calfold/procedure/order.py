@@ -173,9 +173,26 @@ def _run_model(
     outer_folds = []
     if study.checks.double_cv:
         asked = study.checks.double_cv is True
-        work = effort.of_double_cv(study.folds, one_pass)
+        inner = runner.run_in_parts(
+            subject,
+            effort.of_inner_folds(study.folds, one_pass),
+            stages.inner_cv,
+            model,
+            selection.leading,
+            asked,
+            calibration=calibration,
+            review=review,
+        )
         outer_folds = runner.run_in_parts(
-            subject, work, stages.double_cv, model, selection, asked, calibration=calibration, review=review
+            subject,
+            effort.of_outer_folds(study.folds, one_pass),
+            stages.double_cv,
+            model,
+            selection,
+            asked,
+            calibration=calibration,
+            review=review,
+            inner=inner,
         )
 
     shuffles = []

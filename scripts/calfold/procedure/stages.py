@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
+from calfold.procedure.effort import most_candidate_parts
 from calfold.split.block import Block, Roster, Split
 from calfold.validate.review.suspects import NO_REVIEW, Review, ReviewedBlock
 
@@ -28,9 +29,9 @@ if TYPE_CHECKING:
     from calfold.procedure.runner import Output, Subject
     from calfold.results.results import Results
     from calfold.results.scorings import Provenance
-    from calfold.validate.choice import Scores
+    from calfold.validate.choice import PartScores
     from calfold.validate.cross_validation import CrossValidation
-    from calfold.validate.double import DoubleCV
+    from calfold.validate.double import DoubleCV, InnerScores
     from calfold.validate.model import Model
     from calfold.validate.winner import Winner
 
@@ -87,7 +88,7 @@ def review(settings: ReviewSettings, *, calibration: Output[Block]) -> Review:
 
 def cross_validate(
     part: Part, model: ModelSettings, rule: str, *, calibration: Output[Block], review: Output[Review]
-) -> tuple[Scores, Floats]:
+) -> tuple[PartScores, Floats]:
     """Cross-validate a part of the model's candidates."""
     from calfold.validate import cross_validation
 
@@ -100,12 +101,32 @@ def select(
     *,
     calibration: Output[Block],
     review: Output[Review],
-    candidates: Sequence[Output[tuple[Scores, Floats]]],
+    candidates: Sequence[Output[tuple[PartScores, Floats]]],
 ) -> CrossValidation:
     """Choose among the candidates by the selection rule."""
     from calfold.validate.cross_validation import choose
 
     return choose(model.bind(calibration, review), [part.load() for part in candidates], selection)
+
+
+def inner_cv(
+    part: Part,
+    model: ModelSettings,
+    rule: str,
+    asked: bool,
+    *,
+    calibration: Output[Block],
+    review: Output[Review],
+) -> InnerScores | Note:
+    """Do a part of the cross-validations inside the outer folds, each after that fold's own review."""
+    from calfold.validate.double import search_inner_folds
+
+    reviewed = _reviewed(calibration, review)
+    bound = model.bind_rows(reviewed.whole, reviewed.ever_kept())
+    # Outer folds share their fits, so they are parted only if the candidates cannot be.
+    if most_candidate_parts(model.method) > 1:
+        return search_inner_folds(bound, rule, asked, candidates=part, reviewed=reviewed)
+    return search_inner_folds(bound, rule, asked, outer_folds=part, reviewed=reviewed)
 
 
 def double_cv(
@@ -116,13 +137,14 @@ def double_cv(
     *,
     calibration: Output[Block],
     review: Output[Review],
+    inner: Sequence[Output[InnerScores | Note]],
 ) -> DoubleCV | Note:
-    """Make the whole choice again inside each of a part of the outer folds, after that fold's own review."""
+    """Make the choice again inside each of a part of the outer folds, and predict that fold."""
     from calfold.validate.double import double_cross_validate
 
     reviewed = _reviewed(calibration, review)
     bound = model.bind_rows(reviewed.whole, reviewed.ever_kept())
-    return double_cross_validate(bound, selection, asked, part, reviewed)
+    return double_cross_validate(bound, selection, asked, part, reviewed, [each.load() for each in inner])
 
 
 def permute(

@@ -54,6 +54,19 @@ class Scores:
     baseline: Floats | None = None  # (repeats, n): the predictions of a blend's baseline alone
 
 
+@dataclass(frozen=True)
+class MemberScores:
+    """The best setting of one member of a blend on one of its chains, or why it has none."""
+
+    place: int  # among all the blend's members and chains
+    choice: MemberChoice | None
+    predictions: Floats | None = None  # (repeats, n), out of fold
+    fault: str = ""
+
+
+PartScores = Scores | tuple[MemberScores, ...]  # what a part of a search finds, of a regressor or a blend
+
+
 def is_tie(a: Floats | float, b: Floats | float) -> np.ndarray:
     """Tell whether scores are equal but for rounding, which must not make a choice."""
     return np.isclose(a, b, rtol=1e-10, atol=0)

@@ -1,7 +1,7 @@
 """Cross-validate a model under the declared folds, whole or in parts, and choose its setting."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from calfold.config.study import CRITERIA, Selection
 from calfold.methods.method import Setting
 from calfold.methods.regressor import Regressor
 from calfold.preprocessing.step import describe_chain
-from calfold.validate.choice import Choice, Scores, first_lowest
+from calfold.validate.choice import Choice, PartScores, Scores, first_lowest
 from calfold.validate.model import EVERY, Model, naming_samples
 from calfold.validate.out_of_fold import Trial
 from calfold.validate.regressor_model import RegressorModel, is_least_squares
@@ -49,39 +49,23 @@ class CrossValidation:
 
 
 @naming_samples
-def cross_validate(model: Model, rule: str, part: Part = WHOLE) -> tuple[Scores, Floats]:
+def cross_validate(model: Model, rule: str, part: Part = WHOLE) -> tuple[PartScores, Floats]:
     """Return the scores and the RMSEC (chains, settings) of a part's candidates. Other parts' are NaN."""
-    shape = (len(model.chains), len(model.settings))
-    chains = range(len(model.chains))
-    settings = range(len(model.settings))
-    if not model.method.shares_work and len(settings) >= part.among:
-        settings = part.of(len(settings))
-        model = replace(model, settings=model.settings[settings.start : settings.stop])
-    else:
-        chains = part.of(len(chains))
-
-    rmsec = np.full(shape, np.nan)
-    rmsec[np.ix_(chains, settings)] = model.rmsec(chains)
-    [scores] = model.search([model.all_rows()], rule, chains)
-    if np.isnan(scores.rmsecv[chains]).any():
-        model.check_rank()
-
-    rmsecv = np.full(shape, np.nan)
-    rmsecv[:, settings] = scores.rmsecv
-    predictions = np.full((*scores.predictions.shape[:2], shape[1]), np.nan)
-    predictions[:, :, settings] = scores.predictions
-    return replace(scores, rmsecv=rmsecv, predictions=predictions), rmsec
+    rmsec = model.rmsec(part)
+    [scores] = model.search_part([model.all_rows()], rule, part)
+    return scores, rmsec
 
 
 @naming_samples
 def choose(
-    model: Model, candidates: Sequence[tuple[Scores, Floats]], selection: Selection
+    model: Model, candidates: Sequence[tuple[PartScores, Floats]], selection: Selection
 ) -> CrossValidation:
     """Join the parts that `cross_validate` gave, and choose a candidate by the selection rule."""
-    parts = sorted((scores for scores, _ in candidates), key=lambda scores: scores.chain)
-    leader = parts[first_lowest(np.array([scores.score for scores in parts]))]
+    leader = model.join(model.all_rows(), [scores for scores, _ in candidates])
+    rmsecv = leader.rmsecv
+    if np.isnan(rmsecv).any():
+        model.check_rank()
     choice = select(leader, selection, model)
-    rmsecv = np.fmin.reduce([scores.rmsecv for scores in parts])
     figures = {"RMSECV": rmsecv, "RMSEC": np.fmin.reduce([rmsec for _, rmsec in candidates])}
     if is_least_squares(model):
         criteria = model.criteria(EVERY, model.y)

@@ -16,15 +16,19 @@ from calfold.methods.transforms import Transform
 from calfold.preprocessing.chain import apply_chain
 from calfold.read.dataset import Predictors
 from calfold.split.block import Block
-from calfold.split.folds import FoldScheme
 from calfold.validate.binding import model_inputs
 from calfold.validate.blend_model import NoCandidate, baseline
-from calfold.validate.choice import Choice
+from calfold.validate.choice import Choice, PartScores
 from calfold.validate.cross_validation import CannotCheck
 from calfold.validate.model import Model, TrainingSet, naming_samples
 from calfold.validate.regressor_model import is_least_squares
 from calfold.validate.review.suspects import ReviewedBlock
 from calfold.validate.selection import select
+
+InnerScores = dict[int, PartScores]  # by outer fold
+
+# From so many outer folds, the inner folds are the other outer ones. Fewer leave too little to train on.
+_FEWEST_TO_SHARE = 5
 
 
 @dataclass(frozen=True)
@@ -48,36 +52,75 @@ class DoubleCV:
 
 
 @naming_samples
+def search_inner_folds(
+    model: Model,
+    rule: str,
+    asked: bool = False,
+    candidates: Part = WHOLE,
+    outer_folds: Part = WHOLE,
+    reviewed: ReviewedBlock | None = None,
+) -> InnerScores | Note:
+    """Cross-validate a part of the candidates within a part of the outer folds.
+
+    Of a `reviewed` block, `model` has the rows ever kept. Where the rows are too few, return a note that says
+    so, or raise an error if the config `asked` for the check.
+    """
+    try:
+        sets = _training_sets(model, outer_folds, reviewed or ReviewedBlock(model.block))
+    except CannotCheck as error:
+        return _skip(error, asked)
+    return dict(zip(sets, model.search_part(list(sets.values()), rule, candidates), strict=True))
+
+
+@naming_samples
 def double_cross_validate(
     model: Model,
     selection: Selection,
     asked: bool = False,
     part: Part = WHOLE,
     reviewed: ReviewedBlock | None = None,
+    inner: Sequence[InnerScores | Note] | None = None,
 ) -> DoubleCV | Note:
-    """Choose and predict in this part's outer folds. Of a `reviewed` block, `model` has the rows ever kept.
+    """Choose and predict in this part's outer folds, from all the parts of the `inner` search.
 
-    Where that cannot be done, return a note that says why, or raise an error if the config `asked` for it.
+    Without those, the search is made here. Errors and notes are as for `search_inner_folds`.
     """
+    if inner is None:
+        inner = [search_inner_folds(model, selection.leading, asked, WHOLE, part, reviewed)]
+    searched = []
+    for each in inner:
+        if isinstance(each, Note):
+            return each
+        searched.append(each)
     try:
-        return _outer_folds(model, selection, part, reviewed or ReviewedBlock(model.block))
+        return _outer_folds(model, selection, part, reviewed or ReviewedBlock(model.block), searched)
     except CannotCheck as error:
-        return error.skip("double-cv", "Double cross-validation", "double_cv: false", asked)
+        return _skip(error, asked)
 
 
-def _outer_folds(model: Model, selection: Selection, part: Part, reviewed: ReviewedBlock) -> DoubleCV:
+def _skip(error: CannotCheck, asked: bool) -> Note:
+    return error.skip("double-cv", "Double cross-validation", "double_cv: false", asked)
+
+
+def _outer_folds(
+    model: Model, selection: Selection, part: Part, reviewed: ReviewedBlock, inner: Sequence[InnerScores]
+) -> DoubleCV:
     scheme = model.folds.for_refitting()
     outer = scheme.deal()[0]
-    folds = part.of(int(outer.max()) + 1)
-    sets = [_training_set(model, scheme, outer != fold, reviewed, fold) for fold in folds]
-    try:
-        choices = [select(scores, selection, model) for scores in model.search(sets, selection.rule)]
-    except NoCandidate:
-        raise CannotCheck("inside an outer fold, the training rows allow no member of the blend.") from None
+    sets = _training_sets(model, part, reviewed)
+    choices = []
+    for fold, training in sets.items():
+        try:
+            scores = model.join(training, [each[fold] for each in inner if fold in each])
+        except NoCandidate:
+            raise CannotCheck(
+                "inside an outer fold, the training rows allow no member of the blend."
+            ) from None
+        choices.append(select(scores, selection, model))
 
     predictions = np.full(len(outer), np.nan)
     baseline_predictions = np.full(len(outer), np.nan)
-    for fold, training, choice in zip(folds, sets, choices, strict=True):
+    for (fold, training), choice in zip(sets.items(), choices, strict=True):
         if np.isnan(choice.score) and model.method.count_candidates() > 1:
             raise CannotCheck(
                 "inside an outer fold, the training rows have too little rank for any candidate."
@@ -104,19 +147,27 @@ def _outer_folds(model: Model, selection: Selection, part: Part, reviewed: Revie
     return DoubleCV(outer, tuple(choices), predictions, scheme.notes, baseline_predictions)
 
 
-def _training_set(
-    model: Model, scheme: FoldScheme, trains: Bools, reviewed: ReviewedBlock, fold: int
-) -> TrainingSet:
-    """Return those of an outer fold's training rows that their own review has left, in their inner folds."""
-    kept = reviewed.kept_without(fold)
-    try:
-        inner = replace(scheme, kept=kept).assign(np.flatnonzero(trains))
-    except InputError:
-        raise CannotCheck(
-            "an outer fold's training rows are too few to be cut into the same folds again."
-        ) from None
-    train = _places(model, reviewed, trains & kept)
-    return TrainingSet(train, model.y[train, None], inner)
+def _training_sets(model: Model, part: Part, reviewed: ReviewedBlock) -> dict[int, TrainingSet]:
+    """Return the training rows that each of a part's outer folds has left after its own review."""
+    scheme = model.folds.for_refitting()
+    dealt = scheme.deal()
+    count = int(dealt[0].max()) + 1
+    sets = {}
+    for fold in part.of(count):
+        trains = dealt[0] != fold
+        kept = reviewed.kept_without(fold)
+        rows = _places(model, reviewed, trains & kept)
+        Y = model.y[rows, None]
+        if count >= _FEWEST_TO_SHARE:
+            sets[fold] = TrainingSet(rows, Y, dealt[:, trains & kept], fold)
+            continue
+        try:
+            sets[fold] = TrainingSet(rows, Y, replace(scheme, kept=kept).assign(np.flatnonzero(trains)))
+        except InputError:
+            raise CannotCheck(
+                "an outer fold's training rows are too few to be cut into the same folds again."
+            ) from None
+    return sets
 
 
 def _places(model: Model, reviewed: ReviewedBlock, chosen: Bools) -> Ints:

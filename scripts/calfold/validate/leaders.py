@@ -22,21 +22,15 @@ class Leaders:
         self.Y = training.Y
         self.specimens = specimens
         self.criteria = criteria
-        self.repeats = len(training.folds)
         self.rmsecv = np.full((m, chains, settings), np.nan)
         self.chain = np.zeros(m, dtype=np.intp)
         self.score = np.full(m, np.inf)
-        self.predictions = np.full((m, self.repeats, n, settings), np.nan)
-        self.waiting: dict[int, list[Floats]] = {}  # by chain, until all its repeats are in
+        self.predictions = np.full((m, len(training.folds), n, settings), np.nan)
 
     def enter(self, chain: int, predictions: Floats) -> None:
-        """Take a chain's out-of-fold predictions (n, m, settings) from one repeat of the folds."""
-        self.waiting.setdefault(chain, []).append(predictions)
-        if len(self.waiting[chain]) < self.repeats:
-            return
-        stacked = np.stack(self.waiting.pop(chain))  # (repeats, n, m, settings)
-        errors = self.Y[:, :, None] - stacked
-        rmsecv = np.sqrt(np.einsum("rnms,rnms->ms", errors, errors) / (self.repeats * len(self.Y)))
+        """Take a chain's out-of-fold predictions (repeats, n, m, settings)."""
+        errors = self.Y[:, :, None] - predictions
+        rmsecv = np.sqrt(np.einsum("rnms,rnms->ms", errors, errors) / (len(errors) * len(self.Y)))
         self.rmsecv[:, chain] = rmsecv
         score = np.fmin.reduce(rmsecv, axis=1)
         if self.criteria is not None:
@@ -46,7 +40,7 @@ class Leaders:
         leads = np.flatnonzero(np.where(tied, chain < self.chain, score < self.score))
         self.chain[leads] = chain
         self.score[leads] = score[leads]
-        self.predictions[leads] = stacked.transpose(2, 0, 1, 3)[leads]
+        self.predictions[leads] = predictions.transpose(2, 0, 1, 3)[leads]
 
     def scores(self) -> list[Scores]:
         """Return the scores of each response."""

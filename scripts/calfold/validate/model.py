@@ -10,6 +10,7 @@ import numpy as np
 
 from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
+from calfold.base.parts import Part
 from calfold.methods.design import Design
 from calfold.methods.fitted import Fitted
 from calfold.methods.method import Method, Setting
@@ -19,7 +20,7 @@ from calfold.preprocessing.step import Chain
 from calfold.read.dataset import Predictors
 from calfold.split.block import Block
 from calfold.split.folds import FoldScheme
-from calfold.validate.choice import Choice, Scores
+from calfold.validate.choice import Choice, PartScores, Scores
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -34,6 +35,7 @@ class TrainingSet:
     rows: RowIndex
     Y: Floats  # (n, m) in the original unit: the references, or shuffles of them
     folds: Ints  # (repeats, n)
+    outer_fold: int | None = None  # the one left out, if the first repeat's labels are the other outer folds
 
 
 @dataclass(frozen=True)
@@ -54,18 +56,20 @@ class Model(ABC):
     folds: FoldScheme
 
     @abstractmethod
-    def search(
-        self, sets: Sequence[TrainingSet], rule: str, chains: Sequence[int] | None = None
-    ) -> list[Scores]:
-        """Cross-validate the candidates, or those of some chains, for each response of each set."""
+    def search_part(self, sets: Sequence[TrainingSet], rule: str, part: Part) -> Sequence[PartScores]:
+        """Cross-validate a part of the candidates in each set. Each set has one response."""
+
+    @abstractmethod
+    def join(self, training: TrainingSet, parts: Sequence[PartScores]) -> Scores:
+        """Join what all the parts found in one set."""
 
     @abstractmethod
     def fit(self, choice: Choice, rows: RowIndex = EVERY) -> Fitted:
         """Fit the chosen candidate to these rows."""
 
     @abstractmethod
-    def rmsec(self, chains: Sequence[int]) -> Floats:
-        """Return the RMSEC of these chains' candidates, (chains, settings); NaN where it is not at hand."""
+    def rmsec(self, part: Part) -> Floats:
+        """Return the RMSEC (chains, settings) of a part's candidates; NaN where it is not at hand."""
 
     @abstractmethod
     def check_rank(self) -> None:

@@ -12,10 +12,11 @@ from calfold.base.randomness import generator
 from calfold.base.specimens import number_by_first_row, rows_by_label
 from calfold.config.study import Selection
 from calfold.preprocessing.table import STEPS
-from calfold.validate.blend_model import baseline_model
+from calfold.validate.blend_model import shuffled_model
 from calfold.validate.choice import is_tie
 from calfold.validate.cross_validation import CannotCheck
 from calfold.validate.model import EVERY, Model, TrainingSet, naming_samples
+from calfold.validate.regressor_model import RegressorModel
 from calfold.validate.selection import select
 
 _BATCH = 2**23  # predictions in one batch of shuffles
@@ -59,12 +60,12 @@ def permute(
     note that says why, or raise an error if the config `asked` for it.
     """
     try:
-        return _permuted_rmsecv(baseline_model(model), selection, part.of(count))
+        return _permuted_rmsecv(shuffled_model(model), selection, part.of(count))
     except CannotCheck as error:
         return error.skip("permutations", "The permutation test", "permutations: 0", asked)
 
 
-def _permuted_rmsecv(model: Model, selection: Selection, numbers: range) -> Floats:
+def _permuted_rmsecv(model: RegressorModel, selection: Selection, numbers: range) -> Floats:
     steps = [STEPS[step.name] for chain in model.chains for step in chain]
     refits = model.method.refits_shuffles or any(step.learn or step.select for step in steps)
     scheme = model.folds.for_refitting() if refits else model.folds

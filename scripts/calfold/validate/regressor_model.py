@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeGuard
 
@@ -11,6 +11,7 @@ import numpy as np
 from calfold.base.arrays import Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.names import list_names
+from calfold.base.parts import Part
 from calfold.base.randomness import generator
 from calfold.base.specimens import rows_by_label
 from calfold.config.study import CRITERIA
@@ -24,12 +25,14 @@ from calfold.preprocessing.axis import Axis, axis_of
 from calfold.preprocessing.chain import FittedChain, FittedSteps, apply_chain, fit_chains, selects
 from calfold.preprocessing.faults import naming_rows
 from calfold.preprocessing.step import Chain
-from calfold.validate.choice import Choice, Scores
+from calfold.validate.choice import Choice, PartScores, Scores, first_lowest
 from calfold.validate.leaders import Leaders
 from calfold.validate.model import EVERY, Model, RowIndex, TrainingSet
 from calfold.validate.out_of_fold import OutOfFold, Trial
+from calfold.validate.shared_fits import SharedFits
 
 _ROWS_TRIED_FOR_RANK = 200
+_WAITING = 2**24  # predictions
 
 
 @dataclass(frozen=True)
@@ -77,19 +80,43 @@ class RegressorModel(Model):
     def search(
         self, sets: Sequence[TrainingSet], rule: str, chains: Sequence[int] | None = None
     ) -> list[Scores]:
+        """Cross-validate the candidates, or those of some chains, for each response of each set."""
         if chains is None:
             chains = range(len(self.chains))
         leaders = [self._leaders(training, rule) for training in sets]
-        trials = []
-        leaders_by_trial = []
-        for training, own_leaders in zip(sets, leaders, strict=True):
-            Z = self.transform.forward(training.Y)
-            for labels in training.folds:
-                trials.append(Trial(training.rows, Z, rows_by_label(labels)))
-                leaders_by_trial.append(own_leaders)
-        for chain, trial, predictions in self.out_of_fold(chains, trials):
-            leaders_by_trial[trial].enter(chain, self.transform.inverse(predictions))
+        shared = SharedFits(sets, self.transform)
+        # A chain's predictions wait for its last trial, and chains that begin alike run side by side.
+        per_chain = sum(training.folds.size for training in sets) * len(self.settings)
+        at_once = max(1, _WAITING // per_chain)
+        for start in range(0, len(chains), at_once):
+            found = self.out_of_fold(chains[start : start + at_once], shared.trials)
+            for chain, owner, predictions in shared.gather(found):
+                leaders[owner].enter(chain, self.transform.inverse(predictions))
         return [scores for each in leaders for scores in each.scores()]
+
+    def search_part(self, sets: Sequence[TrainingSet], rule: str, part: Part) -> list[Scores]:
+        chains, settings = self._candidates_of(part)
+        if len(settings) == len(self.settings):
+            return self.search(sets, rule, chains)
+        some = replace(self, settings=self.settings[settings.start : settings.stop])
+        others = (settings.start, len(self.settings) - settings.stop)
+        padded = []
+        for scores in some.search(sets, rule, chains):
+            rmsecv = np.pad(scores.rmsecv, ((0, 0), others), constant_values=np.nan)
+            predictions = np.pad(scores.predictions, ((0, 0), (0, 0), others), constant_values=np.nan)
+            padded.append(replace(scores, rmsecv=rmsecv, predictions=predictions))
+        return padded
+
+    def _candidates_of(self, part: Part) -> tuple[range, range]:
+        """Return a part's chains and settings. Settings that share their work stay together."""
+        if not self.method.shares_work and len(self.settings) >= part.among:
+            return range(len(self.chains)), part.of(len(self.settings))
+        return part.of(len(self.chains)), range(len(self.settings))
+
+    def join(self, training: TrainingSet, parts: Sequence[PartScores]) -> Scores:
+        in_order = sorted((each for each in parts if isinstance(each, Scores)), key=lambda each: each.chain)
+        leader = in_order[first_lowest(np.array([each.score for each in in_order]))]
+        return replace(leader, rmsecv=np.fmin.reduce([each.rmsecv for each in in_order]))
 
     def out_of_fold(
         self, chains: Sequence[int], trials: Sequence[Trial]
@@ -120,13 +147,16 @@ class RegressorModel(Model):
                 values[chain] = information_criteria(rss, len(z), X.shape[1] + 1)
         return {"aic": values[:, 0], "bic": values[:, 1]}
 
-    def rmsec(self, chains: Sequence[int]) -> Floats:
-        rmsec = np.empty((len(chains), len(self.settings)))
-        for row, (_, X) in enumerate(self.fit_chains([self.chains[index] for index in chains])):
+    def rmsec(self, part: Part) -> Floats:
+        chains, numbers = self._candidates_of(part)
+        settings = [self.settings[number] for number in numbers]
+        rmsec = np.full((len(self.chains), len(self.settings)), np.nan)
+        fits = self.fit_chains([self.chains[index] for index in chains])
+        for chain, (_, X) in zip(chains, fits, strict=True):
             if self.method.least_squares and aliased_columns(X):
                 self.check_rank()
-            fitted = self.transform.inverse(self.method.fitted_values(X, self.z, self.settings))
-            rmsec[row] = np.sqrt(np.square(self.y[:, None] - fitted).mean(axis=0))
+            fitted = self.transform.inverse(self.method.fitted_values(X, self.z, settings))
+            rmsec[chain, numbers] = np.sqrt(np.square(self.y[:, None] - fitted).mean(axis=0))
         return rmsec
 
     def check_rank(self) -> None:
