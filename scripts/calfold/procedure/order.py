@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from calfold.methods.blend import Blend
 from calfold.procedure import effort, stages
 from calfold.procedure.effort import QUICK
 from calfold.procedure.runner import WHOLE_STUDY, Output, Runner, SplitOutputs, Subject
@@ -173,16 +174,18 @@ def _run_model(
     outer_folds = []
     if study.checks.double_cv:
         asked = study.checks.double_cv is True
-        inner = runner.run_in_parts(
-            subject,
-            effort.of_inner_folds(study.folds, one_pass),
-            stages.inner_cv,
-            model,
-            selection.leading,
-            asked,
-            calibration=calibration,
-            review=review,
-        )
+        inner = []
+        if len(study.models) > 1 or isinstance(method, Blend) or method.count_candidates() > 1:
+            inner = runner.run_in_parts(
+                subject,
+                effort.of_inner_folds(study.folds, one_pass),
+                stages.inner_cv,
+                model,
+                selection.leading,
+                asked,
+                calibration=calibration,
+                review=review,
+            )
         outer_folds = runner.run_in_parts(
             subject,
             effort.of_outer_folds(study.folds, one_pass),

@@ -83,7 +83,8 @@ def double_cross_validate(
 ) -> DoubleCV | Note:
     """Choose and predict in this part's outer folds, from all the parts of the `inner` search.
 
-    Without those, the search is made here. Errors and notes are as for `search_inner_folds`.
+    If that is None, the search is made here. It is empty for a lone candidate, which needs none.
+    Errors and notes are as for `search_inner_folds`.
     """
     if inner is None:
         inner = [search_inner_folds(model, selection.leading, asked, WHOLE, part, reviewed)]
@@ -108,15 +109,10 @@ def _outer_folds(
     scheme = model.folds.for_refitting()
     outer = scheme.deal()[0]
     sets = _training_sets(model, part, reviewed)
-    choices = []
-    for fold, training in sets.items():
-        try:
-            scores = model.join(training, [each[fold] for each in inner if fold in each])
-        except NoCandidate:
-            raise CannotCheck(
-                "inside an outer fold, the training rows allow no member of the blend."
-            ) from None
-        choices.append(select(scores, selection, model))
+    choices = [
+        _choose(model, selection, training, [each[fold] for each in inner if fold in each])
+        for fold, training in sets.items()
+    ]
 
     predictions = np.full(len(outer), np.nan)
     baseline_predictions = np.full(len(outer), np.nan)
@@ -145,6 +141,16 @@ def _outer_folds(
         if regressor is not model:
             baseline_predictions[scored] = _predict_outer(regressor, own_choice, train, held)
     return DoubleCV(outer, tuple(choices), predictions, scheme.notes, baseline_predictions)
+
+
+def _choose(model: Model, selection: Selection, training: TrainingSet, parts: Sequence[PartScores]) -> Choice:
+    """Choose a candidate from the search within one outer fold. Without a search, there is only one."""
+    if not parts:
+        return Choice(0, 0, np.nan, np.nan)
+    try:
+        return select(model.join(training, parts), selection, model)
+    except NoCandidate:
+        raise CannotCheck("inside an outer fold, the training rows allow no member of the blend.") from None
 
 
 def _training_sets(model: Model, part: Part, reviewed: ReviewedBlock) -> dict[int, TrainingSet]:

@@ -9,7 +9,7 @@ from calfold.validate.dry_run import Config, split_study, suits
 from calfold.validate.proposal import SIMPLEST, count_specimens, hold_out, propose_folds, propose_models
 
 _MOST_LEFT_OUT_SINGLY = 100  # runs
-_MOST_TO_REDUCE_SINGLY = 24  # double cross-validation repeats a reduction for each pair of folds
+_MOST_TO_REDUCE_SINGLY = 24  # each fold repeats the reduction
 
 
 def propose(given: Config, dataset: Dataset, block: str | None = None) -> Config:

@@ -82,14 +82,14 @@ def _describe_setting(
     values = zip(factors, _factor_values(results, factors), strict=True)
     setting = series(f"{row['name']} = {amount(value, row['unit'])}" for row, value in values)
     text = f"The {best} setting is {setting}, with a desirability of {desirability:.3f}."
+    if overall["at_edge"]:
+        text += " It lies at the edge of the region or of your limits, so there may be better beyond."
     idle = _idle_factors(results, factors)
     if idle:
         text += f" No model has a term in {series(idle)}, so the centre is as good as any value."
     block = _block_factor(results, responses)
     if block:
         text += f" Predictions are for {block.name} {block.levels[0]}."
-    if overall["at_edge"]:
-        text += " It lies at the edge of the region or of your limits, so there may be better beyond."
     return text
 
 

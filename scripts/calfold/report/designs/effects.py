@@ -19,7 +19,7 @@ from calfold.results.tables.records import Record, records
 from calfold.results.verdict.findings import Findings
 
 _MOST_TERMS = 10  # that a sentence names
-_MOST_CHAINS = 7  # of aliases
+_MOST_CHAINS = 4  # of aliases, for the largest effects
 _MOST_WORDS = 3  # of a defining relation
 _ERROR_TERMS = ("residual", WHOLE_PLOTS)  # against which a term is tested
 _MARGINS = {
