@@ -3,11 +3,7 @@
 import errno
 import json
 import os
-import re
-import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -22,9 +18,9 @@ from calfold.methods.study import load_study
 from calfold.versions import latest
 from calfold.versions.digests import WORKFLOW_ROOT, file_digest, tree_digests
 from calfold.versions.latest import ACCEPTED, point_at
+from manual import commands, fenced, run_as_shown
 from simulated import config, spectra
 
-MANUAL = (WORKFLOW_ROOT / "docs/service.md").read_text(encoding="utf-8")
 TABLE = spectra(n=120)
 STUDY = config(split={"method": "random"}, accept={"y": {"RMSEP": 0.4, "bias": 0.2}})
 SPOILT = TABLE.assign(y=np.append(TABLE["y"][:90], TABLE["y"][90:][::-1]))  # out of step with their scans
@@ -43,33 +39,15 @@ def night(run_study, tmp_path, monkeypatch):
     return lambda table, study=STUDY: run_study(study, {"data.csv": table}, "publish", tmp_path)
 
 
-def shown_in_the_manual():
-    """Yield each command of the manual's story, with a pattern for its output. "…" stands for any text."""
-    for block in re.findall(r"```console\n(.*?)```", MANUAL, re.DOTALL):
-        for typed, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", block, re.MULTILINE):
-            parts = [re.escape(" ".join(part.split())) for part in shown.split("…")]
-            yield typed, ".*".join(parts)
-
-
 @pytest.mark.skipif(os.name != "posix", reason="the manual's commands are for a POSIX shell")
 def test_after_the_manuals_three_nights_the_second_version_is_at_work(command, tmp_path):
     home = tmp_path / "results/meat"
     shutil.copytree(WORKFLOW_ROOT / "config", tmp_path / "config")
-    (tmp_path / "study.yaml").write_text(re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)[0])
-
-    def shell(typed):
-        script = f'calfold() {{ {shlex.quote(sys.executable)} -m calfold "$@"; }}; {typed}'
-        environment = os.environ | {"PYTHONPATH": str(WORKFLOW_ROOT / "scripts")}
-        done = subprocess.run(
-            ["sh", "-c", script], cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8"
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+    (tmp_path / "study.yaml").write_text(fenced("service.md", "yaml")[0])
 
     versions = []
-    for typed, pattern in shown_in_the_manual():
-        printed = shell(typed.replace("FIRST", versions[0].name) if versions else typed)
-        assert re.match(pattern, " ".join(printed.split())), printed
+    for typed, pattern in commands("service.md"):
+        run_as_shown(typed.replace("FIRST", versions[0].name) if versions else typed, pattern, tmp_path)
         if typed.startswith("calfold run"):
             versions.append((home / "latest").resolve())
     assert len(set(versions)) == 3 and (home / "accepted").resolve() == versions[1]
@@ -80,10 +58,11 @@ def test_after_the_manuals_three_nights_the_second_version_is_at_work(command, t
     assert command("snakemake", "--configfile", "study.yaml", folder=tmp_path).returncode == 3
 
     going_back = "head -n 101 config/tecator.csv > lab.csv; calfold run study.yaml"
-    shell(going_back)
+    run_as_shown(going_back, "", tmp_path)
     assert (home / "accepted").resolve() == versions[0]
     (home / "accepted").unlink()
-    assert "Accepted: " in shell(going_back) and (home / "accepted").resolve() == versions[0]
+    run_as_shown(going_back, ".*Accepted: ", tmp_path)
+    assert (home / "accepted").resolve() == versions[0]
 
 
 def test_other_limits_fit_nothing_again(write_study, tmp_path):

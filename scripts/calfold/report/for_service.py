@@ -5,13 +5,12 @@ from calfold.base.wording import count
 from calfold.results.files import model_path, models_by_path, service_path
 from calfold.results.results import Results
 from calfold.results.verdict.findings import Findings
-from calfold.results.verdict.status import Status
 from calfold.results.verdict.verdict import reach_verdict
 
 
 def describe_file_to_use(findings: Findings) -> str:
-    """Name the file that `predict` takes from the version. Empty if there is none, or it is not usable."""
-    if not findings.winner or reach_verdict(findings).status == Status.NOT_USABLE:
+    """Name the file that `predict` takes from the version. Empty if there is none, or it cannot predict."""
+    if not findings.winner or not reach_verdict(findings).status.predicts:
         return ""
     study = findings.results.study
     if findings.response not in findings.results.for_service:
