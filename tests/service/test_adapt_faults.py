@@ -68,3 +68,20 @@ def test_spectra_that_a_model_was_fitted_or_adapted_on_do_not_adapt_it(model, ta
     for rows in (table[:10], season[:10]):
         with pytest.raises(calfold.InputError, match="fitted on these very spectra"):
             calfold.adapt(adapted, rows)
+
+
+@pytest.mark.parametrize("one_value", [False, True])
+def test_samples_that_are_alike_do_not_flatten_the_model(model, season, one_value):
+    typical = season["y"].median()
+    alike = season.loc[(season["y"] - typical).abs().nsmallest(10).index]
+    adapted = calfold.adapt(model, alike.assign(y=typical) if one_value else alike)
+    assert adapted.calibration.line == (pytest.approx(1, abs=0.1), 1)
+    assert adapted.info.error.value >= model.info.error.value
+    assert "too little to test a slope" in " ".join(adapted.info.adaptation.notes)
+
+
+@pytest.mark.parametrize("factor", [-1, 0, 0.001, 10])
+def test_references_of_another_column_or_unit_give_a_model_that_is_not_usable(model, season, factor):
+    adapted = calfold.adapt(model, season[:10].assign(y=50 + factor * season["y"][:10]))
+    assert adapted.info.usable is False
+    assert "which no drift explains" in " ".join(describe_adaptation(adapted))

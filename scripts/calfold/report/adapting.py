@@ -32,6 +32,8 @@ def describe_adaptation(model: StoredModel) -> Iterator[str]:
         line = f"  {method:<34}{number(error):>8}"
         yield f"{line}  chosen" if method == adaptation.method else line
     yield from wrapped(_expectation(info, adaptation))
+    if info.usable is False:
+        yield "The new model is not usable."
     for note in adaptation.notes:
         yield from wrapped(f"Note: {note}")
 
@@ -60,9 +62,4 @@ def _expectation(info: ModelInfo, adaptation: Adaptation) -> str:
         sentences.append(f"Expect about {error}.")
     else:
         sentences.append(f"Expect about {error}, from the model's own error: these samples prove no other.")
-    if info.usable is False:
-        sentences.append(
-            "The model is not usable: its error is too large for the range of its references. "
-            "Check the samples' values and labels, or calibrate again."
-        )
     return " ".join(sentences)

@@ -10,6 +10,7 @@ import numpy as np
 
 from calfold.base.errors import InputError
 from calfold.base.names import shorten
+from calfold.base.rounding import number
 from calfold.base.wording import count
 from calfold.calibration.disclosure import with_disclosure
 from calfold.calibration.fingerprints import take_fingerprints
@@ -19,7 +20,7 @@ from calfold.metrics.definitions import rmse
 from calfold.metrics.inference import rmse_estimate
 from calfold.read.options import ReadOptions
 from calfold.service.adapt.calibration import NORMAL_QUANTILE, AdaptedCalibration, adapt_calibration
-from calfold.service.adapt.corrections import NONE
+from calfold.service.adapt.corrections import NONE, SLOPE
 from calfold.service.adapt.outliers import without_outliers
 from calfold.service.adapt.samples import AdaptationSamples, read_referenced_samples, read_standards
 from calfold.service.model import StoredModel
@@ -27,6 +28,7 @@ from calfold.service.model import StoredModel
 _FEWEST_SAMPLES = 3
 _FEWEST_WITHOUT_NOTE = 8
 _FEWEST_TO_LOWER_ERROR = 20
+_STEEPEST = 4  # slope that a drift may explain; its inverse is the flattest
 
 
 def adapt_model(
@@ -58,7 +60,12 @@ def adapt_model(
 
 def _adapted_info(parent: StoredModel, samples: AdaptationSamples, adapted: AdaptedCalibration) -> ModelInfo:
     """Return what the new model states about itself."""
-    notes = [*samples.notes, *_few_samples(len(samples.names)), *_season_notes(samples, adapted)]
+    notes = [
+        *samples.notes,
+        *_few_samples(len(samples.names)),
+        *_slope_notes(adapted),
+        *_season_notes(samples, adapted),
+    ]
     after = rmse_estimate(adapted.target - adapted.after, np.arange(len(samples.names)))
     adaptation = Adaptation(
         method=adapted.correction.method,
@@ -82,9 +89,30 @@ def _adapted_info(parent: StoredModel, samples: AdaptationSamples, adapted: Adap
         references = [*info.reference_range, *adapted.target.tolist()]
         info = replace(info, reference_range=[min(references), max(references)])
     info = replace(info, error=_stated_error(info.error, samples, adapted))
-    if _tells_nothing(info):
-        return replace(info, usable=False)
+    if fault := _why_not_usable(parent.info, info, samples, adapted):
+        adaptation = replace(adaptation, notes=[fault, *adaptation.notes])
+        return replace(info, usable=False, adaptation=adaptation)
     return info
+
+
+def _why_not_usable(
+    old: ModelInfo, new: ModelInfo, samples: AdaptationSamples, adapted: AdaptedCalibration
+) -> str:
+    """Say why the new model is not usable, or return "" if it is."""
+    _, slope = adapted.correction.line
+    if samples.references is not None and not 1 / _STEEPEST <= slope <= _STEEPEST:
+        return (
+            f"The references follow the predictions with a slope of {number(slope)}, which no drift "
+            "explains. Check their column, unit and labels, or calibrate again."
+        )
+    if _tells_nothing(new):
+        return (
+            "The error is too large for the range of the references. "
+            "Check the samples' values and labels, or calibrate again."
+        )
+    if old.usable is False:
+        return "The model that it comes from was not usable. Calibrate again."
+    return ""
 
 
 def _stated_error(
@@ -122,6 +150,14 @@ def _season_notes(samples: AdaptationSamples, adapted: AdaptedCalibration) -> li
     return [
         f"These samples have no column {column}, so others like them keep the wider interval for a new "
         f"{column}. Add that column, and adapt again."
+    ]
+
+
+def _slope_notes(adapted: AdaptedCalibration) -> list[str]:
+    if SLOPE in adapted.correction.errors:
+        return []
+    return [
+        "These samples differ too little to test a slope. For that, add some from both ends of the range."
     ]
 
 

@@ -17,6 +17,7 @@ SLOPE = "slope and bias"
 PDS = "piecewise direct standardisation"
 
 _SLOPE_SD = 0.3  # of the prior that draws a slope towards 1
+_LEAST_SPREAD = 2  # of samples that can show a slope: their standard deviation, in the model's errors
 _INNER_FOLDS = 50  # at most, to choose a correction
 _OUTER_FOLDS = 10  # at most, to test that choice
 
@@ -49,11 +50,9 @@ def choose_correction(problem: CorrectionProblem, rows: Ints) -> Correction:
     X = problem.X[rows]
     z = problem.z[rows]
     z_hat = problem.predict(X)
-    predictions = {
-        NONE: z_hat,
-        BIAS: _cross_validate_line(BIAS, z_hat, z),
-        SLOPE: _cross_validate_line(SLOPE, z_hat, z),
-    }
+    predictions = {NONE: z_hat, BIAS: _cross_validate_line(BIAS, z_hat, z)}
+    if _can_show_a_slope(z_hat, z, problem.expected_error):
+        predictions[SLOPE] = _cross_validate_line(SLOPE, z_hat, z)
     if problem.X_old is not None:
         standardisation, standardised = standardise_piecewise(problem.no_transfer, X, problem.X_old[rows])
         predictions[PDS] = problem.predict(standardised)
@@ -73,6 +72,14 @@ def cross_validate_choice(problem: CorrectionProblem) -> Floats:
         intercept, slope = correction.line
         predictions[held] = intercept + slope * problem.predict(correction.transfer(problem.X[held]))
     return predictions
+
+
+def _can_show_a_slope(z_hat: Floats, z: Floats, expected_error: float) -> bool:
+    """Tell whether the samples differ by clearly more than the model errs.
+
+    Among samples that are alike, the best line is flat. It would give every later sample their value.
+    """
+    return bool(max(z.std(ddof=1), z_hat.std(ddof=1)) >= _LEAST_SPREAD * expected_error)
 
 
 def _best_method(errors: dict[str, float], z: Floats, expected_error: float) -> str:
