@@ -93,6 +93,20 @@ def test_a_wide_linear_model_gives_the_references_to_whoever_has_the_spectra():
         assert "holds_of_samples" not in file and "can work out their references" in file["recoverable"]
 
 
+def test_replicate_scans_do_not_hide_the_references():
+    sample = np.repeat(np.arange(30), 3)
+    scans = X[sample] + np.random.default_rng(0).normal(0, 0.01, (90, 40))
+    sections = {"split": {"method": "none"}, "checks": NO_CHECKS, "data": {"suspects": "keep"}}
+    models = {"m": {"method": "pls", "components": 3}}
+    file = file_of(calfold.calibrate(scans, Y[sample], groups=sample, models=models, **sections).model)
+    sums = (scans - scans.mean(axis=0)).reshape(30, 3, 40).sum(axis=1)
+    first_weights = np.array(file["domain"]["projection"]["rotations"])[:, 0]
+    shape = np.linalg.lstsq(sums.T, first_weights, rcond=1e-10)[0]
+    assert abs(np.corrcoef(shape, Y)[0, 1]) == pytest.approx(1)
+    assert (file["n_fitted"], file["n_samples"]) == (90, 30)
+    assert "can work out their references" in file["recoverable"]
+
+
 def test_a_saturated_design_gives_the_references_at_its_settings():
     corners = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1.0]])
     y = np.array([3.1, 4.7, 2.2, 9.9])

@@ -62,6 +62,7 @@ class ModelInfo:
     new_season_error: StatedError | None = None  # where it is clearly larger
     usable: bool | None = None  # False if the study's verdict condemned it
     n_fitted: int | None = None  # rows
+    n_samples: int | None = None  # among those rows, where replicates count once
     reference_range: list[float] | None = None
     input_order: list[str] | None = None  # the predictors as the data had them, where that differs
     holds_of_samples: list[str] | None = None

@@ -44,12 +44,14 @@ def describe_stored(
 def describe_rows(info: ModelInfo, study: Study, fitted: Block, calibration: Calibration) -> ModelInfo:
     """Add to `info` all that follows from the rows that the model was `fitted` on."""
     y = fitted.references[info.response]
-    return replace(
-        with_disclosure(info, calibration),
+    info = replace(
+        info,
         n_fitted=len(y),
+        n_samples=len(set(fitted.specimens.tolist())),
         reference_range=[float(y.min()), float(y.max())],
         fitted_on=_fingerprints(study, fitted, calibration),
     )
+    return with_disclosure(info, calibration)
 
 
 def _fingerprints(study: Study, fitted: Block, calibration: Calibration) -> list[Fingerprints] | None:

@@ -32,7 +32,7 @@ def describe_model(model: ModelFile, verdict: str | None) -> dict[str, str]:
         "verdict": verdict or "not stated; see the study's report",
         "reference_range": info.reference_range and "{:g} to {:g}".format(*info.reference_range),
         "interval": _describe_interval(model),
-        "recoverable": describe_recoverable(calibration),
+        "recoverable": describe_recoverable(info, calibration),
         "inputs": json.dumps(input_names(model), ensure_ascii=False),
         "axis": json.dumps(axis),
         "axis_unit": predictors.unit,
