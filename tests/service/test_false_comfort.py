@@ -113,3 +113,12 @@ def test_spectra_that_the_model_was_fitted_on_cannot_vouch_for_it(model, table):
     for rows in (dated[60:100], pd.concat([dated[100:140], dated[:3].assign(day="2021-01-01")])):
         found = calfold.monitor(model, rows, "day")
         assert not found.in_control and "fitted on" in found.verdict
+
+
+@pytest.mark.parametrize("rows", [[39], slice(35, 40)])
+def test_scans_with_another_signal_are_no_comfort_even_if_they_agree(model, checks, rows):
+    checks.iloc[rows, 1:-1] *= 100
+    checks.iloc[rows, 0] = model.predict(checks.iloc[rows])["prediction"].to_numpy()
+    found = calfold.monitor(model, checks, "day")
+    assert found.state == "not judged" and "S139 (a signal of another size" in found.verdict
+    assert len(found.table) == 40

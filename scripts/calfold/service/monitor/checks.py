@@ -16,7 +16,14 @@ from calfold.read.options import ReadOptions
 from calfold.read.scans import Scans
 from calfold.service.inputs import read_with_references
 from calfold.service.model import StoredModel
-from calfold.service.monitor.latest import FAULTY_SCAN, FITTED, NO_DATE, NO_REFERENCE, doubt_about_latest
+from calfold.service.monitor.latest import (
+    FAULTY_SCAN,
+    FITTED,
+    NO_DATE,
+    NO_REFERENCE,
+    OTHER_SIGNAL,
+    doubt_about_latest,
+)
 from calfold.service.usable_rows import find_usable_rows
 
 # How the scans of one check become one row. Any flag sorts after an empty one.
@@ -71,6 +78,8 @@ def read_checks(
     rows["check"] = number_by_first_row(zip(scans.keys, map(str, dates.date), strict=True))
     troubles = {
         FAULTY_SCAN: usable.assessed.failed,
+        # A dead detector gives noise, whose prediction may agree by chance. Such a scan is still charted.
+        OTHER_SIGNAL: np.array(["signal" in flag.split(", ") for flag in usable.assessed.flag]),
         NO_DATE: lacking["a date"],
         NO_REFERENCE: lacking["a reference"],
         FITTED: fitted,

@@ -5,6 +5,7 @@ import pandas as pd
 from calfold.base.names import list_names
 
 FAULTY_SCAN = "a faulty scan"
+OTHER_SIGNAL = "a signal of another size than in the calibration"
 NO_DATE = "no date"
 NO_REFERENCE = "no reference"
 FITTED = "a spectrum that the model was fitted on"
