@@ -57,7 +57,8 @@ def test_the_command_reads_a_respelled_file(stored, command, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("output", "message"), [("out.csv", "--interpolate"), ("new.csv", "would overwrite")]
+    ("output", "message"),
+    [("out.csv", "--interpolate"), ("new.csv", "would overwrite"), ("out.xlsx", "such as out.csv")],
 )
 def test_a_refusal_loses_nothing(stored, command, tmp_path, output, message):
     NEW.drop(columns="904").to_csv(tmp_path / "new.csv", index=False)

@@ -13,6 +13,8 @@ from calfold.base.errors import InputError
 from calfold.commands.options import ModelArgument, with_format
 from calfold.read.options import ReadOptions
 
+_NOT_CSV = (".xlsx", ".xlsm", ".xls", ".ods", ".json", ".parquet")  # no program would open CSV text as these
+
 
 @with_format
 def predict(
@@ -35,6 +37,10 @@ def predict(
     models = open_models(model)
     if output is not None:
         _refuse_an_input(output, model, data)
+        if output.suffix.lower() in _NOT_CSV:
+            raise InputError(
+                f"--output: the predictions are CSV text. Name a file such as {output.stem}.csv."
+            )
     with predicting(models, data, options, name_responses=is_version(model)) as stream:
         if all(totals.failed == totals.rows for totals in stream.totals):
             first = stream.totals[0].first_failed[0]
