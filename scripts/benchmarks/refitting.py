@@ -46,9 +46,9 @@ def by_task(models: Any, halves: int) -> Iterator[Record]:
     means = []
     for name, response in TASKS:
         found = [compare(old, new, response, models) for old, new in task_halves(name, response, halves)]
-        means.append(pd.DataFrame(found).mean().to_dict())
+        means.append(dict(pd.DataFrame(found).mean()))
         yield {"task": f"{name.split('/')[-1]}, {response}", **means[-1]}
-    yield {"task": "mean", **pd.DataFrame(means).mean().to_dict()}
+    yield {"task": "mean", **dict(pd.DataFrame(means).mean())}
 
 
 def main() -> None:

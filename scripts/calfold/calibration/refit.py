@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -54,7 +55,7 @@ class _KeepingSelection(RegressorModel):
 
 def on_rows(model: Model, block: Block, response: str, validated: Fitted) -> Model:
     """Move a model to other rows. Its candidates stay, and so do the variables that `validated` selected."""
-    moved = {
+    moved: dict[str, Any] = {
         "block": block,
         "inputs": model_inputs(block, model.predictors),
         "y": block.references[response],
