@@ -1,7 +1,7 @@
 """One fixed setting of every method, step and selector. The shared invariance tests run over all of them."""
 
 from calfold.methods.table import METHODS
-from calfold.preprocessing.table import STEPS
+from calfold.preprocessing.table import DECLARED_STEPS
 
 _STEP_PARAMETERS = {
     "savgol": {"window": 7, "derivative": 1},
@@ -26,7 +26,7 @@ MODELS |= {
     for name, model in MODELS.items()
     if "scale" in METHODS[name].model_fields
 }
-MODELS |= {name: PLS | {"preprocessing": [[{name: _STEP_PARAMETERS.get(name)}]]} for name in STEPS}
+MODELS |= {name: PLS | {"preprocessing": [[{name: _STEP_PARAMETERS.get(name)}]]} for name in DECLARED_STEPS}
 MODELS |= {
     "gp on intervals": MODELS["gp"] | {"metric": "intervals"},
     "kriging": {"method": "gp", "metric": "ard", "kernels": "matern52"},

@@ -75,7 +75,7 @@ def _with_unused_columns_named(found: Survey, table: FrameTable, stated: Config)
 def _check(config: Config, given: GivenTable) -> Study:
     """Check what was stated, as a study with the simplest of all that is yet to be proposed."""
     data = config["data"]
-    if data.get("categorical") and "predictors" not in data:
+    if data.get("categorical") and "predictors" not in data and "covariates" not in data:
         data = data | {"predictors": data["categorical"]}
     draft = study_from_mapping(SIMPLEST | config | {"data": data}, None)
     if draft.split.method == "file":

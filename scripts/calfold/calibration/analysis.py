@@ -61,7 +61,7 @@ def analyse_linear(model: Model, choice: Choice, in_sample: InSample) -> Analysi
     precision = pooled_precision(structure.projection, len(model.y), in_sample.deviation)
     coefficients = predictor_coefficients(model, columns, linear, structure, precision)
     partition = partition_variance(in_sample.X, model.z)
-    if model.predictors.kind != "named":  # single wavelengths are not tested
+    if model.predictors.spectra:  # single wavelengths are not tested
         anova = analysis_of_variance(partition, linear, terms=[], pure_error=None)
         return Analysis(coefficients=coefficients, anova=anova, precision=precision)
     names = [model.terms[column] for column in columns]

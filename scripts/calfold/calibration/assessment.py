@@ -33,6 +33,7 @@ class Domain:
     prediction: tuple[float, ...] = (-np.inf, np.inf)  # somewhat wider than the references' range
     artefacts: Artefacts | None = None
     signal: Signal | None = None
+    covariates: tuple[tuple[float, float], ...] = ()  # somewhat wider than each one's range
 
 
 @dataclass(frozen=True)
@@ -166,13 +167,23 @@ class Calibration:
         constraints = self.predictors.constraints
         if constraints is not None:
             flags["constraint"] = ~constraints.hold(inputs)
+        if domain.covariates:
+            lowest, highest = np.transpose(domain.covariates)
+            values = inputs[:, len(self.predictors.names) - len(lowest) :]
+            flags["covariate"] = namespace(inputs).any((values < lowest) | (values > highest), axis=1)
+        scans = first_block_of(inputs, self.predictors)
         if domain.artefacts is not None:
-            spike, shift = domain.artefacts.measure(inputs)
+            spike, shift = domain.artefacts.measure(scans)
             flags["spike"] = spike > domain.artefacts.spike_limit
             flags["shift"] = shift > domain.artefacts.shift_limit
         if domain.signal is not None:
-            flags["signal"] = domain.signal.exceeded(inputs)
+            flags["signal"] = domain.signal.exceeded(scans)
         return flags
+
+
+def first_block_of(X: Floats, predictors: Predictors) -> Floats:
+    """Return the columns of the first spectrum, or all of X if the predictors are not in blocks."""
+    return X[:, : len(predictors.first_block.names)] if predictors.blocks else X
 
 
 def name_flags(flags: Mapping[str, Bools]) -> NDArray[np.object_]:

@@ -65,9 +65,10 @@ def predictor_coefficients(
     names = ["intercept", *(terms[column] for column in columns)]
     rows = estimate_coefficients(names, "natural", with_intercept(linear), precision)
     inflation = variance_inflation(structure.projection) if model.method.least_squares else None
+    wavelengths = [position for spectrum in model.predictors.spectra for position in spectrum.axis or ()]
     for place, row in enumerate(rows[1:]):
-        if model.predictors.axis:
-            row.wavelength = model.predictors.axis[columns[place]]
+        if columns[place] < len(wavelengths):
+            row.wavelength = wavelengths[columns[place]]
         if inflation is not None:
             row.VIF = inflation[place]
         if structure.vip is not None:

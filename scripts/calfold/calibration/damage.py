@@ -72,8 +72,9 @@ def _equally_long(calibration: Calibration) -> Iterator[list[Any]]:
     loadings = projection.rotations if projection.loadings is None else projection.loadings
     yield [projection.centre, projection.scale, projection.rotations, loadings]
     if artefacts := calibration.domain.artefacts:
-        yield [names, artefacts.mean, artefacts.shift_weights]
-        yield [names[2:], artefacts.roughness]
+        wavelengths = calibration.predictors.first_block.names
+        yield [wavelengths, artefacts.mean, artefacts.shift_weights]
+        yield [wavelengths[2:], artefacts.roughness]
     if spread := calibration.interval.spread:
         yield [spread.low, spread.high, spread.centre, spread.slopes]
     for regressor in regressors_of(calibration.model):

@@ -6,6 +6,7 @@ from calfold.base.notes import Note
 from calfold.base.wording import series
 from calfold.calibration.analysis import Analysis, analyse_linear
 from calfold.calibration.assessment import Calibration
+from calfold.calibration.contributions import contributions
 from calfold.calibration.diagnostics import diagnose
 from calfold.calibration.distances import out_of_fold_distances
 from calfold.calibration.fit_interval import prediction_interval
@@ -24,7 +25,7 @@ def fit_model(model: Model, choice: Choice, double: DoubleCV | None) -> Fit:
     """Fit the chosen candidate, with its limits, interval, diagnostics and any coefficients."""
     in_sample = examine_fit(model, choice, model.fit(choice))
     fit = complete_fit(model, choice, double, in_sample, analyse_linear(model, choice, in_sample))
-    return replace(fit, learning=learning_curve(model, choice))
+    return replace(fit, learning=learning_curve(model, choice), contributions=contributions(model))
 
 
 def complete_fit(

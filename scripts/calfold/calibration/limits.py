@@ -45,11 +45,13 @@ def find_domain(model: Model, projection: Projection, X: Floats, out_of_fold: Fl
 
     artefacts = None
     signal = None
-    if model.inputs.shape[1] >= FEWEST_WAVELENGTHS and specimens >= 10:
-        if model.predictors.kind == "wavelengths":
-            artefacts = _artefacts(model.inputs, model.specimens)
-        if model.predictors.kind != "named":
-            signal = learn_signal(model.inputs)
+    first = model.predictors.first_block
+    scans = model.inputs[:, : len(first.names)]
+    if len(first.names) >= FEWEST_WAVELENGTHS and specimens >= 10:
+        if first.kind == "wavelengths":
+            artefacts = _artefacts(scans, model.specimens)
+        if first.kind != "named":
+            signal = learn_signal(scans)
     margin = _margin(model) * float(np.ptp(model.y))
     return Domain(
         projection=projection,
@@ -61,6 +63,16 @@ def find_domain(model: Model, projection: Projection, X: Floats, out_of_fold: Fl
         prediction=(float(model.y.min()) - margin, float(model.y.max()) + margin),
         artefacts=artefacts,
         signal=signal,
+        covariates=_covariate_ranges(model),
+    )
+
+
+def _covariate_ranges(model: Model) -> tuple[tuple[float, float], ...]:
+    """Return the range of each covariate, with a margin on both sides."""
+    values = model.inputs[:, model.inputs.shape[1] - len(model.predictors.covariates) :]
+    margins = _DESIGN_MARGIN * np.ptp(values, axis=0)
+    return tuple(
+        zip((values.min(axis=0) - margins).tolist(), (values.max(axis=0) + margins).tolist(), strict=True)
     )
 
 

@@ -7,6 +7,7 @@ from calfold.base.arrays import Floats
 from calfold.base.notes import Note
 from calfold.calibration.analysis import Analysis
 from calfold.calibration.assessment import Assessment, Calibration
+from calfold.calibration.contributions import Contribution
 from calfold.calibration.diagnostics import Diagnostics
 from calfold.calibration.learning import LearningPoint
 from calfold.preprocessing.faults import naming_rows
@@ -26,6 +27,7 @@ class Fit:
     analysis: Analysis
     notes: tuple[Note, ...]
     learning: Sequence[LearningPoint] = ()
+    contributions: Sequence[Contribution] = ()
     seasons: SeasonCV | None = None
 
 

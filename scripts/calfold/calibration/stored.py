@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from calfold.base.arrays import Bools, Floats
 from calfold.base.errors import InputError
 from calfold.base.format import FORMAT_VERSION, check_format
-from calfold.calibration.assessment import Calibration
+from calfold.calibration.assessment import Calibration, first_block_of
 from calfold.calibration.damage import checksum, has_a_short_array, lacks_a_key
 from calfold.calibration.info import ModelInfo, read_info
 from calfold.methods.fitted import FittedRegressor, Preprocessing
@@ -62,7 +62,7 @@ class ModelFile:
         """
         found = np.zeros(len(X), dtype=bool)
         for fingerprints in self.info.fitted_on or ():
-            found |= fingerprints.match(X)
+            found |= fingerprints.match(first_block_of(X, self.calibration.takes))
         return found
 
 

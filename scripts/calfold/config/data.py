@@ -67,10 +67,14 @@ class Data(Source):
 
     responses: dict[str, _Response] = Field(min_length=1)
     """Each column to predict, with its unit: `{fat: "%"}`. Each gets its own models."""
-    predictors: _Names | WavelengthChoice | None = None
-    """Column names, or `{from: 900, to: 1700}`. By default, the columns headed by a wavelength."""
+    predictors: _Names | WavelengthChoice | list[WavelengthChoice] | None = None
+    """Column names, or `{from: 900, to: 1700}`, or several spectra: `[{prefix: NIR}, {prefix: MIR}]`. By
+    default, the columns headed by a wavelength."""
+    covariates: _Names = ()
+    """Columns that predict beside the spectra, without their preprocessing: `[temperature, variety]`."""
     categorical: _Names = ()
-    """Those named predictors that hold levels, such as a catalyst. Text in any other is an error."""
+    """Those named predictors that hold levels, such as a catalyst, and covariates whose levels are numbers.
+    Text in any other named predictor is an error."""
     measured: _Names = ()
     """Predictors that were measured on their own, although they match a response to its last digit."""
     units: dict[str, str] = Field(default_factory=dict)
@@ -98,13 +102,15 @@ class Data(Source):
     def _roles_agree(self) -> Self:
         """Check that no name is empty, and that each categorical column is a named predictor."""
         named = self.predictors if isinstance(self.predictors, tuple) else ()
-        if self.predictors == ():
+        if self.predictors in ((), []):
             raise ValueError("predictors is empty. List the columns, or remove the key to use the spectra.")
-        if any(not name.strip() for name in (*self.responses, *named)):
+        if any(not name.strip() for name in (*self.responses, *named, *self.covariates)):
             raise ValueError("A response or predictor has an empty name. Write its column's header.")
         for name in self.categorical:
-            if name_key(name) not in map(name_key, named):
-                raise ValueError(f'"{name}" is under categorical, so list it under predictors too.')
+            if name_key(name) not in map(name_key, (*named, *self.covariates)):
+                raise ValueError(
+                    f'"{name}" is under categorical, so list it under predictors too, or covariates.'
+                )
         if self.constraints:
             if not named:
                 raise ValueError("constraints need named factors. List them under predictors.")

@@ -43,7 +43,7 @@ def fit(Z: Floats, y: Floats, cuts: Sequence[int], updates: int, robust: bool) -
     """
     n, p = Z.shape
     finest = min(max(cuts), p)
-    columns, bases, T = _principal_components(Z, finest)
+    columns, bases, T = interval_components(Z, finest)
     d = T.shape[1]
     if not T.any() or np.ptp(y) == 0:
         return IntervalFit(T, np.zeros(d), float(y.mean()), np.ones(n), columns, bases)
@@ -53,7 +53,7 @@ def fit(Z: Floats, y: Floats, cuts: Sequence[int], updates: int, robust: bool) -
     varying = T if used.all() else T.compress(used, axis=1)
     holds = _membership(cuts, finest, bases.shape[2])
     holds = holds[holds[:, used].any(axis=1)][:, used]
-    prior, posterior, rows = _maximise_evidence(varying, y, holds, updates, robust)
+    prior, posterior, rows = maximise_evidence(varying, y, holds, updates, robust)
 
     deviations = np.zeros(d)
     deviations[used] = np.sqrt(prior)
@@ -74,7 +74,7 @@ def _membership(cuts: Sequence[int], finest: int, components: int) -> Floats:
     return np.vstack(blocks).astype(np.float64)
 
 
-def _principal_components(Z: Floats, count: int) -> tuple[Ints, Floats, Floats]:
+def interval_components(Z: Floats, count: int) -> tuple[Ints, Floats, Floats]:
     """Cut Z into `count` intervals. Return `IntervalFit`'s columns and bases, and the scores (n, d)."""
     n, p = Z.shape
     edges = np.arange(count + 1) * p // count
@@ -164,7 +164,7 @@ def _inverse_root(A: Floats) -> Floats:
     return L_inverse
 
 
-def _maximise_evidence(
+def maximise_evidence(
     T: Floats, y: Floats, holds: Floats, updates: int, robust: bool
 ) -> tuple[Floats, _Posterior, _WeightedRows]:
     """Update the intervals' variances and the noise, by MacKay's rules.

@@ -52,7 +52,7 @@ def _response_entries(findings: Findings) -> Iterator[CatalogueEntry]:
         compare_blocks = findings.results.study.split.method != "none"
     elif findings.is_blend:
         chain = blend.describe_chain(findings)
-        model = [("blend-importance", partial(blend.importance, findings))]
+        model = _for_each_spectrum(findings, "blend-importance", partial(blend.importance, findings))
     else:
         model = _linear_model(findings)
 
@@ -73,9 +73,10 @@ def _response_entries(findings: Findings) -> Iterator[CatalogueEntry]:
 def _data(findings: Findings, chain: str, compare_blocks: bool) -> Drawings:
     """Yield the figures of the data. `chain` is the winner's preprocessing, in words."""
     if findings.has_spectra:
-        yield "spectra-raw", partial(spectra.raw_spectra, findings)
+        yield from _for_each_spectrum(findings, "spectra-raw", partial(spectra.raw_spectra, findings))
         if findings.calibration.preprocessing.steps:
-            yield "spectra-preprocessed", partial(spectra.preprocessed_spectra, findings, chain)
+            draw = partial(spectra.preprocessed_spectra, findings, chain)
+            yield from _for_each_spectrum(findings, "spectra-preprocessed", draw)
     if compare_blocks:
         yield "blocks-references", partial(blocks.reference_spread, findings)
         if findings.results.tables.scores["PC2"].notna().any():
@@ -130,9 +131,19 @@ def _linear_model(findings: Findings) -> Drawings:
     """Yield the figures of the winner's coefficients, if it has any."""
     terms = coefficients.terms(findings, "natural")
     if len(terms):
-        yield "coefficients", partial(coefficients.coefficients, findings, basis="natural")
+        yield from _for_each_spectrum(
+            findings, "coefficients", partial(coefficients.coefficients, findings, "natural")
+        )
     if len(terms) > 1 and terms["VIP"].notna().all():
-        yield "vip", partial(coefficients.importance, findings)
+        yield from _for_each_spectrum(findings, "vip", partial(coefficients.importance, findings))
+
+
+def _for_each_spectrum(findings: Findings, name: str, draw: Callable[[int], Plot]) -> Drawings:
+    """Yield a figure, and one more for each further spectrum of which the preprocessing leaves anything."""
+    calibration = findings.calibration
+    for number, (_, axis) in enumerate(calibration.preprocessing.axis(calibration.predictors).spectra()):
+        if len(axis.columns):
+            yield f"{name}-{number + 1}" if number else name, partial(draw, number)
 
 
 def _predicted(findings: Findings, model: str, source: str) -> Predicted:

@@ -1,14 +1,12 @@
 """What a linear model makes of each predictor."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from calfold.figures.plot import Plot, new_axes
-from calfold.figures.spectra import broken_at_gaps, lone_points, spectral_axes
+from calfold.figures.spectra import broken_at_gaps, lone_points, spectral_axes, titled
 from calfold.figures.style import BLUE, GUIDE
-from calfold.preprocessing.axis import Axis, axis_of
-from calfold.preprocessing.chain import apply_chain
+from calfold.preprocessing.axis import Axis
 from calfold.results.verdict.findings import Findings
 from calfold.results.wording import fitted_scale
 
@@ -24,20 +22,31 @@ def terms(findings: Findings, basis: str) -> pd.DataFrame:
     return rows
 
 
-def coefficients(findings: Findings, basis: str) -> Plot:
-    """Plot the coefficients with their intervals: along the spectrum, or else for the clearest terms."""
+def _terms_of_spectrum(findings: Findings, basis: str, number: int) -> pd.DataFrame:
+    """Return the `terms` of one spectrum, or all of them if the predictors are not in blocks."""
     rows = terms(findings, basis)
+    calibration = findings.calibration
+    if not calibration.predictors.blocks or findings.is_surface:
+        return rows
+    columns, _ = calibration.preprocessing.axis(calibration.predictors).spectra()[number]
+    return rows.iloc[columns]
+
+
+def coefficients(findings: Findings, basis: str, number: int = 0) -> Plot:
+    """Plot the coefficients with their intervals: along one spectrum, or else for the clearest terms."""
+    rows = _terms_of_spectrum(findings, basis, number)
     scale = fitted_scale(findings.response, findings.unit, findings.summary[findings.model]["transform"])
     method = rows["interval"].iloc[0]
     bounds = f"95% intervals ({method})" if method else "no intervals, for want of degrees of freedom"
     if rows["wavelength"].notna().all():
-        axes, axis = _along_spectrum(findings, rows["coefficient"], "Coefficient", guide=0)
+        axes, axis = _along_spectrum(findings, number, rows["coefficient"], "Coefficient", guide=0)
         x, lower, upper = broken_at_gaps(rows[["wavelength", "lower", "upper"]].to_numpy(float).T, axis)
         axes.fill_between(x, lower, upper, color=BLUE, alpha=0.25, lw=0, rasterized=len(x) > _MOST_VERTICES)
         alone = rows.iloc[lone_points(axis)]
         axes.vlines(alone["wavelength"], alone["lower"], alone["upper"], color=BLUE, alpha=0.25)
         caption = f"The change in {scale} per unit of preprocessed signal, with pointwise {bounds}."
-        return Plot(axes, "Regression coefficients", _heading(findings), caption, rows)
+        title = titled("Regression coefficients", findings.calibration.predictors, number)
+        return Plot(axes, title, _heading(findings), caption, rows)
 
     if basis == "coded":
         title = "Coded coefficients"
@@ -56,15 +65,17 @@ def coefficients(findings: Findings, basis: str) -> Plot:
     return Plot(axes, title, _heading(findings), caption, rows, rows=shown["term"].tolist())
 
 
-def importance(findings: Findings) -> Plot:
+def importance(findings: Findings, number: int = 0) -> Plot:
     """Plot the variable importance in projection: along the spectrum, or else for the highest terms."""
-    rows = terms(findings, "natural")[["term", "wavelength", "VIP"]]
+    rows = _terms_of_spectrum(findings, "natural", number)[["term", "wavelength", "VIP"]]
     title = "Variable importance in projection"
     caption = "The mean square of VIP is 1, so variables beyond the line weigh more than the average."
     if rows["wavelength"].notna().all():
-        axes, _ = _along_spectrum(findings, rows["VIP"], "VIP", guide=1)
+        axes, _ = _along_spectrum(findings, number, rows["VIP"], "VIP", guide=1)
         axes.set_ylim(bottom=0)
-        return Plot(axes, title, _heading(findings), caption, rows)
+        return Plot(
+            axes, titled(title, findings.calibration.predictors, number), _heading(findings), caption, rows
+        )
     shown = rows.nlargest(MOST_TERMS, "VIP")
     axes = by_term(shown["VIP"], "VIP", guide=1)
     axes.set_xlim(left=0)
@@ -73,14 +84,14 @@ def importance(findings: Findings) -> Plot:
     return Plot(axes, title, _heading(findings), caption, rows, rows=shown["term"].tolist())
 
 
-def _along_spectrum(findings: Findings, values: pd.Series, label: str, guide: float) -> tuple[Axes, Axis]:
+def _along_spectrum(
+    findings: Findings, number: int, values: pd.Series, label: str, guide: float
+) -> tuple[Axes, Axis]:
     """Draw a value for each wavelength that preprocessing keeps. Return the axes, and those wavelengths."""
     calibration = findings.calibration
-    measured = axis_of(calibration.predictors)
-    no_spectra = np.empty((0, len(measured.columns)))
-    _, kept = apply_chain(calibration.preprocessing.steps, no_spectra, measured)
+    _, kept = calibration.preprocessing.axis(calibration.predictors).spectra()[number]
     y = values.to_numpy(float)
-    axes = spectral_axes(calibration.predictors, label)
+    axes = spectral_axes(calibration.predictors.spectra[number], label)
     axes.axhline(guide, **GUIDE)
     axes.plot(broken_at_gaps(kept.positions, kept), broken_at_gaps(y, kept), color=BLUE, linewidth=0.8)
     alone = lone_points(kept)

@@ -10,7 +10,6 @@ from calfold.base.wording import labelled
 from calfold.figures.plot import Plot, new_axes, padded
 from calfold.figures.style import SHADES
 from calfold.preprocessing.axis import Axis, axis_of
-from calfold.preprocessing.chain import apply_chain
 from calfold.read.dataset import Predictors
 from calfold.results.verdict.findings import Findings
 from calfold.results.wording import axis_label, falls
@@ -36,44 +35,55 @@ def lone_points(axis: Axis) -> list[int]:
     return [part.start for part in axis.unbroken() if part.stop - part.start == 1]
 
 
-def raw_spectra(findings: Findings) -> Plot:
-    """Plot calibration spectra as they were measured."""
-    X = findings.inputs
-    axis = axis_of(findings.calibration.predictors)
-    axes, lines = _draw_spectra(findings, X, axis, "Signal")
+def titled(title: str, predictors: Predictors, number: int) -> str:
+    """Add to a figure's title which spectrum it shows, if there are several."""
+    names = predictors.spectra[number].names
+    return f"{title}, {names[0]} to {names[-1]}" if len(predictors.spectra) > 1 else title
+
+
+def raw_spectra(findings: Findings, number: int = 0) -> Plot:
+    """Plot calibration spectra as they were measured. `number` says which of those in a row."""
+    predictors = findings.calibration.predictors
+    columns, axis = axis_of(predictors).spectra()[number]
+    X = findings.inputs[:, columns]
+    axes, lines = _draw_spectra(findings, predictors.spectra[number], X, axis, "Signal")
     return Plot(
         axes,
-        "Raw spectra",
+        titled("Raw spectra", predictors, number),
         [_heading(findings), "as measured"],
         _caption(findings),
         _table(findings, X, axis),
         shape=0.8,
-        view="raw",
+        view="" if number else "raw",
         shades=(lines, labelled(findings.response, findings.unit)),
     )
 
 
-def preprocessed_spectra(findings: Findings, chain: str) -> Plot:
+def preprocessed_spectra(findings: Findings, chain: str, number: int = 0) -> Plot:
     """Plot calibration spectra after the winner's preprocessing, which `chain` puts in words."""
     calibration = findings.calibration
-    X, axis = apply_chain(calibration.preprocessing.steps, findings.inputs, axis_of(calibration.predictors))
-    axes, lines = _draw_spectra(findings, X, axis, "Preprocessed signal")
+    predictors = calibration.predictors
+    columns, axis = calibration.preprocessing.axis(predictors).spectra()[number]
+    X = calibration.preprocess(findings.inputs)[:, columns]
+    axes, lines = _draw_spectra(findings, predictors.spectra[number], X, axis, "Preprocessed signal")
     return Plot(
         axes,
-        "Preprocessed spectra",
+        titled("Preprocessed spectra", predictors, number),
         [_heading(findings), chain],
         f"{_caption(findings)} The chain is {chain}.",
         _table(findings, X.astype(np.float32), axis),  # half the digits to mail
         shape=0.8,
-        view="preprocessed",
+        view="" if number else "preprocessed",
         shades=(lines, labelled(findings.response, findings.unit)),
     )
 
 
-def _draw_spectra(findings: Findings, X: Floats, axis: Axis, label: str) -> tuple[Axes, LineCollection]:
+def _draw_spectra(
+    findings: Findings, spectrum: Predictors, X: Floats, axis: Axis, label: str
+) -> tuple[Axes, LineCollection]:
     """Draw each row of X as a line, shaded by its reference. Return the axes and the lines."""
     references = findings.results.shown[findings.response].references
-    axes = spectral_axes(findings.calibration.predictors, label)
+    axes = spectral_axes(spectrum, label)
     x = broken_at_gaps(axis.positions, axis)
     lines = LineCollection(
         [np.column_stack([x, y]) for y in broken_at_gaps(X, axis)],

@@ -56,7 +56,7 @@ class Auto(Blend):
         columns = len(term_predictors(predictors, None).names)
         components = max(1, min(25, columns, rows // 2))
         if self._spectral:
-            members = _for_spectra(axis_of(predictors), components, rows)
+            members = _for_spectra(list(map(axis_of, predictors.spectra)), components, rows)
         else:
             members = {"pls": Pls(method="pls", max_components=components, scale=True)}
         if self._tabular:
@@ -95,13 +95,13 @@ class Auto(Blend):
         )
 
     def remark(self, cite: Cite) -> str:
-        return "For a blend, T², Q and any permutation test used its PLS member alone."
+        return "For a blend, T² and Q were those of its PLS member. Any shuffles used PLS on two chains."
 
 
-def _for_spectra(axis: Axis, components: int, rows: int) -> dict[str, Regressor]:
-    """Choose the members for a spectrum, each with its chains."""
-    narrow = _odd_window(axis, share=64, least=5)
-    wide = _odd_window(axis, share=28, least=11)
+def _for_spectra(axes: list[Axis], components: int, rows: int) -> dict[str, Regressor]:
+    """Choose the members for one or more spectra, each with its chains."""
+    narrow = min(_odd_window(axis, share=64, least=5) for axis in axes)
+    wide = min(_odd_window(axis, share=28, least=11) for axis in axes)
     first = {"savgol": {"window": narrow, "derivative": 1}}
     smooth_first = {"savgol": {"window": wide, "derivative": 1}}
     second = {"savgol": {"window": wide, "derivative": 2}}

@@ -198,8 +198,9 @@ def model_terms(inputs: Floats, predictors: Predictors, design: Design | None) -
         return design.expand(inputs)
     if not predictors.levels:
         return inputs
-    columns = []
-    for index, name in enumerate(predictors.names):
+    first = min(map(predictors.names.index, predictors.levels))
+    columns = [inputs[:, :first]] if first else []  # any spectra, in one piece
+    for index, name in enumerate(predictors.names[first:], start=first):
         values = inputs[:, index : index + 1]
         if name in predictors.levels:
             columns.append(_indicator(values, np.arange(1, len(predictors.levels[name]))))
@@ -220,10 +221,19 @@ def term_predictors(predictors: Predictors, design: Design | None) -> Predictors
         return Predictors(design.column_names(), "named")
     if not predictors.levels:
         return predictors
+    if predictors.blocks:
+        blocks = tuple(_with_indicators(block, predictors.levels) for block in predictors.blocks)
+        return Predictors(tuple(name for block in blocks for name in block.names), "named", blocks=blocks)
+    return _with_indicators(predictors, predictors.levels)
+
+
+def _with_indicators(predictors: Predictors, levels: dict[str, tuple[str, ...]]) -> Predictors:
+    if predictors.kind != "named":
+        return predictors
     names = []
     for name in predictors.names:
-        if name in predictors.levels:
-            names += [f"{name}[{level}]" for level in predictors.levels[name][1:]]
+        if name in levels:
+            names += [f"{name}[{level}]" for level in levels[name][1:]]
         else:
             names.append(name)
     return Predictors(tuple(names), "named")

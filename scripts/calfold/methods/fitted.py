@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from calfold.base.arrays import Floats
 from calfold.methods.design import Design, model_terms, term_predictors
 from calfold.methods.table import AnyRegression
-from calfold.preprocessing.axis import axis_of
+from calfold.preprocessing.axis import Axis, axis_of
 from calfold.preprocessing.chain import FittedSteps, apply_chain
 from calfold.read.dataset import Predictors
 
@@ -24,6 +26,11 @@ class Preprocessing:
             return X
         axis = axis_of(term_predictors(predictors, self.design))
         return apply_chain(self.steps, X, axis)[0]
+
+    def axis(self, predictors: Predictors) -> Axis:
+        """Return the axis of the columns that `apply` gives."""
+        axis = axis_of(term_predictors(predictors, self.design))
+        return apply_chain(self.steps, np.empty((0, len(axis.columns))), axis)[1]
 
 
 @dataclass(frozen=True)

@@ -206,8 +206,8 @@ class Gp(FoldwiseMethod):
 
 
 def is_spectrum(predictors: Predictors) -> bool:
-    """Tell whether the predictors lie along an axis, and are enough to be treated as a spectrum."""
-    return predictors.axis is not None and len(predictors.names) >= FEWEST_IN_A_SPECTRUM
+    """Tell whether the predictors, or a block of them, lie along an axis and are enough for a spectrum."""
+    return any(len(spectrum.names) >= FEWEST_IN_A_SPECTRUM for spectrum in predictors.spectra)
 
 
 def _by_kernel(settings: Sequence[Setting]) -> Iterator[tuple[KernelName, float, Floats]]:

@@ -9,8 +9,9 @@ from pydantic import PlainValidator
 
 from calfold.base.arrays import Floats, Ints
 from calfold.base.papers import Paper
-from calfold.base.tracing import columns_of
+from calfold.base.tracing import columns_of, namespace
 from calfold.preprocessing.axis import Axis
+from calfold.preprocessing.block_weights import BLOCK_WEIGHTS, EQUAL_BLOCKS
 from calfold.preprocessing.step import Chain, State, Step
 from calfold.preprocessing.table import STEPS
 from calfold.read.stored import as_tuples
@@ -22,9 +23,12 @@ class FittedStep:
 
     step: Step
     state: State
+    by_spectrum: tuple["FittedStep", ...] = ()  # in place of the state, if the predictors are in blocks
 
     def apply(self, X: Floats, axis: Axis) -> tuple[Floats, Axis]:
         """Process the rows of X. Return them with their axis, which a step that drops columns narrows."""
+        if self.by_spectrum:
+            return self._apply_to_each_spectrum(X, axis), axis
         record = STEPS[self.step.name]
         if record.apply:
             X = record.apply(X, axis, **self.state, **dict(self.step.parameters))
@@ -33,17 +37,33 @@ class FittedStep:
             return columns_of(X, columns), axis.take(columns)
         return X, axis
 
+    def _apply_to_each_spectrum(self, X: Floats, axis: Axis) -> Floats:
+        """Process each spectrum alone, and leave the covariates as they are."""
+        spectra = axis.spectra()
+        outputs = [
+            fitted.apply(X[:, columns], own)[0]
+            for fitted, (columns, own) in zip(self.by_spectrum, spectra, strict=True)
+        ]
+        end = spectra[-1][0].stop
+        if end < len(axis.columns):
+            outputs.append(X[:, end:])
+        return namespace(X).concat(outputs, axis=1)
+
     def stored(self) -> dict[str, Any]:
         """Return what a model file keeps of the step."""
-        return {"name": self.step.name, "parameters": dict(self.step.parameters), **self.state}
+        state = (
+            {"by_spectrum": [each.stored() for each in self.by_spectrum]} if self.by_spectrum else self.state
+        )
+        return {"name": self.step.name, "parameters": dict(self.step.parameters), **state}
 
 
 def _restore(stored: dict[str, Any]) -> FittedStep:
     """Build a step from its entry in a model file."""
     record = STEPS[stored.pop("name")]
     parameters = as_tuples(stored.pop("parameters"))
+    by_spectrum = tuple(map(_restore, stored.pop("by_spectrum", ())))
     state = {name: np.array(value) for name, value in stored.items() if value is not None}
-    return FittedStep(Step(record.name, tuple(parameters.items())), state)
+    return FittedStep(Step(record.name, tuple(parameters.items())), state, by_spectrum)
 
 
 FittedSteps = tuple[Annotated[FittedStep, PlainValidator(_restore)], ...]
@@ -55,12 +75,32 @@ def selects(chain: Chain) -> bool:
     return any(STEPS[step.name].select for step in chain)
 
 
+def with_block_weights(chain: Chain, scale: bool) -> Chain:
+    """Add the step that weighs blocks of predictors. It comes last, but for a selector."""
+    weighing = Step(BLOCK_WEIGHTS.name, (("scale", True),) if scale else ())
+    return (*chain[:-1], weighing, chain[-1]) if selects(chain) else (*chain, weighing)
+
+
+def with_equal_blocks(chain: Chain) -> Chain:
+    """Give blocks of predictors equal variance, in place of weights that depend on the references."""
+    return tuple(
+        Step(EQUAL_BLOCKS.name, step.parameters) if step.name == BLOCK_WEIGHTS.name else step
+        for step in chain
+    )
+
+
 def fit_step(step: Step, X: Floats, axis: Axis, y: Floats | None = None) -> FittedStep:
     """Fit any step but a selector to the training rows X."""
     record = STEPS[step.name]
+    if axis.blocks is not None and not record.across_blocks:
+        return FittedStep(
+            step, {}, tuple(fit_step(step, X[:, columns], own, y) for columns, own in axis.spectra())
+        )
     parameters = dict(step.parameters)
     state = record.state(axis, **parameters) if record.state else {}
-    if record.learn and record.uses_references:
+    if record.learn and record.across_blocks:
+        state |= record.learn(X, y, axis, **parameters)
+    elif record.learn and record.uses_references:
         state |= record.learn(X, y, **parameters)
     elif record.learn:
         state |= record.learn(X, **parameters)

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, create_model, model
 
 from calfold.config.section import Section
 from calfold.preprocessing.step import Chain, Step
-from calfold.preprocessing.table import STEPS
+from calfold.preprocessing.table import DECLARED_STEPS, STEPS
 
 
 class _OneStep(Section):
@@ -50,7 +50,7 @@ else:
         "A list of values gives candidates.",
         **{
             name: (step.parameters | None, Field(None, description=step.summary))
-            for name, step in STEPS.items()
+            for name, step in DECLARED_STEPS.items()
         },
     )
 

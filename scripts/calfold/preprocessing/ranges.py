@@ -33,8 +33,12 @@ Ranges = Annotated[tuple[WavelengthRange, ...], BeforeValidator(_as_ranges), Fie
 
 
 def columns_in(axis: Axis, ranges: Sequence[Sequence[float]], keep: bool) -> State:
-    """Find the columns that are left when these ranges are kept or, unless `keep`, dropped."""
-    positions = axis.positions
+    """Find the columns that are left when these ranges are kept or, unless `keep`, dropped.
+
+    Covariates stay, and so does a whole spectrum in which no range lies.
+    """
+    spectra = [columns for columns, _ in axis.spectra()]
+    positions = axis.positions[: spectra[-1].stop]
     inside = np.zeros(len(positions), dtype=bool)
     for low, high in ranges:
         within = (low <= positions) & (positions <= high)
@@ -44,9 +48,13 @@ def columns_in(axis: Axis, ranges: Sequence[Sequence[float]], keep: bool) -> Sta
                 f"Choose a range within {positions.min():g} to {positions.max():g}."
             )
         inside |= within
-    if inside.all() and not keep:
-        raise InputError("preprocessing: drop leaves no wavelengths. Narrow its ranges.")
-    return {"columns": np.flatnonzero(inside if keep else ~inside)}
+    left = np.ones(len(axis.columns), dtype=bool)
+    for columns in spectra:
+        if inside[columns].any():
+            left[columns] = inside[columns] == keep
+        if not left[columns].any():
+            raise InputError("preprocessing: drop leaves no wavelengths. Narrow its ranges.")
+    return {"columns": np.flatnonzero(left)}
 
 
 def _words(verb: str, unit: str, ranges: Sequence[Sequence[float]]) -> str:
@@ -60,6 +68,7 @@ KEEP = StepRecord(
     "Keep these wavelengths: `[900, 1000]`, `{from: 900, to: 1000}`, or a list of such ranges.",
     partial(_words, "restriction to"),
     parameters=Ranges,
+    across_blocks=True,
     linear=True,
     state=partial(columns_in, keep=True),
 )
@@ -68,6 +77,7 @@ DROP = StepRecord(
     "Drop these wavelengths, written as for `keep`.",
     partial(_words, "removal of"),
     parameters=Ranges,
+    across_blocks=True,
     linear=True,
     state=partial(columns_in, keep=False),
 )

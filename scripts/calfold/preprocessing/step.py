@@ -29,6 +29,8 @@ class StepRecord:
     learn: Callable[..., State] | None = None  # (X), from each fold's training rows
     uses_references: bool = False  # then `learn` takes (X, y)
     select: Callable[..., Bools] | None = None  # (X, Y, specimens, scale): each response's columns to keep
+    # It sees all the blocks of predictors, and `learn` takes (X, y, axis). Others see each spectrum alone.
+    across_blocks: bool = False
     linear: bool = False  # in each row
     # (X, axis): rows and their factors, if what a fold learns only rescales each row and shifts all alike
     rescale: Callable[..., tuple[Floats, Factors]] | None = None

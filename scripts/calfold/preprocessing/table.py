@@ -3,6 +3,7 @@
 from calfold.preprocessing import (
     absorbance,
     baseline,
+    block_weights,
     detrend,
     ipls,
     msc,
@@ -13,7 +14,7 @@ from calfold.preprocessing import (
     vip,
 )
 
-STEPS = {
+DECLARED_STEPS = {
     step.name: step
     for step in (
         snv.SNV,
@@ -29,4 +30,7 @@ STEPS = {
         vip.VIP,
         ipls.IPLS,
     )
+}
+STEPS = DECLARED_STEPS | {
+    step.name: step for step in (block_weights.BLOCK_WEIGHTS, block_weights.EQUAL_BLOCKS)
 }

@@ -137,6 +137,10 @@ def _distinct_levels(labels: Sequence[str]) -> tuple[str, ...]:
 
 
 def _with_axis_unit(predictors: Predictors, data: Data) -> Predictors:
+    """Give the wavelengths the unit that the study states. Of several spectra, that is the first's."""
+    if predictors.blocks:
+        first, *others = predictors.blocks
+        return replace(predictors, blocks=(_with_axis_unit(first, data), *others))
     if not data.axis_unit or predictors.kind != "wavelengths":
         return predictors
     unit = standard_unit(data.axis_unit) or data.axis_unit

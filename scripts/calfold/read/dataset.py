@@ -27,6 +27,28 @@ class Predictors:
     occurrence: int = 0  # how many spectra under the same headers stand before this one in a row
     # From data.constraints: each one's text, weights and limit, as plain values that compare and store.
     inequalities: tuple[tuple[str, tuple[float, ...], float], ...] = ()
+    # Where a spectrum does not stand alone: each spectrum, then each covariate. The whole is named.
+    blocks: tuple["Predictors", ...] = ()
+
+    @property
+    def spectra(self) -> tuple["Predictors", ...]:
+        """The blocks that are spectra, or this one if it is a spectrum itself."""
+        return tuple(block for block in self.blocks or (self,) if block.kind != "named")
+
+    @property
+    def first_block(self) -> "Predictors":
+        """The first spectrum, or all the predictors if they are not in blocks."""
+        return self.blocks[0] if self.blocks else self
+
+    @property
+    def covariates(self) -> tuple[str, ...]:
+        """The names of the predictors that stand beside the spectra."""
+        return tuple(name for block in self.blocks if block.kind == "named" for name in block.names)
+
+    def block_columns(self) -> list[slice]:
+        """Return the columns of each block."""
+        widths = [len(block.names) for block in self.blocks or (self,)]
+        return [slice(*ends) for ends in pairwise(accumulate(widths, initial=0))]
 
     @property
     def constraints(self) -> Constraints | None:
@@ -45,6 +67,11 @@ class Predictors:
 
         Detectors stay whole, and go by their lowest wavelength.
         """
+        if self.blocks:
+            orders, blocks = zip(*(block.rising() for block in self.blocks), strict=True)
+            starts = [columns.start for columns in self.block_columns()]
+            order = np.concatenate([start + own for start, own in zip(starts, orders, strict=True)])
+            return order, replace(self, names=tuple(self.names[column] for column in order), blocks=blocks)
         if self.axis is None:
             return np.arange(len(self.names)), self
         axis = self.axis
@@ -98,6 +125,15 @@ class Dataset:
     # After a join by ID: the ID under which each row found its references, or "".
     reference_ids: tuple[str, ...] = ()
     duplicates: dict[str, tuple[Duplicate, ...]] = field(default_factory=dict)  # by response
+
+    def first_block(self) -> Self:
+        """Return the dataset with its first spectrum alone, if its predictors are in blocks."""
+        first = self.predictors.first_block
+        return (
+            replace(self, X=self.X[:, : len(first.names)], predictors=first)
+            if self.predictors.blocks
+            else self
+        )
 
     def duplicates_in(self, rows: Ints) -> dict[str, tuple[Duplicate, ...]]:
         """Return the laboratory duplicates of these rows, which count from 0."""

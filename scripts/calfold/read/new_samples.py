@@ -14,8 +14,8 @@ from calfold.config.data import Data
 from calfold.read.cells.grid import cell_text
 from calfold.read.cells.keys import OPTIONS, Keys
 from calfold.read.cells.wavelengths import find_bands
+from calfold.read.columns.chosen import PredictorColumns
 from calfold.read.columns.ids import note_on_missing_ids, sample_ids
-from calfold.read.columns.predictors import PredictorColumns
 from calfold.read.columns.roles import StatedColumns, assign_roles, factor_names
 from calfold.read.columns.turned import suggest_layout
 from calfold.read.dataset import Predictors, level_codes
@@ -115,8 +115,9 @@ def open_samples(
     the scans of a folder are not put onto the predictors' axis.
     """
     options = options or ReadOptions()
+    first = predictors.first_block if predictors else None
     if not isinstance(data, Path):
-        by_position = has_numbered_columns(data) and (predictors is None or predictors.kind == "headerless")
+        by_position = has_numbered_columns(data) and (first is None or first.kind == "headerless")
         in_memory = frame_table(data, by_position, Keys(""))
         return OpenedSamples(in_memory, StatedColumns(options.id, reserved=other), options.interpolate)
     source = options.source(data)
@@ -124,8 +125,8 @@ def open_samples(
     wanted = [*factors, *other]
     if source.id:
         wanted.append(source.id)
-    axis = predictors.axis if predictors and predictors.axis and not own_axis else ()
-    table = open_table(source, wanted, OPTIONS, spectra=not factors, axis=axis)
+    axis = first.axis if first and first.axis and not own_axis else ()
+    table = open_table(source, wanted, OPTIONS, spectra=first is None or first.kind != "named", axis=axis)
     return OpenedSamples(table, StatedColumns(source.id, reserved=other), source.interpolate)
 
 

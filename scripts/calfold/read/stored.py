@@ -35,7 +35,7 @@ def load_dataset(folder: Path, data: "Data | None" = None) -> Dataset:
         document = as_tuples(json.loads((folder / LABELS).read_bytes()))
         dataset = Dataset(
             X=np.load(folder / _MATRIX, allow_pickle=False),
-            predictors=Predictors(**document["predictors"]),
+            predictors=_predictors(document["predictors"]),
             samples=document["samples"],
             has_id=np.array(document["has_id"]),
             references={name: np.array(y, dtype=float) for name, y in document["references"].items()},
@@ -54,6 +54,11 @@ def load_dataset(folder: Path, data: "Data | None" = None) -> Dataset:
     if data is not None:
         _check_reuse(document, data)
     return dataset
+
+
+def _predictors(fields: dict[str, Any]) -> Predictors:
+    blocks = tuple(map(_predictors, fields.get("blocks", ())))
+    return Predictors(**(fields | {"blocks": blocks}))
 
 
 def as_tuples(value: Any) -> Any:

@@ -31,7 +31,7 @@ def _describe_blend(findings: Findings, model: str) -> str:
     for comparison in records(findings.rows("comparisons", model=model, against=BASELINE)):
         sentences.append(_describe_gain(comparison, findings.unit))
     if findings.summary[model]["permutations"]:
-        sentences.append("T², Q and the permutation test are those of that member.")
+        sentences.append("T² and Q are those of that member. The permutation test uses PLS on two chains.")
     else:
         sentences.append("T² and Q are those of that member.")
     return " ".join(sentences)

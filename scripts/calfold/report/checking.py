@@ -82,15 +82,18 @@ def _line(label: str, text: str) -> str:
 def _describe_predictors(dataset: Dataset) -> Iterator[str]:
     predictors = dataset.predictors
     X = dataset.X[[row not in dataset.excluded for row in range(len(dataset.samples))]]
-    if predictors.axis:
-        if predictors.kind == "headerless":
-            columns = f"{X.shape[1]:,} headerless columns"
+    for spectrum, columns in zip(predictors.spectra, predictors.block_columns(), strict=False):
+        if spectrum.kind == "headerless":
+            span = f"{len(spectrum.names):,} headerless columns"
         else:
-            columns = describe_axis(predictors.axis, predictors.unit)
-        yield _line("predictors", f"{columns}; values from {X.min():.6g} to {X.max():.6g}")
-        return
-    yield _line("predictors", f"{X.shape[1]:,} named")
-    for name, values in zip(predictors.names[:_MOST_LISTED], X.T, strict=False):
+            span = describe_axis(spectrum.axis or (), spectrum.unit)
+        yield _line(
+            "predictors", f"{span}; values from {X[:, columns].min():.6g} to {X[:, columns].max():.6g}"
+        )
+    named = predictors.covariates if predictors.spectra else predictors.names
+    if named:
+        yield _line("covariates" if predictors.spectra else "predictors", f"{len(named):,} named")
+    for name, values in zip(named[:_MOST_LISTED], X.T[X.shape[1] - len(named) :], strict=False):
         levels = predictors.levels.get(name)
         span = list_names(levels) if levels else f"{values.min():.6g} to {values.max():.6g}"
         yield _line("", f"{shorten(name)}: {span}")

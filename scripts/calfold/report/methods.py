@@ -26,6 +26,7 @@ from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.margin import error_margin
 from calfold.split.blocks import rows_wanted
 from calfold.split.folds import MAX_OUTER_FOLDS
+from calfold.validate.double import FEWEST_TO_SHARE
 from calfold.validate.review.robust_model import FEWEST_REFERENCES
 
 _MOST_CHAINS = 6  # that are spelt out one by one
@@ -63,12 +64,14 @@ def describe_methods(responses: Sequence[Findings]) -> MethodsText:
         "methods.txt",
         study=study,
         predictors=results.predictors,
+        blocks=results.all_predictors.blocks,
         tables=results.tables,
         responses=responses,
         links=_links(results),
         rows_wanted=rows_wanted,
         fold_count=fold_count,
         fewer_outer_folds=fold_count > MAX_OUTER_FOLDS,
+        fewest_to_share=FEWEST_TO_SHARE,
         reviewed=_was_reviewed(results),
         rules_used=_rules_used(responses),
         bound_sources={margin.source for margin in map(error_margin, responses) if margin},

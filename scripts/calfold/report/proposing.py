@@ -65,12 +65,14 @@ def _data_lines(data: dict[str, Any], survey: Survey) -> Iterator[str]:
             for sample, reason in value.items():
                 yield f"  {flow(sample)}: {flow(reason)}"
         elif key == "predictors" and isinstance(value, dict):
-            yield f"{key}: {flow(value)}  # of the spectra in a row; --spectrum chooses another"
+            yield f"{key}: {flow(value)}  # of the spectra in a row; or use --spectrum, or list several"
         elif key in _COMMENTS:
             yield f"{key}: {flow(value)}  # {_COMMENTS[key]}"
         else:
             yield f"{key}: {flow(value)}"
     yield from _comment(survey.describe_left_out())
+    if survey.left_out and survey.dataset.predictors.spectra:
+        yield "# covariates: []  # any of those that is no result, and that new samples will have too"
 
 
 def _group_lines(study: FirstStudy) -> Iterator[str]:

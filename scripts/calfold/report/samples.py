@@ -18,7 +18,8 @@ _FLAGS = (
     "T² is a sample's distance from the centre of the calibration, and Q its distance from what the model "
     "describes. Both are multiples of their 99% limit, so over 1 is flagged. Other flags: residual "
     "(studentized, beyond ±3), influence (Cook's distance over 1), range (outside the design's region), "
-    "prediction (well beyond the calibration references), spike, shift and signal (in the raw spectrum). "
+    "prediction and covariate (well beyond their range in the calibration), spike, shift and signal (in the "
+    "raw spectrum). "
     "A flag removes no sample. Those that were set aside are in the table of suspects."
 )
 

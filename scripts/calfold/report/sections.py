@@ -6,6 +6,7 @@ from calfold.figures.gallery import Exhibit
 from calfold.report import evidence, tables
 from calfold.report.acceptance import merit_table
 from calfold.report.blend import blend_elements
+from calfold.report.contributions import contributions_table, describe_contributions
 from calfold.report.designs.sections import model_section, surface_section
 from calfold.report.parts import Bullets, Figures, PageElement, PageSection, fold
 from calfold.report.samples import sample_finder
@@ -52,6 +53,8 @@ def _selection_section(findings: Findings, figures: Figures) -> Iterator[PageEle
     if len(findings.rows("candidates")) == 1:
         yield "There was a single candidate, so nothing was chosen."
     yield evidence.describe_checks(findings)
+    yield describe_contributions(findings)
+    yield contributions_table(findings)
     yield from blend_elements(findings)
     yield figures
     yield fold(tables.comparisons(findings))

@@ -84,7 +84,7 @@ def _excluding(results: Results) -> Folded:
 def _subtitle(results: Results) -> str:
     facts = [
         count(results.tables.samples["row"].max(), "row"),
-        count(len(results.predictors.names), "predictor"),
+        count(len(results.all_predictors.names), "predictor"),
         count(len(results.study.models), "model"),
         f"version {results.version}",
     ]

@@ -6,6 +6,7 @@ from calfold.report import tables
 from calfold.report.acceptance import acceptance_table
 from calfold.report.advice import with_advice
 from calfold.report.answer import answer_in_brief
+from calfold.report.contributions import describe_contributions
 from calfold.report.designs.answer import surface_answer
 from calfold.report.designs.best_setting import best_setting
 from calfold.report.for_service import describe_file_to_use
@@ -67,6 +68,7 @@ def _response_lines(findings: Findings) -> Iterator[str]:
     surface = surface_answer(findings)
     for paragraph in [*(surface.paragraphs if surface else ()), *answer_in_brief(findings)]:
         yield from wrapped(paragraph, "  ")
+    yield from wrapped(describe_contributions(findings), "  ")
     yield from wrapped(describe_file_to_use(findings), "  ")
     if not findings.is_design:
         yield from _element_lines(tables.summary(findings))

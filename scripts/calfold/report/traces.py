@@ -7,7 +7,6 @@ import numpy as np
 
 from calfold.base.arrays import Floats
 from calfold.preprocessing.axis import Axis, axis_of
-from calfold.preprocessing.chain import apply_chain
 from calfold.results.verdict.findings import Findings
 from calfold.results.wording import axis_label, falls
 
@@ -29,7 +28,8 @@ def describe_spectra(findings: Findings, preprocessed: bool) -> dict[str, Any]:
     rows = list(worst)
     X = np.vstack([*worst.values(), findings.inputs])
     raw_axis = axis_of(calibration.predictors)
-    Z, axis = apply_chain(steps, X, raw_axis)
+    Z = calibration.preprocess(X)
+    axis = calibration.preprocessing.axis(calibration.predictors)
 
     views = {"raw": _view("Spectrum, as measured", X, raw_axis, rows)}
     projection = calibration.domain.projection
@@ -42,11 +42,12 @@ def describe_spectra(findings: Findings, preprocessed: bool) -> dict[str, Any]:
     if preprocessed and steps:
         views["preprocessed"] = _view("Preprocessed spectrum", Z, axis, rows)
 
-    ends = [float(raw_axis.positions.min()), float(raw_axis.positions.max())]
-    if falls(calibration.predictors):
+    first = calibration.predictors.first_block
+    ends = [min(first.axis or ()), max(first.axis or ())]
+    if falls(first):
         ends.reverse()
     return {
-        "label": axis_label(calibration.predictors),
+        "label": axis_label(first),
         "ends": ends,
         "usual": len(findings.inputs),
         "views": views,
@@ -57,8 +58,10 @@ def _view(title: str, Y: Floats, axis: Axis, rows: list[int]) -> dict[str, Any]:
     """Describe one plot, whose values are low + step × level.
 
     Y holds the spectra of `rows`, which become lines, and then the usual spectra, which become the band.
+    Of several spectra in a row, the first is shown.
     """
-    x, Y = _thinned(axis, Y)
+    columns, axis = axis.spectra()[0]
+    x, Y = _thinned(axis, Y[:, columns])
     low = float(np.nanmin(Y))
     high = float(np.nanmax(Y))
     step = (high - low) / _STEPS or 1.0

@@ -30,6 +30,7 @@ _CONTENTS = {
     "rules": "What each selection rule would choose",
     "stability": "The choices in the outer folds of double cross-validation",
     "permutations": "The RMSECV of each shuffle",
+    "contributions": "The error without each spectrum and covariate",
     "members": "The candidates of a blend, with their RMSECV and weights",
     "comparisons": "Paired comparisons with the winner and with the mean",
     "diagnostics": "Leverage, T², Q and flags",

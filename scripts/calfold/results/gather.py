@@ -40,6 +40,7 @@ def gather_results(
         version=provenance.version,
         libraries=provenance.libraries,
         predictors=predictors,
+        all_predictors=split.calibration.all_predictors or predictors,
         tables=tables,
         models=_stored_models(study, responses, tables, provenance.version),
         shown={response.name: _rows_to_draw(response) for response in responses},

@@ -25,7 +25,8 @@ class Results:
     study: Study
     version: str
     libraries: dict[str, str]
-    predictors: Predictors
+    predictors: Predictors  # of predictors in blocks, the first spectrum
+    all_predictors: Predictors
     tables: ResultTables
     models: dict[tuple[str, str], StoredModel]  # by response and model
     shown: dict[str, Shown]  # by response

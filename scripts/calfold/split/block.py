@@ -20,7 +20,7 @@ Discordant = dict[str, tuple[tuple[int, ...], ...]]
 class Block:
     """The calibration rows or the prediction rows, and nothing of the others."""
 
-    X: Floats  # (n, p); wavelengths rise
+    X: Floats  # (n, p); wavelengths rise. Of predictors in blocks, it holds the first spectrum
     predictors: Predictors
     rows: Ints  # place in the input, from 1
     samples: tuple[str, ...]
@@ -31,6 +31,15 @@ class Block:
     has_id: Bools | None = None
     input_order: tuple[str, ...] = ()  # the predictors as the data had them, where that differs
     duplicates: dict[str, tuple[Duplicate, ...]] = field(default_factory=dict)  # `take` keeps them all
+    beside: Floats | None = None  # (n, q): any further spectra and covariates
+    all_predictors: Predictors | None = None  # those of X and `beside`
+
+    def whole(self) -> Self:
+        """Return the block with any further spectra and covariates in X, as models take it."""
+        if self.beside is None or self.all_predictors is None:
+            return self
+        X = np.hstack([self.X, self.beside])
+        return replace(self, X=X, predictors=self.all_predictors, beside=None, all_predictors=None)
 
     def take(self, index: Ints) -> Self:
         """Return a block of some of these rows. `index` rises, so one of full length is the block itself."""
@@ -39,6 +48,7 @@ class Block:
         return replace(
             self,
             X=self.X[index],
+            beside=None if self.beside is None else self.beside[index],
             rows=self.rows[index],
             samples=tuple(self.samples[i] for i in index),
             specimens=number_by_first_row(self.specimens[index].tolist()),
@@ -66,9 +76,12 @@ def make_block(dataset: Dataset, rows: Ints, specimens: Ints, groups: Ints | Non
     order, predictors = dataset.predictors.rising()
     reordered = predictors != dataset.predictors
     X = dataset.X[np.ix_(rows, order)] if reordered else dataset.X[rows]
+    width = len(predictors.first_block.names)
     return Block(
-        X=np.ascontiguousarray(X),
-        predictors=predictors,
+        X=np.ascontiguousarray(X[:, :width]),
+        predictors=predictors.first_block,
+        beside=X[:, width:].copy() if predictors.blocks else None,
+        all_predictors=predictors if predictors.blocks else None,
         rows=rows + 1,
         samples=tuple(dataset.samples[row] for row in rows),
         specimens=specimens,
@@ -99,6 +112,7 @@ def join_blocks(first: Block, second: Block) -> Block:
     return replace(
         first,
         X=values(first.X, second.X),
+        beside=None if first.beside is None or second.beside is None else values(first.beside, second.beside),
         rows=rows[order],
         samples=cells(first.samples, second.samples),
         specimens=labels(first.specimens, second.specimens),

@@ -46,7 +46,8 @@ def split_dataset(
     """
     every_row = np.arange(len(dataset.samples))
     groups = group_labels(dataset, group)
-    links = find_links(dataset, groups, duplicates, every_row)
+    scans = dataset.first_block()
+    links = find_links(scans, groups, duplicates, every_row)
     linked = link_with_groups(links, every_row)
     kept = np.array([row for row in every_row.tolist() if row not in dataset.excluded], dtype=np.intp)
     if not len(kept):
@@ -55,12 +56,12 @@ def split_dataset(
     calibration_links = links
     reasons = dict(dataset.excluded)
     if isinstance(split, SizedSplit | ResponseSplit) and split.method in DESIGNED:
-        held_out = _choose_prediction_rows(dataset, split, linked, seed)
+        held_out = _choose_prediction_rows(scans, split, linked, seed)
     else:
         held_out = _fixed_prediction_rows(dataset, split)
         if held_out.any() and not held_out.all():
             # The prediction block's references must not decide which calibration rows are replicates.
-            calibration_links = find_links(dataset, groups, duplicates, every_row[~held_out])
+            calibration_links = find_links(scans, groups, duplicates, every_row[~held_out])
         reasons = _repeats_of_calibration_rows(dataset, links, linked, held_out) | reasons
         _refuse_cut_groups(dataset, groups, kept, held_out, split.sealed)
 
@@ -75,7 +76,7 @@ def split_dataset(
     prediction = _linked_block(concordant, prediction_rows, links, grouped, large)
 
     notes = [data_note(text) for text in dataset.notes]
-    notes += link_notes(dataset, links, kept)
+    notes += link_notes(scans, links, kept)
     notes += _independence_notes(linked[kept], group, large)
     notes += _exclusion_notes(len(dataset.excluded), len(reasons) - len(dataset.excluded))
     notes += _method_notes(dataset, split)

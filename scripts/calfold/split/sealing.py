@@ -89,6 +89,7 @@ def refuse_to_seal(calibration: Block) -> None:
                 f'split.sealed: the sample IDs spell out "{shorten(response)}", so a version would give the '
                 "held-out references away. Name other IDs under data.id, or remove sealed."
             )
+        block = block.whole()
         for name, x in zip(block.predictors.names, block.X.T, strict=True):
             levels = block.predictors.levels.get(name)
             gives_away = _spell_out([levels[int(code)] for code in x], y) if levels else (x == y).all()

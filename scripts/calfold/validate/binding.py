@@ -11,9 +11,10 @@ from calfold.config.split import FoldsConfig
 from calfold.methods.blend import Blend
 from calfold.methods.design import term_predictors
 from calfold.methods.method import Method
-from calfold.methods.regressor import Regressor
+from calfold.methods.regressor import Regressor, SpectralMethod
 from calfold.methods.surface import Surface
 from calfold.methods.transforms import TRANSFORMS
+from calfold.preprocessing.chain import with_block_weights
 from calfold.preprocessing.table import STEPS
 from calfold.read.dataset import Predictors
 from calfold.split.block import Block
@@ -75,10 +76,14 @@ def _bind_regressor(block: Block, y: Floats, method: Regressor, folds: FoldSchem
         method = method.with_design(design)
     chains = method.chains()
     spectral = {step.name for chain in chains for step in chain if STEPS[step.name].needs_wavelengths}
-    if predictors.axis is None and spectral:
+    if spectral and not predictors.spectra:
         raise InputError(
             f"{min(spectral)} needs columns headed by wavelengths, and these have names. Remove it."
         )
+    if predictors.blocks and isinstance(method, SpectralMethod) and not method.least_squares:
+        # Autoscaling afterwards would undo the weights, so their step does it first.
+        chains = tuple(with_block_weights(chain, method.scale) for chain in chains)
+        method = method.model_copy(update={"scale": False})
     method.check_size(rows, len(term_predictors(predictors, design).names))
     return RegressorModel(method, method.settings(), chains, design, predictors, block, inputs, y, folds)
 
@@ -124,6 +129,7 @@ def _fewest_training_rows(folds: FoldScheme) -> int:
 
 def _predictors(block: Block, block_column: str | None) -> Predictors:
     """Return the data's predictors and any column of a design's blocks, with the levels that calibrate."""
+    block = block.whole()
     predictors = block.predictors
     categorical = list(predictors.levels)
     if block_column:
@@ -134,7 +140,7 @@ def _predictors(block: Block, block_column: str | None) -> Predictors:
             )
         name = find_name(block_column, block.metadata, "block")
         categorical.append(name)
-        predictors = replace(predictors, names=(*predictors.names, name), kind="named", axis=None)
+        predictors = replace(predictors, names=(*predictors.names, name), kind="named", axis=None, blocks=())
     levels = {}
     for name in categorical:
         first_spellings = {label_key(cell): cell for cell in reversed(_cells(block, name))}
@@ -160,6 +166,7 @@ def _cells(block: Block, name: str) -> tuple[str, ...]:
 
 def model_inputs(block: Block, predictors: Predictors) -> Floats:
     """Return the block's X as a model with these predictors takes it, with the model's codes for levels."""
+    block = block.whole()
     if not predictors.levels:
         return block.X
     X = np.pad(block.X, ((0, 0), (0, len(predictors.names) - block.X.shape[1])))

@@ -28,7 +28,7 @@ from calfold.validate.selection import select
 InnerScores = dict[int, PartScores]  # by outer fold
 
 # From so many outer folds, the inner folds are the other outer ones. Fewer leave too little to train on.
-_FEWEST_TO_SHARE = 5
+FEWEST_TO_SHARE = 5
 
 
 @dataclass(frozen=True)
@@ -164,7 +164,7 @@ def _training_sets(model: Model, part: Part, reviewed: ReviewedBlock) -> dict[in
         kept = reviewed.kept_without(fold)
         rows = _places(model, reviewed, trains & kept)
         Y = model.y[rows, None]
-        if count >= _FEWEST_TO_SHARE:
+        if count >= FEWEST_TO_SHARE:
             sets[fold] = TrainingSet(rows, Y, dealt[:, trains & kept], fold)
             continue
         try:

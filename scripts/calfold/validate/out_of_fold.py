@@ -107,7 +107,7 @@ class OutOfFold:
         That takes PLS, and linear steps after this one. Otherwise the predictions are NaN.
         """
         rescale = STEPS[step.name].rescale
-        is_linear = all(STEPS[later.name].linear for later in rest)
+        is_linear = axis.blocks is None and all(STEPS[later.name].linear for later in rest)
         # Many responses share more within a fold than between folds.
         few_responses = trial.Y.shape[1] < min(len(trial.folds), 4)
         if not (rescale and is_linear and few_responses and isinstance(self.method, Pls)):

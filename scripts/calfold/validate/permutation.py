@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from calfold.base.parts import WHOLE, Part
 from calfold.base.randomness import generator
 from calfold.base.specimens import number_by_first_row, rows_by_label
 from calfold.config.study import Selection
+from calfold.preprocessing.chain import with_equal_blocks
 from calfold.preprocessing.table import STEPS
 from calfold.validate.blend_model import shuffled_model
 from calfold.validate.choice import is_tie
@@ -59,8 +61,11 @@ def permute(
     Each repeats the selection. A blend is tested by its first member. Where the test cannot run, return a
     note that says why, or raise an error if the config `asked` for it.
     """
+    tested = shuffled_model(model)
+    # Weights that were learnt anew for each shuffle would take a hundred times as long.
+    tested = replace(tested, chains=tuple(map(with_equal_blocks, tested.chains)))
     try:
-        return _permuted_rmsecv(shuffled_model(model), selection, part.of(count))
+        return _permuted_rmsecv(tested, selection, part.of(count))
     except CannotCheck as error:
         return error.skip("permutations", "The permutation test", "permutations: 0", asked)
 

@@ -29,9 +29,10 @@ def hold_out(config: Config, dataset: Dataset, split: Split) -> tuple[Config, Sp
         return config, split
     held_out = config | {"split": {"method": "random", "size": 0.25}}
     trial = split_study(study_from_mapping(held_out, None), dataset)
-    predictors = trial.calibration.predictors
+    calibration = trial.calibration.whole()
+    predictors = calibration.predictors
     for name, levels in predictors.levels.items():
-        codes = trial.calibration.X[:, predictors.names.index(name)]
+        codes = calibration.X[:, predictors.names.index(name)]
         if len(set(codes)) != len(levels):
             return config, split
     return held_out, trial

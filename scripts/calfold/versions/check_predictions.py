@@ -102,6 +102,7 @@ def assessment_table(calibration: Calibration, block: Block, response: str) -> p
 
 def _takes_columns_of(calibration: Calibration, block: Block) -> bool:
     """Tell whether a model takes as many predictors as a block has, apart from columns of labels."""
+    block = block.whole()
     predictors = calibration.predictors
     labels = predictors.levels.keys() - block.predictors.levels.keys()
     return len(predictors.names) - len(labels) == block.X.shape[1]

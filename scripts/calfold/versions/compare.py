@@ -45,8 +45,8 @@ def data_changes(a: Version, b: Version) -> Iterator[str]:
     except InputError as error:
         yield f"the samples cannot be compared: {error}"
         return
-    old_names = old_split.calibration.predictors.names
-    new_names = new_split.calibration.predictors.names
+    old_names = old_split.calibration.whole().predictors.names
+    new_names = new_split.calibration.whole().predictors.names
     if old_names != new_names:
         yield f"predictors: {_describe_predictors(old_names)} → {_describe_predictors(new_names)}"
 
@@ -81,8 +81,9 @@ def _samples(split: Split, sealed: bool) -> dict[tuple[str, int], dict[str, Any]
     rows: list[dict[str, Any]] = [{"block": "excluded"} for _ in split.roster.samples]
     for name, block in (("calibration", split.calibration), ("prediction", split.prediction)):
         references = {} if sealed and name == "prediction" else block.references
+        X = block.whole().X
         for index, row in enumerate(block.rows):
-            facts = {"block": name, "predictors": block.X[index].tobytes()}
+            facts = {"block": name, "predictors": X[index].tobytes()}
             for response, values in references.items():
                 facts[response] = repr(values[index])  # as text, so that NaN equals NaN
             rows[row - 1] = facts

@@ -155,6 +155,8 @@ def _paired_errors(models: Sequence[StoredModel], block: Block, response: str) -
 def _inputs(model: StoredModel, block: Block) -> Floats:
     """Return the columns of a block that a model takes, which may be another version's."""
     takes = model.calibration.takes
+    if takes.blocks:
+        block = block.whole()
     has = block.predictors
     labels = takes.levels.keys() - set(has.names)  # such as a design's blocks, which follow the predictors
     same_levels = takes.levels.keys() - labels == has.levels.keys() and labels <= block.metadata.keys()

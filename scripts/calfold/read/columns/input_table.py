@@ -8,7 +8,8 @@ import numpy as np
 from calfold.base.errors import InputError
 from calfold.config.data import Data
 from calfold.read.cells.keys import DATA, PREDICTION_FILE
-from calfold.read.columns.predictors import PredictorColumns, listed_predictors
+from calfold.read.columns.chosen import PredictorColumns
+from calfold.read.columns.predictors import listed_predictors
 from calfold.read.columns.roles import StatedColumns, assign_roles, find_responses
 from calfold.read.columns.rows import SampleRows, read_rows
 from calfold.read.columns.turned import suggest_layout
@@ -59,10 +60,16 @@ def read_input_table(
 
 def _open(data: Data, reserved: Sequence[str], main: InputTable | None) -> Table:
     listed = listed_predictors(data)
-    wanted = [*data.responses, *listed, *filter(None, (data.id, data.group, data.by)), *reserved]
+    wanted = [
+        *data.responses,
+        *listed,
+        *data.covariates,
+        *filter(None, (data.id, data.group, data.by)),
+        *reserved,
+    ]
     if main is None:
         return open_table(data, wanted, DATA, spectra=not listed)
-    axis = main.chosen.predictors.axis or ()
+    axis = main.chosen.predictors.first_block.axis or ()
     return open_table(data, wanted, PREDICTION_FILE, spectra=not listed, axis=axis)
 
 

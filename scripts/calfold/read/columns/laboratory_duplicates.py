@@ -26,7 +26,7 @@ def average_copied_scans(dataset: Dataset) -> Dataset:
         if row not in dataset.excluded:
             rows_by_id.setdefault(name_key(dataset.samples[row]), []).append(row)
     repeated = [rows for rows in rows_by_id.values() if len(rows) > 1]
-    if dataset.predictors.kind == "named" or not repeated:
+    if not dataset.predictors.spectra or not repeated:
         return dataset
 
     scans = identical_rows(dataset.X)

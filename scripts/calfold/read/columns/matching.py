@@ -9,8 +9,9 @@ import numpy as np
 from calfold.base.errors import InputError
 from calfold.read.cells.interpolation import Interpolation, find_interpolation
 from calfold.read.cells.wavelengths import Band, describe_axis, find_bands, match_axis, parse_wavelength
+from calfold.read.columns.chosen import PredictorColumns
+from calfold.read.columns.covariates import side_by_side
 from calfold.read.columns.end_columns import without_end_columns
-from calfold.read.columns.predictors import PredictorColumns
 from calfold.read.columns.spectra import list_spans, refuse_repeats, spectral_columns
 from calfold.read.columns.turned import suggest_layout
 from calfold.read.dataset import Predictors
@@ -29,6 +30,11 @@ def match_predictors(
     table: Table, predictors: Predictors, taken: Collection[int], interpolate: bool = False
 ) -> PredictorColumns:
     """Find the predictors' columns by name or wavelength. Only headerless predictors go by position."""
+    if predictors.blocks:
+        covariates = [table.find(name, "covariate") for name in predictors.covariates]
+        taken = {*taken, *covariates}
+        spectra = [match_predictors(table, each, taken, interpolate) for each in predictors.spectra]
+        return side_by_side(table, predictors, spectra, covariates)
     if predictors.kind == "headerless":
         return _match_positions(table, predictors, taken)
     bands = find_bands(table.headers, taken, table.decimal)

@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
-from calfold.base.arrays import Floats
 from calfold.base.errors import InputError
 from calfold.base.names import list_names
 from calfold.config.data import Data, WavelengthChoice
-from calfold.read.cells.interpolation import Interpolation
 from calfold.read.cells.numbers import rough_number
 from calfold.read.cells.wavelengths import Band, find_bands
+from calfold.read.columns.chosen import PredictorColumns
+from calfold.read.columns.covariates import find_covariates, with_covariates
 from calfold.read.columns.end_columns import without_end_columns
 from calfold.read.columns.spectra import (
     refuse_repeats,
@@ -23,32 +23,7 @@ from calfold.read.columns.turned import refuse_turned, suggest_layout
 from calfold.read.dataset import Predictors
 from calfold.read.tables.table import Table
 
-
-@dataclass(frozen=True)
-class PredictorColumns:
-    """The predictors, and the columns of one table that they are read from."""
-
-    predictors: Predictors
-    columns: tuple[int, ...]  # in the order of the predictors, or of the interpolation's input
-    spectral: frozenset[int]  # every wavelength column, used or not
-    notes: tuple[str, ...] = ()
-    interpolation: Interpolation | None = None
-
-    def values(self, X: Floats) -> Floats:
-        """Return the numeric predictors, given the values in the `numeric` columns."""
-        return self.interpolation(X) if self.interpolation else X
-
-    @property
-    def categorical(self) -> dict[str, int]:
-        """Return the column of each categorical predictor, in the order of the predictors."""
-        names = self.predictors.names
-        return {name: self.columns[at] for at, name in enumerate(names) if name in self.predictors.levels}
-
-    @property
-    def numeric(self) -> list[int]:
-        """Return the columns that are read as numbers."""
-        categorical = self.categorical.values()
-        return [column for column in self.columns if column not in categorical]
+_FEWEST_LISTED_WAVELENGTHS = 10  # beside which another listed column is a covariate
 
 
 def listed_predictors(data: Data) -> tuple[str, ...]:
@@ -57,11 +32,31 @@ def listed_predictors(data: Data) -> tuple[str, ...]:
 
 
 def choose_predictors(table: Table, data: Data, taken: Collection[int]) -> PredictorColumns:
-    """Find the predictors that a study lists, or else its spectrum. `taken` columns have other roles."""
+    """Find the predictors that a study lists, or else its spectra. `taken` columns have other roles."""
+    covariates = find_covariates(table, data, taken)
     if isinstance(data.predictors, tuple):
-        return _choose_listed(table, data, taken)
+        return _choose_listed(table, data, taken, covariates)
+    taken = {*taken, *covariates}
     bands = _find_spectra(table, taken)
-    whole, used = select_spectrum(table, bands, data.predictors or WavelengthChoice())
+    choices = (
+        data.predictors if isinstance(data.predictors, list) else [data.predictors or WavelengthChoice()]
+    )
+    selected = [select_spectrum(table, bands, choice) for choice in choices]
+    spectra = [_choose_spectrum(table, data, taken, bands, *each) for each in selected]
+    chosen = (
+        with_covariates(table, data, spectra, covariates) if covariates or len(spectra) > 1 else spectra[0]
+    )
+    if table.headerless:
+        return chosen
+    return replace(
+        chosen, notes=(*chosen.notes, *notes_on_spectra(table, bands, [used for _, used in selected]))
+    )
+
+
+def _choose_spectrum(
+    table: Table, data: Data, taken: Collection[int], bands: Sequence[Band], whole: Band, used: Band
+) -> PredictorColumns:
+    """Take the `used` columns of one spectrum, the `whole` of which is among the table's `bands`."""
     refuse_turned(table, data, used)
     refuse_repeats(table, used)
     if table.headerless:
@@ -78,7 +73,7 @@ def choose_predictors(table: Table, data: Data, taken: Collection[int]) -> Predi
         occurrence=_count_alike_before(whole, bands),
     )
     spectral = spectral_columns(bands) | {*whole.columns, *used.columns}
-    notes = notes_on_neighbours(table, whole, used, spectral, taken) + notes_on_spectra(table, bands, used)
+    notes = notes_on_neighbours(table, whole, used, spectral, taken)
     return PredictorColumns(predictors, used.columns, spectral, tuple(notes))
 
 
@@ -124,23 +119,41 @@ def _count_alike_before(band: Band, bands: Sequence[Band]) -> int:
     return sum(other.columns < band.columns for other in alike)
 
 
-def _choose_listed(table: Table, data: Data, taken: Collection[int]) -> PredictorColumns:
-    """Find the listed predictors. They are a spectrum if all are wavelengths, and 900 then finds "900 nm"."""
-    bands = find_bands(table.headers, taken, table.decimal)
+def _choose_listed(
+    table: Table, data: Data, taken: Collection[int], covariates: list[int]
+) -> PredictorColumns:
+    """Find the listed predictors. Wavelengths among them are a spectrum, and 900 then finds "900 nm"."""
+    bands = find_bands(table.headers, {*taken, *covariates}, table.decimal)
     spectrum = bands[0] if bands and not bands[0].counted else Band((), ())
     wavelengths = spectrum.strays | spectrum.wavelengths()
     by_wavelength = {wavelength: column for column, wavelength in wavelengths.items()}
     columns = tuple(_find_listed(table, name, by_wavelength) for name in listed_predictors(data))
     _refuse_two_roles(table, columns, taken)
+    categorical = [table.find(name, "data.categorical") for name in data.categorical]
+    in_spectrum = tuple(column for column in columns if column in wavelengths and column not in categorical)
+    others = [column for column in columns if column not in in_spectrum and column not in covariates]
 
-    names = tuple(table.names[column] for column in columns)
-    if all(column in wavelengths for column in columns) and not data.categorical:
-        axis = tuple(wavelengths[column] for column in columns)
-        predictors = Predictors(names, "wavelengths", axis, spectrum.unit)
-    else:
-        categorical = [table.names[table.find(name, "data.categorical")] for name in data.categorical]
-        predictors = Predictors(names, "named", levels=dict.fromkeys(categorical, ()))
-    return PredictorColumns(predictors, columns, frozenset(spectrum.columns))
+    if not in_spectrum or (others and len(in_spectrum) < _FEWEST_LISTED_WAVELENGTHS):
+        if covariates:
+            raise InputError(
+                f"{table.name}: data.covariates stand beside a spectrum, and these predictors have names. "
+                "List them all under data.predictors."
+            )
+        names = tuple(table.names[column] for column in columns)
+        levels: dict[str, tuple[str, ...]] = {table.names[column]: () for column in categorical}
+        return PredictorColumns(
+            Predictors(names, "named", levels=levels), columns, frozenset(spectrum.columns)
+        )
+
+    names = tuple(table.names[column] for column in in_spectrum)
+    axis = tuple(wavelengths[column] for column in in_spectrum)
+    notes = []
+    if others:
+        beside = list_names([table.names[column] for column in others])
+        notes.append(f"Taken as covariates, and not preprocessed with the wavelengths: {beside}.")
+    predictors = Predictors(names, "wavelengths", axis, spectrum.unit)
+    chosen = PredictorColumns(predictors, in_spectrum, frozenset(spectrum.columns), tuple(notes))
+    return with_covariates(table, data, [chosen], [*others, *covariates]) if others or covariates else chosen
 
 
 def _find_listed(table: Table, name: str, by_wavelength: dict[float, int]) -> int:

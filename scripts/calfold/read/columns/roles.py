@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from calfold.base.errors import InputError
 from calfold.config.data import Data
+from calfold.read.columns.chosen import PredictorColumns
 from calfold.read.columns.ids import find_id
 from calfold.read.columns.matching import match_predictors
-from calfold.read.columns.predictors import PredictorColumns, choose_predictors, listed_predictors
+from calfold.read.columns.predictors import choose_predictors, listed_predictors
 from calfold.read.dataset import Predictors
 from calfold.read.tables.data_frame import FrameTable
 from calfold.read.tables.table import Table
@@ -90,8 +91,10 @@ def find_responses(table: Table, names: Iterable[str], has_references: bool) -> 
 def factor_names(predictors: Data | Predictors | None) -> tuple[str, ...]:
     """Return the names of predictors that are found by name, and none for a spectrum."""
     if isinstance(predictors, Data):
-        return listed_predictors(predictors)
-    return predictors.names if predictors and predictors.kind == "named" else ()
+        return (*listed_predictors(predictors), *predictors.covariates)
+    if predictors is None or predictors.spectra:
+        return predictors.covariates if predictors else ()
+    return predictors.names
 
 
 def _find_columns(table: Table, names: Iterable[str], what: str) -> set[int]:

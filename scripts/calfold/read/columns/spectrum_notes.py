@@ -77,18 +77,21 @@ def _continues(table: Table, column: int, spectrum: Sequence[int]) -> bool:
     return bool(np.median(jumps[:, 0]) <= 3 * largest_within)
 
 
-def notes_on_spectra(table: Table, bands: list[Band], used: Band) -> list[str]:
-    """Name the spectra that were passed over, and the detectors of the one that is used."""
+def notes_on_spectra(table: Table, bands: list[Band], used: Sequence[Band]) -> list[str]:
+    """Name the spectra that were passed over, and the detectors of those that are used."""
     notes = []
-    others = [band for band in rival_spectra(bands) if set(band.columns).isdisjoint(used.columns)]
+    in_use = {column for band in used for column in band.columns}
+    others = [band.span(table.names) for band in rival_spectra(bands) if in_use.isdisjoint(band.columns)]
     if others:
-        spans = [band.span(table.names) for band in others]
-        notes.append(f"The spectrum used is {used.span(table.names)}, and not {list_names(spans)}.")
-    detectors = used.detectors()
-    if len(detectors) > 1:
-        spans = [f"{used.axis[detector][0]:g} to {used.axis[detector][-1]:g}" for detector in detectors]
-        notes.append(
-            f"The wavelengths overlap, and were taken as {len(spans)} detectors: {list_names(spans)}. "
-            "Each is smoothed and differentiated alone."
-        )
+        subject = "The spectrum used is" if len(used) == 1 else "The spectra used are"
+        spans = [band.span(table.names) for band in used]
+        notes.append(f"{subject} {list_names(spans)}, and not {list_names(others)}.")
+    for band in used:
+        detectors = band.detectors()
+        if len(detectors) > 1:
+            spans = [f"{band.axis[detector][0]:g} to {band.axis[detector][-1]:g}" for detector in detectors]
+            notes.append(
+                f"The wavelengths overlap, and were taken as {len(spans)} detectors: {list_names(spans)}. "
+                "Each is smoothed and differentiated alone."
+            )
     return notes

@@ -23,4 +23,4 @@ class SurveyHints:
     def stated_predictors(self) -> list[str]:
         """Return the names that are stated under data.predictors, or none where that is no list."""
         predictors = self.stated.get("predictors")
-        return predictors if isinstance(predictors, list) else []
+        return [name for name in predictors if isinstance(name, str)] if isinstance(predictors, list) else []

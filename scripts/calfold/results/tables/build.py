@@ -88,6 +88,7 @@ def _add_model(
     for name, rows in outcome.fit.analysis.tables().items():
         add(name, map(vars, rows))
     add("learning", map(vars, outcome.fit.learning))
+    add("contributions", map(vars, outcome.fit.contributions))
     add("members", [member.row() for member in outcome.chosen.choice.members])
     add("limits", limit_table(outcome.fit.calibration.domain))
     permutations = add("permutations", permutation_table(outcome))

@@ -24,6 +24,7 @@ _HEADERS = {
     "rules": f"{_OWN} rule used {_CANDIDATE} RMSECV unit",
     "stability": f"{_OWN} picked {_CANDIDATE} folds share chosen",
     "permutations": f"{_OWN} shuffle RMSECV unit observed",
+    "contributions": f"{_OWN} block columns RMSECV RMSECV_without p_value unit",
     "members": f"{_OWN} member preprocessing setting RMSECV weight unit",
     "comparisons": f"{_OWN} source against RMSE RMSE_against MSE_difference lower upper p_value unit "
     "n n_units interval",

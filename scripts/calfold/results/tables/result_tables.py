@@ -29,6 +29,7 @@ class ResultTables:
     stability: pd.DataFrame
     permutations: pd.DataFrame
     members: pd.DataFrame
+    contributions: pd.DataFrame
     comparisons: pd.DataFrame
     diagnostics: pd.DataFrame
     limits: pd.DataFrame

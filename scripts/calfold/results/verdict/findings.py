@@ -110,7 +110,7 @@ class Findings:
     @property
     def has_spectra(self) -> bool:
         """Say whether the model that is shown in detail predicts from spectra."""
-        return not self.is_surface and len(self.calibration.predictors.axis or ()) > 1
+        return not self.is_surface and len(self.calibration.predictors.first_block.axis or ()) > 1
 
     @property
     def inputs(self) -> Floats:

@@ -12,6 +12,7 @@ from calfold.base.errors import InputError
 from calfold.base.names import shorten
 from calfold.base.rounding import number
 from calfold.base.wording import count
+from calfold.calibration.assessment import first_block_of
 from calfold.calibration.disclosure import with_disclosure
 from calfold.calibration.fingerprints import take_fingerprints
 from calfold.calibration.info import Adaptation, ModelInfo, StatedError
@@ -83,7 +84,8 @@ def _adapted_info(parent: StoredModel, samples: AdaptationSamples, adapted: Adap
         info = replace(info, input_order=None)
 
     if samples.scans and adapted.correction.method != NONE:
-        taken = take_fingerprints(np.concatenate(samples.scans), adapted.calibration.takes)
+        takes = adapted.calibration.takes
+        taken = take_fingerprints(first_block_of(np.concatenate(samples.scans), takes), takes.first_block)
         info = replace(info, fitted_on=[*(info.fitted_on or ()), *taken] or None)
     if samples.references is not None and info.reference_range is not None:
         references = [*info.reference_range, *adapted.target.tolist()]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from calfold.base.arrays import Floats
-from calfold.calibration.assessment import LEVELS, Calibration, Domain
+from calfold.calibration.assessment import LEVELS, Calibration, Domain, first_block_of
 from calfold.calibration.limits import upper_limit
 from calfold.preprocessing.artefacts import Artefacts
 
@@ -47,10 +47,12 @@ def move_limits(parent: Calibration, X: Floats, X_old: Floats | None) -> MovedLi
     domain = replace(
         domain, projection=projection, t2_new=_widen_each(domain.t2_new, t2), q=_widen_each(domain.q, q)
     )
+    scans = first_block_of(X, parent.predictors)
     if domain.artefacts is not None:
-        domain = replace(domain, artefacts=_move_artefact_limits(domain.artefacts, X, X_old))
+        old_scans = None if X_old is None else first_block_of(X_old, parent.predictors)
+        domain = replace(domain, artefacts=_move_artefact_limits(domain.artefacts, scans, old_scans))
     if domain.signal is not None:
-        domain = replace(domain, signal=domain.signal.moved_to(X))
+        domain = replace(domain, signal=domain.signal.moved_to(scans))
     return MovedLimits(domain, t2, q)
 
 

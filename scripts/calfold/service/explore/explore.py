@@ -39,7 +39,8 @@ def explore_scans(data: Any, model: StoredModel | None, choose: int, options: Re
         raise InputError(f"--choose is {choose}. Give a number of samples up to {_MOST_CHOSEN:,}.")
     calibration = model.calibration if model else None
     if calibration and calibration.takes.kind == "named":
-        raise InputError("--model was fitted on named columns, and explore is for spectra. Leave it out.")
+        columns = "more than one spectrum or on covariates" if calibration.takes.blocks else "named columns"
+        raise InputError(f"--model was fitted on {columns}, and explore is for one spectrum. Leave it out.")
     scans = read_scans(open_data(data, model, options), calibration.takes if calibration else None)
     checked = check_scans(scans, calibration)
     screening = screen(scans.X, checked.rows, calibration.seen if calibration else np.asarray)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.base.arrays import Floats
-from calfold.calibration.assessment import Calibration
+from calfold.calibration.assessment import Calibration, Domain
 from calfold.calibration.stored import ModelFile
 from calfold.methods.design import Design, term_predictors
 from calfold.methods.projection import Projection
@@ -33,6 +33,8 @@ def make_examples(model: ModelFile) -> Examples:
     predictors = calibration.takes
     rng = np.random.default_rng(0)
     X = _raw_rows(calibration, rng)
+    for name, (low, high) in zip(predictors.covariates, calibration.domain.covariates, strict=True):
+        X[:, predictors.names.index(name)] = (low + high) / 2 + (high - low) * rng.uniform(-0.52, 0.52, _ROWS)
     for name, levels in predictors.levels.items():
         X[:, predictors.names.index(name)] = rng.integers(len(levels), size=_ROWS)
     incomplete = X[0].copy()
@@ -87,9 +89,16 @@ def _raw_rows(calibration: Calibration, rng: np.random.Generator) -> Floats:
 
 
 def _first_guess(calibration: Calibration) -> Floats:
-    """Return the mean raw spectrum or, if the model lacks it, a positive curve of the usual size."""
+    """Return a likely row: a guess at each spectrum, and the middle of each covariate's range."""
     domain = calibration.domain
-    places = np.linspace(0, 1, len(calibration.takes.names))
+    predictors = calibration.takes
+    spectra = [_guess_spectrum(domain, len(each.names)) for each in predictors.spectra or (predictors,)]
+    return np.concatenate([*spectra, list(map(np.mean, domain.covariates))])
+
+
+def _guess_spectrum(domain: Domain, points: int) -> Floats:
+    """Return the mean raw spectrum or, if the model lacks it, a positive curve of the usual size."""
+    places = np.linspace(0, 1, points)
     if domain.artefacts is not None:
         mean = domain.artefacts.mean
         return np.interp(places, np.linspace(0, 1, len(mean)), mean)
@@ -104,6 +113,7 @@ def _inverse_jacobian(calibration: Calibration, row: Floats) -> Floats:
     p = len(row)
     knots = np.linspace(0, p - 1, min(p, _MOST_DIRECTIONS))
     directions = np.array([np.interp(np.arange(p), knots, peak) for peak in np.eye(len(knots))])
+    directions[:, p - len(calibration.takes.covariates) :] = 0  # they are drawn on their own
     directions *= 1e-6 * np.abs(row).max()
     changes = calibration.seen(row + directions) - calibration.seen(row[None])
     return np.linalg.pinv(changes / calibration.domain.projection.scale, rtol=_LEAST_GAIN) @ directions

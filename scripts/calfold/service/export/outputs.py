@@ -9,6 +9,7 @@ import numpy as np
 from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.tracing import columns_of, namespace
+from calfold.calibration.assessment import first_block_of
 from calfold.calibration.stored import ModelFile
 from calfold.methods.design import model_terms, term_predictors
 from calfold.methods.fitted import regressors_of
@@ -69,8 +70,9 @@ def trace_outputs(model: ModelFile, x: Floats) -> Outputs:
             raise
     outside = reduce(or_, found.flags.values())
     failed = reduce(or_, faults, _unreadable(X, calibration.takes) | ~xp.isfinite(found.prediction))
-    if calibration.predictors.kind != "named" and X.shape[1] > 2:
-        failed = failed | (outside & are_flat(X))
+    scans = first_block_of(X, calibration.takes)
+    if calibration.predictors.spectra and scans.shape[1] > 2:
+        failed = failed | (outside & are_flat(scans))
     return Outputs(
         prediction=xp.where(failed, np.nan, found.prediction),
         lower=xp.where(failed, np.nan, found.lower),

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calfold.base.arrays import Bools, Floats, Ints
-from calfold.calibration.assessment import Assessment, Calibration, Domain
+from calfold.calibration.assessment import Assessment, Calibration, Domain, first_block_of
 from calfold.preprocessing.faults import RowError
 
 FAILED = "failed"  # the flag of a row that has no prediction
@@ -18,6 +18,7 @@ _REASONS = {
     "prediction": "the prediction is well beyond the calibration's references",
     "range": "it lies outside the design's region",
     "constraint": "it breaks one of the study's constraints",
+    "covariate": "a covariate is well beyond its range in the calibration",
     "spike": "the spectrum has a spike or is noisy",
     "shift": "the spectrum is shifted along its axis",
     "signal": "the raw signal has another size than in the calibration: check its unit, gain and background",
@@ -53,12 +54,13 @@ def assess_rows(
     flag = np.full(len(X), "", dtype=object)
     reason = np.full(len(X), "", dtype=object)
     flag[rows] = assessment.flag
-    is_spectrum = calibration.predictors.kind != "named" and X.shape[1] > 2
+    scans = first_block_of(X, calibration.takes)
+    is_spectrum = calibration.predictors.spectra and scans.shape[1] > 2
     finite = np.isfinite(assessment.prediction)
     t2_ratio, q_ratio = _over_their_limits(assessment, calibration.domain)
     for index in np.flatnonzero(assessment.outside | ~finite).tolist():
         row = int(rows[index])
-        if is_spectrum and not np.ptp(X[row]):
+        if is_spectrum and not np.ptp(scans[row]):
             failures[row] = FLAT
         elif not finite[index]:
             failures[row] = "its values are too large to compute with."
