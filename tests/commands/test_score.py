@@ -20,9 +20,9 @@ def table():
 
 @pytest.fixture
 def run(tmp_path, capsys):
-    def run(table, prediction="nir", **options):
+    def run(table, prediction="nir", *others, **options):
         table.to_csv(tmp_path / "check.csv", index=False)
-        score(tmp_path / "check.csv", "lab", prediction, **options)
+        score(tmp_path / "check.csv", "lab", [prediction, *others], **options)
         return capsys.readouterr().out
 
     return run
@@ -96,7 +96,29 @@ def test_a_clear_slope_warns_only_if_correcting_it_would_matter(tmp_path, capsys
     y_hat = rng.normal(size=2000)
     y = slope * y_hat + 0.15 * rng.normal(size=2000)
     pd.DataFrame({"lab": y, "nir": y_hat}).to_csv(tmp_path / "check.csv", index=False)
-    score(tmp_path / "check.csv", "lab", "nir")
+    score(tmp_path / "check.csv", "lab", ["nir"])
     corrected = np.polyfit(y_hat, y, 1, full=True)[1][0]
     assert (corrected < 0.85 * np.square(y - y_hat).sum()) == warns
     assert ("! The slope" in capsys.readouterr().out) == warns
+
+
+def test_several_columns_are_compared_in_pairs_on_the_rows_that_all_have(run, table, tmp_path):
+    rng = np.random.default_rng(1)
+    table = table.assign(
+        new=table["lab"] + rng.normal(0, 0.2, 24), twin=table["lab"] + rng.normal(0, 0.2, 24)
+    )
+    table.loc[3, "twin"] = np.nan
+    printed = run(table, "nir", "new", "twin", output=tmp_path / "out")
+    found = pd.read_csv(tmp_path / "out/comparisons.csv").set_index(["model", "against"])
+    squares = table.dropna()[["nir", "new", "twin"]].rsub(table["lab"], axis=0).dropna() ** 2
+    assert list(found.index) == [("nir", "new"), ("nir", "twin"), ("new", "twin")]
+    for (model, rival), row in found.iterrows():
+        assert row["p_value"] == pytest.approx(stats.ttest_rel(squares[model], squares[rival]).pvalue)
+    assert "new is better than nir" in printed and "is not clearly better than" in printed
+    assert "1 row left out for a missing value: S3" in printed
+    assert (tmp_path / "out/figures/twin/predicted.png").exists()
+
+
+def test_a_column_of_predictions_cannot_be_named_twice(run, table):
+    with pytest.raises(InputError, match="twice"):
+        run(table, "nir", "NIR")

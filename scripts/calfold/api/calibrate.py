@@ -4,6 +4,7 @@ import base64
 import hashlib
 import html
 import tempfile
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
@@ -16,6 +17,7 @@ from calfold.api.inputs import BOTH_BLOCKS_IN_X, study_of
 from calfold.api.messages import reworded
 from calfold.base.errors import InputError
 from calfold.base.notes import WARNING
+from calfold.methods.supplied import NOT_STORED, Supplied
 from calfold.procedure.in_memory import run_procedure
 from calfold.read.dataset import Dataset
 from calfold.results.results import Results
@@ -120,6 +122,11 @@ class Result:
             draw_figures(results, Path(scratch))
             write_report(results, [Path(scratch)], Path(scratch))
             assemble(partial, results.study, provenance, [Path(scratch)])
+        for name, method in results.study.models.items():
+            if isinstance(method, Supplied):
+                warnings.warn(
+                    f"The results of {name} are saved, but not the model: it {NOT_STORED}.", stacklevel=2
+                )
         return folder
 
     def __repr__(self) -> str:
@@ -163,7 +170,7 @@ def calibrate(
     *,
     models: SectionKeys | None = None,
     split: SectionKeys | None = None,
-    folds: SectionKeys | None = None,
+    folds: Any = None,
     groups: Any = None,
     data: SectionKeys | None = None,
     selection: SectionKeys | None = None,
@@ -179,8 +186,9 @@ def calibrate(
     X is (n, p): an array, or a DataFrame whose column names are the wavelengths or the factors. y is (n,), or
     (n, m) for m responses, with NaN for a missing reference. Rows with equal `groups` stay together. Labelled
     rows are paired by label. Other keywords take what the study file's sections take, and whatever they leave
-    open is as `calfold init` would write it for the same table. The work is shared among `cores` processes,
-    with the same numbers.
+    open is as `calfold init` would write it for the same table. A model may also be any object with `fit`
+    and `predict`, and `folds` a scikit-learn splitter or each row's fold. The work is shared among `cores`
+    processes, with the same numbers.
     """
     if not isinstance(cores, Integral) or cores < 1:
         raise InputError(f"cores must be a whole number from 1, not {cores!r}.")

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from calfold.api.objects import as_entries, is_splitter, with_objects, with_splitters_folds
 from calfold.base.errors import InputError
 from calfold.base.names import find_name
 from calfold.config.source import Source
@@ -32,8 +35,28 @@ def study_of(
     `sections` are those of a study file. Whatever they leave open is as `calfold init` would write it for the
     same table. With `all_predictors`, every column of X predicts and every row counts, as in scikit-learn.
     """
-    given = table_of(X, y, groups)
-    config: Config = {"name": "study"} | {key: value for key, value in sections.items() if value is not None}
+    models = sections.get("models")
+    folds = sections.get("folds")
+    config = {"name": "study", **sections, "models": as_entries(models), "folds": None}
+    if is_splitter(folds):
+        study, dataset = _study_of(X, table_of(X, y, groups), config, all_predictors)
+        dataset, column = with_splitters_folds(folds, study, dataset)
+        config = study.model_dump(mode="json", by_alias=True, exclude_unset=True)
+        config["folds"] = {"method": "column", "column": column}
+        if models is None:  # the folds bound the number of components
+            del config["models"]
+        study = study_from_mapping(propose(config, dataset), None)
+    else:
+        has_labels = np.ndim(folds) > 0
+        given = table_of(X, y, groups, folds if has_labels else None)
+        config["folds"] = {"method": "column", "column": given.fold} if has_labels else folds
+        study, dataset = _study_of(X, given, config, all_predictors)
+    return with_objects(study, models, X, dataset), dataset
+
+
+def _study_of(X: Any, given: GivenTable, sections: Config, all_predictors: bool) -> tuple[Study, Dataset]:
+    """Read the table, and complete the sections, which hold plain values or None."""
+    config = {key: value for key, value in sections.items() if value is not None}
     stated = dict(config.get("data") or {})
     if given.group:
         stated["group"] = given.group

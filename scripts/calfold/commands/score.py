@@ -18,11 +18,13 @@ if TYPE_CHECKING:
 def score(
     table: Annotated[Path, typer.Argument(help="A table or workbook with a row for each prediction.")],
     reference: Annotated[str, typer.Option(help="The column of reference values.")],
-    prediction: Annotated[str, typer.Option(help="The column of predictions.")],
+    prediction: Annotated[
+        list[str], typer.Option(help="The column of predictions. Repeat it to compare several.")
+    ],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A new folder for the tables and plots.")
     ] = None,
-    unit: Annotated[str, typer.Option(help="The unit of both columns.")] = "",
+    unit: Annotated[str, typer.Option(help="The unit of those columns.")] = "",
     id: Annotated[str | None, typer.Option(help="The column of sample IDs. Repeats are one sample.")] = None,
     group: Annotated[str | None, typer.Option(help="A column whose equal values mark one sample.")] = None,
     missing: MissingOption = None,
@@ -50,7 +52,7 @@ def score(
         table,
         options,
         reference=reference,
-        prediction=prediction,
+        models=prediction,
         group=group,
         missing=missing or (),
         unit=unit,

@@ -28,10 +28,20 @@ def verify(version_dir: Annotated[Path, typer.Argument(help="Such as results/NAM
     changed = list(software_changes(version.software(), installed_software()))
     heading = "Environment: changed." if changed else "Environment: the same."
     print("\n  ".join([heading, *changed]), flush=True)
-    if version.release == __version__:
-        _compute_again(version)
+    if version.release != __version__:
+        maker = f"calfold {version.release}"
+        if version.release != version.manifest["calfold"]:
+            maker += f", which calls itself {version.manifest['calfold']},"
+        print(f"Another release made this version, so nothing is fitted: {maker} would compute it all again.")
+        advice = (
+            f"Restore it from a copy, or verify it with {maker} and the libraries that manifest.json lists."
+        )
+        _check_without_fitting(version, advice)
+    elif "python" in set(version.table("summary")["method"]):
+        print("A model was given as a Python object, which no file holds, so nothing is fitted.")
+        _check_without_fitting(version, "Restore it from a copy.")
     else:
-        _check_without_fitting(version)
+        _compute_again(version)
     print("Verified.")
 
 
@@ -48,17 +58,11 @@ def _compute_again(version: Version) -> None:
     _conclude("Recomputed the tables and models", difference, advice)
 
 
-def _check_without_fitting(version: Version) -> None:
-    """Check another release's version against itself, since this release may choose or fit otherwise."""
+def _check_without_fitting(version: Version, advice: str) -> None:
+    """Check a version against itself, where this release cannot be sure to choose and fit as it did."""
     from calfold.versions.check_metrics import check_metrics
     from calfold.versions.check_predictions import error_differences, model_differences
     from calfold.versions.difference import largest
-
-    maker = f"calfold {version.release}"
-    if version.release != version.manifest["calfold"]:
-        maker += f", which calls itself {version.manifest['calfold']},"
-    print(f"Another release made this version, so nothing is fitted: {maker} would compute it all again.")
-    advice = f"Restore it from a copy, or verify it with {maker} and the libraries that manifest.json lists."
 
     split = version.split()
     difference = largest(model_differences(version, split))

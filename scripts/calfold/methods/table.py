@@ -7,6 +7,7 @@ from pydantic import Field
 from calfold.methods import auto, gp, interval_ridge, local, ols, pcr, pls, ridge, scikit_learn, surface
 from calfold.methods.method import Method
 from calfold.methods.regressor import Regression, Regressor
+from calfold.methods.supplied import Supplied
 
 METHODS: dict[str, type[Method]] = {
     get_args(method.model_fields["method"].annotation)[0]: method
@@ -28,6 +29,6 @@ if TYPE_CHECKING:
     AnyMethod = Method
     AnyRegression = Regression
 else:
-    AnyMethod = Annotated[Union[*METHODS.values()], Field(discriminator="method")]
+    AnyMethod = Annotated[Union[*METHODS.values(), Supplied], Field(discriminator="method")]
     _stored = [method.stored for method in METHODS.values() if issubclass(method, Regressor)]
     AnyRegression = Annotated[Union[*_stored], Field(discriminator="kind")]

@@ -29,10 +29,10 @@ def comparison_rows(predictions: pd.DataFrame, winner: str | None, unit: str) ->
         if source in _NOT_COMPARED or superseded or table["prediction"].isna().any():
             continue
         means = np.full(len(table), calibration_mean) if source == "prediction" else _training_means(table)
-        yield _comparison_row(table, THE_MEAN, means, unit)
+        yield comparison_row(table, THE_MEAN, means, unit)
         if model not in (winner, WHOLE_PROCEDURE) and (source, winner) in tables:
             y_hat = tables[source, winner]["prediction"].to_numpy(float)
-            yield _comparison_row(table, str(winner), y_hat, unit)
+            yield comparison_row(table, str(winner), y_hat, unit)
 
 
 def squared_error_difference(errors: Floats, rival_errors: Floats, specimens: Ints) -> Estimate:
@@ -40,7 +40,7 @@ def squared_error_difference(errors: Floats, rival_errors: Floats, specimens: In
     return mean_estimate(np.square(errors) - np.square(rival_errors), specimens)
 
 
-def _comparison_row(table: pd.DataFrame, rival: str, rival_predictions: Floats, unit: str) -> dict[str, Any]:
+def comparison_row(table: pd.DataFrame, rival: str, rival_predictions: Floats, unit: str) -> dict[str, Any]:
     """Test whether the squared errors of one model and source differ from a rival's."""
     own_errors = table["error"].to_numpy(float)
     rival_errors = table["reference"].to_numpy(float) - rival_predictions

@@ -8,32 +8,44 @@ from calfold.engine.standardise import standardise
 from calfold.preprocessing.axis import Axis
 from calfold.preprocessing.step import State, StepRecord
 
+_ROUNDING = 1e-11
+_LEAST_SHARE = 1e-3  # of the whole size, that the first block keeps, so that it still has its rank
+
 
 def learn_weights(X: Floats, y: Floats | None, axis: Axis, scale: bool = False) -> State:
     """Find each column's weight: by its block's evidence for y or, without y, for blocks of equal variance.
 
-    With `scale`, the columns are autoscaled first. Together they keep the variance that the spectra had.
+    With `scale`, the columns are autoscaled first. A block of no weight is dropped, unless it is the first.
+    Together, the blocks keep the variance that the first had.
     """
     x = standardise(X, scale)
     Z = x.Z * x.weights
-    varying = [columns for columns in axis.block_columns() if np.ptp(X[:, columns], axis=0).any()]
+    spans = np.ptp(X, axis=0)
+    varying = [
+        columns
+        for columns in axis.block_columns()
+        if spans[columns].max(initial=0) > _ROUNDING * np.abs(X[0, columns]).max(initial=0)
+    ]
     weights = np.zeros(X.shape[1])
     if not varying:
         return {"weights": weights}
     blocks = [Z[:, columns] for columns in varying]
     sizes = np.array([np.linalg.norm(block) for block in blocks])
     factors = 1 / sizes if y is None else prior_deviations(blocks, y)
+    factors[0] = max(factors[0], _LEAST_SHARE * np.linalg.norm(factors * sizes) / sizes[0])
     factors *= sizes[0] / np.linalg.norm(factors * sizes)
     for columns, factor in zip(varying, factors, strict=True):
         weights[columns] = factor * x.weights[columns]
-    return {"weights": weights}
+    kept = weights != 0
+    kept[axis.block_columns()[0]] = True
+    return {"weights": weights, "columns": np.flatnonzero(kept)}
 
 
 def _learn_equal_weights(X: Floats, y: Floats | None, axis: Axis, scale: bool = False) -> State:
     return learn_weights(X, None, axis, scale)
 
 
-def _weigh(X: Floats, axis: Axis, weights: Floats, scale: bool = False) -> Floats:
+def _weigh(X: Floats, axis: Axis, weights: Floats, **others: object) -> Floats:
     return X * weights
 
 

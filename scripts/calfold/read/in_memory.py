@@ -27,6 +27,7 @@ class GivenTable:
     table: FrameTable
     responses: list[str]
     group: str | None
+    fold: str | None
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -36,8 +37,8 @@ def as_frame(X: Any) -> pd.DataFrame:
     return pd.DataFrame(X)
 
 
-def table_of(X: Any, y: Any, groups: Any) -> GivenTable:
-    """Set y and any groups beside X, each row by its own. A column that X holds already keeps its place."""
+def table_of(X: Any, y: Any, groups: Any, folds: Any = None) -> GivenTable:
+    """Set y, and any groups and folds, beside X row by row. A column that X holds already keeps its place."""
     frame = as_frame(X)
     is_array = has_numbered_columns(frame)
     headers = [] if is_array else list(map(str, frame.columns))
@@ -54,15 +55,20 @@ def table_of(X: Any, y: Any, groups: Any) -> GivenTable:
         beside[header or name] = cells
     responses = list(beside)
 
-    group = None
-    if groups is not None:
-        labels = one_column_beside(X, len(frame), groups, "groups")
+    def add_labels(given: Any, argument: str, header: str) -> str | None:
+        if given is None:
+            return None
+        labels = one_column_beside(X, len(frame), given, argument)
         refuse_other_orders([*references.unmatched, *labels.unmatched])
         [(name, cells)] = labels.columns.items()
-        [unused] = distinct_names(["group"], [*headers, *responses], "given ")
-        group = _own_header(frame, headers, name, cells) or unused
-        beside.setdefault(group, cells)
-    return GivenTable(frame_table(frame, is_array, DATA, beside, tuple(notes)), responses, group)
+        [unused] = distinct_names([header], [*headers, *responses], "given ")
+        column = _own_header(frame, headers, name, cells) or unused
+        beside.setdefault(column, cells)
+        return column
+
+    group = add_labels(groups, "groups", "group")
+    fold = add_labels(folds, "folds", "fold")
+    return GivenTable(frame_table(frame, is_array, DATA, beside, tuple(notes)), responses, group, fold)
 
 
 def every_column(frame: pd.DataFrame) -> tuple[str, ...] | WavelengthChoice | None:

@@ -7,6 +7,8 @@ from calfold.report.parts import ColumnFormats, PageTable, tabulate
 from calfold.results.tables.records import Record, records
 from calfold.results.verdict.findings import Findings
 
+_LEAST_RISE = 0.01
+
 
 def describe_contributions(findings: Findings) -> str:
     """Say which blocks of predictors clearly help the winner, and which do not. Empty for a single block."""
@@ -48,7 +50,7 @@ def _rows(findings: Findings) -> list[Record]:
 
 
 def _helps(row: Record) -> bool:
-    return bool(row["RMSECV_without"] > row["RMSECV"] and row["p_value"] < ALPHA)
+    return bool(row["RMSECV_without"] > (1 + _LEAST_RISE) * row["RMSECV"] and row["p_value"] < ALPHA)
 
 
 def _decimals(rows: list[Record]) -> int:

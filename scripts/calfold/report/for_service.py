@@ -2,6 +2,7 @@
 
 from calfold.base.names import list_names
 from calfold.base.wording import count
+from calfold.methods.supplied import NOT_STORED, Supplied
 from calfold.results.files import model_path, models_by_path, service_path
 from calfold.results.results import Results
 from calfold.results.verdict.findings import Findings
@@ -13,6 +14,8 @@ def describe_file_to_use(findings: Findings) -> str:
     if not findings.winner or not reach_verdict(findings).status.predicts:
         return ""
     study = findings.results.study
+    if isinstance(study.models[findings.winner], Supplied):
+        return f"It {NOT_STORED}. For new samples, use the result's model in Python."
     if findings.response not in findings.results.for_service:
         file = model_path(study, findings.response, findings.winner)
         return f"For new samples, use {file}. A sealed study is not refitted on all samples."

@@ -1,11 +1,14 @@
 """What `calfold score` prints and writes."""
 
+import math
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from calfold.base.rounding import estimate, p_statement
-from calfold.base.wording import amount
+from calfold.base.format import slugs
+from calfold.base.rounding import decimals_for, estimate, number, p_statement
+from calfold.base.wording import amount, series
+from calfold.metrics.inference import ALPHA
 from calfold.report.formats import aligned, wrapped
 from calfold.report.tables import metric_table
 from calfold.results.files import write_csv
@@ -18,16 +21,37 @@ _WORTH_CORRECTING = 0.15  # of the mean squared error
 
 def describe_score(scored: ScoredPredictions) -> Iterator[str]:
     """Yield the lines for a terminal: the table of metrics, the notes, and any warnings."""
-    caption = f"{scored.prediction} scored against {scored.reference}"
-    table = metric_table(caption, {"Value": _by_metric(scored)}, scored.conventions)
+    several = len(scored.models) > 1
+    caption = f"{series(scored.models)} scored against {scored.reference}"
+    columns = {model if several else "Value": _by_metric(scored, model) for model in scored.models}
+    table = metric_table(caption, columns, scored.conventions)
     yield from wrapped(table.caption)
     yield ""
     yield from aligned(table)
     yield ""
     for note in (*table.notes, *scored.notes):
         yield from wrapped(note)
-    for warning in _warnings(_by_metric(scored), scored.unit):
-        yield from wrapped(warning, "! ")
+    for model in scored.models:
+        for warning in _warnings(_by_metric(scored, model), scored.unit):
+            yield from wrapped(f"{model}: {warning}" if several else warning, "! ")
+    if several:
+        yield ""
+        yield from wrapped("Paired tests of the squared errors, each without a correction for the others:")
+        for comparison in records(scored.comparisons):
+            yield from wrapped(_describe_pair(comparison, scored.unit), "  ")
+
+
+def _describe_pair(row: Record, unit: str) -> str:
+    """Say which of two columns has the lower error, if the test can tell."""
+    decimals = decimals_for(min(row["RMSE"], row["RMSE_against"]) or 1, 3)
+    (low, better), (high, worse) = sorted(
+        [(row["RMSE"], row["model"]), (row["RMSE_against"], row["against"])]
+    )
+    evidence = f"RMSEP {number(low, decimals)} against {amount(number(high, decimals), unit)}"
+    if not math.isnan(row["p_value"]):
+        evidence += f", {p_statement(row['p_value'])}"
+    verb = "is better than" if row["p_value"] < ALPHA else "is not clearly better than"
+    return f"{better} {verb} {worse} ({evidence})."
 
 
 def _warnings(metrics: Mapping[str, Record], unit: str) -> Iterator[str]:
@@ -48,21 +72,27 @@ def _warnings(metrics: Mapping[str, Record], unit: str) -> Iterator[str]:
 
 
 def write_score(scored: ScoredPredictions, folder: Path) -> None:
-    """Write the two tables, and the figures that a prediction block would get."""
+    """Write the tables, and the figures that a prediction block would get."""
     from calfold.figures.export import export
     from calfold.figures.predictions import ERROR_PLOTS, Predicted, predicted_against_reference
 
     folder.mkdir(parents=True, exist_ok=True)
     write_csv(scored.metrics, folder / "metrics.csv")
     write_csv(scored.predictions, folder / "predictions.csv")
-    subject = f"{scored.prediction} against {scored.reference}"
-    shown = Predicted(
-        "value", scored.unit, subject, "prediction", "as supplied", scored.predictions, _by_metric(scored)
-    )
-    export(partial(predicted_against_reference, shown), folder / "figures", "predicted")
-    for name, plot in ERROR_PLOTS.items():
-        export(partial(plot, [shown], scored.conventions), folder / "figures", name)
+    several = len(scored.models) > 1
+    if several:
+        write_csv(scored.comparisons, folder / "comparisons.csv")
+    for model, slug in slugs(scored.models).items():
+        rows = scored.predictions[scored.predictions["model"] == model]
+        subject = f"{model} against {scored.reference}"
+        shown = Predicted(
+            "value", scored.unit, subject, "prediction", "as supplied", rows, _by_metric(scored, model)
+        )
+        figures = folder / "figures" / slug if several else folder / "figures"
+        export(partial(predicted_against_reference, shown), figures, "predicted")
+        for name, plot in ERROR_PLOTS.items():
+            export(partial(plot, [shown], scored.conventions), figures, name)
 
 
-def _by_metric(scored: ScoredPredictions) -> dict[str, Record]:
-    return {row["metric"]: row for row in records(scored.metrics)}
+def _by_metric(scored: ScoredPredictions, model: str) -> dict[str, Record]:
+    return {row["metric"]: row for row in records(scored.metrics) if row["model"] == model}

@@ -51,7 +51,8 @@ def models_by_path(results: Results) -> dict[str, StoredModel]:
     """Return the validated models and those for service, by the paths of their files within a version."""
     study = results.study
     models = {model_path(study, *key): model for key, model in results.models.items()}
-    return models | {service_path(study, response): model for response, model in results.for_service.items()}
+    models |= {service_path(study, response): model for response, model in results.for_service.items()}
+    return {path: model for path, model in models.items() if model.can_be_stored}
 
 
 def service_path(study: Study, response: str) -> str:

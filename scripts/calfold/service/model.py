@@ -10,6 +10,7 @@ from calfold.base.atomic import write_file
 from calfold.base.errors import InputError
 from calfold.base.names import find_name, list_names
 from calfold.calibration.stored import ModelFile, dump_model
+from calfold.methods.supplied import NOT_STORED
 from calfold.read.options import ReadOptions
 from calfold.service.predict.table import predict_frame
 from calfold.service.version_files import files_for_service, refuse_if_changed
@@ -25,6 +26,11 @@ class StoredModel(ModelFile):
     def about(self) -> dict[str, Any]:
         """Return what the model file states about itself, under its keys. `info` holds the same, typed."""
         return self.info.as_json()
+
+    @property
+    def can_be_stored(self) -> bool:
+        """Tell whether a file can hold the model. None holds an object that was given in Python."""
+        return self.info.method != "python"
 
     def predict(self, X: "pd.DataFrame | ArrayLike", interpolate: bool = False) -> "pd.DataFrame":
         """Predict new samples. A DataFrame's columns are matched by header, and an array's by position."""
@@ -50,6 +56,8 @@ class StoredModel(ModelFile):
 
     def save(self, path: str | Path) -> None:
         """Write a new model file, whole or not at all. None is ever overwritten."""
+        if not self.can_be_stored:
+            raise InputError(f"{self.info.model} {NOT_STORED}. Fit it again where you need it.")
         if Path(path).exists():
             raise InputError(f"{path} is in use, and no model is overwritten. Name a new file.")
         write_file(Path(path), dump_model(self).encode())

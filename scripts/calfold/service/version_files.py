@@ -9,6 +9,7 @@ from pathlib import Path
 from calfold.base.cells import as_text
 from calfold.base.errors import InputError
 from calfold.base.format import check_format, model_file, service_file
+from calfold.methods.supplied import NOT_STORED
 
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError)
 
@@ -27,6 +28,11 @@ def files_for_service(folder: Path) -> list[Path]:
         names = []
         for row in csv.DictReader(io.StringIO(summary, newline="")):
             if row["winner"] == "True":
+                if row["method"] == "python":
+                    raise InputError(
+                        f"{folder}: the winner for {row['response']}, {row['model']}, {NOT_STORED}. "
+                        "Name a file in the models folder."
+                    )
                 response = responses[row["response"]]
                 has_own = service_file(response) in digests
                 names.append(

@@ -104,10 +104,13 @@ class Version:
     def model_files(self) -> dict[tuple[str, str], str]:
         """Return the path of each model file within the folder, by response and model."""
         slugs = self.manifest["slugs"]
+        summary = self.table("summary")
+        in_no_file = set(summary.loc[summary["method"] == "python", "model"])
         files = {}
         for response, response_slug in slugs["responses"].items():
             for model, model_slug in slugs["models"].items():
-                files[response, model] = model_file(response_slug, model_slug)
+                if as_text(model) not in in_no_file:
+                    files[response, model] = model_file(response_slug, model_slug)
         return files
 
     def split(self) -> Split:
