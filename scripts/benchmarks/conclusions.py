@@ -109,7 +109,7 @@ def _outcomes(
         errors = _truth(X) + rng.normal(size=len(X)) - at_runs.prediction
         yield (
             "new runs within the bound",
-            np.mean(np.abs(errors) <= np.max(at_runs.upper - at_runs.prediction)),
+            float(np.mean(np.abs(errors) <= np.max(at_runs.upper - at_runs.prediction))),
         )
 
     slip = rng.integers(len(X))

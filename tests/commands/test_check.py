@@ -79,10 +79,10 @@ def test_lost_rank_is_refused_with_advice_that_works(write_study, run_study, n, 
     with pytest.raises(InputError, match=f"Lower max_components to {rank}" if rank else "do not vary"):
         check(write_study(config(5), tables))
     with pytest.raises(InputError):
-        run_study(config(rank + 1), tables, until="cross_validate")
+        run_study(config(rank + 1), tables, until="select")
     if rank:
         check(write_study(config(rank), tables))
-        run_study(config(rank), tables, until="cross_validate")
+        run_study(config(rank), tables, until="select")
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def test_the_verdict_and_the_terms(analysed, name):
 def test_one_conclusion_in_a_designs_own_terms(analysed, name):
     verdict = CONCLUSIONS[name][1]
     text = screen(analysed(name))
-    assert not re.search("(?i)double|preprocess|chance:|no model wins|do not use this model", text)
+    assert not re.search("(?i)double|preprocess|than chance|no model wins|do not use this model", text)
     assert not ("Active" in text and re.search("No (term|effect) stands out", text))
     assert ("One new run may be off" in text) == (verdict in (USABLE, CHECK))
     assert not ("terms are missing" in text and "Fewer terms" in text)

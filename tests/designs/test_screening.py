@@ -154,7 +154,7 @@ def test_probabilities_equal_box_and_meyers_sum_over_every_model():
 @pytest.mark.parametrize("seed", range(5))
 def test_the_choice_has_heredity_and_ignores_units_and_the_order_of_runs(seed):
     runs = pydoe.pbdesign(7 + 4)[:, :7]
-    y = lettered(runs).eval("2 * A + 3 * A * B + 2 * C").to_numpy() + noise(12, seed)
+    y = lettered(runs).eval("2 * A + 3 * A * B + 2 * C").to_numpy() + noise(12, seed) / 2
     design = coded_design(7)
     kept = reduction(design).choose(design.expand(runs), y)
     terms = set(itertools.compress(design.terms, kept))

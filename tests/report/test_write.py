@@ -39,8 +39,9 @@ def test_headline_is_the_best_held_out_error(published, study, words, model, sou
 
 def test_without_a_winner_no_error_is_quoted_and_the_reason_is_given(published):
     brief = text(published("no_winner"), "summary.txt")
-    assert "No error can be quoted" in brief
-    assert "leverage 1" in brief
+    assert "y: not usable" in brief
+    assert "RMSE" not in brief and "may be off" not in brief
+    assert "leverage 1" in text(published("no_winner"), "notes.csv")
 
 
 def test_a_negative_r2_is_shown_and_warned_of(published):
@@ -82,7 +83,7 @@ def test_methods_cite_just_the_papers_in_the_bibliography(version):
     cited = {key for key, paper in PAPERS.items() if f"{paper.citation()})" in prose}
     assert cited == set(re.findall(r"@\w+\{(\w+),", text(version, "references.bib"))) != set()
     paragraphs = (version / "methods.md").read_text("utf-8").partition("## References")[0].count("\n\n")
-    assert paragraphs == (6 if "was reviewed for faults" in prose else 5)
+    assert paragraphs == (6 if re.search("was reviewed for faults|was tested as an outlier", prose) else 5)
     assert not re.search(r" [.,;]|\.\.(?!/)|\bNone\b|\bnan\b", prose.replace(" ../", ""))
 
 

@@ -85,11 +85,11 @@ def test_the_prediction_block_sways_nothing_and_gets_what_predict_gives():
     table["set"] = np.where((table["site"] == "E") | (table.index < 20), "test", "train")
     result = study(table, split=split)
     block = source(result, "prediction")
-    assert half_widths(block) == pytest.approx(
-        half_widths(result.model.predict(table.iloc[block["row"] - 1]))
-    )
+    [validated] = result.models.values()
+    assert half_widths(block) == pytest.approx(half_widths(validated.predict(table.iloc[block["row"] - 1])))
     table.loc[table["set"] == "test", "y"] += 1
-    assert study(table, split=split).model.calibration.new_season == result.model.calibration.new_season
+    [again] = study(table, split=split).models.values()
+    assert again.calibration.new_season == validated.calibration.new_season
 
 
 def test_seasons_that_do_not_differ_widen_nothing():

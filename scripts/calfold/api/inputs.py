@@ -36,7 +36,7 @@ def study_of(
     same table. With `all_predictors`, every column of X predicts and every row counts, as in scikit-learn.
     """
     models = sections.get("models")
-    folds = sections.get("folds")
+    folds: Any = sections.get("folds")
     config = {"name": "study", **sections, "models": as_entries(models), "folds": None}
     if is_splitter(folds):
         study, dataset = _study_of(X, table_of(X, y, groups), config, all_predictors)

@@ -157,7 +157,7 @@ def _fit(kernel: str, Z: Floats, y: Floats, logs: Floats) -> Kriging:
     for ratio in np.exp(logs[-1]) * 10.0 ** np.arange(12):
         L = _cholesky(kernel, points, ratio)
         if L is not None:
-            root = np.linalg.inv(L)
+            root = np.asarray(np.linalg.inv(L), dtype=float)
             signal = _squares_about_mean(root @ y, root.sum(axis=1)) / (len(y) - 1)
             return Kriging(kernel, lengths, points, root, y, signal, float(signal * ratio))
     raise ValueError("The correlations cannot be factorised.")
@@ -168,7 +168,7 @@ def _cholesky(kernel: str, points: Floats, ratio: float) -> Floats | None:
     K = KERNELS[kernel](squared_distances(points, points))
     np.fill_diagonal(K, 1 + ratio)
     try:
-        return np.linalg.cholesky(K)
+        return np.asarray(np.linalg.cholesky(K), dtype=float)
     except np.linalg.LinAlgError:
         return None
 

@@ -87,12 +87,21 @@ def permutation_test(findings: Findings) -> Plot:
     axes.stairs(counts, edges, fill=True, color=BLUE, alpha=0.45, label="shuffled")
     axes.axvline(observed, color=ORANGE, linewidth=1.4, label="as measured")
     p = p_statement(findings.summary[findings.model]["permutation_p"])
+    heading = findings.heading(findings.model, "cv")
+    tested = ""
+    if findings.is_blend:
+        heading = f"{findings.response}, PLS on two chains: cross-validation"
+        tested = (
+            f" The test is of PLS, which stands in for the blend {findings.model}, so its RMSECV is its own."
+        )
+    if findings.calibration.predictors.blocks:
+        tested += " It gives the spectra and covariates equal weights, which may change the RMSECV."
     return Plot(
         axes,
         "Permutation test",
-        [findings.heading(findings.model, "cv"), f"{len(rows):,} shuffles, {p}"],
+        [heading, f"{len(rows):,} shuffles, {p}"],
         f"The references were shuffled {len(rows):,} times, and the selection was repeated each time ({p}). "
-        "A model that has learnt something lies to the left of nearly all shuffles.",
+        f"A model that has learnt something lies to the left of nearly all shuffles.{tested}",
         rows.rename(columns={"observed": "RMSECV_observed"}),
         counted="y",
     )

@@ -48,7 +48,7 @@ def find_cuts(runs: Floats, numeric: Sequence[int], mixture: Mixture | None) -> 
     half_ranges[half_ranges == 0] = 1
     coded = (settings - centre) / half_ranges
 
-    cuts = []
+    cuts: list[Floats] = []
     most_together = _MOST_TOGETHER if placed else _MOST_SCATTERED_TOGETHER
     for size in range(2, most_together + 1):
         if math.comb(len(free), size) > _MOST_SETS:

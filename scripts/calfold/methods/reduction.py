@@ -164,7 +164,7 @@ class Reduction:
         """Return the first model and those nearly as probable that swap a term for its alias, if any do."""
         columns = models[:, self.search.term_of]
         places = []
-        for place in np.flatnonzero(shares >= _RIVAL_SHARE * shares[0]):
+        for place in np.flatnonzero(shares >= _RIVAL_SHARE * shares[0]).tolist():
             lost = np.flatnonzero(columns[0] & ~columns[place])
             gained = np.flatnonzero(columns[place] & ~columns[0])
             if (np.abs(runs.gram[np.ix_(lost, gained)]) >= _ALIASED).any():

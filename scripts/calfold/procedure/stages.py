@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
-from calfold.procedure.effort import most_candidate_parts
 from calfold.split.block import Block, Roster, Split
 from calfold.validate.review.suspects import NO_REVIEW, Review, ReviewedBlock
 
@@ -119,6 +118,7 @@ def inner_cv(
     review: Output[Review],
 ) -> InnerScores | Note:
     """Do a part of the cross-validations inside the outer folds, each after that fold's own review."""
+    from calfold.procedure.effort import most_candidate_parts
     from calfold.validate.double import search_inner_folds
 
     reviewed = _reviewed(calibration, review)

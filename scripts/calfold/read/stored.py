@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -58,7 +58,7 @@ def load_dataset(folder: Path, data: "Data | None" = None) -> Dataset:
 
 def _predictors(fields: dict[str, Any]) -> Predictors:
     blocks = tuple(map(_predictors, fields.get("blocks", ())))
-    return Predictors(**(fields | {"blocks": blocks}))
+    return replace(Predictors(**fields), blocks=blocks)
 
 
 def as_tuples(value: Any) -> Any:

@@ -25,11 +25,9 @@ def describe_contributions(findings: Findings) -> str:
     return " ".join(sentences)
 
 
-def contributions_table(findings: Findings) -> PageTable | None:
+def contributions_table(findings: Findings) -> PageTable:
     """Tabulate the winner's error without each block of predictors."""
     rows = _rows(findings)
-    if not rows:
-        return None
     decimals = _decimals(rows)
     columns: ColumnFormats = {
         "Predictors": "block",
@@ -54,4 +52,4 @@ def _helps(row: Record) -> bool:
 
 
 def _decimals(rows: list[Record]) -> int:
-    return decimals_for(rows[0]["RMSECV"] or 1, 3)
+    return decimals_for(min((row["RMSECV"] for row in rows), default=1) or 1, 3)

@@ -58,7 +58,7 @@ class SharedFits:
         """Add the trials of the first repeat, in which the inner folds are the other outer folds."""
         rows_of = [np.asarray(training.rows) for training in self.sets]
         Z = np.empty((max(rows.max() for rows in rows_of) + 1, self.sets[0].Y.shape[1]))
-        count = 1 + max(max(training.folds[0].max(), training.outer_fold) for training in self.sets)
+        count = 1 + max(max(training.folds[0].max(), training.outer_fold or 0) for training in self.sets)
 
         # Each outer fold has a review of its own, so a pair shares its fit only if the same rows are left.
         fits: dict[tuple[int, bytes], list[_InnerFold]] = {}

@@ -52,6 +52,6 @@ def stray_sum_notes(model: RegressorModel) -> list[Note]:
     if not len(strays):
         return []
     parts = list_names([model.design.factors[part].name for part in mixture.parts])
-    places = list_names([f"{sums[run]:g} in {model.block.place(run)}" for run in strays])
+    places = list_names([f"{sums[run]:g} in {model.block.place(run)}" for run in strays.tolist()])
     text = f"The parts of the mixture ({parts}) add up to {mixture.total:g}, but to {places}."
     return [Note("mixture", text, warning=True)]

@@ -71,7 +71,7 @@ def read_sheet(study: Study) -> Sheet:
     dataset = assemble_dataset(data, [part], study.label_columns())
     waiting = np.isnan(list(dataset.references.values())).all(axis=0)
     for column in part.responses.values():  # a mark such as NA says that no result will come
-        waiting &= [not cell for cell in part.rows.text(column)]
+        waiting &= np.array([not cell for cell in part.rows.text(column)])
     names = [dataset.samples[row] for row in np.flatnonzero(waiting) if row not in dataset.excluded]
     if names:
         raise InputError(

@@ -51,7 +51,9 @@ def with_changes(content: bytes, changes: list[Change], flow: Callable[[object],
 
 def _rewrite(text: str, change: Change, section: dict[str, Any], flow: Callable[[object], str]) -> str:
     """Comment out an entry and write it anew below. A section in brackets is written anew as a whole."""
-    key, value = _entries(yaml.compose(text, Loader=yaml.BaseLoader))[change.section]
+    document = yaml.compose(text, Loader=yaml.BaseLoader)
+    assert document is not None
+    key, value = _entries(document)[change.section]
     entries = _entries(value)
     new = [] if change.value is None else [f"{flow(change.key)}: {flow(change.value)}"]
     is_replaced = True

@@ -39,7 +39,8 @@ class Objective:
 
     def covariances(self, rows: Floats) -> Floats:
         """Return (XᵀX)⁻¹ of each design."""
-        return np.linalg.inv(rows.swapaxes(1, 2) @ rows + self.made + _RIDGE * np.eye(len(self.made)))
+        information = rows.swapaxes(1, 2) @ rows + self.made + _RIDGE * np.eye(len(self.made))
+        return np.asarray(np.linalg.inv(information), dtype=float)
 
     def mean_variances(self, covariances: Floats) -> Floats:
         """Return the variance of a prediction, averaged over the region and in units of the noise's."""

@@ -120,4 +120,4 @@ def _patterns(design: Design, term: Term) -> Iterator[Floats]:
         levels = np.eye(len(design.factors[index].levels))[:, 1:]
         choices.append([a - b for a, b in itertools.combinations(levels, 2)] or [np.ones(1)])
     for vectors in itertools.product(*choices):
-        yield reduce(np.kron, vectors)
+        yield reduce(lambda a, b: np.outer(a, b).ravel(), vectors)

@@ -20,7 +20,7 @@ def is_scattered(runs: Block) -> bool:
         return False
     if min(len(np.unique(column)) for column in X.T) < min(n / 2, _FEWEST_RUNS):
         return False
-    correlations = np.corrcoef(X.T)[np.triu_indices(p, 1)]
+    correlations = np.atleast_2d(np.corrcoef(X.T))[np.triu_indices(p, 1)]
     return bool(np.abs(np.arctanh(correlations * 0.999)).max() * np.sqrt(n - 3) < _MOST_CORRELATION)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
+from unittest.mock import patch
 
 import ndonnx
 import numpy as np
@@ -47,7 +48,6 @@ def _plain_products() -> Iterator[None]:
     ndonnx wraps each product in a branch for empty factors. That forgets the number of columns, which the
     steps need, and takes a hundred times as long to trace. A model's empty factors are known beforehand.
     """
-    guarded = ndonnx.Array.__matmul__
 
     def product(left: ndonnx.Array, right: Any) -> ndonnx.Array:
         right = ndonnx.asarray(right)
@@ -55,11 +55,8 @@ def _plain_products() -> Iterator[None]:
             return ndonnx.tensordot(left, right, axes=1)
         return ndonnx.asarray(operators.matmul(left.unwrap_spox(), right.unwrap_spox()))
 
-    ndonnx.Array.__matmul__ = product  # type: ignore[assignment]
-    try:
+    with patch.object(ndonnx.Array, "__matmul__", product):
         yield
-    finally:
-        ndonnx.Array.__matmul__ = guarded  # type: ignore[method-assign]
 
 
 def _share_constants(graph: onnx.GraphProto) -> None:
