@@ -16,6 +16,7 @@ from benchmarks.real_data import CHAINS, DATA, SKIPPED, TASKS, spectra
 from calfold.metrics import rmse
 from calfold.results.tables.records import Record
 
+_MANY_ROWS = 130  # in a half; with more, the proposed study is slow, and its ratios scatter little
 _PLS = {"pls": {"method": "pls", "max_components": 10, "preprocessing": CHAINS}}
 
 
@@ -45,7 +46,10 @@ def by_task(models: Any, halves: int) -> Iterator[Record]:
     """Yield each task's means over its halves, and then the means of those."""
     means = []
     for name, response in TASKS:
-        found = [compare(old, new, response, models) for old, new in task_halves(name, response, halves)]
+        pairs = list(task_halves(name, response, halves))
+        if models is None and len(pairs[0][0]) > _MANY_ROWS:
+            pairs = pairs[:2]
+        found = [compare(old, new, response, models) for old, new in pairs]
         means.append(dict(pd.DataFrame(found).mean()))
         yield {"task": f"{name.split('/')[-1]}, {response}", **means[-1]}
     yield {"task": "mean", **dict(pd.DataFrame(means).mean())}
@@ -56,5 +60,5 @@ def main() -> None:
     if not DATA.is_dir():
         print(SKIPPED)
         return
-    print_table(by_task(None, halves=2))
+    print_table(by_task(None, halves=6))
     print_table(by_task(_PLS, halves=8))

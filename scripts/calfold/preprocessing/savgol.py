@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from calfold.base.arrays import Floats, Ints
+from calfold.base.arrays import Floats
 from calfold.base.errors import InputError
 from calfold.base.papers import Paper
 from calfold.base.tracing import banded_product
@@ -65,30 +65,30 @@ def _bands(stretch: bytes, window: int, order: int, derivative: int) -> list[tup
     `stretch` holds the positions as bytes, since an array cannot be the key of a cache.
     """
     positions = even_out(np.frombuffer(stretch))
-    neighbours, weights = _window_weights(positions, window, order, derivative)
+    p = len(positions)
+    is_even = np.array_equal(positions, np.linspace(positions[0], positions[-1], p))
+    known: dict[bytes, Floats] = {}
     bands = []
-    for start in range(0, len(positions), _BAND):
-        writes = slice(start, min(start + _BAND, len(positions)))
-        first = neighbours[writes][0, 0]
-        last = neighbours[writes][-1, -1]
-        block = np.zeros((writes.stop - start, last - first + 1))
-        np.put_along_axis(block, neighbours[writes] - first, weights[writes], axis=1)
-        bands.append((int(first), block.T))
+    for start in range(0, p, _BAND):
+        points = np.arange(start, min(start + _BAND, p))
+        firsts = np.clip(points - window // 2, 0, p - window)  # near an end the window stops
+        # On an even axis, all the blocks away from the ends are one.
+        key = (points - firsts if is_even else points).tobytes()
+        if key not in known:
+            neighbours = firsts[:, None] + np.arange(window)
+            weights = _window_weights(positions[neighbours] - positions[points, None], order, derivative)
+            block = np.zeros((len(points), firsts[-1] + window - firsts[0]))
+            np.put_along_axis(block, neighbours - firsts[0], weights, axis=1)
+            known[key] = block.T
+        bands.append((int(firsts[0]), known[key]))
     return bands
 
 
-def _window_weights(positions: Floats, window: int, order: int, derivative: int) -> tuple[Ints, Floats]:
-    """Return the columns in each point's window, and their weights. Both are (p, window).
-
-    Near an end the window stops, and its polynomial goes on.
-    """
-    p = len(positions)
-    starts = np.clip(np.arange(p) - window // 2, 0, p - window)
-    neighbours = starts[:, None] + np.arange(window)
-    offsets = positions[neighbours] - positions[:, None]
-    reach = np.abs(offsets).max(axis=1, keepdims=True) if window > 1 else np.ones((p, 1))
+def _window_weights(offsets: Floats, order: int, derivative: int) -> Floats:
+    """Return the weights of each point's neighbours, from how far they lie from it. Both are (n, window)."""
+    reach = np.abs(offsets).max(axis=1, keepdims=True) if offsets.shape[1] > 1 else np.ones_like(offsets)
     fits = np.linalg.pinv(np.polynomial.polynomial.polyvander(offsets / reach, order))
-    return neighbours, fits[:, derivative] * math.factorial(derivative) / reach**derivative
+    return fits[:, derivative] * math.factorial(derivative) / reach**derivative
 
 
 def _words(unit: str, window: int, order: int, derivative: int) -> str:

@@ -9,7 +9,7 @@ from calfold.base.arrays import Floats, Ints
 from calfold.base.specimens import rows_by_label
 from calfold.calibration.transfer import Transfer
 from calfold.engine.layout import other_rows
-from calfold.service.adapt.standardisation import standardise_piecewise
+from calfold.service.adapt.standardisation import count_folds, standardise_piecewise
 
 NONE = "none"
 BIAS = "bias"
@@ -67,7 +67,8 @@ def choose_correction(problem: CorrectionProblem, rows: Ints) -> Correction:
 def cross_validate_choice(problem: CorrectionProblem) -> Floats:
     """Predict each sample with a correction that was both chosen and fitted without it."""
     predictions = np.empty(len(problem.X))
-    for train, held in _folds(len(problem.X), _OUTER_FOLDS):
+    count = _OUTER_FOLDS if problem.X_old is None else count_folds(*problem.X.shape, _OUTER_FOLDS)
+    for train, held in _folds(len(problem.X), count):
         correction = choose_correction(problem, train)
         intercept, slope = correction.line
         predictions[held] = intercept + slope * problem.predict(correction.transfer(problem.X[held]))

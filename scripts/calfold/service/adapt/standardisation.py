@@ -15,6 +15,8 @@ _TERM_COUNTS = (3, 7, 2 * SCALES + 1)  # of the local regressions: the finest sc
 _PENALTIES = np.array([1e-7, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1e9])  # times the terms' sum of squares
 _POOLED_PENALTY = 2e-5
 _PREFERENCE = 4  # a local regression must divide the pooled one's squared error by this, to count as much
+_MANY_VALUES = 100_000
+_FEW_FOLDS = 4
 _TINY = 1e-100  # keeps a divisor above zero
 
 
@@ -67,25 +69,35 @@ def _fit_pooled(W: Floats, d: Floats, mean_spectrum: Floats) -> _WavelengthFits:
 
     Near wavelengths share their sums, and scatter is not explained.
     """
-    _, n, k = W.shape
+    p, n, k = W.shape
     W_and_d = np.concatenate([W, _without_scatter(d, mean_spectrum)], axis=2)
 
-    def cross_products(rows: slice) -> Floats:
+    def cross_products(W: Floats, W_and_d: Floats) -> Floats:
         """Return WᵀW and Wᵀd of some standards side by side, (p, k, k + 1), smoothed over wavelengths."""
-        return _smooth((W[:, rows].mT @ W_and_d[:, rows])[None], (1, 2, 4))[0]
+        return _smooth((W.mT @ W_and_d)[None], (1, 2, 4))[0]
 
-    total = cross_products(slice(n))
+    total = cross_products(W, W_and_d)
     penalty = (_POOLED_PENALTY * np.trace(total, axis1=1, axis2=2) + _TINY)[:, None, None] * np.eye(k)
 
     def solve(products: Floats) -> Floats:
         return np.linalg.solve(products[:, :, :k] + penalty, products[:, :, k:])
 
-    inflation = n / (n - 1)  # leaving a standard out also moves the means
-    predicted = []
-    for standard in range(n):
-        row = slice(standard, standard + 1)
-        predicted.append(W[:, row] @ solve(total - inflation * cross_products(row)))
-    return _WavelengthFits(solve(total), inflation * (d - np.concatenate(predicted, axis=1)))
+    errors = np.empty_like(d)
+    count = count_folds(n, p, most=n)
+    for fold in range(count):
+        held = slice(fold, n, count)
+        # Leaving standards out also moves the means, which the others are centred on.
+        others = n - len(range(n)[held])
+        W_held, d_held = (
+            each[:, held] + each[:, held].sum(axis=1, keepdims=True) / others for each in (W, d)
+        )
+        errors[:, held] = d_held - W_held @ solve(total - cross_products(W_held, W_and_d[:, held]))
+    return _WavelengthFits(solve(total), errors)
+
+
+def count_folds(n: int, p: int, most: int) -> int:
+    """Say in how many folds n standards of p wavelengths are left out. Where there are many values, few."""
+    return min(n, most, _FEW_FOLDS if n * p > _MANY_VALUES else n)
 
 
 def _without_scatter(d: Floats, mean_spectrum: Floats) -> Floats:
