@@ -44,7 +44,7 @@ def test_the_maximum_has_the_intervals_of_statsmodels(fit):
         expected.iloc[0],
     )
     assert found["value"]["desirability"] == 1 and not found["at_edge"]["desirability"]
-    assert {"overlay", "levels"} <= {
+    assert {"contours-1-2", "levels"} <= {
         name for name, draw in design_drawings(all_findings(results)[0]) if draw().caption
     }
 

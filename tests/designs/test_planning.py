@@ -57,7 +57,7 @@ def test_a_filled_sheet_recovers_the_response(cli, run_study, tmp_path, kind, op
     row = found.loc["Yield"]
     assert row["value"] == pytest.approx(pd.DataFrame([optimum]).eval(formula).item(), abs=0.2)
     assert row["lower"] < row["mean_lower"] < row["value"] < row["mean_upper"] < row["upper"]
-    assert dict(design_drawings(all_findings(results)[0]))["overlay"]().data["acceptable"].any()
+    assert "overlay" not in dict(design_drawings(all_findings(results)[0]))  # no limit was set
 
 
 def plan(kind, count, **keys):

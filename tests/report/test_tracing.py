@@ -187,3 +187,13 @@ def test_a_long_table_keeps_the_largest_error_and_the_farthest_sample(run_study)
     shown = listed(findings, ranked_samples(findings))
     assert len(shown) == 3000 and shown["error"].abs().is_monotonic_decreasing
     assert {3991, 3996} <= set(shown["row"]) & set(results.worst["y"])
+
+
+def test_a_second_click_reverses_a_sort(browser, published):
+    visit(browser, published("usual"))
+    orders = []
+    for _ in range(2):
+        select(browser, ".samples th:nth-child(4) button", "each.click()")
+        cells = select(browser, "[data-key] td:nth-child(4)")
+        orders.append([float(cell.replace("−", "-")) for cell in cells])
+    assert orders[1] == sorted(orders[0]) == orders[0][::-1]

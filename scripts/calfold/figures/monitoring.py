@@ -65,8 +65,8 @@ def distance_chart(monitoring: Monitoring) -> Plot:
         [f"The checks' distances from the calibration, n = {len(checks):,}"],
         "T² says how extreme a sample's make-up is. Q is the part of its spectrum that the model lacks, "
         "and rises with a change of instrument or ingredient. Above the line, a check is outside.",
-        checks[["date", "day", "sample", "T2", "Q"]],
-        samples=("day", "Q"),
+        checks.melt(["date", "day", "sample"], ["T2", "Q"], "distance", "over_limit"),
+        samples=("day", "over_limit"),
         x_ticks=_date_ticks(checks),
     )
 

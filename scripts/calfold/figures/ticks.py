@@ -51,8 +51,9 @@ def _even_ticks(low: float, high: float, most: int, whole: bool) -> tuple[Floats
 def fix_ticks(figure: Figure) -> None:
     """Put plain marks and text in place of live ticks, which would take a quarter of each rendering."""
     for axes in figure.axes:
-        _fix_axis(figure, axes.xaxis)
-        _fix_axis(figure, axes.yaxis)
+        if axes.axison:
+            _fix_axis(figure, axes.xaxis)
+            _fix_axis(figure, axes.yaxis)
 
 
 def _fix_axis(figure: Figure, axis: Axis) -> None:

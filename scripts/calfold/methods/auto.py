@@ -74,7 +74,7 @@ class Auto(Blend):
         families = [f"PLS regression{cite(Pls.paper)}"]
         chains = ""
         if self._spectral:
-            chains = ", each after several chains of SNV and Savitzky–Golay derivatives"
+            chains = ", on the spectra as measured and after SNV, detrending or Savitzky–Golay derivatives"
             families += [
                 f"ridge regression with a penalty for each interval{cite(IntervalRidge.paper)}",
                 f"Gaussian processes{cite(Gp.paper)} on the PLS scores of intervals so weighted, "

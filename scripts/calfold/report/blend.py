@@ -20,6 +20,16 @@ def blend_elements(findings: Findings) -> Iterator[PageElement]:
         yield _members_table(findings, model)
 
 
+def describe_members(findings: Findings) -> str:
+    """List the winning blend's members that have weight, each with its setting and preprocessing."""
+    rows = findings.rows("members", model=findings.model).query("weight > 0")
+    phrases = []
+    for row in records(rows.sort_values("weight", ascending=False, kind="stable")):
+        facts = [f"weight {row['weight']:.2f}", row["setting"], f"preprocessing: {row['preprocessing']}"]
+        phrases.append(f"{row['member']} ({'; '.join(filter(None, facts))})")
+    return series(phrases)
+
+
 def _describe_blend(findings: Findings, model: str) -> str:
     """Say how the weight is shared, and how the blend compares with its baseline alone."""
     candidates = findings.rows("members", model=model)

@@ -26,6 +26,10 @@ def write_exploration(exploration: Exploration, folder: Path) -> None:
         copy = StringIO()
         write_csv(exploration.chosen.loc[:, :"Q"], copy)
         downloads["chosen.csv"] = copy.getvalue().encode()
+    if len(exploration.odd) > _MOST_ROWS:
+        odd = StringIO()
+        write_csv(exploration.odd[["sample", "reason"]], odd)
+        downloads["odd.csv"] = odd.getvalue().encode()
     plots = {"spectra": raw_spectra, "scores": scores, "loadings": loadings, "distances": distances}
     figures = [exhibit(partial(draw, exploration), folder / "figures", name) for name, draw in plots.items()]
 
@@ -56,5 +60,7 @@ def _odd_table(exploration: Exploration) -> PageTable:
         ["Sample", "Why"],
         [[sample, capital(why)] for sample, why in zip(shown["sample"], shown["reason"], strict=True)],
         text_columns=2,
-        notes=["scans.csv, beside this page, lists every scan."],
+        notes=[f"The first {len(shown)} are listed, and odd.csv has them all."]
+        if len(shown) < len(odd)
+        else [],
     )

@@ -15,6 +15,7 @@ from calfold.methods.method import Cite
 from calfold.methods.study import Study
 from calfold.preprocessing.chain import describe_steps
 from calfold.preprocessing.declared import expand_chains
+from calfold.report.blend import describe_members
 from calfold.report.choice import describe_model
 from calfold.report.citations import Citations
 from calfold.report.designs.methods_text import describe_surface_fit, has_blocks
@@ -84,6 +85,7 @@ def describe_methods(responses: Sequence[Findings]) -> MethodsText:
         describe_left_out=_describe_left_out,
         describe_set_aside=_describe_set_aside,
         describe_model=describe_model,
+        describe_members=describe_members,
         describe_surface_fit=partial(describe_surface_fit, first),
         name_models=partial(_name_models, study),
         shuffled_within=partial(_shuffled_within, first),

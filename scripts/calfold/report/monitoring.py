@@ -5,24 +5,27 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from calfold.base.rounding import decimals_for, number, p_statement, p_value, with_interval
 from calfold.base.wording import amount, capital, labelled
 from calfold.calibration.info import ModelInfo
 from calfold.metrics.control import RULES
 from calfold.report.formats import wrapped
 from calfold.report.page import render_page
-from calfold.report.parts import Answer, Bullets, Figures, PageSection, PageTable, Worry
+from calfold.report.parts import Answer, Banner, Bullets, Figures, PageSection, PageTable, Worry
 from calfold.results.files import write_csv
 from calfold.results.tables.records import records
+from calfold.results.verdict.status import Status
 from calfold.results.wording import SEASON_SOURCES, SOURCES
 from calfold.service.monitor.monitoring import Monitoring
 
-_LATEST = 20  # checks that the page lists
+_LATEST = 20  # checks that the page lists, beside those that broke a rule
+_MOST_LISTED = 500
 _MOST_OUTSIDE = 3  # among those, without a warning
 _SIGNIFICANT = 0.01
-_ADVICE = (
-    "Check the references and the instrument. If the change is real, run calfold adapt on recent samples."
-)
+_ADVICE = "Check the references and the instrument. If the change is real and has settled, run calfold adapt."
+_STATUSES = {"in control": Status.USABLE, "not judged": Status.CHECK, "out of control": Status.NOT_USABLE}
 _ERROR_SOURCES = {
     **SOURCES,
     **SEASON_SOURCES,
@@ -105,19 +108,23 @@ def write_monitoring(monitoring: Monitoring, folder: Path) -> None:
     ]
     title = f"Checks of {monitoring.info.response}"
     downloads = {"monitor.csv": (folder / "monitor.csv").read_bytes()}
-    page = render_page(title, _name_model(monitoring.info), answer, worries, sections, downloads)
+    banner = Banner(capital(monitoring.state), _STATUSES[monitoring.state])
+    page = render_page(title, _name_model(monitoring.info), answer, worries, sections, downloads, banner)
     (folder / "monitor.html").write_text(page, encoding="utf-8")
 
 
 def _worries(monitoring: Monitoring) -> list[Worry]:
     """Warn of each significant test, and of many recent checks outside the calibration."""
+    significant = [row for row in records(monitoring.tests) if row["p_value"] < _SIGNIFICANT]
+    drifts = any(row["test"] == "trend of error" for row in significant)
     worries = []
-    for row in records(monitoring.tests):
+    for row in significant:
         coming_closer = row["test"] in ("trend of T2", "trend of Q") and row["value"] < 1
-        if row["p_value"] < _SIGNIFICANT and not coming_closer:
+        if not coming_closer:
             wording = _TESTS[row["test"]]
             text = f"{wording.meaning} ({p_statement(row['p_value'])}, over all checks)."
-            worries.append(Worry(text, wording.advice, "tests"))
+            would_not_last = drifts and row["test"] in ("bias", "slope")
+            worries.append(Worry(text, "" if would_not_last else wording.advice, "tests"))
     outside = monitoring.table["flag"][-_LATEST:] != ""
     if outside.sum() > _MOST_OUTSIDE:
         text = f"{outside.sum()} of the latest {len(outside)} checks are outside the calibration."
@@ -163,9 +170,10 @@ def _test_table(monitoring: Monitoring) -> PageTable:
 
 def _latest_checks(monitoring: Monitoring) -> PageTable:
     decimals = decimals_for(monitoring.basis.value)
-    newest_first = monitoring.table[::-1]
+    checks = monitoring.table
+    is_listed = (np.arange(len(checks)) >= len(checks) - _LATEST) | (checks["rules"] != "")
     rows = []
-    for check in records(newest_first[:_LATEST]):
+    for check in records(checks[is_listed][::-1][:_MOST_LISTED]):
         words = [
             f"{check['date']:%Y-%m-%d}",
             check["sample"],
@@ -177,7 +185,7 @@ def _latest_checks(monitoring: Monitoring) -> PageTable:
     error = labelled("Error", monitoring.info.unit)
     rules = "; ".join(f"{name}, {meaning}" for name, meaning in RULES.items())
     return PageTable(
-        f"The latest {len(rows)} of {len(monitoring.table):,} checks",
+        f"The latest checks, and earlier ones that broke a rule: {len(rows)} of {len(checks):,}",
         ["Date", "Sample", "Rules broken", "Outside", "Reference", "Prediction", error],
         rows,
         text_columns=4,

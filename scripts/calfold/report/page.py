@@ -12,6 +12,7 @@ from calfold.report.embedding import embed, inline_svg
 from calfold.report.parts import (
     Answer,
     AnswerPanel,
+    Banner,
     Chapter,
     Downloads,
     PageElement,
@@ -29,10 +30,12 @@ def render_page(
     worries: Sequence[Worry] | None,
     sections: Sequence[PageSection],
     files: Mapping[str, bytes] | None = None,
+    banner: Banner | None = None,
 ) -> str:
     """Return the HTML of a page that opens with one answer, and ends with `files` to download."""
     downloads = PageSection("files", "Files", [Downloads(files or {})])
-    return render_elements(title, subtitle, [AnswerPanel([answer], worries)], [*sections, downloads])
+    panel = AnswerPanel([answer], worries)
+    return render_elements(title, subtitle, [banner, panel] if banner else [panel], [*sections, downloads])
 
 
 def render_elements(

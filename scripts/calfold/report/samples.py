@@ -91,6 +91,6 @@ def _notes(findings: Findings, n_shown: int, n: int) -> list[str]:
     if n_shown < n:
         notes.append(
             f"These are the {n_shown:,} worst of {n:,}, by error or by distance. "
-            "predictions.csv and diagnostics.csv have them all."
+            "The tables in the version's folder have them all."
         )
     return notes

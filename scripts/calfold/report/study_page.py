@@ -7,6 +7,7 @@ from pathlib import Path
 from calfold.base.rounding import UNDEFINED, estimate
 from calfold.base.wording import count, labelled
 from calfold.figures.gallery import ALL_DRAWN, ALL_SHOWN, Exhibit, load_exhibits
+from calfold.methods.surface import Surface
 from calfold.report import tables
 from calfold.report.acceptance import acceptance_table
 from calfold.report.advice import with_advice
@@ -172,8 +173,11 @@ def _main_tables(results: Results) -> dict[str, bytes]:
         "metrics.csv": results.tables.metrics,
         "notes.csv": results.tables.notes,
     }
-    if results.study.accept:
-        wanted["acceptance.csv"] = results.tables.acceptance
+    cited = ["acceptance", "members", "aliases", "samples"]  # a mailed page must hold what it names
+    if any(model.least_squares or isinstance(model, Surface) for model in results.study.models.values()):
+        cited.append("coefficients")
+    tables = results.tables.by_name()
+    wanted |= {f"{name}.csv": tables[name] for name in cited if len(tables[name])}
     if len(results.study.data.responses) <= ALL_SHOWN:
         wanted["predictions.csv"] = results.tables.predictions
     files = {}

@@ -7,7 +7,7 @@ from calfold.figures.coefficients import coefficients
 from calfold.figures.designs.contours import contours
 from calfold.figures.designs.curves import curve, level_means
 from calfold.figures.designs.effects import box_cox, effect_sizes, half_normal
-from calfold.figures.designs.overlay import overlay
+from calfold.figures.designs.overlay import bounded_goals, overlay
 from calfold.figures.designs.view import View, view_of
 from calfold.figures.plot import Drawings
 from calfold.results.verdict.findings import Findings
@@ -42,7 +42,12 @@ def design_drawings(findings: Findings) -> Drawings:
     if categorical:
         yield "levels", partial(level_means, view, categorical)
     leads_goals = bool(goals) and goals[0] == findings.response  # one overlay shows all the goals
-    if planes and leads_goals and not unpredictable_goals(findings.results):
+    if (
+        planes
+        and leads_goals
+        and bounded_goals(findings.results)
+        and not unpredictable_goals(findings.results)
+    ):
         yield "overlay", partial(overlay, view, planes[0])
     if len(margins) and margins.notna().all():
         yield "effects", partial(effect_sizes, findings)

@@ -11,10 +11,11 @@ from matplotlib.ticker import MaxNLocator
 from calfold.base.arrays import Floats
 from calfold.base.rounding import decimals_for, number
 from calfold.base.wording import labelled, series
-from calfold.figures.designs.plane import draw_plane
+from calfold.figures.designs.plane import Plane, beyond_region, draw_plane
 from calfold.figures.designs.view import View
 from calfold.figures.plot import Plot, padded
-from calfold.figures.style import GREY, SMALL
+from calfold.figures.style import GREY, ORANGE, SMALL
+from calfold.results.verdict.verdict import reach_verdict
 
 _LABEL_BOX = {"fc": "white", "ec": "none", "alpha": 0.7, "pad": 0.8}
 
@@ -27,18 +28,40 @@ def contours(view: View, varied: Sequence[int]) -> Plot:
     levels = MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(*padded(z, 1e-6))
     bands = plane.fill(z, levels, cmap="Blues", alpha=0.6)
     lines = plane.contour(z, levels, colors=GREY, linewidths=0.4, linestyles="solid")
-    _label_lines(plane.axes, lines, decimals_for(levels[1] - levels[0], 1))
     names = view.names(varied)
     fitted = f"fitted {findings.response}"
+    decimals = decimals_for(levels[1] - levels[0], 1)
+    extremes = _mark_extremes(view, varied, plane, z, decimals + 1)
+    _label_lines(plane.axes, lines, decimals)
     return Plot(
         plane.axes,
         f"Contours over {series(names)}",
         view.heading(),
-        f"The {fitted}{view.held(varied)}. Beyond the region, it is an extrapolation.",
+        f"The {fitted}{view.held(varied)}. Beyond the region, it is an extrapolation. {extremes}".rstrip(),
         pd.DataFrame(np.column_stack([plane.settings[:, varied], z]), columns=[*names, fitted]),
         shape=1,
         shades=(bands, f"Fitted {labelled(findings.response, findings.unit)}"),
     )
+
+
+def _mark_extremes(view: View, varied: Sequence[int], plane: Plane, z: Floats, decimals: int) -> str:
+    """Mark the highest and lowest points of the grid within the region, and say where they are.
+
+    A model that cannot predict gets none, and nor does a plot that marks the best setting.
+    """
+    inside = np.flatnonzero(beyond_region(view, plane.settings) <= 0)
+    if view.point == "best setting" or not len(inside) or not reach_verdict(view.findings).status.predicts:
+        return ""
+    phrases = []
+    for word, marker, pick in (("highest", "^", np.argmax), ("lowest", "v", np.argmin)):
+        place = inside[pick(z[inside])]
+        plane.axes.plot(
+            plane.x.flat[place], plane.y.flat[place], marker, color=ORANGE, ms=5, label=word, zorder=5
+        )
+        values = zip(view.names(varied), plane.settings[place, varied], strict=True)
+        where = series(f"{name} = {value:.3g}" for name, value in values)
+        phrases.append(f"{word} ({number(z[place], decimals)}) near {where}")
+    return f"Within it, the fit is {', and '.join(phrases)}."
 
 
 def _label_lines(axes: Axes, lines: ContourSet, decimals: int) -> None:

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.contour import ContourSet
+from matplotlib.ticker import MaxNLocator
 
 from calfold.base.arrays import Floats
 from calfold.base.wording import printable
 from calfold.figures.designs.view import View
 from calfold.figures.plot import new_axes, padded
-from calfold.figures.style import GREY, INK, ORANGE
+from calfold.figures.style import GREY, INK, ORANGE, SMALL
 
 _GRID = 41  # points along each side
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])  # of the triangle
@@ -76,12 +78,11 @@ def _triangle(view: View, varied: Sequence[int]) -> Plane:
     spare = max(view.setting[varied].sum() - low.sum(), 1e-9)
 
     axes = new_axes("")
-    axes.set(xlim=(-0.05, 1.05), ylim=(-0.1, 1))
+    axes.set(xlim=(-0.14, 1.14), ylim=(-0.24, 1.04))
     axes.set_axis_off()
     axes.fill(*_CORNERS.T, fc="none", ec=GREY, lw=0.6)
-    for factor, (x, y), side in zip(factors, _CORNERS, ("left", "right", "center"), strict=True):
-        text = printable(f"{factor.name[:20]} = {factor.low + spare:.4g}")
-        axes.text(x, y + (0.06 if y else -0.06), text, ha=side, va="center")
+    for corner, factor in enumerate(factors):
+        _draw_scale(axes, corner, factor.name, factor.low, spare)
 
     steps = np.linspace(0, 1, _GRID)
     along, up = np.meshgrid(steps, steps)
@@ -95,6 +96,23 @@ def _triangle(view: View, varied: Sequence[int]) -> Plane:
     run_places = above_low / above_low.sum(axis=1, keepdims=True) @ _CORNERS
     point = (view.setting[varied] - low) / spare @ _CORNERS
     return Plane(axes, places[..., 0], places[..., 1], settings, run_places, point)
+
+
+def _draw_scale(axes: Axes, corner: int, name: str, low: float, spare: float) -> None:
+    """Draw a part's scale along the edge that leads to its corner, and the lines on which it is constant."""
+    end, other, start = np.roll(_CORNERS, -corner, axis=0)
+    outwards = start - other  # along those lines
+    for amount in MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(low, low + spare):
+        share = (amount - low) / spare
+        if -1e-9 < share < 1 + 1e-9:
+            on_edge = start + share * (end - start)
+            across = np.array([on_edge + 0.025 * outwards, other + share * (end - other)])
+            axes.add_collection(LineCollection([across], colors=GREY, lw=0.25, zorder=2), autolim=False)
+            x, y = on_edge + 0.075 * outwards
+            axes.text(x, y, f"{amount:.4g}", size=SMALL - 0.5, ha="center", va="center")
+    middle = (start + end) / 2
+    x, y = middle + 0.19 * (middle - other) / np.linalg.norm(middle - other)
+    axes.text(x, y, printable(name[:24]), rotation=(60, 0, -60)[corner], ha="center", va="center")
 
 
 def beyond_region(view: View, settings: Floats) -> Floats:

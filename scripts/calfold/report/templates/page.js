@@ -108,16 +108,18 @@ function drawSpectrum(panel, spectra, view, key) {
   add(svg, "text", { x: 189, y: 166 }, spectra.label);
 }
 
-// Draw a sample's spectrum over a figure of spectra, and keep it within the axes.
+// Draw a sample's spectrum over a figure of spectra, as far as it stays within the axes.
 function markSpectrum(plot, spectra, key) {
   const frame = readData(plot, "frame");
   const view = spectra.views[frame.view];
   const [bottom, top] = frame.up;
   const across = linearScale(frame.x, frame.across);
   const up = linearScale(frame.y, frame.up);
-  const upWithinAxes = (y) => Math.min(Math.max(up(y), top), bottom);
-  const lines = stretches(view, view.lines[key], across, upWithinAxes);
-  add(plot.querySelector("svg"), "path", { class: "mark", d: pathThrough(lines) });
+  const lines = stretches(view, view.lines[key], across, up);
+  const svg = plot.querySelector("svg");
+  const id = `within-${frame.view}`;
+  add(add(svg, "clipPath", { class: "mark", id }), "rect", { y: top, width: "100%", height: bottom - top });
+  add(svg, "path", { class: "mark", d: pathThrough(lines), "clip-path": `url(#${id})` });
 }
 
 // Show a sample's spectrum beside the table and in the figures, if the page has it.
@@ -166,11 +168,11 @@ function markSample(plot, key, name) {
   }
 }
 
-// Show a sample's name on the card, with the cells of its row if the table lists it.
-function showCard(name, row) {
+// Show a sample's name on the card, with its response if there are several, and with the cells of its row if the table lists it.
+function showCard(name, row, response) {
   const text = card.firstElementChild;
   text.replaceChildren();
-  add(text, "b", {}, name);
+  add(text, "b", {}, response ? `${name} (${response})` : name);
   card.querySelector("[value=find]").hidden = !row;
   card.hidden = false;
   if (!row) return;
@@ -189,7 +191,7 @@ function choose(origin, key, name) {
   for (const plot of all("[data-samples]", scope)) markSample(plot, key, name);
   showSpectra(scope, key, name);
   chosenRow = all("[data-key]", scope).find((row) => row.dataset.key === key);
-  showCard(name, chosenRow);
+  showCard(name, chosenRow, scope.querySelector(":scope > summary h2")?.firstChild.textContent.trim());
   if (!chosenRow) return;
   chosenRow.setAttribute("aria-current", "true");
   if (origin !== chosenRow) {
@@ -255,7 +257,9 @@ card.addEventListener("click", (event) => {
   if (event.target.value === "find") goToChosenRow();
 });
 addEventListener("keydown", (event) => {
-  if (event.key === "Escape") clearChoice();
+  if (event.key !== "Escape") return;
+  clearChoice();
+  for (const menu of all(".menu")) menu.open = false;
 });
 
 // ---- The table of samples. It is one tab stop, and the arrow keys move within it.
@@ -299,10 +303,15 @@ function followKey(body, event) {
   chooseRow(body, rows[place]);
 }
 
-// Return the texts of a row that a search looks at, in lower case. The first is the sample's name.
+// Return a text as a search compares it: in lower case, and with T² as t2.
+function searchable(text) {
+  return text.normalize("NFKC").toLowerCase();
+}
+
+// Return the texts of a row that a search looks at. The first is the sample's name.
 function searchedTexts(row) {
   const cells = [...row.cells].slice(0, SEARCHED_COLUMNS);
-  return cells.map((cell) => cell.textContent.toLowerCase());
+  return cells.map((cell) => searchable(cell.textContent));
 }
 
 // Let the search box hide rows, and choose the sample of that very name or else the first match.
@@ -310,7 +319,7 @@ function enableSearch(finder, body) {
   const input = finder.querySelector("input");
   const status = finder.querySelector("[role=status]");
   const hint = status.textContent;
-  const query = () => input.value.trim().toLowerCase();
+  const query = () => searchable(input.value.trim());
   input.addEventListener("input", () => {
     const wanted = query();
     for (const row of [...body.rows]) row.hidden = !searchedTexts(row).some((text) => text.includes(wanted));
@@ -340,11 +349,12 @@ function enableSorting(finder, body) {
     const name = header.textContent;
     const column = header.cellIndex;
     header.replaceChildren();
-    const button = add(header, "button", { title: "Sort, the largest first" }, name);
+    const button = add(header, "button", { title: "Sort; click again to reverse" }, name);
     button.addEventListener("click", () => {
-      const sorted = [...originalOrder].sort((a, b) => sortValue(b, column) - sortValue(a, column));
-      body.append(...sorted);
-      for (const each of all("th", finder)) each.ariaSort = each === header ? "descending" : null;
+      const order = header.ariaSort === "descending" ? "ascending" : "descending";
+      const sign = order === "ascending" ? 1 : -1;
+      body.append(...[...originalOrder].sort((a, b) => sign * (sortValue(a, column) - sortValue(b, column))));
+      for (const each of all("th", finder)) each.ariaSort = each === header ? order : null;
       setTabStop(body, shownRows(body)[0]);
     });
   }
