@@ -74,7 +74,7 @@ def _check_reuse(document: dict[str, Any], data: "Data") -> None:
     """Refuse a new run on sealed data, or one that would read the data otherwise."""
     if "withheld_digest" in document:
         raise InputError("A sealed version lacks the held-out references. Name the original under data.path.")
-    read_with = document["read_with"]
+    read_with = {"covariates": (), **document["read_with"]}
     for key, value in as_tuples(_reading_keys(data)).items():
         if key in read_with and read_with[key] != value:
             raise InputError(
