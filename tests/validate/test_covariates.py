@@ -190,3 +190,40 @@ def test_a_version_is_verified_and_its_model_exported_and_adapted(result, tmp_pa
     x = X.assign(variety=X["variety"].map({"a": 0, "b": 1, "c": 2})).to_numpy(float)
     [exported] = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(["prediction"], {"x": x})
     np.testing.assert_allclose(exported, result.model.predict(X)["prediction"], rtol=1e-9)
+
+
+def causes(result):
+    return dict(zip(result.suspects["sample"], result.suspects["cause"], strict=True))
+
+
+@pytest.mark.parametrize("covariate", ["temperature", "variety"])
+def test_the_review_keeps_references_that_a_covariate_explains(covariate):
+    rare = np.isin(np.arange(N), [3, 22, 44, 80])
+    if covariate == "temperature":
+        changed = X.assign(temperature=X["temperature"] + 30 * rare)
+    else:
+        changed = X.assign(variety=X["variety"].mask(rare, "d"))
+    assert not fit(X=changed, y=Y + 21 * rare).suspects["set_aside"].any()
+
+
+def test_the_review_finds_wrong_references_that_the_first_spectrum_cannot_tell():
+    wrong = X.index[[5, 75]]
+    assert causes(fit(y=Y + 3 * X.index.isin(wrong))) == dict.fromkeys(wrong, "far reference")
+
+
+def test_a_slip_in_a_covariate_is_named_and_kept():
+    slipped = X.copy()
+    slipped.loc[X.index[[5, 75]], "temperature"] = [205, -999]
+    found = fit(X=slipped)
+    assert causes(found) == dict.fromkeys(X.index[[5, 75]], "unusual predictors")
+    assert not found.suspects["set_aside"].any()
+    assert "its temperature, 205, is far beyond the usual" in " ".join(repr(found).split())
+
+
+@pytest.mark.parametrize("place", [0, 2])
+def test_a_covariate_with_one_level_changes_nothing(place):
+    covariates = ["temperature", "variety"]
+    without = fit(data=BLOCKS | {"covariates": covariates})
+    covariates.insert(place, "junk")
+    constant = fit(X=X.assign(junk="a"), data=BLOCKS | {"covariates": covariates})
+    assert constant.summary["RMSEP"].item() == pytest.approx(without.summary["RMSEP"].item())

@@ -69,7 +69,7 @@ def axis_of(predictors: Predictors) -> Axis:
     positions = np.array(predictors.axis or columns, dtype=float)
     starts = np.zeros(len(columns), dtype=bool)
     for detector in predictors.detectors():
-        starts[detector.start] = True
+        starts[detector][:1] = True  # a covariate with one level has no column
         steps = np.diff(positions[detector])
         if len(steps) > 2:
             starts[detector][1:] = steps > 2.5 * usual_steps(steps)

@@ -9,6 +9,7 @@ from calfold.base.arrays import Bools
 from calfold.config.split import FoldsConfig
 from calfold.split.block import Block
 from calfold.split.folds import fold_scheme
+from calfold.validate.review.covariates import far_covariates
 from calfold.validate.review.references import suspect_new_references, suspect_references
 from calfold.validate.review.robust_model import FEWEST_REFERENCES
 from calfold.validate.review.scan_measures import is_constant
@@ -43,10 +44,12 @@ def review_prediction(block: Block, response: str, calibration: ReviewedBlock) -
     if not len(block.rows) or not calibration.review.took_place:
         return NO_REVIEW
     scans = faulty_scans(block, response, others=calibration.left)
-    readable = _without(scans, block)
+    scanned = _without(scans, block)
+    covariates = far_covariates(scanned, calibration.left)
+    readable = _unsuspected(covariates, scanned)
     references = suspect_new_references(readable, response, calibration) if len(readable.rows) else []
     references = _unless_many_are_far(references, block, response)
-    return _conclude([*scans, *references], block, calibration.review.may_set_aside)
+    return _conclude([*scans, *covariates, *references], block, calibration.review.may_set_aside)
 
 
 def without_constant_scans(block: Block, response: str) -> Bools:
@@ -66,14 +69,22 @@ def _review(block: Block, response: str, may_set_aside: bool) -> Review:
     if len(block.rows) < FEWEST_REFERENCES:
         return NO_REVIEW
     scans = faulty_scans(block, response)
-    readable = _without(scans, block)
+    scanned = _without(scans, block)
+    covariates = far_covariates(scanned)
+    readable = _unsuspected(covariates, scanned)
     references = suspect_references(readable, response) if len(readable.rows) else []
     references = _unless_many_are_far(references, block, response)
-    return _conclude(_sparing_levels([*scans, *references], block), block, may_set_aside)
+    suspects = _sparing_levels([*scans, *covariates, *references], block.whole())
+    return _conclude(suspects, block, may_set_aside)
 
 
 def _without(suspects: Sequence[Suspect], block: Block) -> Block:
     return ReviewedBlock(block, Review(tuple(suspects))).left
+
+
+def _unsuspected(suspects: Sequence[Suspect], block: Block) -> Block:
+    """Return the rows that are not even named."""
+    return block.take(np.flatnonzero(~np.isin(block.rows, [suspect.row for suspect in suspects])))
 
 
 def _unless_many_are_far(suspects: list[Suspect], block: Block, response: str) -> list[Suspect]:

@@ -35,7 +35,8 @@ class _References:
 def suspect_references(block: Block, response: str) -> list[Suspect]:
     """Judge each reference by a model of the others, and again without those that stand out."""
     references = _references_of(block, response)
-    views = views_of(references.X, block.predictors)
+    predictors = block.whole().predictors
+    views = views_of(references.X, predictors)
     trusted = np.ones(len(references.y), dtype=bool)
     suspects: list[Suspect] = []
     for _ in range(_MOST_ROUNDS):
@@ -43,7 +44,7 @@ def suspect_references(block: Block, response: str) -> list[Suspect]:
             break
         expected = expect_references(views, references.y, np.flatnonzero(trusted))
         found = explain_errors(references.y, expected, references.samples)
-        suspects = _as_suspects(references, expected, found, are_scans(block.predictors))
+        suspects = _as_suspects(references, expected, found, are_scans(predictors))
         still_trusted = _fit_to_learn_from(references.y, expected, found)
         if np.mean(still_trusted != trusted) <= _HARMLESS_SHARE:
             break
@@ -71,7 +72,8 @@ def suspect_new_references(block: Block, response: str, known: ReviewedBlock) ->
         rows=[*old.rows, *new.rows],
     )
     is_new = np.arange(len(both.y)) >= len(old.y)
-    unshifted = expect_references(views_of(both.X, block.predictors), both.y, trusted)
+    predictors = block.whole().predictors
+    unshifted = expect_references(views_of(both.X, predictors), both.y, trusted)
     sound = is_new
     for _ in range(_MOST_ROUNDS):
         expected = _shifted(unshifted, both.y, is_new, sound)
@@ -80,7 +82,7 @@ def suspect_new_references(block: Block, response: str, known: ReviewedBlock) ->
         if np.array_equal(still_sound, sound) or not still_sound.any():
             break
         sound = still_sound
-    suspects = _as_suspects(both, expected, found, are_scans(block.predictors))
+    suspects = _as_suspects(both, expected, found, are_scans(predictors))
     own_rows = set(block.rows.tolist())
     return [suspect for suspect in suspects if suspect.row in own_rows]
 
@@ -88,8 +90,14 @@ def suspect_new_references(block: Block, response: str, known: ReviewedBlock) ->
 def _references_of(block: Block, response: str) -> _References:
     y = block.references[response]
     labels = number_by_first_row(zip(block.specimens.tolist(), y.tolist(), strict=True))
-    X = block.X
-    if are_scans(block.predictors):
+    X = block.whole().X
+    if block.beside is not None:
+        predictors = block.whole().predictors
+        codes = [predictors.names.index(name) for name in predictors.levels]
+        labels = number_by_first_row(zip(labels.tolist(), map(tuple, X[:, codes].tolist()), strict=True))
+        X = specimen_means(X, labels)
+        X[:, codes] = X[:, codes].round()  # only rows of one level were averaged
+    elif are_scans(block.predictors):
         X = specimen_means(average_bands(X), labels)
     else:  # rows with other settings are other measurements, whatever their reference
         labels = number_by_first_row(zip(labels.tolist(), map(np.ndarray.tobytes, X), strict=True))

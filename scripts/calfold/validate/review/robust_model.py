@@ -46,6 +46,8 @@ class _Process:
     centre: Floats
     scale: Floats
     points: Floats  # (m, columns): the training rows, centred and scaled
+    beside: Floats  # (n, q): every row's further blocks, likewise
+    training: Ints
     U: Floats  # (m, m)
     gains: Floats  # (m, penalties): 1 / (eigenvalue + λ)
     diagonals: Floats  # (m, penalties): Pᵢᵢ
@@ -63,8 +65,9 @@ class _Process:
         variances = np.empty(len(rows))
         for tile in even_slices(len(rows), _TILE // len(y)):
             T = (self.view.X[rows[tile]] - self.centre) / self.scale
-            scores = _kernel(T, self.points, self.view.length) @ self.U
-            prior = _INTERCEPT + (_MATERN if self.view.length else np.vecdot(T, T))
+            C = self.beside[rows[tile]]
+            scores = (_kernel(T, self.points, self.view.length) + C @ self.beside[self.training].T) @ self.U
+            prior = _INTERCEPT + (_MATERN if self.view.length else np.vecdot(T, T)) + np.vecdot(C, C)
             predictions[tile] = scores @ (gains * (y @ self.U))
             variances[tile] = 1 + np.maximum(prior - np.square(scores) @ gains, 0) / _PENALTIES[penalty]
         return predictions, variances
@@ -129,20 +132,30 @@ def _kernel(A: Floats, B: Floats, length: float | None) -> Floats:
 
 
 def _decompose(view: View, training: Ints) -> _Process:
-    """Scale a view by its training rows, to a mean squared distance of 1, and decompose their kernel."""
+    """Scale each block of a view by its training rows, and decompose their kernel."""
     X = view.X[training]
+    centre, scale = _scaling(X, view.by_noise)
+    points = (X - centre) / scale
+    beside = np.empty((len(view.X), 0))
+    for block in view.beside:
+        block_centre, block_scale = _scaling(block[training], by_noise=False)
+        beside = np.hstack([beside, (block - block_centre) / block_scale])
+    C = beside[training]
+    eigenvalues, U = np.linalg.eigh(_kernel(points, points, view.length) + C @ C.T)
+    gains = 1 / (np.maximum(eigenvalues, 0)[:, None] + _PENALTIES)
+    return _Process(view, centre, scale, points, beside, training, U, gains, np.square(U) @ gains)
+
+
+def _scaling(X: Floats, by_noise: bool) -> tuple[Floats, Floats]:
+    """Return each column's centre and scale, which bring the rows to a mean squared distance of 1."""
     centre = X.mean(axis=0)
     scale = X.std(axis=0)
-    if view.by_noise:
+    if by_noise:
         noise = np.pad(np.diff(X, 2).std(axis=0), 1, mode="edge")
         scale = np.maximum(noise, np.median(noise))
     scale = np.where(scale > 1e-12 * np.abs(centre), scale, np.inf)  # a constant column says nothing
     size = np.sqrt(np.square((X - centre) / scale).sum(axis=1).mean())
-    scale = scale * (size or 1.0)
-    points = (X - centre) / scale
-    eigenvalues, U = np.linalg.eigh(_kernel(points, points, view.length))
-    gains = 1 / (np.maximum(eigenvalues, 0)[:, None] + _PENALTIES)
-    return _Process(view, centre, scale, points, U, gains, np.square(U) @ gains)
+    return centre, scale * (size or 1.0)
 
 
 def _fit_robustly(processes: Sequence[_Process], y: Floats) -> _Blend:
