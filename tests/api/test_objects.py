@@ -132,3 +132,28 @@ def test_it_competes_on_equal_terms_and_is_never_stored(tmp_path, capsys):
     for call in (lambda: calfold.load_model(folder), lambda: result.model.save(tmp_path / "mine.json")):
         with pytest.raises(InputError, match="no file holds"):
             call()
+
+
+@pytest.mark.parametrize("form", [list, iter])
+def test_a_list_of_splits_serves_as_its_splitter_does(form):
+    splitter = KFold(3, shuffle=True, random_state=0)
+    result = calfold.calibrate(X, Y, models={"mine": Ridge()}, folds=form(splitter.split(X)), **WHOLE)
+    np.testing.assert_allclose(predicted(result.results, "cv"), cross_val_predict(Ridge(), X, Y, cv=splitter))
+
+
+@pytest.mark.parametrize(
+    ("folds", "message"),
+    [(5, '"k": 5'), (PredefinedSplit(np.arange(60) % 3), "counts 60 rows, but 45 calibrate")],
+)
+def test_folds_that_do_not_fit_say_what_to_give(folds, message):
+    with pytest.raises(InputError, match=message):
+        calfold.calibrate(X, Y, models={"pls": PLS}, folds=folds, split={"method": "tail", "size": 15})
+
+
+def test_a_model_that_predicts_nan_is_named():
+    class Undefined(FirstColumns):
+        def predict(self, X):
+            return np.full(len(X), np.nan)
+
+    with pytest.raises(InputError, match=r"Undefined\.predict gave NaN"):
+        calfold.calibrate(X.to_numpy(), Y.to_numpy(), models={"pls": PLS, "mine": Undefined()}, **WHOLE)

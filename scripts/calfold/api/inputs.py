@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from calfold.api.objects import as_entries, is_splitter, with_objects, with_splitters_folds
+from calfold.api.objects import as_entries, as_folds, is_splitter, with_objects, with_splitters_folds
 from calfold.base.errors import InputError
 from calfold.base.names import find_name
 from calfold.config.source import Source
@@ -36,7 +36,7 @@ def study_of(
     same table. With `all_predictors`, every column of X predicts and every row counts, as in scikit-learn.
     """
     models = sections.get("models")
-    folds: Any = sections.get("folds")
+    folds = as_folds(sections.get("folds"))
     config = {"name": "study", **sections, "models": as_entries(models), "folds": None}
     if is_splitter(folds):
         study, dataset = _study_of(X, table_of(X, y, groups), config, all_predictors)

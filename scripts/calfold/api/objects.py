@@ -2,8 +2,9 @@
 
 import re
 import warnings
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -60,6 +61,33 @@ def with_objects(study: Study, models: Mapping[str, Any] | None, X: Any, dataset
     return study.model_copy(update={"models": methods})
 
 
+@dataclass(frozen=True)
+class _Pairs:
+    """Training and test indices that were made beforehand, as a splitter."""
+
+    pairs: list[Any]
+
+    def split(self, X: Any, y: Any, groups: Any) -> list[Any]:
+        return self.pairs
+
+
+def as_folds(folds: Any) -> Any:
+    """Turn a splitter's pairs of indices into a splitter, and refuse a bare number."""
+    if isinstance(folds, Integral):
+        raise InputError(
+            f'folds: for {folds} folds, give {{"method": "random", "k": {folds}}}, or a splitter.'
+        )
+    if isinstance(folds, Iterator):
+        folds = list(folds)
+    if isinstance(folds, list | tuple) and folds and all(map(_is_pair_of_indices, folds)):
+        return _Pairs(list(folds))
+    return folds
+
+
+def _is_pair_of_indices(item: Any) -> bool:
+    return isinstance(item, list | tuple) and [np.ndim(part) for part in item] == [1, 1]
+
+
 def is_splitter(folds: Any) -> bool:
     """Tell whether `folds` is one of scikit-learn's splitters, or like one."""
     return hasattr(folds, "split") and not isinstance(folds, str | pd.Series | pd.DataFrame)
@@ -79,14 +107,19 @@ def with_splitters_folds(splitter: Any, study: Study, dataset: Dataset) -> tuple
         numbers = pd.to_numeric(cells, errors="coerce")  # GroupKFold breaks ties by the labels' order
         groups = (cells if numbers.isna().any() else numbers).to_numpy()
 
-    name = type(splitter).__name__
+    name = "the list of splits" if isinstance(splitter, _Pairs) else type(splitter).__name__
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The groups parameter is ignored")
             pairs = list(splitter.split(dataset.X[rows], references[0, measured], groups))
     except ValueError as error:
         raise InputError(f"folds: {name} cannot split the calibration rows: {error}") from None
-    tested = np.sort(np.concatenate([test for _, test in pairs]))
+    tested = np.sort([row for _, test in pairs for row in test])
+    if len(tested) and tested[-1] >= len(rows):
+        raise InputError(
+            f"folds: {name} counts {tested[-1] + 1} rows, but {len(rows)} calibrate. Give each row's fold, "
+            'or split={"method": "none"} to calibrate on all.'
+        )
     trains_on_rest = all(len(train) + len(test) == len(rows) for train, test in pairs)
     if not (trains_on_rest and np.array_equal(tested, np.arange(len(rows)))):
         raise InputError(
@@ -96,6 +129,6 @@ def with_splitters_folds(splitter: Any, study: Study, dataset: Dataset) -> tuple
 
     labels = np.full(len(dataset.samples), "", dtype=object)
     for number, (_, test) in enumerate(pairs, start=1):
-        labels[rows[test]] = str(number)
+        labels[rows[list(test)]] = str(number)
     [column] = distinct_names(["fold"], list(dataset.metadata), "given ")
     return replace(dataset, metadata=dataset.metadata | {column: tuple(labels)}), column

@@ -30,7 +30,14 @@ class SuppliedFit:
             return np.empty(0)
         columns = self.method.as_given(X)
         with self.method.blaming("predict"):
-            return np.asarray(self.estimator.predict(columns), dtype=float).reshape(len(X))
+            y_hat = np.asarray(self.estimator.predict(columns), dtype=float).reshape(len(X))
+        missing = np.count_nonzero(~np.isfinite(y_hat))
+        if missing:
+            raise InputError(
+                f"{self.method.estimator}.predict gave NaN or infinity for {missing} of {len(X)} rows. "
+                "Every row needs a number, so that all models are scored on the same rows."
+            )
+        return y_hat
 
 
 class Supplied(Regressor):
