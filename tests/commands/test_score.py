@@ -114,6 +114,8 @@ def test_several_columns_are_compared_in_pairs_on_the_rows_that_all_have(run, ta
     assert list(found.index) == [("nir", "new"), ("nir", "twin"), ("new", "twin")]
     for (model, rival), row in found.iterrows():
         assert row["p_value"] == pytest.approx(stats.ttest_rel(squares[model], squares[rival]).pvalue)
+    metrics = pd.read_csv(tmp_path / "out/metrics.csv").set_index(["metric", "model"])
+    assert metrics.loc["RMSEP", "value"].to_dict() == pytest.approx(np.sqrt(squares.mean()).to_dict())
     assert "new is better than nir" in printed and "is not clearly better than" in printed
     assert "1 row left out for a missing value: S3" in printed
     assert (tmp_path / "out/figures/twin/predicted.png").exists()

@@ -62,7 +62,7 @@ def _warnings(metrics: Mapping[str, Record], unit: str) -> Iterator[str]:
         size = amount(f"{bias['value']:+.2g}", unit)
         yield f"The bias in these predictions, {size}, is significant ({p_statement(bias['p_value'])})."
     slope = metrics["slope"]
-    if slope["p_value"] < _CLEARLY:
+    if slope["p_value"] < _CLEARLY and value["RSS"] > 0:
         # What a slope correction would take off the sum of squared errors.
         gain = (1 - 1 / slope["value"]) ** 2 * value["squared_correlation"] * value["TSS"]
         if gain > _WORTH_CORRECTING * value["RSS"]:

@@ -79,7 +79,8 @@ def score_file(
         }
         tables[model] = pd.DataFrame(values, columns=PREDICTION_COLUMNS)
     predictions = pd.concat(tables.values(), ignore_index=True)
-    metrics = pd.DataFrame(metric_rows(predictions, unit, conventions), columns=METRIC_COLUMNS)
+    scores = [row for table in tables.values() for row in metric_rows(table, unit, conventions)]
+    metrics = pd.DataFrame(scores, columns=METRIC_COLUMNS)
     comparisons = pd.DataFrame(
         comparison_row(tables[model], rival, columns.numbers[rival][rows], unit)
         for model, rival in itertools.combinations(models, 2)
