@@ -1,5 +1,7 @@
 """Covariates and further spectra beside the first."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import calfold
 from calfold.base.errors import InputError
+from calfold.commands.diff import diff
 from calfold.commands.verify import verify
 from calfold.engine.block_weights import _log_evidence
 from calfold.methods.table import METHODS
@@ -227,3 +230,26 @@ def test_a_covariate_with_one_level_changes_nothing(place):
     covariates.insert(place, "junk")
     constant = fit(X=X.assign(junk="a"), data=BLOCKS | {"covariates": covariates})
     assert constant.summary["RMSEP"].item() == pytest.approx(without.summary["RMSEP"].item())
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [({"prefx": "MIR"}, 'Did you mean "prefix"'), ("junk", "Move junk to data.covariates")],
+)
+def test_a_fault_in_a_list_of_spectra_gets_one_message(second, message):
+    with pytest.raises(InputError, match=message) as refusal:
+        fit(data={"predictors": [{"prefix": "NIR"}, second]})
+    assert len(str(refusal.value).splitlines()) == 1
+
+
+def test_diff_compares_versions_with_and_without_covariates_either_way(tmp_path, capsys):
+    errors = {}
+    for name, covariates in {"plain": [], "rich": ["temperature", "variety"]}.items():
+        found = fit(data={"predictors": {"prefix": "MIR"}, "covariates": covariates})
+        found.save(tmp_path / name)
+        errors[name] = found.summary["RMSEP"].item()
+    for old, new in (("plain", "rich"), ("rich", "plain")):
+        diff(tmp_path / old, tmp_path / new)
+        printed = " ".join(capsys.readouterr().out.split())
+        went = re.search(r"RMSEP went from ([\d.]+) to ([\d.]+)", printed)
+        assert [float(each) for each in went.groups()] == pytest.approx([errors[old], errors[new]], abs=0.005)

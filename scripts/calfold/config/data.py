@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from calfold.base.constraints import Constraints, parse_constraints
 from calfold.base.names import name_key
@@ -97,6 +97,16 @@ class Data(Source):
     """Whether samples with an evident fault are set aside. `keep` turns the review off."""
     missing: _Names = ()
     """Further marks for a missing reference, such as `["<0.05", n.d., -999]`."""
+
+    @field_validator("predictors", mode="before")
+    @classmethod
+    def _names_or_spectra(cls, value: object) -> object:
+        """Refuse a list that mixes spectra with names."""
+        if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+            names = [str(item) for item in value if isinstance(item, str | int | float)]
+            if names:
+                raise ValueError(f"this lists both spectra and names. Move {names[0]} to data.covariates.")
+        return value
 
     @model_validator(mode="after")
     def _roles_agree(self) -> Self:

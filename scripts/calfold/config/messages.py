@@ -58,6 +58,9 @@ def describe_errors(document: Document, failure: ValidationError, model: type[Ba
     # A fault inside a section explains those of the section: a misspelt key is also a missing one.
     enclosing = {place[:length] for place in by_place for length in range(len(place))}
     places = [place for place in by_place if place not in enclosing]
+    # So a list with such a fault is one of sections, and its other sections are not meant as text.
+    lists = {place[:-1] for place in enclosing if place and isinstance(place[-1], int)}
+    places = [place for place in places if place[:-1] not in lists or not _section_for_text(by_place[place])]
     places.sort(key=lambda place: document.lines.get(place, 0))
 
     messages = []
@@ -65,6 +68,11 @@ def describe_errors(document: Document, failure: ValidationError, model: type[Ba
         explanation = _explain(by_place[place], place, document, model)
         messages.append(f"{_describe_place(document, place)}: {explanation}")
     return "\n".join(messages)
+
+
+def _section_for_text(errors: list[ErrorDetails]) -> bool:
+    """Tell whether the only fault is a section of keys where text could stand."""
+    return all(error["type"] == "string_type" and isinstance(error["input"], dict) for error in errors)
 
 
 def _describe_place(document: Document, place: Place) -> str:

@@ -173,7 +173,7 @@ def _code_predictors(batch: Batch, chosen: PredictorColumns) -> tuple[Floats, di
         codes = level_codes(labels, levels)
         for row in np.flatnonzero(np.isnan(codes)).tolist():
             problem = f'the model has no level "{shorten(labels[row])}". {suggest_name(labels[row], levels)}'
-            faults.setdefault(row, Fault(column, problem))
+            faults.setdefault(row, Fault(column, problem if labels[row] else "the cell is empty."))
         X = np.insert(X, chosen.predictors.names.index(name), np.nan_to_num(codes), axis=1)
     return X, faults
 

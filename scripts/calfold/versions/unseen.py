@@ -13,7 +13,7 @@ from calfold.base.cells import as_text
 from calfold.base.errors import InputError
 from calfold.base.names import label_key, name_key
 from calfold.base.specimens import identical_rows, link_specimens, number_by_first_row
-from calfold.read.dataset import Predictors
+from calfold.read.dataset import Predictors, level_codes
 from calfold.service.model import StoredModel, load_model
 from calfold.service.predict.assess import assess_rows
 from calfold.split.block import Block, Split
@@ -35,6 +35,7 @@ def errors_on_unseen(old: Version, new: Version, splits: Sequence[Split], respon
 
     `splits` are the two versions' own. A sample that either seals is left alone. One that the new version
     holds is taken as it stands there, since its reference may have been corrected, or the sample excluded.
+    Where it lacks a covariate or further spectrum, the old row serves, if that is otherwise the same.
     """
     old_split, new_split = splits
     old_calibration, old_test = old_split.measured(response)
@@ -57,9 +58,10 @@ def errors_on_unseen(old: Version, new: Version, splits: Sequence[Split], respon
     models = [_winner(old, response), _winner(new, response)]
     parts = []
     refusals = []
+    from_old = ~superseded
     for version, block, labels, wanted in (
         (new, new_test, in_new_test, np.ones(len(in_new_test), dtype=bool)),
-        (old, old_test, in_old_test, ~superseded),
+        (old, old_test, in_old_test, from_old),
     ):
         wanted &= ~np.isin(labels, np.concatenate(barred)) & ~np.isin(block.rows, version.set_aside(response))
         if not wanted.any():
@@ -69,6 +71,8 @@ def errors_on_unseen(old: Version, new: Version, splits: Sequence[Split], respon
             parts.append(_paired_errors(models, rows, response))
         except InputError as error:  # the other block may have all the columns that both models take
             refusals.append(error)
+            refused = set(_measurements(rows, response))
+            from_old |= np.array([each in refused for each in _measurements(old_test, response)], dtype=bool)
     if refusals and not parts:
         raise refusals[0]
     return PairedErrors(
@@ -76,6 +80,11 @@ def errors_on_unseen(old: Version, new: Version, splits: Sequence[Split], respon
         new=np.concatenate([[], *(part.new for part in parts)]),
         specimens=number_by_first_row(label for part in parts for label in part.specimens.tolist()),
     )
+
+
+def _measurements(block: Block, response: str) -> list[tuple[bytes, float]]:
+    """Return each row's first spectrum and reference, in a form that compares."""
+    return list(zip(map(np.ndarray.tobytes, block.X), block.references[response].tolist(), strict=True))
 
 
 def _winner(version: Version, response: str) -> StoredModel:
@@ -146,7 +155,9 @@ def _paired_errors(models: Sequence[StoredModel], block: Block, response: str) -
     is_unseen = np.ones(len(block.rows), dtype=bool)
     for model in models:
         X = _inputs(model, block)
-        errors.append(block.references[response] - assess_rows(model.calibration, X, {}).prediction)
+        unreadable = dict.fromkeys(np.flatnonzero(np.isnan(X).any(axis=1)).tolist(), "its level is unknown")
+        predictions = assess_rows(model.calibration, X, unreadable).prediction
+        errors.append(block.references[response] - predictions)
         is_unseen &= ~np.isin(block.specimens, block.specimens[model.was_fitted_on(X)])
     old, new = errors
     return PairedErrors(old[is_unseen], new[is_unseen], block.specimens[is_unseen])
@@ -155,8 +166,11 @@ def _paired_errors(models: Sequence[StoredModel], block: Block, response: str) -
 def _inputs(model: StoredModel, block: Block) -> Floats:
     """Return the columns of a block that a model takes, which may be another version's."""
     takes = model.calibration.takes
-    if takes.blocks:
-        block = block.whole()
+    if takes.blocks or block.beside is not None:
+        parts = [_block_inputs(part, takes, block.whole()) for part in takes.blocks or (takes,)]
+        if any(part is None for part in parts):
+            raise InputError(f"the model of version {model.info.version} takes other predictors")
+        return np.hstack([part for part in parts if part is not None])
     has = block.predictors
     labels = takes.levels.keys() - set(has.names)  # such as a design's blocks, which follow the predictors
     same_levels = takes.levels.keys() - labels == has.levels.keys() and labels <= block.metadata.keys()
@@ -167,3 +181,33 @@ def _inputs(model: StoredModel, block: Block) -> Floats:
     if takes.levels or not all(key in places and key not in has.levels for key in wanted):
         raise InputError(f"the model of version {model.info.version} takes other predictors")
     return block.X[:, [places[key] for key in wanted]]
+
+
+def _block_inputs(part: Predictors, takes: Predictors, block: Block) -> Floats | None:
+    """Return a block's columns for one spectrum or the covariates of a model, or None if it lacks any."""
+    if part.kind == "named":
+        columns = [_covariate(name, takes, block) for name in part.names]
+        if any(column is None for column in columns):
+            return None
+        return np.column_stack([column for column in columns if column is not None])
+    has = block.predictors
+    wanted = _column_keys(part)
+    for spectrum, span in zip(has.blocks or (has,), has.block_columns(), strict=True):
+        places = _column_places(spectrum)
+        if spectrum.kind != "named" and all(key in places for key in wanted):
+            # Two spectra may have the same wavelengths, so among several the headers must agree too.
+            is_own = set(part.names) <= set(spectrum.names) and spectrum.occurrence == part.occurrence
+            if is_own or len(takes.spectra) == len(has.spectra) == 1:
+                return block.X[:, [span.start + places[key] for key in wanted]]
+    return None
+
+
+def _covariate(name: str, takes: Predictors, block: Block) -> Floats | None:
+    """Return a covariate as a model takes it, with NaN for a level that the model lacks."""
+    has = block.predictors
+    if name not in has.names or (name in has.levels) != (name in takes.levels):
+        return None
+    values = block.X[:, has.names.index(name)]
+    if name in has.levels:
+        return level_codes(has.levels[name], takes.levels[name])[values.astype(int)]
+    return values
