@@ -151,6 +151,7 @@ def test_a_copy_away_from_its_folder_gives_the_same_files(browser, published, tm
     assert [each.text for each in svg.findall(".//{*}text")] == texts  # so without the mark's label
     png = Image.open(io.BytesIO(download("[data-name=y-errors] [value=png]", "y-errors.png")))
     original = Image.open(stored.with_suffix(".png"))
+    assert png.info["dpi"] == pytest.approx((300, 300), abs=0.01)
     assert png.size == pytest.approx(original.size, abs=1)
     greys = [np.asarray(each.convert("L").resize((100, 70)), float).ravel() for each in (png, original)]
     assert np.corrcoef(greys)[0, 1] > 0.9

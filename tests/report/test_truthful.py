@@ -62,3 +62,10 @@ def test_a_page_holds_every_table_that_it_names(version):
     held = set(re.findall(r'download="([\w-]+\.csv)', page))
     prose = re.sub(r"<script.*?</script>|<[^>]*>", " ", page, flags=re.DOTALL)
     assert set(re.findall(r"[\w-]+\.csv", prose)) - held <= {"data.csv"}  # the study's own source
+
+
+def test_an_interaction_is_drawn_as_it_was_fitted():
+    X = pd.DataFrame([(a, b) for a in (1, 3) for b in (10, 20)] * 3, columns=["A", "B"])
+    y = X["A"] * X["B"] + np.random.default_rng(0).normal(0, 0.01, len(X))
+    data = drawn(calfold.calibrate(X, y.rename("y")), "interaction-1-2").data
+    np.testing.assert_allclose(data["fitted y"], data["A"] * data["B"], atol=0.05)

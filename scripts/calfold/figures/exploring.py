@@ -24,17 +24,22 @@ def raw_spectra(exploration: Exploration) -> Plot:
     for spectra, colour, width in ((X[~odd], BLUE, 0.3), (X[odd], ORANGE, 0.7)):
         lines = [np.column_stack([x, y]) for y in broken_at_gaps(spectra, axis)]
         axes.add_collection(LineCollection(lines, colors=colour, lw=width, rasterized=True), autolim=False)
-    if odd.any():
-        axes.plot([], [], color=ORANGE, label="odd")
     low, high = padded(X[~odd])
     span = high - low  # a wild scan must not flatten the others
     axes.set_ylim(padded(np.clip(X, low - span / 2, high + span / 2)))
+    data = rows[["sample", "odd"]].assign(row=rows.index + 1)
+    farthest = np.abs(X - np.median(X[~odd], axis=0)).argmax(axis=1)
+    data["marked_at"] = np.where(odd, axis.positions[farthest], np.nan)
+    data["marked_signal"] = X[np.arange(len(X)), farthest].clip(low - span / 2, high + span / 2)
+    if odd.any():
+        mark_samples(axes, data[odd], "marked_at", "marked_signal", "prediction", "odd", int(odd.sum()))
     return Plot(
         axes,
         "Spectra",
         [f"{len(X)} of {len(exploration.table):,} scans, as measured"],
-        "They are spread evenly through the file. An odd one may run off the scale.",
-        pd.concat([rows[["sample", "odd"]], exploration.spectra], axis=1),
+        "They are spread evenly through the file. An odd one is marked where it departs most.",
+        pd.concat([data, exploration.spectra], axis=1),
+        samples=("marked_at", "marked_signal"),
     )
 
 
@@ -42,11 +47,14 @@ def scores(exploration: Exploration) -> Plot:
     """Plot the scans on the first two principal components."""
     labels = (_component(exploration, 0), _component(exploration, 1))
     caption = (
-        "Clusters may be batches, instruments or products. Odd scans beyond the others' range are cut off."
+        "Clusters may be batches, instruments or products. An odd scan far beyond the others is at the edge."
     )
-    plot = _scatter(exploration, "PC1", "PC2", labels, "Scores", caption)
-    sound = plot.data[~plot.data["odd"] | plot.data["chosen"]]
-    plot.axes.set(xlim=padded(sound["PC1"].to_numpy(), 0.15), ylim=padded(sound["PC2"].to_numpy(), 0.15))
+    data = _columns(exploration, "PC1", "PC2")
+    sound = data[~data["odd"] | data["chosen"]]
+    for name in ("PC1", "PC2"):
+        data[f"{name}_drawn"] = data[name].clip(*padded(sound[name].to_numpy(), 0.15))
+    plot = _scatter(exploration, data, "PC1_drawn", "PC2_drawn", labels, "Scores", caption)
+    plot.axes.set(xlim=padded(sound["PC1"].to_numpy(), 0.2), ylim=padded(sound["PC2"].to_numpy(), 0.2))
     return plot
 
 
@@ -56,7 +64,9 @@ def distances(exploration: Exploration) -> Plot:
         f"Within and off the space of {len(exploration.shares)} components. Beyond a line, a scan is odd. "
         "So is one with a spike or a signal of another size, wherever it lies."
     )
-    plot = _scatter(exploration, "T2", "Q", ("T²", "Q"), "Distances", caption)
+    plot = _scatter(
+        exploration, _columns(exploration, "T2", "Q"), "T2", "Q", ("T²", "Q"), "Distances", caption
+    )
     t2_limit, q_limit = exploration.limits
     plot.axes.axvline(t2_limit, **GUIDE)
     plot.axes.axhline(q_limit, **GUIDE)
@@ -96,11 +106,22 @@ def loadings(exploration: Exploration) -> Plot:
     return Plot(axes, "Loadings", _heading(exploration), caption, exploration.loadings.reset_index())
 
 
+def _columns(exploration: Exploration, x: str, y: str) -> pd.DataFrame:
+    """Return the scans that have these two values. A component that the scans lack is zero."""
+    data = exploration.table.reindex(columns=["sample", "odd", "chosen", x, y], fill_value=0.0)
+    return data.assign(row=data.index + 1).dropna()
+
+
 def _scatter(
-    exploration: Exploration, x: str, y: str, labels: tuple[str, str], title: str, caption: str
+    exploration: Exploration,
+    data: pd.DataFrame,
+    x: str,
+    y: str,
+    labels: tuple[str, str],
+    title: str,
+    caption: str,
 ) -> Plot:
     """Plot two columns of the table of scans, with the odd and the chosen ones marked."""
-    data = exploration.table.reindex(columns=["sample", "odd", "chosen", x, y], fill_value=0.0).dropna()
     axes = new_axes(*labels)
     mark_samples(axes, data[~data["odd"]], x, y, "cv", "", len(data))
     odd = data[data["odd"]]

@@ -36,7 +36,7 @@ def error_chart(monitoring: Monitoring) -> Plot:
         "Errors by date",
         [f"{monitoring.info.response}: check samples, n = {len(checks):,}"],
         f"The limits are ±{number(warning)} and ±{amount(number(action), unit)}.",
-        checks[["date", "day", "sample", "error", "rules", "alarm"]],
+        checks[["row", "date", "day", "sample", "error", "rules", "alarm"]],
         samples=("day", "error"),
         x_ticks=_date_ticks(checks),
     )
@@ -65,7 +65,7 @@ def distance_chart(monitoring: Monitoring) -> Plot:
         [f"The checks' distances from the calibration, n = {len(checks):,}"],
         "T² says how extreme a sample's make-up is. Q is the part of its spectrum that the model lacks, "
         "and rises with a change of instrument or ingredient. Above the line, a check is outside.",
-        checks.melt(["date", "day", "sample"], ["T2", "Q"], "distance", "over_limit"),
+        checks.melt(["row", "date", "day", "sample"], ["T2", "Q"], "distance", "over_limit"),
         samples=("day", "over_limit"),
         x_ticks=_date_ticks(checks),
     )
@@ -77,9 +77,9 @@ def _over_limit(distances: pd.Series, limit: float) -> pd.Series:
 
 
 def _with_days(checks: pd.DataFrame) -> pd.DataFrame:
-    """Add the column `day`: the days since the midnight before the first check."""
+    """Add `day`, the days since the midnight before the first check, and `row`, the place by date."""
     start = checks["date"].iloc[0].normalize()
-    return checks.assign(day=(checks["date"] - start) / pd.Timedelta(days=1))
+    return checks.assign(row=np.arange(len(checks)) + 1, day=(checks["date"] - start) / pd.Timedelta(days=1))
 
 
 def _date_axes(checks: pd.DataFrame, label: str) -> Axes:

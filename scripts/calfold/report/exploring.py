@@ -1,18 +1,21 @@
 """The page of `calfold explore`."""
 
+import math
 from functools import partial
 from io import StringIO
 from pathlib import Path
 
+from calfold.base.rounding import UNDEFINED
 from calfold.base.wording import capital, count
 from calfold.figures.exploring import distances, loadings, raw_spectra, scores
 from calfold.figures.export import exhibit
 from calfold.report.page import render_page
-from calfold.report.parts import Answer, Bullets, Figures, PageSection, PageTable, Worry
+from calfold.report.parts import Answer, Bullets, Figures, PageSection, PageTable, SampleFinder, Worry
 from calfold.results.files import write_csv
+from calfold.results.tables.records import records
 from calfold.service.explore.exploration import Exploration
 
-_MOST_ROWS = 100
+_MOST_ROWS = 1000
 
 
 def write_exploration(exploration: Exploration, folder: Path) -> None:
@@ -26,10 +29,6 @@ def write_exploration(exploration: Exploration, folder: Path) -> None:
         copy = StringIO()
         write_csv(exploration.chosen.loc[:, :"Q"], copy)
         downloads["chosen.csv"] = copy.getvalue().encode()
-    if len(exploration.odd) > _MOST_ROWS:
-        odd = StringIO()
-        write_csv(exploration.odd[["sample", "reason"]], odd)
-        downloads["odd.csv"] = odd.getvalue().encode()
     plots = {"spectra": raw_spectra, "scores": scores, "loadings": loadings, "distances": distances}
     figures = [exhibit(partial(draw, exploration), folder / "figures", name) for name, draw in plots.items()]
 
@@ -43,7 +42,7 @@ def write_exploration(exploration: Exploration, folder: Path) -> None:
         worries.append(Worry(on_odd_scans, "Look at each, and scan it again if in doubt.", "odd"))
     sections = [
         PageSection("figures", "Spectra and components", [Figures(figures)]),
-        PageSection("odd", "Odd scans", [_odd_table(exploration)]),
+        PageSection("odd", "Scans", [_scan_finder(exploration)]),
         PageSection("picked", count(len(chosen), "chosen sample"), [", ".join(chosen)]),
         PageSection("notes", "Notes", [Bullets(exploration.notes)]),
     ]
@@ -52,15 +51,20 @@ def write_exploration(exploration: Exploration, folder: Path) -> None:
     (folder / "explore.html").write_text(page, encoding="utf-8")
 
 
-def _odd_table(exploration: Exploration) -> PageTable:
-    odd = exploration.odd
-    shown = odd[:_MOST_ROWS]
-    return PageTable(
-        f"Odd scans: {len(odd):,}",
-        ["Sample", "Why"],
-        [[sample, capital(why)] for sample, why in zip(shown["sample"], shown["reason"], strict=True)],
-        text_columns=2,
-        notes=[f"The first {len(shown)} are listed, and odd.csv has them all."]
-        if len(shown) < len(odd)
-        else [],
+def _scan_finder(exploration: Exploration) -> SampleFinder:
+    """List the odd scans, then the chosen ones, and then the others."""
+    scans = exploration.table.sort_values(["odd", "chosen"], ascending=False, kind="stable")[:_MOST_ROWS]
+    t2_limit, q_limit = exploration.limits
+    rows = []
+    for scan in records(scans.loc[:, :"Q"]):
+        roles = ", ".join(role for role in ("odd", "chosen") if scan[role])
+        ratios = [scan["T2"] / (t2_limit or math.nan), scan["Q"] / (q_limit or math.nan)]
+        cells = [UNDEFINED if math.isnan(ratio) else f"{ratio:.2f}" for ratio in ratios]
+        rows.append([scan["sample"], roles, capital(scan["reason"]), *cells])
+    table = PageTable(
+        f"{len(scans):,} of {len(exploration.table):,} scans, the odd ones first",
+        ["Sample", "Is", "Why", "T² / limit", "Q / limit"],
+        rows,
+        text_columns=3,
     )
+    return SampleFinder(table, list(map(str, scans.index + 1)), {})

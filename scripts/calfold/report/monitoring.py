@@ -5,22 +5,20 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from calfold.base.rounding import decimals_for, number, p_statement, p_value, with_interval
 from calfold.base.wording import amount, capital, labelled
 from calfold.calibration.info import ModelInfo
 from calfold.metrics.control import RULES
 from calfold.report.formats import wrapped
 from calfold.report.page import render_page
-from calfold.report.parts import Answer, Banner, Bullets, Figures, PageSection, PageTable, Worry
+from calfold.report.parts import Answer, Banner, Bullets, Figures, PageSection, PageTable, SampleFinder, Worry
 from calfold.results.files import write_csv
 from calfold.results.tables.records import records
 from calfold.results.verdict.status import Status
 from calfold.results.wording import SEASON_SOURCES, SOURCES
 from calfold.service.monitor.monitoring import Monitoring
 
-_LATEST = 20  # checks that the page lists, beside those that broke a rule
+_LATEST = 20  # checks
 _MOST_LISTED = 500
 _MOST_OUTSIDE = 3  # among those, without a warning
 _SIGNIFICANT = 0.01
@@ -103,7 +101,7 @@ def write_monitoring(monitoring: Monitoring, folder: Path) -> None:
     sections = [
         PageSection("charts", "Charts", [Figures(figures), _explain_limits(monitoring)]),
         PageSection("tests", "Tests", [_test_table(monitoring)]),
-        PageSection("checks", "Checks", [_latest_checks(monitoring)]),
+        PageSection("checks", "Checks", [_check_finder(monitoring)]),
         PageSection("notes", "Notes", [Bullets(monitoring.notes)]),
     ]
     title = f"Checks of {monitoring.info.response}"
@@ -168,26 +166,23 @@ def _test_table(monitoring: Monitoring) -> PageTable:
     )
 
 
-def _latest_checks(monitoring: Monitoring) -> PageTable:
+def _check_finder(monitoring: Monitoring) -> SampleFinder:
+    """List the latest checks and the latest that broke a rule, the newest first."""
     decimals = decimals_for(monitoring.basis.value)
-    checks = monitoring.table
-    is_listed = (np.arange(len(checks)) >= len(checks) - _LATEST) | (checks["rules"] != "")
+    checks = monitoring.table.reset_index(drop=True)
+    listed = checks.index[-_MOST_LISTED:].union(checks.index[checks["rules"] != ""][-_MOST_LISTED:])[::-1]
     rows = []
-    for check in records(checks[is_listed][::-1][:_MOST_LISTED]):
-        words = [
-            f"{check['date']:%Y-%m-%d}",
-            check["sample"],
-            check["rules"],
-            check["flag"].replace("T2", "T²"),
-        ]
+    for check in records(checks.loc[listed]):
+        flags = ", ".join(filter(None, [check["rules"], check["flag"].replace("T2", "T²")]))
         numbers = [number(check[name], decimals) for name in ("reference", "prediction", "error")]
-        rows.append(words + numbers)
+        rows.append([check["sample"], f"{check['date']:%Y-%m-%d}", flags, *numbers])
     error = labelled("Error", monitoring.info.unit)
     rules = "; ".join(f"{name}, {meaning}" for name, meaning in RULES.items())
-    return PageTable(
-        f"The latest checks, and earlier ones that broke a rule: {len(rows)} of {len(checks):,}",
-        ["Date", "Sample", "Rules broken", "Outside", "Reference", "Prediction", error],
+    table = PageTable(
+        f"{len(rows):,} of {len(checks):,} checks, the newest first",
+        ["Sample", "Date", "Rules broken, and flags", "Reference", "Prediction", error],
         rows,
-        text_columns=4,
+        text_columns=3,
         notes=[f"The rules: {rules}."],
     )
+    return SampleFinder(table, list(map(str, listed + 1)), {})

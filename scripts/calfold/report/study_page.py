@@ -65,7 +65,12 @@ def render_report(
         exhibits = [exhibit for exhibit in exhibits if exhibit.main]
         formats = ["csv"]
     chapters = [_chapter(findings, exhibits, f"-{place}") for place, findings in enumerate(responses, 1)]
-    lead = [_overview(responses, chapters), *lead, _excluding(results)]
+    lead = [
+        _overview(responses, chapters),
+        Bullets(list(map(_in_a_sentence, responses))),
+        *lead,
+        _excluding(results),
+    ]
     warnings = study_notes(results, worrying=True)
     if warnings:
         lead.append(AnswerPanel([], with_advice(warnings, "-1")))  # their evidence is in the first chapter
@@ -108,6 +113,15 @@ def _overview(responses: Sequence[Findings], chapters: Sequence[Chapter]) -> Pag
         notes=[note],
         links=[chapter.name for chapter in chapters],
     )
+
+
+def _in_a_sentence(findings: Findings) -> str:
+    """Give a response's verdict, its model, and the first thing to do about it."""
+    verdict = reach_verdict(findings)
+    text = f"For {findings.response}, the model {findings.model} is {describe_verdict(verdict)}."
+    for worry in with_advice(verdict.warnings)[:1]:
+        text += f" {worry.text} {worry.advice}"
+    return text
 
 
 def _overview_line(findings: Findings) -> list[str]:

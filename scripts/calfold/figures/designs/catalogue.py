@@ -5,11 +5,12 @@ from functools import partial
 
 from calfold.figures.coefficients import coefficients
 from calfold.figures.designs.contours import contours
-from calfold.figures.designs.curves import curve, level_means
+from calfold.figures.designs.curves import curve, interaction, level_means
 from calfold.figures.designs.effects import box_cox, effect_sizes, half_normal
 from calfold.figures.designs.overlay import bounded_goals, overlay
 from calfold.figures.designs.view import View, view_of
 from calfold.figures.plot import Drawings
+from calfold.metrics.inference import ALPHA
 from calfold.results.verdict.findings import Findings
 from calfold.results.verdict.recommendation import unpredictable_goals
 
@@ -17,6 +18,7 @@ from calfold.results.verdict.recommendation import unpredictable_goals
 MAIN_OF_A_SURFACE = ("overlay", "half-normal", "curve", "contours-1-2*", "effects", "errors")
 
 _MOST_CONTOURS = 10  # every pair of five factors
+_MOST_INTERACTIONS = 3
 _MOST_LEVELS = 30  # down the side of a plot
 _MOST_MARKED_LEVELS = 8  # that marks can tell apart
 
@@ -38,6 +40,8 @@ def design_drawings(findings: Findings) -> Drawings:
     for varied in planes[:_MOST_CONTOURS]:
         numbers = "-".join(str(index + 1) for index in varied)
         yield f"contours-{numbers}", partial(contours, view, varied)
+    for varied in _active_interactions(view)[:_MOST_INTERACTIONS]:
+        yield f"interaction-{varied[0] + 1}-{varied[1] + 1}", partial(interaction, view, varied)
     categorical = _categorical_factors(view)
     if categorical:
         yield "levels", partial(level_means, view, categorical)
@@ -67,6 +71,19 @@ def _planes(view: View) -> list[list[int]]:
             planes.append(parts)
     planes += map(list, itertools.combinations(view.amounts, 2))
     return planes
+
+
+def _active_interactions(view: View) -> list[tuple[int, ...]]:
+    """List the significant interactions of two numeric factors, the clearest first."""
+    design = view.design
+    tests = view.findings.rows("anova", model=view.findings.model)
+    significant = tests[tests["p_value"] < ALPHA].sort_values("p_value", kind="stable")["term"]
+    pairs = {
+        design.term_name(term): term
+        for term in design.terms
+        if len(term) == len(set(term)) == 2 and set(term) <= set(view.amounts)
+    }
+    return [pairs[name] for name in significant if name in pairs]
 
 
 def _categorical_factors(view: View) -> list[int]:

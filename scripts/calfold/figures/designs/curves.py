@@ -9,7 +9,7 @@ import pandas as pd
 from calfold.base.wording import labelled, printable, series
 from calfold.figures.designs.view import View
 from calfold.figures.plot import Plot, mark_samples, new_axes
-from calfold.figures.style import BLUE, SHADES
+from calfold.figures.style import BLUE, ORANGE, SHADES
 
 _POINTS = 205  # along a curve
 _MARKERS = "os^Dv<>p"
@@ -39,6 +39,25 @@ def curve(view: View, varied: Sequence[int]) -> Plot:
         f"The line is the fitted {findings.response}{view.held(varied)}.",
         pd.concat([runs, pd.DataFrame({"setting": x, "fitted": z})]),
         samples=("setting", "reference"),
+    )
+
+
+def interaction(view: View, varied: Sequence[int]) -> Plot:
+    """Plot the fitted response over one factor, at the lowest and the highest setting of another."""
+    findings = view.findings
+    across, other = (view.design.factors[index] for index in varied)
+    x = np.linspace(across.low, across.high, _POINTS)
+    axes = new_axes(view.label(varied[0]), f"Fitted {labelled(findings.response, findings.unit)}")
+    lines = []
+    for level, colour, dashes in ((other.low, BLUE, "-"), (other.high, ORANGE, "--")):
+        z = view.predict(view.at({varied[0]: x, varied[1]: np.full(len(x), level)}))
+        axes.plot(x, z, dashes, color=colour, label=printable(f"{other.name[:24]} = {level:.4g}"))
+        lines.append(pd.DataFrame({across.name: x, other.name: level, f"fitted {findings.response}": z}))
+    caption = (
+        f"The fitted {findings.response}{view.held(varied)}. Lines that are not parallel show an interaction."
+    )
+    return Plot(
+        axes, f"Interaction of {series(view.names(varied))}", view.heading(), caption, pd.concat(lines)
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from calfold.report.designs.effects import effects_table, probabilities_table
 from calfold.report.designs.fit import adequacy_table, anova_table, coefficients_table
+from calfold.report.designs.runs import runs_table
 from calfold.report.designs.shape import canonical_table, path_table
 from calfold.report.parts import Figures, PageElement, fold
 from calfold.report.tables import summary
@@ -16,6 +17,8 @@ def surface_section(findings: Findings, figures: Figures) -> Iterator[PageElemen
     design = findings.calibration.design
     if design is None:
         return
+    if findings.results.predictors.kind == "named":
+        yield fold(runs_table(findings))
     yield effects_table(findings)
     yield probabilities_table(findings)
     yield anova_table(findings, findings.model)

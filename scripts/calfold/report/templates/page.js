@@ -384,6 +384,13 @@ for (const finder of all(".samples")) {
 
 const PNG_DPI = 300;
 const POINTS_PER_INCH = 72;
+const PNG_HEADER = 33; // bytes, to the end of the IHDR chunk
+const PNG_RESOLUTION = "AAAACXBIWXMAAC4jAAAuIwF4pT92"; // a pHYs chunk for PNG_DPI, which a canvas does not write
+
+// Return the bytes that a text in base64 stands for.
+function fromBase64(text) {
+  return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+}
 
 // Hand a file to the browser as a download.
 function save(blob, name) {
@@ -412,13 +419,15 @@ async function saveFigure(figure, format) {
   canvas.width = Math.round((size.width * PNG_DPI) / POINTS_PER_INCH);
   canvas.height = Math.round((size.height * PNG_DPI) / POINTS_PER_INCH);
   canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
-  canvas.toBlob((blob) => save(blob, name));
+  canvas.toBlob((blob) => {
+    const parts = [blob.slice(0, PNG_HEADER), fromBase64(PNG_RESOLUTION), blob.slice(PNG_HEADER)];
+    save(new Blob(parts, { type: blob.type }), name);
+  });
 }
 
 // Download the CSV that a link holds as .csv.gz.
 async function saveUnpacked(link) {
-  const base64 = link.href.split(",")[1];
-  const packed = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  const packed = fromBase64(link.href.split(",")[1]);
   const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
   const unpacked = await new Response(stream).blob();
   const name = link.download.slice(0, -".gz".length);
