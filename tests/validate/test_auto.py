@@ -150,8 +150,8 @@ def test_the_wavelengths_that_matter_are_found():
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 64)), columns=range(1000, 1064))
     checks = {"double_cv": False, "permutations": 0}
     result = calfold.calibrate(X, X[1020] + X[1021], folds=FOLDS, checks=checks)
-    change = importance(all_findings(result.results)[0]).data.set_index("wavelength")["change"]
-    assert change[1020] > 5 * change.drop([1020, 1021]).max()
+    shares = importance(all_findings(result.results)[0]).data.set_index("wavelength")["share"]
+    assert shares[1020] > 5 * shares.drop(range(1016, 1026)).max()
 
 
 def test_the_report_explains_the_blend(blend):
@@ -159,7 +159,8 @@ def test_the_report_explains_the_blend(blend):
     page = " ".join((version / "report.html").read_text().split())
     methods = " ".join((version / "methods.md").read_text().split())
     assert "The members of auto" in page and "for its PLS member alone" in page
-    assert "any permutation test used its PLS member alone" in methods and "Breiman 1996" in methods
+    assert "Any shuffles used PLS on two chains" in methods and "the blend's members were" in methods
+    assert "Breiman 1996" in methods
     assert (version / "figures/y/blend-importance.svg").exists()
 
 

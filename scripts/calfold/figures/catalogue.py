@@ -73,7 +73,8 @@ def _response_entries(findings: Findings) -> Iterator[CatalogueEntry]:
 def _data(findings: Findings, chain: str, compare_blocks: bool) -> Drawings:
     """Yield the figures of the data. `chain` is the winner's preprocessing, in words."""
     if findings.has_spectra:
-        yield from _for_each_spectrum(findings, "spectra-raw", partial(spectra.raw_spectra, findings))
+        for number in range(len(findings.calibration.predictors.spectra)):
+            yield _numbered("spectra-raw", number), partial(spectra.raw_spectra, findings, number)
         if findings.calibration.preprocessing.steps:
             draw = partial(spectra.preprocessed_spectra, findings, chain)
             yield from _for_each_spectrum(findings, "spectra-preprocessed", draw)
@@ -143,7 +144,11 @@ def _for_each_spectrum(findings: Findings, name: str, draw: Callable[[int], Plot
     calibration = findings.calibration
     for number, (_, axis) in enumerate(calibration.preprocessing.axis(calibration.predictors).spectra()):
         if len(axis.columns):
-            yield f"{name}-{number + 1}" if number else name, partial(draw, number)
+            yield _numbered(name, number), partial(draw, number)
+
+
+def _numbered(name: str, number: int) -> str:
+    return f"{name}-{number + 1}" if number else name
 
 
 def _predicted(findings: Findings, model: str, source: str) -> Predicted:
