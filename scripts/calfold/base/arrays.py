@@ -17,7 +17,7 @@ class _FromList:
         from pydantic_core import core_schema
 
         def convert(values: list[Any]) -> NDArray[Any]:
-            array = np.array(values, dtype=self.dtype)
+            array: NDArray[Any] = np.array(values, dtype=self.dtype)
             if np.isnan(array).any() and None in np.array(values, dtype=object):
                 raise ValueError("null is not a number")
             return array

@@ -153,7 +153,7 @@ class ModelSearch:
 
     def _eligible(self, models: Bools) -> Bools:
         """Mark the terms that heredity allows in each model."""
-        return (models[:, self.parents] | (self.parents < 0)).all(axis=2)
+        return np.asarray((models[:, self.parents] | (self.parents < 0)).all(axis=2))
 
     def _log_odds(self, runs: Correlations, fits: _Fits) -> Floats:
         """Return the log of each model's posterior odds on the empty one."""

@@ -73,7 +73,7 @@ def _planes(view: View) -> list[list[int]]:
     return planes
 
 
-def _active_interactions(view: View) -> list[tuple[int, ...]]:
+def _active_interactions(view: View) -> list[list[int]]:
     """List the significant interactions of two numeric factors, the clearest first."""
     design = view.design
     tests = view.findings.rows("anova", model=view.findings.model)
@@ -83,7 +83,7 @@ def _active_interactions(view: View) -> list[tuple[int, ...]]:
         for term in design.terms
         if len(term) == len(set(term)) == 2 and set(term) <= set(view.amounts)
     }
-    return [pairs[name] for name in significant if name in pairs]
+    return [list(pairs[name]) for name in significant if name in pairs]
 
 
 def _categorical_factors(view: View) -> list[int]:

@@ -67,8 +67,9 @@ def choose_correction(problem: CorrectionProblem, rows: Ints) -> Correction:
 def cross_validate_choice(problem: CorrectionProblem) -> Floats:
     """Predict each sample with a correction that was both chosen and fitted without it."""
     predictions = np.empty(len(problem.X))
-    count = _OUTER_FOLDS if problem.X_old is None else count_folds(*problem.X.shape, _OUTER_FOLDS)
-    for train, held in _folds(len(problem.X), count):
+    n, p = problem.X.shape
+    count = _OUTER_FOLDS if problem.X_old is None else count_folds(n, p, _OUTER_FOLDS)
+    for train, held in _folds(n, count):
         correction = choose_correction(problem, train)
         intercept, slope = correction.line
         predictions[held] = intercept + slope * problem.predict(correction.transfer(problem.X[held]))

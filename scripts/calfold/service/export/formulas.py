@@ -147,10 +147,12 @@ def _elementwise(template: str, operands: Sequence[Any]) -> Cells:
     shapes = [each.formulas.shape if isinstance(each, Cells) else np.shape(each) for each in operands]
     size = np.prod(np.broadcast_shapes(*shapes))
     for cells in traced:
-        if cells.formulas.size < size or builtins.max(map(len, cells.formulas.flat), default=0) > _LONGEST:
+        longest = builtins.max((len(str(formula)) for formula in cells.formulas.flat), default=0)
+        if cells.formulas.size < size or longest > _LONGEST:
             cells.placed()
     texts = [each.formulas if isinstance(each, Cells) else _literals(each) for each in operands]
-    return Cells(np.frompyfunc(template.format, len(texts), 1)(*texts), traced[0].working)
+    formulas = np.frompyfunc(template.format, len(texts), 1)(*texts)
+    return Cells(np.asarray(formulas, dtype=object), traced[0].working)
 
 
 def _literals(constants: Any) -> NDArray[np.object_]:
