@@ -198,3 +198,22 @@ def test_a_second_click_reverses_a_sort(browser, published):
         cells = select(browser, "[data-key] td:nth-child(4)")
         orders.append([float(cell.replace("−", "-")) for cell in cells])
     assert orders[1] == sorted(orders[0]) == orders[0][::-1]
+
+
+def test_the_card_names_its_response_and_escape_closes_the_menu(browser, published):
+    visit(browser, published("many_responses"))
+    select(browser, ".chapter:nth-of-type(2) [data-key]:first-child", "each.click()")
+    response = select(browser, ".chapter:nth-of-type(2) > summary h2", "each.firstChild.textContent.trim()")
+    assert select(browser, "#chosen b")[0].endswith(f"({response[0]})")
+    find(browser, ".menu summary").click()
+    assert select(browser, ".menu", "each.open") == [True]
+    press(browser, Keys.ESCAPE)
+    assert select(browser, ".menu", "each.open") == [False]
+
+
+def test_a_search_for_t2_finds_its_flag(browser, published):
+    visit(browser, published("usual"))
+    select(browser, "[data-key]:nth-child(7) td:nth-child(3)", "each.textContent = 'T²'")
+    flagged = [flags for flags in select(browser, "[data-key] td:nth-child(3)") if "T²" in flags]
+    find(browser, ".samples input").send_keys("T2")
+    assert select(browser, "[data-key]:not([hidden]) td:nth-child(3)") == flagged

@@ -25,7 +25,7 @@ def test_toys_get_everything(command, write_study, tmp_path):
         shutil.copy(root / "tests/toys" / f"{module}.py", table.parent)
         text = table.read_text().replace(" in (\n", f" in (\n        {entry},\n", 1)
         table.write_text(
-            re.sub(r"(?m)^(?=[A-Z]+S\b)", f"from calfold.{folder} import {module}\n", text, count=1)
+            re.sub(r"(?m)^(?=[A-Z_]+S\b)", f"from calfold.{folder} import {module}\n", text, count=1)
         )
 
     models = {
