@@ -52,8 +52,8 @@ def with_objects(study: Study, models: Mapping[str, Any] | None, X: Any, dataset
     takes_frame = isinstance(X, pd.DataFrame) and not has_numbered_columns(X)
     labels = {str(label): label for label in X.columns} if takes_frame else {}
     names = term_predictors(dataset.predictors, None).names
-    # scikit-learn refuses headers of mixed types.
-    headers = {name: labels[name] if labels.keys() >= set(names) else name for name in names}
+    all_labelled = labels.keys() >= set(names)  # scikit-learn refuses headers of mixed types
+    headers = {name: labels[name] if all_labelled else name for name in names}
     methods = dict(study.models)
     for (name, method), model in zip(study.models.items(), (models or {}).values(), strict=False):
         if isinstance(method, Supplied) and not isinstance(model, Mapping):

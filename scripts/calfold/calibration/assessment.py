@@ -15,7 +15,7 @@ from calfold.methods.fitted import Fitted, FittedRegressor, Preprocessing
 from calfold.methods.projection import Projection
 from calfold.methods.transforms import TRANSFORMS
 from calfold.preprocessing.artefacts import Artefacts, Signal
-from calfold.read.dataset import Predictors
+from calfold.read.dataset import Predictors, first_block_of
 
 LEVELS = (0.95, 0.99)  # of each limit; past the last, a sample is flagged
 
@@ -179,11 +179,6 @@ class Calibration:
         if domain.signal is not None:
             flags["signal"] = domain.signal.exceeded(scans)
         return flags
-
-
-def first_block_of(X: Floats, predictors: Predictors) -> Floats:
-    """Return the columns of the first spectrum, or all of X if the predictors are not in blocks."""
-    return X[:, : len(predictors.first_block.names)] if predictors.blocks else X
 
 
 def name_flags(flags: Mapping[str, Bools]) -> NDArray[np.object_]:

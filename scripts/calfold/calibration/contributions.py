@@ -65,7 +65,7 @@ def _lowest_errors(model: Model) -> Floats | None:
 
 
 def _name(block: Predictors) -> str:
-    return block.names[0] if len(block.names) == 1 else f"{block.names[0]} to {block.names[-1]}"
+    return block.names[0] if len(block.names) == 1 else block.extent
 
 
 def _rms(errors: Floats) -> float:

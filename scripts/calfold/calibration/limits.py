@@ -10,6 +10,7 @@ from calfold.base.specimens import rows_by_label
 from calfold.calibration.assessment import LEVELS, Domain
 from calfold.methods.projection import Projection
 from calfold.preprocessing.artefacts import FEWEST_WAVELENGTHS, Artefacts, learn_artefacts, learn_signal
+from calfold.read.dataset import first_block_of
 from calfold.validate.model import Model
 
 _GROSS = 25  # times the 90th percentile: such a row must not widen a limit
@@ -46,7 +47,7 @@ def find_domain(model: Model, projection: Projection, X: Floats, out_of_fold: Fl
     artefacts = None
     signal = None
     first = model.predictors.first_block
-    scans = model.inputs[:, : len(first.names)]
+    scans = first_block_of(model.inputs, model.predictors)
     if len(first.names) >= FEWEST_WAVELENGTHS and specimens >= 10:
         if first.kind == "wavelengths":
             artefacts = _artefacts(scans, model.specimens)

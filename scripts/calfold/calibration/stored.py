@@ -13,11 +13,12 @@ from pydantic import TypeAdapter
 from calfold.base.arrays import Bools, Floats
 from calfold.base.errors import InputError
 from calfold.base.format import FORMAT_VERSION, check_format
-from calfold.calibration.assessment import Calibration, first_block_of
+from calfold.calibration.assessment import Calibration
 from calfold.calibration.damage import checksum, has_a_short_array, lacks_a_key
 from calfold.calibration.info import ModelInfo, read_info
 from calfold.methods.fitted import FittedRegressor, Preprocessing
 from calfold.preprocessing.chain import FittedStep
+from calfold.read.dataset import first_block_of
 
 # The fields of a calibration that a file holds under their own names.
 _PLAIN_FIELDS = ("predictors", "transform", "domain", "interval", "transfers", "line", "new_season")

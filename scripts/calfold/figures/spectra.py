@@ -37,8 +37,7 @@ def lone_points(axis: Axis) -> list[int]:
 
 def titled(title: str, predictors: Predictors, number: int) -> str:
     """Add to a figure's title which spectrum it shows, if there are several."""
-    names = predictors.spectra[number].names
-    return f"{title}, {names[0]} to {names[-1]}" if len(predictors.spectra) > 1 else title
+    return f"{title}, {predictors.spectra[number].extent}" if len(predictors.spectra) > 1 else title
 
 
 def raw_spectra(findings: Findings, number: int = 0) -> Plot:

@@ -45,6 +45,11 @@ class Predictors:
         """The names of the predictors that stand beside the spectra."""
         return tuple(name for block in self.blocks if block.kind == "named" for name in block.names)
 
+    @property
+    def extent(self) -> str:
+        """The first and last column, by which messages name a spectrum."""
+        return f"{self.names[0]} to {self.names[-1]}"
+
     def block_columns(self) -> list[slice]:
         """Return the columns of each block."""
         widths = [len(block.names) for block in self.blocks or (self,)]
@@ -84,6 +89,11 @@ class Predictors:
             axis=tuple(axis[column] for column in order),
             detector_starts=tuple(accumulate(map(len, by_detector[:-1]))),
         )
+
+
+def first_block_of(X: Floats, predictors: Predictors) -> Floats:
+    """Return the columns of the first spectrum, or all of X if the predictors are not in blocks."""
+    return X[:, : len(predictors.first_block.names)] if predictors.blocks else X
 
 
 def level_codes(labels: Iterable[str], levels: Sequence[str]) -> Floats:
@@ -128,12 +138,8 @@ class Dataset:
 
     def first_block(self) -> Self:
         """Return the dataset with its first spectrum alone, if its predictors are in blocks."""
-        first = self.predictors.first_block
-        return (
-            replace(self, X=self.X[:, : len(first.names)], predictors=first)
-            if self.predictors.blocks
-            else self
-        )
+        X = first_block_of(self.X, self.predictors)
+        return replace(self, X=X, predictors=self.predictors.first_block)
 
     def duplicates_in(self, rows: Ints) -> dict[str, tuple[Duplicate, ...]]:
         """Return the laboratory duplicates of these rows, which count from 0."""

@@ -22,12 +22,17 @@ def blend_elements(findings: Findings) -> Iterator[PageElement]:
 
 def describe_members(findings: Findings) -> str:
     """List the winning blend's members that have weight, each with its setting and preprocessing."""
-    rows = findings.rows("members", model=findings.model).query("weight > 0")
     phrases = []
-    for row in records(rows.sort_values("weight", ascending=False, kind="stable")):
+    for row in records(_weighted_members(findings, findings.model)):
         facts = [f"weight {row['weight']:.2f}", row["setting"], f"preprocessing: {row['preprocessing']}"]
         phrases.append(f"{row['member']} ({'; '.join(filter(None, facts))})")
     return series(phrases)
+
+
+def _weighted_members(findings: Findings, model: str) -> pd.DataFrame:
+    """Return the members that have weight, the heaviest first."""
+    candidates = findings.rows("members", model=model)
+    return candidates[candidates["weight"] > 0].sort_values("weight", ascending=False, kind="stable")
 
 
 def _describe_blend(findings: Findings, model: str) -> str:
@@ -59,8 +64,7 @@ def _describe_gain(comparison: Record, unit: str) -> str:
 
 def _members_table(findings: Findings, model: str) -> PageTable:
     """Tabulate the members that have weight, the heaviest first."""
-    candidates = findings.rows("members", model=model)
-    rows = candidates[candidates["weight"] > 0].sort_values("weight", ascending=False, kind="stable")
+    rows = _weighted_members(findings, model)
     decimals = decimals_for(rows["RMSECV"].min() or 1, 3)
     columns: ColumnFormats = {
         "Member": "member",

@@ -19,8 +19,8 @@ from calfold.results.wording import SEASON_SOURCES, SOURCES
 from calfold.service.monitor.monitoring import Monitoring
 
 _LATEST = 20  # checks
-_MOST_LISTED = 500
 _MOST_OUTSIDE = 3  # among those, without a warning
+_MOST_LISTED = 500
 _SIGNIFICANT = 0.01
 _ADVICE = "Check the references and the instrument. If the change is real and has settled, run calfold adapt."
 _STATUSES = {"in control": Status.USABLE, "not judged": Status.CHECK, "out of control": Status.NOT_USABLE}

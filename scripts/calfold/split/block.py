@@ -34,6 +34,11 @@ class Block:
     beside: Floats | None = None  # (n, q): any further spectra and covariates
     all_predictors: Predictors | None = None  # those of X and `beside`
 
+    @property
+    def whole_predictors(self) -> Predictors:
+        """The predictors of the `whole` block."""
+        return self.all_predictors or self.predictors
+
     def whole(self) -> Self:
         """Return the block with any further spectra and covariates in X, as models take it."""
         if self.beside is None or self.all_predictors is None:

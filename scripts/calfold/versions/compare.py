@@ -45,8 +45,8 @@ def data_changes(a: Version, b: Version) -> Iterator[str]:
     except InputError as error:
         yield f"the samples cannot be compared: {error}"
         return
-    old_names = old_split.calibration.whole().predictors.names
-    new_names = new_split.calibration.whole().predictors.names
+    old_names = old_split.calibration.whole_predictors.names
+    new_names = new_split.calibration.whole_predictors.names
     if old_names != new_names:
         yield f"predictors: {_describe_predictors(old_names)} → {_describe_predictors(new_names)}"
 

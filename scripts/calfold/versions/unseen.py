@@ -58,7 +58,7 @@ def errors_on_unseen(old: Version, new: Version, splits: Sequence[Split], respon
     models = [_winner(old, response), _winner(new, response)]
     parts = []
     refusals = []
-    from_old = ~superseded
+    from_old = ~superseded  # the first pass adds, in place, the rows that the new version cannot serve
     for version, block, labels, wanted in (
         (new, new_test, in_new_test, np.ones(len(in_new_test), dtype=bool)),
         (old, old_test, in_old_test, from_old),
@@ -167,7 +167,8 @@ def _inputs(model: StoredModel, block: Block) -> Floats:
     """Return the columns of a block that a model takes, which may be another version's."""
     takes = model.calibration.takes
     if takes.blocks or block.beside is not None:
-        parts = [_block_inputs(part, takes, block.whole()) for part in takes.blocks or (takes,)]
+        whole = block.whole()
+        parts = [_block_inputs(part, takes, whole) for part in takes.blocks or (takes,)]
         if any(part is None for part in parts):
             raise InputError(f"the model of version {model.info.version} takes other predictors")
         return np.hstack([part for part in parts if part is not None])

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfold.base.arrays import Floats
+from calfold.base.errors import InputError
 from calfold.read.cells.interpolation import Interpolation
 from calfold.read.dataset import Predictors
+from calfold.read.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -41,3 +43,9 @@ class PredictorColumns:
         """Return the columns that are read as numbers."""
         categorical = self.categorical.values()
         return [column for column in self.columns if column not in categorical]
+
+
+def two_roles(table: Table, column: int, key: str, twice: bool) -> InputError:
+    """Return the error for a column that is listed under `key` twice, or else has another role too."""
+    role = "twice" if twice else "and is also a response, the ID, or a split or fold column"
+    return InputError(f'{table.name}: "{table.names[column]}" is under {key} {role}. Remove it.')

@@ -6,7 +6,7 @@ from itertools import chain
 from calfold.base.errors import InputError
 from calfold.base.names import list_names
 from calfold.config.data import Data
-from calfold.read.columns.chosen import PredictorColumns
+from calfold.read.columns.chosen import PredictorColumns, two_roles
 from calfold.read.dataset import Predictors
 from calfold.read.tables.data_frame import FrameTable
 from calfold.read.tables.table import Table
@@ -19,10 +19,7 @@ def find_covariates(table: Table, data: Data, taken: Collection[int]) -> list[in
     columns = [table.find(name, "data.covariates") for name in data.covariates]
     for column in columns:
         if column in taken or columns.count(column) > 1:
-            role = "and is also a response, the ID, or a split or fold column" if column in taken else "twice"
-            raise InputError(
-                f'{table.name}: "{table.names[column]}" is under data.covariates {role}. Remove it.'
-            )
+            raise two_roles(table, column, "data.covariates", twice=column not in taken)
     return columns
 
 
@@ -61,7 +58,7 @@ def side_by_side(
     columns = (*chain.from_iterable(each.columns for each in spectra), *covariates)
     if len(set(columns)) < len(columns):
         twice = next(column for place, column in enumerate(columns) if column in columns[:place])
-        wanted = [f"{block.names[0]} to {block.names[-1]}" for block in predictors.spectra]
+        wanted = [block.extent for block in predictors.spectra]
         raise InputError(
             f'{table.name}: column "{table.names[twice]}" would be read twice, for the spectra '
             f"{' and '.join(wanted)} or a covariate. Give each its own columns."

@@ -9,7 +9,7 @@ from calfold.base.names import list_names
 from calfold.config.data import Data, WavelengthChoice
 from calfold.read.cells.numbers import rough_number
 from calfold.read.cells.wavelengths import Band, find_bands
-from calfold.read.columns.chosen import PredictorColumns
+from calfold.read.columns.chosen import PredictorColumns, two_roles
 from calfold.read.columns.covariates import find_covariates, with_covariates
 from calfold.read.columns.end_columns import without_end_columns
 from calfold.read.columns.spectra import (
@@ -166,7 +166,4 @@ def _find_listed(table: Table, name: str, by_wavelength: dict[float, int]) -> in
 def _refuse_two_roles(table: Table, columns: Sequence[int], taken: Collection[int]) -> None:
     for column, count in Counter(columns).items():
         if count > 1 or column in taken:
-            role = "twice" if count > 1 else "and is also a response, the ID, or a split or fold column"
-            raise InputError(
-                f'{table.name}: "{table.names[column]}" is under data.predictors {role}. Remove it.'
-            )
+            raise two_roles(table, column, "data.predictors", twice=count > 1)

@@ -12,13 +12,13 @@ from calfold.base.errors import InputError
 from calfold.base.names import shorten
 from calfold.base.rounding import number
 from calfold.base.wording import count
-from calfold.calibration.assessment import first_block_of
 from calfold.calibration.disclosure import with_disclosure
 from calfold.calibration.fingerprints import take_fingerprints
 from calfold.calibration.info import Adaptation, ModelInfo, StatedError
 from calfold.calibration.stored import dump_model
 from calfold.metrics.definitions import rmse
 from calfold.metrics.inference import rmse_estimate
+from calfold.read.dataset import first_block_of
 from calfold.read.options import ReadOptions
 from calfold.service.adapt.calibration import NORMAL_QUANTILE, AdaptedCalibration, adapt_calibration
 from calfold.service.adapt.corrections import NONE, SLOPE

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from calfold.base.arrays import Floats
-from calfold.calibration.assessment import LEVELS, Calibration, Domain, first_block_of
+from calfold.calibration.assessment import LEVELS, Calibration, Domain
 from calfold.calibration.limits import upper_limit
 from calfold.preprocessing.artefacts import Artefacts
+from calfold.read.dataset import first_block_of
 
 _WORTH_MOVING = 0.8  # a new centre must bring T² or Q below this share of what it was
 _ARTEFACT_LEVEL = 0.995

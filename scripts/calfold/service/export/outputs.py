@@ -9,14 +9,13 @@ import numpy as np
 from calfold.base.arrays import Bools, Floats, Ints
 from calfold.base.errors import InputError
 from calfold.base.tracing import columns_of, namespace
-from calfold.calibration.assessment import first_block_of
 from calfold.calibration.stored import ModelFile
 from calfold.methods.design import model_terms, term_predictors
 from calfold.methods.fitted import regressors_of
 from calfold.preprocessing.axis import axis_of
 from calfold.preprocessing.faults import noting_faults
 from calfold.preprocessing.snv import are_flat
-from calfold.read.dataset import Predictors
+from calfold.read.dataset import Predictors, first_block_of
 from calfold.service.predict.assess import assess_rows
 
 # What plain NumPy code raises when it meets a traced array.

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calfold.base.arrays import Bools, Floats, Ints
-from calfold.calibration.assessment import Assessment, Calibration, Domain, first_block_of
+from calfold.calibration.assessment import Assessment, Calibration, Domain
 from calfold.preprocessing.faults import RowError
+from calfold.read.dataset import first_block_of
 
 FAILED = "failed"  # the flag of a row that has no prediction
 FLAT = "the spectrum is flat."

@@ -35,7 +35,7 @@ class _References:
 def suspect_references(block: Block, response: str) -> list[Suspect]:
     """Judge each reference by a model of the others, and again without those that stand out."""
     references = _references_of(block, response)
-    predictors = block.whole().predictors
+    predictors = block.whole_predictors
     views = views_of(references.X, predictors)
     trusted = np.ones(len(references.y), dtype=bool)
     suspects: list[Suspect] = []
@@ -72,7 +72,7 @@ def suspect_new_references(block: Block, response: str, known: ReviewedBlock) ->
         rows=[*old.rows, *new.rows],
     )
     is_new = np.arange(len(both.y)) >= len(old.y)
-    predictors = block.whole().predictors
+    predictors = block.whole_predictors
     unshifted = expect_references(views_of(both.X, predictors), both.y, trusted)
     sound = is_new
     for _ in range(_MOST_ROUNDS):
@@ -92,7 +92,7 @@ def _references_of(block: Block, response: str) -> _References:
     labels = number_by_first_row(zip(block.specimens.tolist(), y.tolist(), strict=True))
     X = block.whole().X
     if block.beside is not None:
-        predictors = block.whole().predictors
+        predictors = block.whole_predictors
         codes = [predictors.names.index(name) for name in predictors.levels]
         labels = number_by_first_row(zip(labels.tolist(), map(tuple, X[:, codes].tolist()), strict=True))
         X = specimen_means(X, labels)
